@@ -1,0 +1,1 @@
+//! Bodies compiled beside their item under other names, so that one build holds them all.

@@ -1,0 +1,21 @@
+//! `cargo diversify`: distinct replicas of a consensus protocol from one source tree.
+#![allow(dead_code, unused)]
+
+mod cli;
+mod commands;
+mod digest;
+mod gates;
+mod items;
+mod lab;
+mod layout;
+mod machine;
+mod problem;
+mod report;
+mod sources;
+mod ui;
+mod variant;
+mod workspace;
+
+fn main() -> std::process::ExitCode {
+    cli::main()
+}

@@ -1,0 +1,157 @@
+//! Terminal output in cargo's style: status on stderr, results on stdout.
+
+use std::fmt::Display;
+use std::io::{IsTerminal, Write};
+use std::sync::{LazyLock, OnceLock};
+use std::time::Duration;
+
+use anstyle::{AnsiColor, Style};
+use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
+
+use crate::problem::Problem;
+
+const GREEN: Style = AnsiColor::Green.on_default().bold();
+const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
+const RED: Style = AnsiColor::Red.on_default().bold();
+const CYAN: Style = AnsiColor::Cyan.on_default().bold();
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Verbosity {
+    Quiet,
+    Normal,
+    Verbose,
+}
+
+static VERBOSITY: OnceLock<Verbosity> = OnceLock::new();
+static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
+
+pub fn set_verbosity(verbosity: Verbosity) {
+    VERBOSITY.get_or_init(|| verbosity);
+}
+
+pub fn status(verb: &str, message: impl Display) {
+    let message = printable(message);
+    emit(
+        Verbosity::Normal,
+        &format!("{GREEN}{verb:>12}{GREEN:#} {message}"),
+    );
+}
+
+/// A status line that only `-v` shows.
+pub fn detail(verb: &str, message: impl Display) {
+    let message = printable(message);
+    emit(
+        Verbosity::Verbose,
+        &format!("{CYAN}{verb:>12}{CYAN:#} {message}"),
+    );
+}
+
+pub fn note(message: impl Display) {
+    let message = printable(message);
+    emit(Verbosity::Normal, &format!("{CYAN}note{CYAN:#}: {message}"));
+}
+
+pub fn warn(message: impl Display) {
+    warning(&Problem::new(message.to_string()));
+}
+
+pub fn warning(problem: &Problem) {
+    emit(Verbosity::Normal, &describe("warning", YELLOW, problem));
+}
+
+pub fn error(problem: &Problem) {
+    emit(Verbosity::Quiet, &describe("error", RED, problem));
+}
+
+/// Writes a result to stdout as it is. Pass untrusted parts through [`printable`] first.
+pub fn print(text: impl Display) -> std::io::Result<()> {
+    BARS.suspend(|| write!(anstream::stdout().lock(), "{text}"))
+}
+
+/// Replaces the control characters with which untrusted text could drive a terminal, and
+/// breaks up what a CI runner would read as a workflow command.
+pub fn printable(text: impl Display) -> String {
+    let hidden = |c: char| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let text = text
+        .to_string()
+        .replace("\r\n", "\n")
+        .replace("##[", "# #[");
+    text.replace(
+        |c: char| hidden(c) || (c.is_control() && c != '\n' && c != '\t'),
+        "\u{fffd}",
+    )
+    .split_inclusive('\n')
+    .map(|line| match line.trim_start().starts_with("::") {
+        true => line.replacen("::", "\u{200b}::", 1),
+        false => line.to_owned(),
+    })
+    .collect()
+}
+
+/// `1 item`, `2 items`.
+pub fn count(number: usize, noun: &str) -> String {
+    let ending = if number == 1 { "" } else { "s" };
+    format!("{number} {noun}{ending}")
+}
+
+/// A progress bar with its stage and the time left, shown only on a terminal.
+pub struct Progress(ProgressBar);
+
+impl Progress {
+    pub fn new(stage: &str, steps: usize) -> Self {
+        if !shows(Verbosity::Normal) || !std::io::stderr().is_terminal() {
+            return Self(ProgressBar::hidden());
+        }
+        let template = "{prefix:>12.cyan.bold} [{bar:25}] {pos}/{len}, {eta} left {wide_msg}";
+        let style = ProgressStyle::with_template(template).expect("the template is valid");
+        let bar = ProgressBar::new(steps as u64)
+            .with_style(style.progress_chars("=> "))
+            .with_prefix(stage.to_owned());
+        let bar = BARS.add(bar);
+        bar.enable_steady_tick(Duration::from_millis(250));
+        Self(bar)
+    }
+
+    pub fn working_on(&self, what: impl Display) {
+        self.0.set_message(printable(what));
+    }
+
+    pub fn step(&self) {
+        self.0.inc(1);
+    }
+}
+
+impl Drop for Progress {
+    fn drop(&mut self) {
+        self.0.finish_and_clear();
+        BARS.remove(&self.0);
+    }
+}
+
+fn describe(level: &str, style: Style, problem: &Problem) -> String {
+    let mut text = format!("{style}{level}{style:#}: {}", printable(&problem.message));
+    if let Some(file) = &problem.file {
+        let line = problem
+            .line
+            .map(|line| format!(":{line}"))
+            .unwrap_or_default();
+        text += &format!("\n  {CYAN}-->{CYAN:#} {}{line}", printable(file));
+    }
+    let notes = problem.notes.iter().map(|note| ("note", note));
+    for (label, body) in notes.chain(problem.help.iter().map(|help| ("help", help))) {
+        let body = printable(body.trim_end()).replace('\n', "\n        ");
+        text += &format!("\n  {CYAN}{label}{CYAN:#}: {body}");
+    }
+    text
+}
+
+fn shows(level: Verbosity) -> bool {
+    level <= VERBOSITY.get().copied().unwrap_or(Verbosity::Normal)
+}
+
+fn emit(level: Verbosity, line: &str) {
+    if shows(level) {
+        // With stderr closed there is nobody left to tell.
+        let _ = BARS.suspend(|| writeln!(anstream::stderr(), "{line}"));
+    }
+}

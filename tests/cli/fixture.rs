@@ -1,0 +1,177 @@
+//! A crate in a temporary folder, and the binary run inside it.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+use std::{fs, io};
+
+use serde_json::Value;
+use tempfile::TempDir;
+
+pub const MANIFEST: &str = "[package]\nname = \"demo\"\nversion = \"0.1.0\"\nedition = \"2024\"\n\n[lib]\ndoctest = false\n\n[workspace]\n";
+
+/// The crate is in `crate/`, and candidate folders lie beside it.
+pub struct Fixture {
+    temp: TempDir,
+}
+
+pub struct Ran {
+    pub code: Option<i32>,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Fixture {
+    pub fn empty() -> Self {
+        let fixture = Self {
+            temp: TempDir::new().unwrap(),
+        };
+        fs::create_dir(fixture.path("")).unwrap();
+        fixture
+    }
+
+    /// The package `demo`, without doctests, with this `src/lib.rs`.
+    pub fn library(source: &str) -> Self {
+        let fixture = Self::empty();
+        fixture
+            .write("Cargo.toml", MANIFEST)
+            .write("src/lib.rs", source);
+        fixture
+    }
+
+    pub fn path(&self, file: &str) -> PathBuf {
+        self.temp.path().join("crate").join(file)
+    }
+
+    pub fn write(&self, file: &str, contents: impl AsRef<[u8]>) -> &Self {
+        let path = self.path(file);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, contents).unwrap();
+        self
+    }
+
+    /// Candidates for `src/lib.rs`, for `--from ../NAME`.
+    pub fn candidates(&self, name: &str, source: &str) -> &Self {
+        self.write(&format!("../{name}/src/lib.rs"), source)
+    }
+
+    pub fn read(&self, file: &str) -> String {
+        fs::read_to_string(self.path(file)).unwrap()
+    }
+
+    #[track_caller]
+    pub fn replace(&self, file: &str, old: &str, new: &str) -> &Self {
+        let text = self.read(file);
+        assert!(text.contains(old), "{file} lacks {old:?}:\n{text}");
+        self.write(file, text.replace(old, new))
+    }
+
+    /// Every file outside `target` and `.git`.
+    pub fn snapshot(&self) -> BTreeMap<PathBuf, String> {
+        let root = self.path("");
+        walkdir::WalkDir::new(&root)
+            .into_iter()
+            .filter_entry(|entry| entry.file_name() != "target" && entry.file_name() != ".git")
+            .map(Result::unwrap)
+            .filter(|entry| entry.file_type().is_file())
+            .map(|entry| {
+                let text = String::from_utf8_lossy(&fs::read(entry.path()).unwrap()).into_owned();
+                (entry.path().strip_prefix(&root).unwrap().to_owned(), text)
+            })
+            .collect()
+    }
+
+    /// `cargo diversify`, with `args` split at spaces.
+    pub fn command(&self, args: &str) -> Command {
+        let mut command = self.isolated(env!("CARGO_BIN_EXE_cargo-diversify"));
+        command.arg("diversify").args(args.split_whitespace());
+        command
+    }
+
+    pub fn run(&self, args: &str) -> Ran {
+        Ran::of(&mut self.command(args))
+    }
+
+    pub fn cargo(&self, args: &str) -> Ran {
+        Ran::of(self.isolated(env!("CARGO")).args(args.split_whitespace()))
+    }
+
+    /// Keeps the developer's keys, services and CI out of the test.
+    fn isolated(&self, program: &str) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(self.path(""));
+        let foreign = [
+            "OPENAI_",
+            "ANTHROPIC_",
+            "OLLAMA_",
+            "GITHUB_",
+            "CARGO_DIVERSIFY_",
+            "CARGO_TARGET_DIR",
+            "CARGO_TERM_",
+            "CARGO_INCREMENTAL",
+        ];
+        for (name, _) in std::env::vars_os() {
+            if foreign
+                .iter()
+                .any(|prefix| name.to_string_lossy().starts_with(prefix))
+            {
+                command.env_remove(name);
+            }
+        }
+        command
+    }
+}
+
+impl Ran {
+    pub fn of(command: &mut Command) -> Self {
+        let output = command.output().unwrap();
+        Self {
+            code: output.status.code(),
+            stdout: String::from_utf8_lossy(&output.stdout).into_owned(),
+            stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
+        }
+    }
+
+    #[track_caller]
+    pub fn exits(self, code: i32) -> Self {
+        assert_eq!(self.code, Some(code), "{}\n{}", self.stdout, self.stderr);
+        self
+    }
+
+    /// On stdout or stderr.
+    #[track_caller]
+    pub fn says(self, text: &str) -> Self {
+        let found = self.stdout.contains(text) || self.stderr.contains(text);
+        assert!(found, "no {text:?} in:\n{}\n{}", self.stdout, self.stderr);
+        self
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout)
+            .unwrap_or_else(|error| panic!("{error}:\n{}\n{}", self.stdout, self.stderr))
+    }
+
+    /// The first entry of the JSON's `candidates` for `item`.
+    #[track_caller]
+    pub fn candidate(&self, item: &str) -> Value {
+        let json = self.json();
+        let found = json["candidates"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .find(|entry| entry["item"] == item);
+        found
+            .unwrap_or_else(|| panic!("no candidate for {item}:\n{}\n{}", self.stdout, self.stderr))
+            .clone()
+    }
+
+    /// The gate that rejected the first candidate for `item`, or `accepted`.
+    #[track_caller]
+    pub fn gate(&self, item: &str) -> String {
+        self.candidate(item)["gate"]
+            .as_str()
+            .unwrap_or("accepted")
+            .to_owned()
+    }
+}

@@ -1,0 +1,21 @@
+//! Tests that drive the real binary, cargo and rustc on small crates.
+#![allow(dead_code, unused)]
+
+mod agreement;
+mod binary;
+mod blank;
+mod build;
+mod check;
+mod compile;
+mod fixture;
+mod items;
+mod lab;
+mod layout;
+mod models;
+mod report;
+mod rules;
+mod run;
+mod sandbox;
+mod static_gates;
+mod sync;
+mod writing;
