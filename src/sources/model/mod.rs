@@ -1,5 +1,9 @@
 //! Language models as a source.
 
+mod options;
+
+pub use options::ModelOptions;
+
 use anyhow::Result;
 use camino::Utf8Path;
 use serde::{Deserialize, Serialize};
@@ -8,17 +12,6 @@ use super::{Attempt, Proposal};
 use crate::items::{Function, Inventory, Item};
 use crate::variant::Variant;
 use crate::workspace::{Package, Workspace};
-
-/// The options that concern models. Each is also a key of `[package.metadata.diversify]`, except
-/// those that serde skips. Unset is `None`, `false` or empty, so that flags can be laid over keys.
-#[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize)]
-#[command(next_help_heading = "Models")]
-#[serde(default, rename_all = "kebab-case")]
-pub struct ModelOptions {
-    /// Hide each item's own body from the model
-    #[arg(long)]
-    pub blind: bool,
-}
 
 /// Every model that the user named, with the budget that they share.
 pub struct Models {}
@@ -38,7 +31,7 @@ pub struct Request<'a> {
 impl Models {
     /// `None` when the options name no model. Sends nothing.
     pub fn new(options: &ModelOptions, workspace: &Workspace, seed: u64) -> Result<Option<Self>> {
-        todo!()
+        Ok(options.names_a_model().then_some(Self {}))
     }
 
     pub fn count(&self) -> usize {

@@ -1,0 +1,110 @@
+//! The flags and keys that concern models.
+
+use std::num::{NonZeroU64, NonZeroUsize};
+use std::time::Duration;
+
+use camino::Utf8PathBuf;
+use serde::{Deserialize, Deserializer, Serialize};
+
+/// The options that concern models. Each is also a key of `[package.metadata.diversify]`, except
+/// those that serde skips. Unset is `None`, `false` or empty, so that flags can be laid over keys.
+#[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize)]
+#[command(next_help_heading = "Models")]
+#[serde(default, rename_all = "kebab-case")]
+pub struct ModelOptions {
+    /// Ask this model: `openai:NAME`, `anthropic:NAME`, `ollama:NAME`, or a bare name with
+    /// --base-url (repeatable)
+    #[arg(long, value_name = "SPEC")]
+    #[serde(deserialize_with = "one_or_many")]
+    pub model: Vec<String>,
+
+    /// The OpenAI-compatible server of models with a bare name, such as
+    /// `http://localhost:8080/v1`
+    #[arg(long, value_name = "URL", env = "CARGO_DIVERSIFY_BASE_URL")]
+    #[arg(hide_env_values = true)]
+    #[serde(skip)]
+    pub base_url: Option<String>,
+
+    /// Use a shell command as a model: prompt on its stdin, reply on its stdout (repeatable)
+    #[arg(long, value_name = "CMD", env = "CARGO_DIVERSIFY_COMMAND")]
+    #[arg(hide_env_values = true)]
+    #[serde(skip)]
+    pub command: Vec<String>,
+
+    /// Hide each item's own body from the model
+    #[arg(long)]
+    pub blind: bool,
+
+    /// How often a model may try each item in each variant [default: 4]
+    #[arg(long, value_name = "N")]
+    pub attempts: Option<NonZeroUsize>,
+
+    /// How many requests may be under way at once [default: 4, and 1 for Ollama]
+    #[arg(long, value_name = "N")]
+    pub concurrency: Option<NonZeroUsize>,
+
+    /// Send at most this many requests in this run
+    #[arg(long, value_name = "N")]
+    pub max_requests: Option<u64>,
+
+    /// Send no more requests once this many tokens, in and out, are spent
+    #[arg(long, value_name = "N")]
+    pub max_tokens: Option<u64>,
+
+    /// Leave context out of a prompt until it has at most this many tokens [default: 12000]
+    #[arg(long, value_name = "N")]
+    pub max_prompt_tokens: Option<NonZeroUsize>,
+
+    /// The most tokens in one reply, reasoning included [default: by provider]
+    #[arg(long, value_name = "N")]
+    pub max_reply_tokens: Option<NonZeroUsize>,
+
+    /// The sampling temperature [default: the service's own]
+    #[arg(long, value_name = "X")]
+    pub temperature: Option<f64>,
+
+    /// How long one request or command may take [default: 600]
+    #[arg(long, value_name = "SECONDS")]
+    pub request_timeout: Option<NonZeroU64>,
+
+    /// A folder of prompt templates that replace the built-in ones
+    #[arg(long, value_name = "DIR")]
+    pub prompts: Option<Utf8PathBuf>,
+
+    /// Whether the user typed `prompts`, which may then lie outside the workspace.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub(super) prompts_typed: bool,
+}
+
+impl ModelOptions {
+    /// Restores what only flags and the environment may set, after flags were laid over keys.
+    pub fn keep_flag_only(&mut self, flags: &Self) {
+        self.base_url.clone_from(&flags.base_url);
+        self.command.clone_from(&flags.command);
+        self.prompts_typed = flags.prompts.is_some();
+    }
+
+    pub fn names_a_model(&self) -> bool {
+        !self.model.is_empty() || !self.command.is_empty()
+    }
+
+    pub(super) fn timeout(&self) -> Duration {
+        // Far longer waits overflow an `Instant`.
+        const WEEK: u64 = 7 * 24 * 60 * 60;
+        Duration::from_secs(self.request_timeout.map_or(600, NonZeroU64::get).min(WEEK))
+    }
+}
+
+fn one_or_many<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "expected a model's name, or a list of them")]
+    enum Names {
+        One(String),
+        Many(Vec<String>),
+    }
+    Ok(match Names::deserialize(deserializer)? {
+        Names::One(name) => vec![name],
+        Names::Many(names) => names,
+    })
+}
