@@ -1,1 +1,0 @@
-//! Bodies compiled beside their item under other names, so that one build holds them all.

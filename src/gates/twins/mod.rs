@@ -1,0 +1,92 @@
+//! Bodies compiled beside their item under other names, so that one build holds them all.
+
+mod attributes;
+mod draft;
+mod helper_trait;
+mod signature;
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+pub use draft::{Draft, Part, Region, Staged};
+pub use signature::Signature;
+
+use crate::items::{Inventory, Item, Owner};
+use helper_trait::HelperTrait;
+
+/// Matches the name of any twin or helper trait.
+pub static NAMES: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"diversify_twin_\d+_\d+|DiversifyTwins\d+").expect("the pattern is valid")
+});
+
+/// An item, and how its twins are named and declared.
+pub struct Family<'a> {
+    pub item: &'a Item,
+    /// The item's place in the inventory, so that names are the same in every batch.
+    ordinal: usize,
+    /// A trait impl can hold no extra method, and one more in a trait would change its vtable.
+    helper: Option<HelperTrait>,
+}
+
+/// One function to declare beside an item.
+pub struct Twin {
+    /// Tells it from the item's other twins.
+    pub number: usize,
+    /// From its qualifiers to its closing brace, under any name.
+    pub function: String,
+    pub role: Role,
+}
+
+/// Decides which of the item's attributes a twin carries.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Role {
+    /// It is compiled as the item would be.
+    Faithful,
+    /// The same, but never inlined.
+    OutOfLine,
+    /// Our own code, which only exists where the item does. Never inlined.
+    Scaffold,
+}
+
+impl<'a> Family<'a> {
+    /// `None` when the header of the item's block is beyond us.
+    pub fn new(inventory: &Inventory, item: &'a Item) -> Option<Self> {
+        let ordinal = inventory.items.iter().position(|it| it.id == item.id)?;
+        let name = format!("DiversifyTwins{ordinal}");
+        let helper = match &item.owner {
+            Owner::Free | Owner::Inherent(_) => None,
+            Owner::TraitImpl(block) => Some(HelperTrait::for_impl(&name, block, inventory)?),
+            Owner::TraitDefault(block) => Some(HelperTrait::for_trait(&name, block, inventory)?),
+        };
+        Some(Self {
+            item,
+            ordinal,
+            helper,
+        })
+    }
+
+    /// All of one length, because a macro may put its function's name into a string.
+    pub fn name(&self, number: usize) -> String {
+        format!("diversify_twin_{}_{number:04}", self.ordinal)
+    }
+
+    /// Names a twin from the body of the item or of another twin, without the function's own
+    /// generic arguments. A receiver is passed as the first argument.
+    pub fn path(&self, number: usize) -> String {
+        let name = self.name(number);
+        match (&self.helper, &self.item.owner) {
+            (Some(helper), _) => format!("<Self as {}>::{name}", helper.path()),
+            (None, Owner::Free) => name,
+            (None, _) => format!("Self::{name}"),
+        }
+    }
+}
+
+/// The path of the `core` crate, or of a crate that re-exports it.
+pub fn core_path(inventory: &Inventory) -> &'static str {
+    match inventory.edition == crate::workspace::Edition::Edition2015 && !inventory.no_std {
+        true => "::std",
+        false => "::core",
+    }
+}

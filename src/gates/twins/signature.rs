@@ -1,0 +1,148 @@
+//! The parts of a function's text that a twin changes or passes on.
+
+use std::ops::Range;
+
+use ra_ap_syntax::ast::{self, HasAttrs, HasGenericParams, HasName};
+use ra_ap_syntax::{AstNode, SourceFile, SyntaxKind, SyntaxNode};
+
+use crate::workspace::Edition;
+
+pub struct Signature {
+    syntax: ast::Fn,
+}
+
+impl Signature {
+    /// `function` is one whole function.
+    pub fn parse(function: &str, edition: Edition) -> Option<Self> {
+        let file = SourceFile::parse(function, edition).tree();
+        let syntax = file.syntax().children().find_map(ast::Fn::cast)?;
+        Some(Self { syntax })
+    }
+
+    pub fn syntax(&self) -> &ast::Fn {
+        &self.syntax
+    }
+
+    pub fn name(&self) -> Option<Range<usize>> {
+        Some(self.syntax.name()?.syntax().text_range().into())
+    }
+
+    /// Without a body and with plain parameters, as a trait declares it.
+    pub fn declaration(&self, name: &str) -> String {
+        let returns = self.syntax.ret_type().map(|it| one_line(it.syntax()));
+        let qualifiers = self.qualifiers(true);
+        self.write(&qualifiers, name, &returns.unwrap_or_default())
+    }
+
+    /// A signature that returns nothing and takes the same parameters, under the names of
+    /// [`Self::arguments`].
+    pub fn forwarder(&self, keep_async: bool) -> String {
+        self.write(&self.qualifiers(keep_async), "forwarder", "")
+    }
+
+    /// The names of the parameters in a declaration or a forwarder, `self` first.
+    pub fn arguments(&self) -> Vec<String> {
+        let receiver = self.receiver().map(|_| "self".to_owned());
+        let others = (0..self.parameters().count()).map(argument);
+        receiver.into_iter().chain(others).collect()
+    }
+
+    /// `::<T, N>`, or nothing.
+    pub fn turbofish(&self) -> String {
+        let list = self.syntax.generic_param_list();
+        let names: Vec<_> = (list.iter())
+            .flat_map(|list| list.type_or_const_params())
+            .filter_map(|parameter| Some(parameter.name()?.to_string()))
+            .collect();
+        match names.is_empty() {
+            true => String::new(),
+            false => format!("::<{}>", names.join(", ")),
+        }
+    }
+
+    /// Whether it has type or const parameters of its own, named or not.
+    pub fn is_generic(&self) -> bool {
+        let mut nodes = self.parameters().flat_map(|it| it.syntax().descendants());
+        !self.turbofish().is_empty() || nodes.any(|it| it.kind() == SyntaxKind::IMPL_TRAIT_TYPE)
+    }
+
+    /// The whole function with the parameters named as in [`Self::arguments`], and with `prologue`
+    /// run before they are bound to their patterns. It keeps its number of lines.
+    pub fn with_prologue(&self, prologue: &str) -> Option<String> {
+        let statements = self.syntax.body()?.stmt_list()?;
+        let start = match statements.attrs().last() {
+            Some(attribute) => attribute.syntax().text_range().end(),
+            None => statements.l_curly_token()?.text_range().end(),
+        };
+        let mut text = self.syntax.syntax().ancestors().last()?.to_string();
+        let patterns: Vec<_> = self
+            .parameters()
+            .map(|it| it.pat())
+            .collect::<Option<_>>()?;
+        let bindings: String = (patterns.iter().enumerate())
+            .map(|(index, pattern)| format!("let {pattern} = {}; ", argument(index)))
+            .collect();
+        text.insert_str(start.into(), &format!(" {prologue} {bindings}"));
+        for (index, pattern) in patterns.iter().enumerate().rev() {
+            let bytes: Range<usize> = pattern.syntax().text_range().into();
+            text.replace_range(bytes, &argument(index));
+        }
+        Some(text)
+    }
+
+    fn write(&self, qualifiers: &str, name: &str, returns: &str) -> String {
+        let line = |node: Option<&SyntaxNode>| node.map(one_line).unwrap_or_default();
+        let generics = line(
+            self.syntax
+                .generic_param_list()
+                .as_ref()
+                .map(AstNode::syntax),
+        );
+        let bounds = line(self.syntax.where_clause().as_ref().map(AstNode::syntax));
+        let receiver = self.receiver().map(|receiver| {
+            let text = one_line(receiver.syntax());
+            text.strip_prefix("mut ").unwrap_or(&text).to_owned()
+        });
+        let others = self.parameters().enumerate().map(|(index, parameter)| {
+            let attributes: String = parameter.attrs().map(|it| one_line(it.syntax())).collect();
+            let ty = line(parameter.ty().as_ref().map(AstNode::syntax));
+            format!("{attributes}{}: {ty}", argument(index))
+        });
+        let parameters = receiver.into_iter().chain(others).collect::<Vec<_>>();
+        let parameters = parameters.join(", ");
+        format!("{qualifiers}fn {name}{generics}({parameters}) {returns} {bounds}")
+    }
+
+    fn qualifiers(&self, keep_async: bool) -> String {
+        let function = &self.syntax;
+        let is_async = function.async_token().filter(|_| keep_async);
+        let keywords = [function.const_token(), is_async, function.unsafe_token()];
+        let keywords = keywords.into_iter().flatten().map(|it| format!("{it} "));
+        let abi = function.abi().map(|abi| format!("{abi} "));
+        keywords.chain(abi).collect()
+    }
+
+    fn receiver(&self) -> Option<ast::SelfParam> {
+        self.syntax.param_list()?.self_param()
+    }
+
+    fn parameters(&self) -> impl Iterator<Item = ast::Param> {
+        let list = self.syntax.param_list();
+        list.into_iter().flat_map(|list| list.params())
+    }
+}
+
+fn argument(index: usize) -> String {
+    format!("diversify_argument_{index}")
+}
+
+fn one_line(node: &SyntaxNode) -> String {
+    let tokens = node.descendants_with_tokens();
+    tokens
+        .filter_map(|element| element.into_token())
+        .map(|token| match token.kind().is_trivia() {
+            true => " ".to_owned(),
+            false => token.text().to_owned(),
+        })
+        .collect()
+}
