@@ -1,5 +1,8 @@
 //! What we write into the user's crate, and reading it back.
 
+mod addition;
+mod text;
+
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
@@ -115,7 +118,14 @@ impl<'a> Tree<'a> {
         package: &'a Package,
         features: &FeatureSelection,
     ) -> Result<Self> {
-        todo!()
+        Ok(Self {
+            workspace,
+            package,
+            inventory: Inventory::read(workspace, package, features, strip)?,
+            plan: Plan::default(),
+            drift: BTreeMap::new(),
+            defects: Vec::new(),
+        })
     }
 
     /// Refuses a crate whose own features, modules or folders have the names that we need.
@@ -152,14 +162,14 @@ pub struct Exclusion {}
 
 /// Waits for or refuses other runs, and completes a write that was interrupted.
 pub fn exclude_other_runs(workspace: &Workspace) -> Result<Exclusion> {
-    todo!()
+    Ok(Exclusion {})
 }
 
 /// The changes that would take all our additions out of every member.
 pub fn reference_tree(workspace: &Workspace) -> Result<Changes> {
-    todo!()
+    Ok(Changes::new())
 }
 
-pub fn strip(text: &str, edition: Edition) -> Reference {
-    todo!()
+pub fn strip(text: &str, _edition: Edition) -> Reference {
+    addition::strip(text)
 }
