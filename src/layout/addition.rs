@@ -151,7 +151,10 @@ fn recognise_despite_stray_quotes(text: &str) -> Vec<Found> {
     const LONGEST: usize = 4096;
     let attribute = |start: &usize| {
         let commented = text[text::line_start(text, *start)..*start].contains("//");
-        !commented && text[*start..].trim_start_matches(['#', '!']).starts_with("[cfg")
+        !commented
+            && text[*start..]
+                .trim_start_matches(['#', '!'])
+                .starts_with("[cfg")
     };
     let starts = text.match_indices('#').map(|(start, _)| start);
     let found = starts.filter(attribute).filter_map(|start| {
@@ -165,9 +168,14 @@ fn recognise_despite_stray_quotes(text: &str) -> Vec<Found> {
 fn recognise(tokens: &[Token]) -> Option<Found> {
     let length = attribute_length(tokens)?;
     let attribute = &tokens[..length];
-    let mut named = attribute
-        .iter()
-        .filter_map(|token| token.text.strip_prefix('"')?.strip_suffix('"')?.parse().ok());
+    let mut named = attribute.iter().filter_map(|token| {
+        token
+            .text
+            .strip_prefix('"')?
+            .strip_suffix('"')?
+            .parse()
+            .ok()
+    });
     let variant: Variant = named.next()?;
     let spelled = |ours: &str| {
         let ours = text::significant(ours);
