@@ -6,6 +6,7 @@ pub mod guard;
 pub mod probe;
 pub mod shape;
 pub mod source;
+pub mod syntax;
 pub mod twins;
 mod verdict;
 

@@ -1,0 +1,272 @@
+//! What a function does that tests seldom notice, and that a candidate must therefore keep.
+
+use std::ops::Range;
+
+use proc_macro2::{Delimiter, TokenStream, TokenTree};
+
+use super::mentions::{Mention, Role, last, mentions};
+use super::names::Scope;
+use super::powers::lists;
+use crate::gates::syntax::{self, group, is_punct, word, words};
+
+const ASSERTIONS: &str = "assert assert_eq assert_ne";
+const LOGGING: &str = "trace debug info warn error crit log event span trace_span debug_span info_span warn_span error_span print println eprint eprintln";
+const METRICS: &str = "counter gauge histogram increment_counter increment_gauge decrement_gauge";
+const METRIC_METHODS: &str =
+    "inc inc_by dec observe increment record start_timer with_label_values";
+const FAIL_POINTS: &str = "fail_point failpoint";
+
+#[derive(Default)]
+pub struct Duties {
+    /// Each with its place in the function's text.
+    listed: Vec<(Duty, Range<usize>)>,
+    /// The places other than assertions where a release build can panic on purpose.
+    other_checks: usize,
+    /// The conditions of its debug assertions.
+    debug_conditions: Vec<Vec<String>>,
+    /// How often it names `debug_assertions`.
+    debug_switches: usize,
+    /// Every name in its live code.
+    names: Vec<String>,
+}
+
+#[derive(PartialEq, Eq)]
+enum Duty {
+    /// With its condition.
+    Assertion(Vec<String>),
+    /// A log, metric or fail point macro, or `cfg!`.
+    Call(String),
+    /// A metric that is reached by name.
+    Metric(String),
+    /// No build of ours may compile the code, so it has to stay as it is.
+    Conditional {
+        predicate: String,
+        code: Vec<String>,
+    },
+}
+
+impl Duties {
+    pub fn of(all: TokenStream, live: TokenStream, scope: &Scope) -> Self {
+        let mut duties = Self::default();
+        syntax::each_level(all.clone(), &mut |level| {
+            let conditionals = (0..level.len()).filter_map(|at| conditional(&level[at..]));
+            duties.listed.extend(conditionals);
+        });
+        let is_switch = |word: &&String| *word == "debug_assertions";
+        duties.debug_switches = words(all).iter().filter(is_switch).count();
+        duties.names = words(live.clone());
+        duties.search(live, scope, true);
+        duties.listed.sort_by_key(|(_, place)| place.start);
+        duties
+    }
+
+    pub fn are_kept_by(&self, candidate: &Self) -> Result<(), String> {
+        for (duty, _) in &self.listed {
+            let is_lost = candidate.count(duty) < self.count(duty);
+            match duty {
+                Duty::Call(call) if is_lost => {
+                    return Err(format!("it loses a `{call}` of the reference"));
+                }
+                Duty::Metric(name) if !candidate.names.contains(name) => {
+                    return Err(format!("it loses the metric `{name}`"));
+                }
+                Duty::Conditional { predicate, .. } if is_lost => {
+                    return Err(format!("it loses or changes code under `cfg{predicate}`"));
+                }
+                Duty::Assertion(condition) if is_lost && candidate.demotes(condition, self) => {
+                    return Err("it turns an `assert!` into a `debug_assert!`".into());
+                }
+                _ => {}
+            }
+        }
+        for (duty, _) in &candidate.listed {
+            if let Duty::Conditional { predicate, .. } = duty
+                && !predicate.contains("(debug_assertions)")
+                && candidate.count(duty) > self.count(duty)
+            {
+                return Err(format!("it adds code under `cfg{predicate}`"));
+            }
+        }
+        let (had, has) = (self.assertions(), candidate.assertions());
+        if had > 0 && candidate.debug_switches > self.debug_switches {
+            return Err("its use of `debug_assertions` could switch an `assert!` off".into());
+        }
+        if has + candidate.other_checks.saturating_sub(self.other_checks) < had {
+            return Err("it loses an `assert!`, which must stay a check in release builds".into());
+        }
+        Ok(())
+    }
+
+    /// Each duty as `function` writes it, but not those inside another.
+    pub fn quote(&self, function: &str) -> Vec<String> {
+        let mut end = 0;
+        let outermost = self.listed.iter().filter(|(_, place)| {
+            let is_outermost = place.start >= end;
+            end = end.max(place.end);
+            is_outermost
+        });
+        let mut quotes: Vec<String> = outermost
+            .filter_map(|(_, place)| Some(function.get(place.clone())?.into()))
+            .collect();
+        quotes.dedup();
+        quotes
+    }
+
+    fn count(&self, duty: &Duty) -> usize {
+        self.listed.iter().filter(|(own, _)| own == duty).count()
+    }
+
+    fn assertions(&self) -> usize {
+        let duties = self.listed.iter();
+        duties
+            .filter(|(duty, _)| matches!(duty, Duty::Assertion(_)))
+            .count()
+    }
+
+    fn demotes(&self, condition: &Vec<String>, reference: &Self) -> bool {
+        self.debug_conditions.contains(condition) && !reference.debug_conditions.contains(condition)
+    }
+
+    fn search(&mut self, tokens: TokenStream, scope: &Scope, in_release: bool) {
+        let level = Vec::from_iter(tokens);
+        let mentions = mentions(&level);
+        let mut debug_only = Vec::new();
+        for (index, mention) in mentions.iter().enumerate() {
+            match mention.role {
+                Role::Macro(arguments) => {
+                    let name = known_macro(mention, scope);
+                    if name.starts_with("debug_assert") {
+                        debug_only.push(mention.end - 1);
+                    } else if name == "cfg" && arguments.stream().to_string() == "debug_assertions"
+                    {
+                        let is_block =
+                            |&at: &usize| group(level.get(at), Delimiter::Brace).is_some();
+                        debug_only.extend((mention.end..level.len()).find(is_block));
+                    }
+                    let place = place(&level[mention.start..mention.end]);
+                    self.call(&name, arguments.stream(), place, in_release);
+                }
+                Role::Member { is_called: true } if lists("expect unwrap", mention.name()) => {
+                    self.other_checks += usize::from(in_release);
+                }
+                _ => self
+                    .listed
+                    .extend(metric(mention, mentions.get(index + 1), &level, scope)),
+            }
+        }
+        for (at, token) in level.iter().enumerate() {
+            if let TokenTree::Group(inner) = token {
+                self.search(
+                    inner.stream(),
+                    scope,
+                    in_release && !debug_only.contains(&at),
+                );
+            }
+        }
+    }
+
+    fn call(&mut self, name: &str, arguments: TokenStream, place: Range<usize>, in_release: bool) {
+        let leading = |count| {
+            let tokens = Vec::from_iter(arguments.clone());
+            let each = tokens.split(|token| is_punct(Some(token), ','));
+            words(each.take(count).flatten().cloned().collect())
+        };
+        let condition = || leading(if name.ends_with("assert") { 1 } else { 2 });
+        if name.starts_with("debug_assert") {
+            self.debug_conditions.push(condition());
+        } else if lists(ASSERTIONS, name) {
+            if in_release && condition() != ["true"] {
+                self.listed.push((Duty::Assertion(condition()), place));
+            }
+        } else if lists("panic unreachable", name) {
+            self.other_checks += usize::from(in_release);
+        } else if lists(METRICS, name) || lists(FAIL_POINTS, name) || name == "cfg" {
+            let call = format!("{name}!({})", leading(1).concat());
+            self.listed.push((Duty::Call(call), place));
+        } else if !name.is_empty() {
+            self.listed.push((Duty::Call(format!("{name}!")), place));
+        }
+    }
+}
+
+/// The name under which a macro matters here, or nothing. A macro of the package matters under its
+/// own name if it logs or asserts, and one that the body defines never does.
+fn known_macro(mention: &Mention, scope: &Scope) -> String {
+    let is_duty = |name: &str| {
+        let duties = [ASSERTIONS, LOGGING, METRICS, FAIL_POINTS];
+        duties.iter().any(|list| lists(list, name))
+    };
+    if mention.path.len() == 1 && scope.is_shadowed(mention.name()) {
+        return String::new();
+    }
+    let meanings = scope.meanings(&mention.path);
+    let mut names = meanings.iter().map(|meaning| last(meaning));
+    let known = names.find(|name| {
+        is_duty(name)
+            || name.starts_with("debug_assert")
+            || lists("panic unreachable cfg", name)
+            || scope.definition(name).is_some_and(|rules| {
+                let words = words(rules);
+                words
+                    .windows(2)
+                    .any(|call| call[1] == "!" && is_duty(&call[0]))
+            })
+    });
+    known.unwrap_or_default().into()
+}
+
+/// The `elections` of `self.metrics.elections`, or the `ELECTIONS` of `ELECTIONS.inc()`.
+fn metric(
+    mention: &Mention,
+    next: Option<&Mention>,
+    level: &[TokenTree],
+    scope: &Scope,
+) -> Option<(Duty, Range<usize>)> {
+    let next = next.filter(|next| next.start == mention.end + 1)?;
+    let Role::Member { is_called } = next.role else {
+        return None;
+    };
+    let holder = mention.name();
+    let is_global = scope.is_static(holder) || !holder.contains(char::is_lowercase);
+    let name =
+        if holder.to_lowercase().ends_with("metrics") && !(is_called && next.name() == "clone") {
+            next.name()
+        } else if is_global && lists(METRIC_METHODS, next.name()) {
+            holder
+        } else {
+            return None;
+        };
+    Some((
+        Duty::Metric(name.into()),
+        place(&level[mention.start..next.end]),
+    ))
+}
+
+/// The `#[cfg]` that `tokens` starts with, and the statement, arm or field that it governs.
+fn conditional(tokens: &[TokenTree]) -> Option<(Duty, Range<usize>)> {
+    let attribute = Vec::from_iter(syntax::attribute(tokens)?.stream());
+    if word(attribute.first())? != "cfg" {
+        return None;
+    }
+    let is_last = |&at: &usize| {
+        let next = tokens.get(at + 1);
+        let goes_on = word(next).is_some_and(|next| next == "else")
+            || ['.', '?', '=', '|']
+                .iter()
+                .any(|&symbol| is_punct(next, symbol));
+        is_punct(tokens.get(at), ';')
+            || is_punct(tokens.get(at), ',')
+            || (group(tokens.get(at), Delimiter::Brace).is_some() && !goes_on)
+    };
+    let end = (2..tokens.len()).find(is_last).unwrap_or(tokens.len() - 1);
+    let duty = Duty::Conditional {
+        predicate: words(attribute[1..].iter().cloned().collect()).concat(),
+        code: words(tokens[2..=end].iter().cloned().collect()),
+    };
+    Some((duty, place(&tokens[..=end])))
+}
+
+fn place(tokens: &[TokenTree]) -> Range<usize> {
+    let range = |token: Option<&TokenTree>| token.map_or(0..0, |token| token.span().byte_range());
+    range(tokens.first()).start..range(tokens.last()).end
+}

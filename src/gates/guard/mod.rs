@@ -1,0 +1,77 @@
+//! The `guard` gate: a candidate gains no power, and loses no check or log call.
+//!
+//! It reads tokens, not trees, so that macro arguments and definitions hide nothing.
+
+mod duties;
+mod mentions;
+mod names;
+mod powers;
+
+use proc_macro2::TokenStream;
+use quote::ToTokens;
+
+use self::duties::Duties;
+use self::names::{Names, Scope};
+use super::{Candidate, Gate, Verdict, source, syntax};
+use crate::items::{Function, Inventory, Item};
+use crate::workspace::Edition;
+
+pub fn judge(inventory: &Inventory, candidate: Candidate) -> Verdict {
+    let names = Names::of(inventory);
+    syntax::on_deep_stack(|| {
+        let read = |function| Reading::new(&names, candidate.item, function, inventory.edition);
+        let (old, new) = (read(&candidate.item.function), read(candidate.function));
+        let (old, new) = (old?, new?);
+        let had = powers::of(old.all.clone(), &old.scope);
+        let mut has = powers::of(new.all.clone(), &new.scope).into_iter();
+        if let Some((power, through)) = has.find(|(power, _)| !had.contains_key(power)) {
+            return Err(format!(
+                "it {power} (`{through}`), and the reference does not"
+            ));
+        }
+        old.duties().are_kept_by(&new.duties())
+    })
+    .map_err(|reason| Gate::Guard.reject(reason))
+}
+
+/// The assertions, log calls, metrics, fail points and `cfg` blocks that a candidate must keep, as
+/// the reference writes them.
+pub fn obligations(inventory: &Inventory, item: &Item) -> Vec<String> {
+    let names = Names::of(inventory);
+    syntax::on_deep_stack(|| {
+        Reading::new(&names, item, &item.function, inventory.edition)
+            .map(|reference| reference.duties().quote(item.function.text()))
+            .unwrap_or_default()
+    })
+}
+
+/// One function, ready to be searched.
+struct Reading<'a> {
+    all: TokenStream,
+    /// Without the code that never runs, where a check or a log call is as good as lost.
+    live: TokenStream,
+    scope: Scope<'a>,
+}
+
+impl<'a> Reading<'a> {
+    fn new(
+        names: &'a Names,
+        item: &Item,
+        function: &Function,
+        edition: Edition,
+    ) -> Result<Self, String> {
+        let mut tree: syn::ItemFn = syntax::parse(function.text(), edition)
+            .map_err(|error| format!("it cannot be read: {error}"))?;
+        let all = tree.to_token_stream();
+        source::remove_dead_code(&mut tree.block, source::Discarded::Kept);
+        Ok(Self {
+            scope: names.scope(&item.file, all.clone()),
+            live: tree.to_token_stream(),
+            all,
+        })
+    }
+
+    fn duties(&self) -> Duties {
+        Duties::of(self.all.clone(), self.live.clone(), &self.scope)
+    }
+}

@@ -1,0 +1,103 @@
+//! The `shape` gate: a candidate parses, keeps the signature, and is no stub.
+
+mod leaks;
+mod signature;
+
+use quote::ToTokens;
+use syn::{Block, Expr, ItemFn, Stmt};
+
+use super::syntax::{self, is_punct, macro_name, word};
+use super::{Gate, Verdict};
+use crate::items::{Function, Inventory, Item};
+
+const MOST_BYTES: usize = 256 * 1024;
+
+/// Returns the candidate under the reference's own signature, with the candidate's parameter
+/// patterns. Past this gate a body is within the size and nesting limits.
+pub fn judge(inventory: &Inventory, item: &Item, code: &str) -> Verdict<Function> {
+    check_text(code, item.function.text()).map_err(|reason| Gate::Shape.reject(reason))?;
+    syntax::on_deep_stack(|| check_tree(inventory, item, code))
+}
+
+fn check_text(code: &str, reference: &str) -> Result<(), String> {
+    if code.len() > MOST_BYTES {
+        return Err(format!("it is longer than {} KiB", MOST_BYTES / 1024));
+    }
+    if let Some(hidden) = code
+        .chars()
+        .find(|&c| misleads_a_reader(c) && !reference.contains(c))
+    {
+        let code = u32::from(hidden);
+        return Err(format!("it holds the invisible character U+{code:04X}"));
+    }
+    Ok(())
+}
+
+/// Controls that reorder or hide text in an editor or a terminal.
+fn misleads_a_reader(c: char) -> bool {
+    let directs_text = matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    directs_text || (c.is_control() && !matches!(c, '\n' | '\r' | '\t'))
+}
+
+fn check_tree(inventory: &Inventory, item: &Item, code: &str) -> Verdict<Function> {
+    let edition = inventory.edition;
+    let reject = |reason: String| Gate::Shape.reject(reason);
+    let candidate: ItemFn = syntax::parse(code, edition).map_err(|error| {
+        let line = error.span().start().line;
+        reject("it does not parse as one function".into())
+            .with_detail(format!("line {line}: {error}"))
+    })?;
+    let reference: ItemFn = syntax::parse(item.function.text(), edition)
+        .map_err(|error| reject(format!("the reference uses unsupported syntax: {error}")))?;
+
+    if !signature::same(inventory, item, &reference.sig, &candidate.sig) {
+        let expected = format!("the signature must be `{}`", item.function.signature());
+        return Err(reject("it changes the signature".into()).with_detail(expected));
+    }
+    if let Some(stub) = stub(&candidate.block, &reference.block) {
+        return Err(reject(format!("it is a stub: {stub}")));
+    }
+    let text = signature::transplant(item.function.text(), &reference, code, &candidate);
+    let function = Function::parse(&text, edition).map_err(reject)?;
+    // Later gates and the layout see this text, so it is the one to check.
+    let kept: ItemFn = syntax::parse(function.text(), edition)
+        .map_err(|error| reject(format!("its parameters do not parse: {error}")))?;
+    leaks::check(item, &reference, &kept, edition).map_err(reject)?;
+    Ok(function)
+}
+
+fn stub(candidate: &Block, reference: &Block) -> Option<&'static str> {
+    if placeholders(candidate) > placeholders(reference) {
+        Some("it holds `todo!` or `unimplemented!`")
+    } else if candidate.stmts.is_empty() && !reference.stmts.is_empty() {
+        Some("its body is empty")
+    } else if only_panics(candidate) && !only_panics(reference) {
+        Some("it only panics")
+    } else {
+        None
+    }
+}
+
+fn placeholders(body: &Block) -> usize {
+    let mut count = 0;
+    syntax::each_level(body.to_token_stream(), &mut |level| {
+        let calls = level.windows(3).filter(|call| {
+            matches!(
+                word(call.first()).as_deref(),
+                Some("todo" | "unimplemented")
+            ) && is_punct(call.get(1), '!')
+                && !is_punct(call.get(2), '=')
+        });
+        count += calls.count();
+    });
+    count
+}
+
+fn only_panics(body: &Block) -> bool {
+    let call = match body.stmts.first() {
+        Some(Stmt::Macro(statement)) => &statement.mac,
+        Some(Stmt::Expr(Expr::Macro(expression), _)) => &expression.mac,
+        _ => return false,
+    };
+    matches!(macro_name(call).as_str(), "panic" | "unreachable")
+}
