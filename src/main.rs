@@ -12,6 +12,7 @@ mod machine;
 mod problem;
 mod report;
 mod sources;
+mod syntax;
 mod ui;
 mod variant;
 mod workspace;

@@ -1,12 +1,24 @@
 //! The replaceable functions of a package, found in its reference sources.
 
-use std::collections::BTreeMap;
+mod attributes;
+pub mod cfg;
+mod code_lines;
+mod function;
+mod location;
+mod macros;
+pub mod naming;
+mod scan;
+mod walk;
+
+use std::collections::{BTreeMap, HashMap};
 use std::fmt;
 use std::ops::Range;
 
 use anyhow::Result;
 use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
+
+pub use function::Function;
 
 use crate::digest::Digest;
 use crate::workspace::{Edition, FeatureSelection, Package, Workspace};
@@ -21,6 +33,16 @@ pub struct Inventory {
     pub items: Vec<Item>,
     /// The denominator of every share.
     pub code_lines: usize,
+    pub unread: Vec<Unread>,
+    positions: HashMap<ItemId, usize>,
+}
+
+/// A place that may define functions, none of which is an item.
+#[derive(Clone, Debug, Serialize)]
+pub struct Unread {
+    pub file: Utf8PathBuf,
+    pub line: usize,
+    pub reason: String,
 }
 
 #[derive(Clone, Debug)]
@@ -30,6 +52,9 @@ pub struct SourceFile {
     pub root: usize,
     pub module: Vec<String>,
     pub code_lines: usize,
+    /// Why none of its items can be replaced. Such a file may lie outside the workspace: never
+    /// write to it.
+    pub skip: Option<String>,
 }
 
 /// A source file without the lines that we inserted. Every offset in an `Item` points into `text`.
@@ -99,39 +124,6 @@ pub struct Block {
     pub range: Range<usize>,
 }
 
-/// The text of a function from its qualifiers (`const`, `async`, `fn`) to its closing brace,
-/// without docs, attributes or visibility. Its paths are those of the reference's module.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Function {
-    text: String,
-    body_start: usize,
-}
-
-impl Function {
-    /// Parses exactly one function, and drops its docs, attributes and visibility.
-    pub fn parse(text: &str, edition: Edition) -> Result<Self, String> {
-        todo!()
-    }
-
-    pub fn text(&self) -> &str {
-        &self.text
-    }
-
-    pub fn signature(&self) -> &str {
-        self.text[..self.body_start].trim_end()
-    }
-
-    /// With its braces.
-    pub fn body(&self) -> &str {
-        &self.text[self.body_start..]
-    }
-
-    /// Ignores comments, and all that rustfmt may change.
-    pub fn fingerprint(&self, edition: Edition) -> Digest {
-        todo!()
-    }
-}
-
 impl Inventory {
     /// `strip` takes our own lines out of a file that an earlier run edited.
     pub fn read(
@@ -140,11 +132,32 @@ impl Inventory {
         features: &FeatureSelection,
         strip: fn(&str, Edition) -> Reference,
     ) -> Result<Self> {
-        todo!()
+        let configuration = cfg::Configuration {
+            workspace,
+            features: package.active_features(features),
+        };
+        walk::Walk::run(package, configuration, strip)
     }
 
     pub fn item(&self, id: &ItemId) -> Option<&Item> {
-        self.items.iter().find(|item| item.id == *id)
+        self.items.get(*self.positions.get(id)?)
+    }
+}
+
+impl Reference {
+    /// The line of the file on disk that is line `line` of `text`.
+    pub fn line_on_disk(&self, line: usize) -> usize {
+        // Before the inserted line at index i there are `inserted_lines[i] - i - 1` lines of `text`.
+        let (mut low, mut high) = (0, self.inserted_lines.len());
+        while low < high {
+            let middle = low.midpoint(high);
+            if self.inserted_lines[middle] - middle <= line {
+                low = middle + 1;
+            } else {
+                high = middle;
+            }
+        }
+        line + low
     }
 }
 

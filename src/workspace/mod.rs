@@ -1,11 +1,19 @@
 //! The user's workspace, as cargo describes it. Paths are relative to its root unless they say
 //! otherwise.
 
-use std::collections::{BTreeMap, BTreeSet};
+mod borrowing;
+mod loading;
+pub mod paths;
+mod selection;
 
-use anyhow::Result;
+use std::collections::{BTreeMap, BTreeSet};
+use std::process::Command;
+use std::sync::OnceLock;
+
 use camino::{Utf8Path, Utf8PathBuf};
 pub use ra_ap_syntax::Edition;
+
+use crate::variant::{REFERENCE_FEATURE, Variant};
 
 /// New contents for files of the workspace. `None` deletes one.
 pub type Changes = BTreeMap<Utf8PathBuf, Option<String>>;
@@ -20,6 +28,10 @@ pub struct Workspace {
     /// `[workspace.metadata.diversify]`, or null.
     pub settings: serde_json::Value,
     pub metadata: cargo_metadata::Metadata,
+    /// `--target`, which decides what `cfg` leaves out. Set it before reading any items.
+    pub target: Option<String>,
+    platform: OnceLock<Option<BTreeSet<String>>>,
+    borrowed: OnceLock<borrowing::Borrowed>,
 }
 
 #[derive(Debug)]
@@ -43,6 +55,8 @@ pub struct CrateRoot {
     pub name: String,
     pub file: Utf8PathBuf,
     pub is_binary: bool,
+    pub is_proc_macro: bool,
+    pub required_features: Vec<String>,
 }
 
 #[derive(Clone, Debug)]
@@ -80,19 +94,39 @@ pub struct CargoFlags {
 }
 
 impl Workspace {
-    /// Runs `cargo metadata --no-deps`, which leaves `Cargo.lock` alone.
-    pub fn load(manifest_path: Option<&Utf8Path>) -> Result<Self> {
-        todo!()
-    }
-
-    /// The packages to work on, chosen as cargo would choose them.
-    pub fn select(&self, selection: &PackageSelection) -> Result<Vec<&Package>> {
-        todo!()
-    }
-
     /// The members that depend on `package` in any way, directly or not.
     pub fn dependents(&self, package: &Package) -> Vec<&Package> {
-        todo!()
+        let mut reached = BTreeSet::from([package.name.as_str()]);
+        let mut pending = vec![package.name.as_str()];
+        while let Some(name) = pending.pop() {
+            for member in &self.members {
+                let depends = member.dependencies.iter().any(|it| it.package == name);
+                if depends && reached.insert(&member.name) {
+                    pending.push(&member.name);
+                }
+            }
+        }
+        reached.remove(package.name.as_str());
+        let members = self.members.iter();
+        members
+            .filter(|it| reached.contains(it.name.as_str()))
+            .collect()
+    }
+
+    /// What `rustc --print cfg` says of the target, or nothing when it cannot be asked.
+    pub fn platform(&self) -> Option<&BTreeSet<String>> {
+        let ask = || {
+            let mut rustc = Command::new(std::env::var_os("RUSTC").unwrap_or("rustc".into()));
+            rustc.current_dir(&self.root).args(["--print", "cfg"]);
+            let target = self.target.clone();
+            if let Some(target) = target.or_else(|| std::env::var("CARGO_BUILD_TARGET").ok()) {
+                rustc.args(["--target", &target]);
+            }
+            let output = rustc.output().ok().filter(|it| it.status.success())?;
+            let lines = String::from_utf8_lossy(&output.stdout);
+            Some(lines.lines().map(str::to_owned).collect())
+        };
+        self.platform.get_or_init(ask).as_ref()
     }
 }
 
@@ -108,7 +142,35 @@ impl Package {
 
     /// Every feature of its own that `selection` turns on, without those that we add.
     pub fn active_features(&self, selection: &FeatureSelection) -> BTreeSet<String> {
-        todo!()
+        let named = selection
+            .features
+            .iter()
+            .flat_map(|list| list.split([',', ' ']));
+        let mut pending: Vec<&str> = named
+            .map(|name| match name.split_once('/') {
+                Some((package, feature)) if package == self.name => feature,
+                _ => name,
+            })
+            .collect();
+        if selection.all {
+            pending.extend(self.features.keys().map(String::as_str));
+        }
+        if !selection.no_default {
+            pending.push("default");
+        }
+        let mut active = BTreeSet::new();
+        while let Some(entry) = pending.pop() {
+            // `dep/feature` also turns on the feature `dep`, and `dep?/feature` does not.
+            let name = entry.split('/').next().unwrap_or(entry);
+            let is_ours = name == REFERENCE_FEATURE || name.parse::<Variant>().is_ok();
+            if let Some(implied) = self.features.get(name)
+                && !is_ours
+                && active.insert(name.to_owned())
+            {
+                pending.extend(implied.iter().map(String::as_str));
+            }
+        }
+        active
     }
 }
 

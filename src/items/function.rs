@@ -1,0 +1,79 @@
+//! The text of one function.
+
+use ra_ap_syntax::ast::{self, AstNode};
+use ra_ap_syntax::{SourceFile, SyntaxKind};
+use serde::{Deserialize, Serialize};
+
+use crate::digest::Digest;
+use crate::syntax::{self, nesting};
+use crate::workspace::Edition;
+
+/// The text of a function from its qualifiers (`const`, `async`, `fn`) to its closing brace,
+/// without docs, attributes or visibility. Its paths are those of the reference's module.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Function {
+    text: String,
+    body_start: usize,
+}
+
+impl Function {
+    /// Parses exactly one function, and drops its docs, attributes and visibility. Takes untrusted
+    /// text: what it returns is within the limits on size and nesting.
+    pub fn parse(text: &str, edition: Edition) -> Result<Self, String> {
+        nesting::check(text, edition, nesting::Limits::FUNCTION).map_err(|it| it.to_string())?;
+        let file = syntax::parse(text, edition).map_err(|invalid| invalid.to_string())?;
+        let mut children = file.syntax().children();
+        match (children.next().and_then(ast::Fn::cast), children.next()) {
+            (Some(function), None) => Self::of(&function).ok_or("the function has no body".into()),
+            _ => Err("expected exactly one function".into()),
+        }
+    }
+
+    /// `None` for a declaration without a body.
+    pub fn of(function: &ast::Fn) -> Option<Self> {
+        let body = syntax::bytes(function.body()?.syntax().text_range());
+        let node = syntax::bytes(function.syntax().text_range());
+        let start = start_after_attributes(function.syntax(), SyntaxKind::VISIBILITY);
+        let mut text = function.syntax().to_string();
+        text.truncate(body.end - node.start);
+        Some(Self {
+            text: text.split_off(start - node.start),
+            body_start: body.start - start,
+        })
+    }
+
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
+    pub fn signature(&self) -> &str {
+        self.text[..self.body_start].trim_end()
+    }
+
+    /// With its braces.
+    pub fn body(&self) -> &str {
+        &self.text[self.body_start..]
+    }
+
+    /// A fresh tree, whose offsets are those of `text`.
+    pub fn syntax(&self, edition: Edition) -> ast::Fn {
+        let file = SourceFile::parse(&self.text, edition).syntax_node();
+        let function = file.children().find_map(ast::Fn::cast);
+        function.expect("the text was taken from a function")
+    }
+
+    /// Ignores comments, and all that rustfmt may change.
+    pub fn fingerprint(&self, edition: Edition) -> Digest {
+        Digest::of([syntax::canonical_function(&self.syntax(edition), edition)])
+    }
+}
+
+/// Where `node` starts once its comments, its attributes and a child of kind `also` are left out.
+pub(super) fn start_after_attributes(node: &ra_ap_syntax::SyntaxNode, also: SyntaxKind) -> usize {
+    let is_prefix = |kind: SyntaxKind| kind.is_trivia() || kind == SyntaxKind::ATTR || kind == also;
+    let first = node.children_with_tokens().find(|it| !is_prefix(it.kind()));
+    first
+        .map_or(node.text_range(), |it| it.text_range())
+        .start()
+        .into()
+}

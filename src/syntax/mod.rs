@@ -1,0 +1,109 @@
+//! Reading Rust text without losing a byte of it.
+
+mod canonical;
+mod lines;
+mod literal;
+pub mod nesting;
+
+use std::fmt;
+use std::ops::Range;
+
+use ra_ap_parser::LexedStr;
+use ra_ap_syntax::{Edition, SourceFile, SyntaxKind, SyntaxNode, SyntaxToken, TextRange};
+
+pub use canonical::{canonical, canonical_function, imports};
+pub use lines::Lines;
+use nesting::Limits;
+
+const BOM: &str = "\u{feff}";
+
+/// Why a text was not parsed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Invalid {
+    /// Counted from 1.
+    pub line: usize,
+    pub message: String,
+    /// It may be good Rust, but it is past our limits.
+    pub past_limits: bool,
+}
+
+/// Parses a whole file within [`Limits::FILE`]. The tree's offsets are those of `text`.
+pub fn parse(text: &str, edition: Edition) -> Result<SourceFile, Invalid> {
+    let text = &without_bom(text);
+    nesting::check(text, edition, Limits::FILE)?;
+    let parsed = SourceFile::parse(text, edition);
+    let first_error = |text: &str, errors: Vec<ra_ap_syntax::SyntaxError>| {
+        let error = errors.iter().min_by_key(|error| error.range().start())?;
+        Some(Invalid {
+            line: Lines::of(text).number(error.range().start().into()),
+            message: error.to_string(),
+            past_limits: false,
+        })
+    };
+    let mut error = first_error(text, parsed.errors());
+    if error.is_some() && text.contains("\r\n") {
+        // Unlike rustc, the parser takes a CRLF inside a string for a bare carriage return.
+        let text = text.replace("\r\n", "\n");
+        error = first_error(&text, SourceFile::parse(&text, edition).errors());
+    }
+    error.map_or_else(|| Ok(parsed.tree()), Err)
+}
+
+/// The tokens of any text, without whitespace and comments. Each punctuation mark is one token.
+pub fn lex(text: &str, edition: Edition) -> impl Iterator<Item = (SyntaxKind, Range<usize>)> {
+    let lexed = LexedStr::new(edition, text);
+    (0..lexed.len())
+        .map(move |index| (lexed.kind(index), lexed.text_range(index)))
+        .filter(|(kind, _)| !kind.is_trivia() && *kind != SyntaxKind::SHEBANG)
+}
+
+/// The tokens under `node`, without whitespace and comments.
+pub fn tokens(node: &SyntaxNode) -> impl Iterator<Item = SyntaxToken> + use<> {
+    node.descendants_with_tokens()
+        .filter_map(|element| element.into_token())
+        .filter(|token| !token.kind().is_trivia())
+}
+
+/// The tokens under `node` on one line, with a space only between two words.
+pub fn compact(node: &SyntaxNode) -> String {
+    let mut text = String::new();
+    for token in tokens(node) {
+        push_token(&mut text, token.text());
+    }
+    text
+}
+
+pub fn push_token(text: &mut String, token: &str) {
+    let is_word = |c: char| c.is_alphanumeric() || c == '_';
+    if text.ends_with(is_word) && token.starts_with(is_word) {
+        text.push(' ');
+    }
+    text.push_str(token);
+}
+
+pub fn bytes(range: TextRange) -> Range<usize> {
+    range.start().into()..range.end().into()
+}
+
+/// `type` for `r#type`.
+pub fn unraw(name: &str) -> &str {
+    name.strip_prefix("r#").unwrap_or(name)
+}
+
+/// Blanks a byte order mark, and the shebang that the lexer would then miss.
+fn without_bom(text: &str) -> String {
+    let Some(rest) = text.strip_prefix(BOM) else {
+        return text.to_owned();
+    };
+    let is_shebang = |line: &&str| line.starts_with("#!") && !line[2..].trim().starts_with('[');
+    let shebang = rest.lines().next().filter(is_shebang).map_or(0, str::len);
+    " ".repeat(BOM.len() + shebang) + &rest[shebang..]
+}
+
+impl fmt::Display for Invalid {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} (line {})", self.message, self.line)
+    }
+}
+
+impl std::error::Error for Invalid {}
