@@ -1,0 +1,272 @@
+//! The tests on the untouched reference: whether they pass, how long they take, and which are flaky.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+
+use super::{Build, Built, Ending, Lab, Suite, TestOutcome, TestRun};
+use crate::digest::Digest;
+use crate::problem::{Exit, Problem};
+use crate::ui;
+use crate::workspace::Changes;
+
+/// Without `--timeout` there is nothing yet to derive a limit from.
+const BASELINE_TIMEOUT: Duration = Duration::from_secs(1800);
+/// With candidates a suite may take this many times as long, plus `TIMEOUT_ROOM`.
+const TIMEOUT_FACTOR: u32 = 5;
+const TIMEOUT_ROOM: Duration = Duration::from_secs(10);
+/// How often a suite is run again to tell a flaky failure from a real one.
+const RERUNS: usize = 2;
+const SHOWN_LINES: usize = 40;
+
+/// How the untouched reference behaves.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Baseline {
+    pub tests: usize,
+    /// The tests, or whole suites, that both failed and passed.
+    pub flaky: BTreeSet<String>,
+    suites: BTreeMap<String, Measured>,
+    fixed_timeout: Option<Duration>,
+    digest: Digest,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+struct Measured {
+    tests: usize,
+    duration: Duration,
+}
+
+impl Baseline {
+    /// How long `suite` may take with candidates in it.
+    pub fn timeout(&self, suite: &Suite) -> Duration {
+        let derived = self.duration(suite) * TIMEOUT_FACTOR + TIMEOUT_ROOM;
+        self.fixed_timeout.unwrap_or(derived)
+    }
+
+    /// How long `suite` took on the reference.
+    pub fn duration(&self, suite: &Suite) -> Duration {
+        let longest = || {
+            self.suites
+                .values()
+                .map(|it| it.duration)
+                .max()
+                .unwrap_or_default()
+        };
+        self.suites
+            .get(&suite.name)
+            .map_or_else(longest, |it| it.duration)
+    }
+
+    /// Whether `suite` ran no test on the reference, so that running it again shows nothing.
+    pub fn is_empty(&self, suite: &Suite) -> bool {
+        self.suites.get(&suite.name).is_some_and(|it| it.tests == 0)
+    }
+}
+
+impl Lab<'_> {
+    /// Builds and tests the reference, or recalls that it did. Prints the test scope. Fails with
+    /// exit code 101 when the reference is broken, and with 1 when there are no tests.
+    pub fn baseline(&self) -> Result<Baseline> {
+        ui::status(
+            "Testing",
+            format_args!("the reference with {}", self.describe_scope()),
+        );
+        let file = self
+            .scratch
+            .home
+            .join(format!("baseline-{}.json", self.package.name));
+        let recalled = std::fs::read(&file)
+            .ok()
+            .and_then(|json| serde_json::from_slice(&json).ok());
+        let baseline = match recalled.filter(|it: &Baseline| it.digest == self.digest) {
+            Some(baseline) => baseline,
+            None => {
+                let baseline = self.measure()?;
+                fs_err::write(&file, serde_json::to_vec(&baseline)?)?;
+                baseline
+            }
+        };
+        baseline
+            .flaky
+            .iter()
+            .for_each(|name| warn_of_flakiness(name));
+        Ok(baseline)
+    }
+
+    /// Runs what failed in `outcome` a few times on the reference. If it fails there too, warns
+    /// that it is flaky and returns true: the failure then says nothing about a candidate.
+    /// Afterwards the copy is staged and built as before, so earlier suites still hold.
+    pub fn is_flaky(
+        &self,
+        baseline: &Baseline,
+        suite: &Suite,
+        outcome: &TestOutcome,
+    ) -> Result<bool> {
+        let names = failures(suite, outcome);
+        if names.iter().all(|name| baseline.flaky.contains(name)) {
+            return Ok(true);
+        }
+        let before = self.bench().clone();
+        let last = before.built.clone().unwrap_or_default();
+        self.stage(&Changes::new())?;
+        let built = self.build(&Build {
+            selection: last.selection.clone(),
+            without_debug_assertions: last.without_debug_assertions,
+            ..Build::default()
+        })?;
+        let run = TestRun {
+            only: (!outcome.failed.is_empty()).then(|| outcome.failed.iter().cloned().collect()),
+            timeout: baseline.timeout(suite),
+            ..TestRun::default()
+        };
+        let mut flaky = Vec::new();
+        if let Some(same) = built.suites.iter().find(|it| it.name == suite.name) {
+            for _ in 0..=RERUNS {
+                let again = self.test(same, &run)?;
+                if again.ending != Ending::Passed {
+                    flaky.extend(failures(suite, &again));
+                }
+            }
+        }
+        self.stage(&before.staged)?;
+        self.build(&last)?;
+        let flaky: BTreeSet<_> = flaky.into_iter().collect();
+        flaky.iter().for_each(|name| warn_of_flakiness(name));
+        Ok(names
+            .iter()
+            .all(|name| flaky.contains(name) || baseline.flaky.contains(name)))
+    }
+
+    fn measure(&self) -> Result<Baseline> {
+        self.stage(&Changes::new())?;
+        let built = self.build(&Build::default())?;
+        if !built.success {
+            return Err(self.build_failure(&built).into());
+        }
+        let fixed_timeout = self.options.timeout.map(Duration::from_secs);
+        let run = TestRun {
+            timeout: fixed_timeout.unwrap_or(BASELINE_TIMEOUT),
+            ..TestRun::default()
+        };
+        let mut baseline = Baseline {
+            tests: 0,
+            flaky: BTreeSet::new(),
+            suites: BTreeMap::new(),
+            fixed_timeout,
+            digest: self.digest.clone(),
+        };
+        let progress = ui::Progress::new("Baseline", built.suites.len());
+        for suite in &built.suites {
+            progress.working_on(&suite.name);
+            let mut outcome = self.test(suite, &run)?;
+            for _ in 0..RERUNS {
+                if matches!(outcome.ending, Ending::Failed | Ending::Crashed) {
+                    baseline.flaky.extend(failures(suite, &outcome));
+                    outcome = self.test(suite, &run)?;
+                }
+            }
+            if outcome.ending != Ending::Passed {
+                return Err(self.test_failure(suite, &outcome).into());
+            }
+            baseline.tests += outcome.passed;
+            let measured = Measured {
+                tests: outcome.passed,
+                duration: outcome.duration,
+            };
+            baseline.suites.insert(suite.name.clone(), measured);
+            progress.step();
+        }
+        if baseline.tests == 0 {
+            let help = match self.options.test_args.is_empty() {
+                true => "write tests, or name yours with `--test-package` or `--test-command`",
+                false => "check the filter after `--`",
+            };
+            return Err(
+                Problem::new(format!("no tests ran for `{}`", self.package.name))
+                    .note("without tests, no candidate can be judged")
+                    .help(help)
+                    .into(),
+            );
+        }
+        Ok(baseline)
+    }
+
+    fn describe_scope(&self) -> String {
+        if let Some(command) = &self.options.test_command {
+            return format!("`{command}`");
+        }
+        let names: Vec<_> = self.scope.iter().map(|it| it.name.as_str()).collect();
+        let mut scope = format!("the tests of {}", names.join(", "));
+        if !self.options.test_args.is_empty() {
+            scope += &format!(" (-- {})", self.options.test_args.join(" "));
+        }
+        scope
+    }
+
+    fn build_failure(&self, built: &Built) -> Problem {
+        let mut problem = self.failure("the reference does not build".to_owned(), &built.log);
+        if let Some(Some(output)) = self.fetched.get() {
+            problem = problem.note(format!("`cargo fetch` failed too:\n{}", ending_of(output)));
+        }
+        problem.help("make `cargo test` build, or choose other features or a `--test-package`")
+    }
+
+    fn test_failure(&self, suite: &Suite, outcome: &TestOutcome) -> Problem {
+        let (name, seconds) = (&suite.name, outcome.duration.as_secs());
+        let (what, help) = match outcome.ending {
+            Ending::TimedOut => (
+                format!("{name} timed out after {seconds} s"),
+                "raise `--timeout`",
+            ),
+            Ending::Crashed => (format!("{name} crashed"), "fix the tests"),
+            _ => (
+                format!("{} failed", failures(suite, outcome).join(", ")),
+                "fix the tests",
+            ),
+        };
+        self.failure(
+            format!("the reference does not pass its tests: {what}"),
+            &outcome.log,
+        )
+        .help(format!(
+            "{help}, or leave some out with `-- --skip NAME` or `--test-package`"
+        ))
+    }
+
+    fn failure(&self, message: String, log: &str) -> Problem {
+        let (command, output) = log.split_once('\n').unwrap_or((log, ""));
+        Problem::new(message)
+            .note(format!("the command was: {command}"))
+            .note(format!("its output ends with:\n{}", ending_of(output)))
+            .exit(Exit::ReferenceBroken)
+    }
+}
+
+/// The names of the tests that failed, else of the suite.
+fn failures(suite: &Suite, outcome: &TestOutcome) -> Vec<String> {
+    match outcome.failed.as_slice() {
+        [] => vec![suite.name.clone()],
+        tests => tests
+            .iter()
+            .map(|test| format!("`{test}` in {}", suite.name))
+            .collect(),
+    }
+}
+
+fn warn_of_flakiness(name: &str) {
+    ui::warning(
+        &Problem::new(format!(
+            "{name} is flaky: on the reference it both passed and failed"
+        ))
+        .help("fix it, or leave it out with `-- --skip NAME`"),
+    );
+}
+
+fn ending_of(output: &str) -> String {
+    let lines: Vec<_> = output.trim_end().lines().collect();
+    let shown = lines[lines.len().saturating_sub(SHOWN_LINES)..].iter();
+    let shown: Vec<String> = shown.map(|line| line.chars().take(500).collect()).collect();
+    shown.join("\n")
+}

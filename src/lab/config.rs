@@ -1,0 +1,147 @@
+//! The parts of cargo's own configuration that we must know.
+
+use std::env;
+
+use anyhow::Result;
+use camino::{Utf8Path, Utf8PathBuf};
+use cargo_metadata::cargo_platform::{Cfg, Platform};
+use toml_edit::{DocumentMut, Item};
+
+/// The configuration files that cargo reads, the one that wins first.
+pub struct CargoConfig {
+    pub files: Vec<ConfigFile>,
+}
+
+pub struct ConfigFile {
+    pub path: Utf8PathBuf,
+    pub document: DocumentMut,
+    /// What its relative paths start from.
+    pub base: Utf8PathBuf,
+}
+
+impl CargoConfig {
+    pub fn read(dir: &Utf8Path) -> Self {
+        let mut folders: Vec<_> = dir.ancestors().map(|dir| dir.join(".cargo")).collect();
+        folders.extend(cargo_home().filter(|home| !folders.contains(home)));
+        let mut config = Self { files: Vec::new() };
+        for folder in folders {
+            let paths = ["config", "config.toml"].map(|name| folder.join(name));
+            if let Some(path) = paths.into_iter().find(|path| path.is_file()) {
+                config.load(path);
+            }
+        }
+        config
+    }
+
+    /// The program that a key of `[build]`, or its variable, names.
+    pub fn program(&self, key: &str) -> Option<Utf8PathBuf> {
+        let variable = key.to_uppercase().replace('-', "_");
+        let set = env::var(&variable).or_else(|_| env::var(format!("CARGO_BUILD_{variable}")));
+        let program = set.ok().or_else(|| {
+            let command = |file: &ConfigFile| {
+                let name = file.document.get("build")?.get(key)?.as_str()?;
+                Some(file.locate(name))
+            };
+            self.files.iter().find_map(command)
+        })?;
+        (!program.is_empty()).then(|| program.into())
+    }
+
+    pub fn targets(&self) -> Vec<String> {
+        if let Ok(target) = env::var("CARGO_BUILD_TARGET") {
+            return vec![target];
+        }
+        let target = |file: &ConfigFile| Some(words(file.document.get("build")?.get("target")?));
+        self.files.iter().find_map(target).unwrap_or_default()
+    }
+
+    /// The command that runs executables for `triple`, or nothing.
+    pub fn runner(
+        &self,
+        triple: &str,
+        cfgs: impl FnOnce() -> Result<Vec<Cfg>>,
+    ) -> Result<Vec<String>> {
+        if let Ok(runner) = env::var(runner_variable(triple)) {
+            return Ok(runner.split_whitespace().map(str::to_owned).collect());
+        }
+        let mut runners = Vec::new();
+        for file in &self.files {
+            let targets = file.document.get("target").and_then(Item::as_table_like);
+            for (key, table) in targets.iter().flat_map(|targets| targets.iter()) {
+                let mut runner = table.get("runner").map(words).unwrap_or_default();
+                if let Some(program) = runner.first_mut() {
+                    *program = file.locate(program);
+                    runners.push((key, runner));
+                }
+            }
+        }
+        let mut found = runners.iter().find(|(key, _)| *key == triple);
+        if found.is_none() && !runners.is_empty() {
+            let cfgs = cfgs()?;
+            let applies = |key: &str| {
+                key.parse()
+                    .is_ok_and(|it: Platform| it.matches(triple, &cfgs))
+            };
+            found = runners.iter().find(|(key, _)| applies(key));
+        }
+        Ok(found.map(|(_, runner)| runner.clone()).unwrap_or_default())
+    }
+
+    /// Cargo has already refused a file that does not parse.
+    fn load(&mut self, path: Utf8PathBuf) {
+        let text = std::fs::read_to_string(&path).ok();
+        let document = text.and_then(|text| text.parse::<DocumentMut>().ok());
+        let is_new = self.files.iter().all(|file| file.path != path);
+        let (Some(document), Some(folder), true) = (document, path.parent(), is_new) else {
+            return;
+        };
+        let includes = document.get("include").and_then(Item::as_array);
+        let includes: Vec<_> = (includes.into_iter().flatten())
+            .filter_map(|it| {
+                it.as_str()
+                    .or_else(|| it.as_inline_table()?.get("path")?.as_str())
+            })
+            .map(|include| super::manifest::normalize(&folder.join(include)))
+            .collect();
+        let base = folder.parent().unwrap_or(folder).to_owned();
+        self.files.push(ConfigFile {
+            path,
+            document,
+            base,
+        });
+        includes.into_iter().rev().for_each(|path| self.load(path));
+    }
+}
+
+impl ConfigFile {
+    fn locate(&self, program: &str) -> String {
+        match program.contains('/') {
+            true => self.base.join(program).into(),
+            false => program.to_owned(),
+        }
+    }
+}
+
+pub fn runner_variable(triple: &str) -> String {
+    let triple = triple.to_uppercase().replace(['-', '.'], "_");
+    format!("CARGO_TARGET_{triple}_RUNNER")
+}
+
+pub fn cargo_home() -> Option<Utf8PathBuf> {
+    tool_home("CARGO_HOME", ".cargo")
+}
+
+pub fn tool_home(variable: &str, default: &str) -> Option<Utf8PathBuf> {
+    let named = env::var(variable).ok().filter(|home| !home.is_empty());
+    let default = || Some(Utf8PathBuf::from(env::var("HOME").ok()?).join(default));
+    named.map(Utf8PathBuf::from).or_else(default)
+}
+
+/// A list of strings, or one string of words.
+fn words(item: &Item) -> Vec<String> {
+    let listed = item.as_array().into_iter().flatten();
+    let spaced = item.as_str().unwrap_or_default().split_whitespace();
+    (listed.filter_map(|word| word.as_str()).chain(spaced))
+        .map(str::to_owned)
+        .collect()
+}

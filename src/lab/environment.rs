@@ -1,0 +1,93 @@
+//! Which of our environment variables builds and tests get to see.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
+
+use super::LabOptions;
+use super::snapshot::Snapshot;
+use crate::digest::Digest;
+
+/// Withheld even without a sandbox: model keys, and what makes a snapshot test pass regardless.
+const NEVER: &str = "OPENAI_* ANTHROPIC_* OLLAMA_* CARGO_DIVERSIFY_* INSTA_* UPDATE_EXPECT \
+    UPDATE_GOLDENFILES SNAPSHOTS TRYBUILD TRYCMD GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE \
+    CARGO_MAKEFLAGS MAKEFLAGS MFLAGS";
+
+/// What toolchains, build scripts and test frameworks read.
+const FOR_TOOLS: &str = "CARGO CARGO_* RUST* CLIPPY_* NEXTEST_* PROPTEST_* QUICKCHECK_* LOOM_* \
+    CI TZ LANG LC_* SOURCE_DATE_EPOCH CC CC_* CXX CXX_* AR AR_* LD LD_* DYLD_* RANLIB *FLAGS \
+    CFLAGS_* CXXFLAGS_* HOST_* TARGET_* CPATH *_INCLUDE_PATH LIBRARY_PATH PKG_CONFIG* CMAKE* \
+    OPENSSL_* PROTOC* LIBCLANG_* CLANG_* LLVM_* BINDGEN_* *_LIB_DIR *_INCLUDE_DIR *_STATIC \
+    *_NO_PKG_CONFIG *_USE_PKG_CONFIG SQLX_OFFLINE PYO3_* JAVA_HOME NIX_* SDKROOT DEVELOPER_DIR \
+    MACOSX_DEPLOYMENT_TARGET QEMU_*";
+
+/// Let in, but no reason to judge anything again when they change.
+const INCIDENTAL: &str = "PATH HOME USER LOGNAME SHELL TERM CARGO CARGO_TERM_* CARGO_BUILD_JOBS \
+    CARGO_NET_* CARGO_HTTP_* RUST_RECURSION_COUNT RUSTUP_*";
+
+const CREDENTIALS: &str = "*TOKEN* *SECRET* *PASSW* *PASSPHRASE* *_PASS *_PWD *CREDENTIAL* *KEY* \
+    *AUTH* *COOKIE* *SESSION* *PRIVATE* *_PAT *_DSN *WEBHOOK* AWS_* AZURE_* GOOGLE_*";
+
+pub struct Environment {
+    everything: BTreeMap<OsString, OsString>,
+    admitted: BTreeMap<OsString, OsString>,
+}
+
+impl Environment {
+    pub fn capture(snapshot: &Snapshot, options: &LabOptions) -> Self {
+        let everything: BTreeMap<_, _> = std::env::vars_os()
+            .filter(|(name, _)| !matches(NEVER, &name.to_string_lossy()))
+            .collect();
+        // A variable that the reference names, such as a seed, is meant for it.
+        let quoted: BTreeSet<&str> = (snapshot.texts().flat_map(|(_, text)| text.split('"')))
+            .filter(|word| word.starts_with(|first: char| first.is_ascii_uppercase()))
+            .collect();
+        let mut admitted = everything.clone();
+        admitted.retain(|name, value| {
+            let name = name.to_string_lossy();
+            options.pass_env.iter().any(|passed| *passed == name)
+                || is_admitted(&name, &value.to_string_lossy(), quoted.contains(&*name))
+        });
+        Self {
+            everything,
+            admitted,
+        }
+    }
+
+    pub fn variables(&self, confined: bool) -> &BTreeMap<OsString, OsString> {
+        if confined {
+            &self.admitted
+        } else {
+            &self.everything
+        }
+    }
+
+    pub fn digest(&self) -> Digest {
+        let relevant = (self.admitted.iter())
+            .filter(|(name, _)| !matches(INCIDENTAL, &name.to_string_lossy()));
+        Digest::of(
+            relevant.flat_map(|(name, value)| [name.as_encoded_bytes(), value.as_encoded_bytes()]),
+        )
+    }
+}
+
+fn is_admitted(name: &str, value: &str, is_quoted: bool) -> bool {
+    let is_wanted = is_quoted || matches(FOR_TOOLS, name) || matches(INCIDENTAL, name);
+    let authority = value
+        .split_once("://")
+        .and_then(|(_, rest)| rest.split('/').next());
+    let holds_login = authority.is_some_and(|authority| authority.contains('@'));
+    is_wanted && !holds_login && !matches(CREDENTIALS, &name.to_uppercase())
+}
+
+/// `patterns` are names with an optional `*` at either end.
+fn matches(patterns: &str, name: &str) -> bool {
+    patterns.split_whitespace().any(|pattern| {
+        let word = pattern.trim_matches('*');
+        match (pattern.starts_with('*'), pattern.ends_with('*')) {
+            (true, true) => name.contains(word),
+            (true, false) => name.ends_with(word),
+            (false, true) => name.starts_with(word),
+            (false, false) => name == word,
+        }
+    })
+}

@@ -1,0 +1,99 @@
+//! The arguments and the output of Rust's own test harness.
+
+use std::collections::BTreeSet;
+
+const OPTIONS_WITH_VALUE: [&str; 6] = [
+    "--test-threads",
+    "--color",
+    "--format",
+    "--logfile",
+    "--shuffle-seed",
+    "-Z",
+];
+/// Well below what a command line holds on any system.
+const MOST_NAME_BYTES: usize = 100_000;
+
+/// What a test executable or rustdoc printed.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Report {
+    /// It got as far as its summary.
+    pub is_complete: bool,
+    pub passed: usize,
+    pub failed: Vec<String>,
+}
+
+impl Report {
+    pub fn parse(output: &str) -> Self {
+        let mut report = Self::default();
+        let mut failed = BTreeSet::new();
+        let mut listed = None;
+        for line in output.lines() {
+            if let Some(summary) = line.strip_prefix("test result: ") {
+                report.is_complete = true;
+                report.passed += number_before(" passed", summary).unwrap_or(0);
+                failed.extend(listed.take().into_iter().flatten());
+            } else if line == "failures:" {
+                // The first heading is followed by output, and the last by names.
+                listed = Some(Vec::new());
+            } else if let Some(test) = line
+                .strip_prefix("test ")
+                .and_then(|it| it.strip_suffix(" ... FAILED"))
+            {
+                failed.insert(test.trim_end_matches(" - should panic"));
+            } else if let (Some(names), Some(name)) = (&mut listed, line.strip_prefix("    ")) {
+                names.push(name);
+            }
+        }
+        report.failed = failed.into_iter().map(str::to_owned).collect();
+        report
+    }
+}
+
+/// The arguments that run those of `only` that the user's `args` select, or `None` if none is left.
+pub fn narrow(args: &[String], only: &BTreeSet<String>) -> Option<Vec<String>> {
+    let (mut kept, mut filters, mut skips) = (Vec::new(), Vec::new(), Vec::new());
+    let mut is_exact = false;
+    let mut rest = args.iter().map(String::as_str);
+    while let Some(arg) = rest.next() {
+        match arg {
+            "--exact" => is_exact = true,
+            "--skip" => skips.extend(rest.next()),
+            "--" => filters.extend(&mut rest),
+            _ if arg.starts_with("--skip=") => skips.push(&arg["--skip=".len()..]),
+            _ if OPTIONS_WITH_VALUE.contains(&arg) => {
+                kept.extend([arg].into_iter().chain(rest.next()))
+            }
+            _ if arg.starts_with('-') => kept.push(arg),
+            _ => filters.push(arg),
+        }
+    }
+    let matches = |name: &str, patterns: &[&str]| {
+        (patterns.iter()).any(|it| {
+            if is_exact {
+                name == *it
+            } else {
+                name.contains(it)
+            }
+        })
+    };
+    let names: Vec<_> = (only.iter().map(String::as_str))
+        .filter(|name| (filters.is_empty() || matches(name, &filters)) && !matches(name, &skips))
+        .collect();
+    if names.is_empty() {
+        return None;
+    }
+    if names.iter().map(|name| name.len()).sum::<usize>() > MOST_NAME_BYTES {
+        return Some(args.to_vec());
+    }
+    Some(
+        kept.into_iter()
+            .chain(["--exact"])
+            .chain(names)
+            .map(str::to_owned)
+            .collect(),
+    )
+}
+
+pub fn number_before(word: &str, line: &str) -> Option<usize> {
+    line.split_once(word)?.0.rsplit(' ').next()?.parse().ok()
+}

@@ -1,0 +1,144 @@
+//! What the lab reads from manifests, and the one way in which it edits them.
+
+use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
+use cargo_metadata::{Target, TargetKind};
+use toml_edit::{DocumentMut, Item, TableLike};
+
+const DEPENDENCY_TABLES: [&str; 6] = [
+    "dependencies",
+    "dev-dependencies",
+    "dev_dependencies",
+    "build-dependencies",
+    "build_dependencies",
+    "replace",
+];
+
+pub struct Manifest(DocumentMut);
+
+impl Manifest {
+    pub fn parse(text: &str) -> Option<Self> {
+        text.trim_start_matches('\u{feff}').parse().ok().map(Self)
+    }
+
+    /// The folders of its path dependencies, for a manifest in `dir`.
+    pub fn path_dependencies(mut self, dir: &Utf8Path) -> Vec<Utf8PathBuf> {
+        let mut paths = Vec::new();
+        visit_paths(self.0.as_table_mut(), &mut |path| {
+            paths.push(normalize(&dir.join(path)));
+            None
+        });
+        paths
+    }
+
+    /// Its text for the copy at `copy` of the workspace at `root`, if that must differ. A path that
+    /// leaves the workspace goes on naming the original, and one that comes back names the copy.
+    pub fn reanchored(
+        mut self,
+        dir: &Utf8Path,
+        root: &Utf8Path,
+        copy: &Utf8Path,
+    ) -> Option<String> {
+        let mut changed = false;
+        visit_paths(self.0.as_table_mut(), &mut |path| {
+            let original = normalize(&root.join(dir).join(path));
+            let wanted = original.strip_prefix(root).map(|inner| copy.join(inner));
+            let wanted = normalize(&wanted.unwrap_or(original.clone()));
+            let is_right = normalize(&copy.join(dir).join(path)) == wanted;
+            changed |= !is_right;
+            (!is_right).then(|| wanted.into())
+        });
+        changed.then(|| self.0.to_string())
+    }
+
+    pub fn is_workspace(&self) -> bool {
+        self.0.contains_key("workspace")
+    }
+
+    /// Whether libtest runs the tests of `target`.
+    pub fn has_harness(&self, target: &Target) -> bool {
+        let section = match target.kind.first() {
+            Some(TargetKind::Test) => "test",
+            Some(TargetKind::Bench) => "bench",
+            Some(TargetKind::Example) => "example",
+            Some(TargetKind::Bin) => "bin",
+            _ => "lib",
+        };
+        let Some(section) = self.0.get(section) else {
+            return true;
+        };
+        let is_target =
+            |table: &&Item| table.get("name").and_then(Item::as_str) == Some(&target.name);
+        let table = match section.is_table_like() {
+            true => Some(section),
+            false => (0..).map_while(|index| section.get(index)).find(is_target),
+        };
+        table.and_then(|table| table.get("harness")?.as_bool()) != Some(false)
+    }
+
+    /// Whether this root manifest has cargo apply `--features` to the current package alone.
+    pub fn has_first_resolver(&self) -> bool {
+        let text = |table, key| self.0.get(table)?.get(key)?.as_str();
+        let inherited = || {
+            self.0
+                .get("workspace")?
+                .get("package")?
+                .get("edition")?
+                .as_str()
+        };
+        let Some(package) = self.0.get("package") else {
+            return false;
+        };
+        let edition = package
+            .get("edition")
+            .and_then(|it| it.as_str().or_else(inherited));
+        match text("workspace", "resolver").or(text("package", "resolver")) {
+            Some(resolver) => resolver == "1",
+            None => matches!(edition, None | Some("2015" | "2018")),
+        }
+    }
+}
+
+/// Resolves `.` and `..` without asking the file system, as cargo does.
+pub fn normalize(path: &Utf8Path) -> Utf8PathBuf {
+    let mut normal = Utf8PathBuf::new();
+    for component in path.components() {
+        match component {
+            Utf8Component::CurDir => {}
+            Utf8Component::ParentDir => _ = normal.pop(),
+            other => normal.push(other),
+        }
+    }
+    normal
+}
+
+type Visitor<'a> = dyn FnMut(&str) -> Option<String> + 'a;
+
+/// Offers each dependency's `path` to `visit`, which may replace it.
+fn visit_paths(table: &mut dyn TableLike, visit: &mut Visitor) {
+    for (key, table) in subtables(table) {
+        match key.as_str() {
+            "workspace" => visit_paths(table, visit),
+            "target" => subtables(table).for_each(|(_, table)| visit_paths(table, visit)),
+            "patch" => subtables(table).for_each(|(_, table)| visit_dependencies(table, visit)),
+            key if DEPENDENCY_TABLES.contains(&key) => visit_dependencies(table, visit),
+            _ => {}
+        }
+    }
+}
+
+fn visit_dependencies(table: &mut dyn TableLike, visit: &mut Visitor) {
+    for (_, dependency) in subtables(table) {
+        if let Some(path) = dependency
+            .get("path")
+            .and_then(Item::as_str)
+            .and_then(&mut *visit)
+        {
+            dependency.insert("path", toml_edit::value(path));
+        }
+    }
+}
+
+fn subtables(table: &mut dyn TableLike) -> impl Iterator<Item = (String, &mut dyn TableLike)> {
+    (table.iter_mut())
+        .filter_map(|(key, item)| Some((key.get().to_owned(), item.as_table_like_mut()?)))
+}

@@ -1,0 +1,126 @@
+//! Leaves no child process behind, however we end.
+
+use std::collections::BTreeSet;
+use std::io::{self, Write};
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, Stdio};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use anyhow::Result;
+use signal_hook::consts::{SIGHUP, SIGINT, SIGKILL, SIGTERM};
+
+/// Reads lists of process groups until its input closes, which even SIGKILL brings about, and then
+/// ends those on the last list.
+const WATCHDOG: &str = r#"
+while read -r line; do groups=$line; done
+[ -z "$groups" ] || { kill -s TERM -- $groups; sleep 1; kill -s KILL -- $groups; }
+"#;
+
+static REGISTRY: Mutex<Registry> = Mutex::new(Registry {
+    groups: BTreeSet::new(),
+    watchdog: None,
+});
+
+/// A child and all that it starts. Dropping it kills them.
+pub struct Group {
+    pub leader: Child,
+}
+
+/// Makes Ctrl-C kill every child's process group before we exit.
+pub fn handle_interrupts() -> Result<()> {
+    let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP])?;
+    std::thread::spawn(move || {
+        if let Some(signal) = signals.forever().next() {
+            // Held to the end: no child starts, and none that dies here becomes a verdict.
+            let registry = registry();
+            for signal in [SIGTERM, SIGKILL] {
+                registry
+                    .groups
+                    .iter()
+                    .for_each(|&group| send(group, signal));
+                std::thread::sleep(std::time::Duration::from_millis(50));
+            }
+            let _ = signal_hook::low_level::emulate_default_handler(signal);
+            std::process::exit(128 + signal);
+        }
+    });
+    Ok(())
+}
+
+impl Group {
+    pub fn spawn(command: &mut Command) -> io::Result<Self> {
+        let mut registry = registry();
+        registry.start_watchdog()?;
+        let leader = command.process_group(0).spawn()?;
+        registry.groups.insert(leader.id());
+        registry.tell_watchdog();
+        Ok(Self { leader })
+    }
+
+    /// Gives a test runner the chance to end the groups that it made for its tests.
+    pub fn terminate(&self) {
+        send(self.leader.id(), SIGTERM);
+    }
+
+    pub fn kill(&self) {
+        send(self.leader.id(), SIGKILL);
+    }
+}
+
+impl Drop for Group {
+    fn drop(&mut self) {
+        self.kill();
+        let _ = self.leader.wait();
+        let mut registry = registry();
+        registry.groups.remove(&self.leader.id());
+        registry.tell_watchdog();
+    }
+}
+
+struct Registry {
+    groups: BTreeSet<u32>,
+    watchdog: Option<Child>,
+}
+
+impl Registry {
+    fn start_watchdog(&mut self) -> io::Result<()> {
+        if self.watchdog.is_none() {
+            let mut shell = Command::new("/bin/sh");
+            shell
+                .args(["-c", WATCHDOG])
+                .current_dir("/")
+                .process_group(0);
+            shell
+                .stdin(Stdio::piped())
+                .stdout(Stdio::null())
+                .stderr(Stdio::null());
+            self.watchdog = Some(shell.spawn()?);
+        }
+        Ok(())
+    }
+
+    fn tell_watchdog(&mut self) {
+        let groups: String = self
+            .groups
+            .iter()
+            .map(|group| format!("-{group} "))
+            .collect();
+        if let Some(input) = self
+            .watchdog
+            .as_mut()
+            .and_then(|shell| shell.stdin.as_mut())
+        {
+            // It is only a second line of defence, so its death stops nothing.
+            let _ = input.write_all(format!("{groups}\n").as_bytes());
+        }
+    }
+}
+
+fn registry() -> MutexGuard<'static, Registry> {
+    REGISTRY.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+fn send(group: u32, signal: i32) {
+    // SAFETY: `killpg` takes no pointer.
+    unsafe { libc::killpg(group as libc::pid_t, signal) };
+}

@@ -1,0 +1,264 @@
+//! The scratch copy on disk, and keeping it equal to what is staged.
+
+use std::collections::BTreeMap;
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
+use std::time::Duration;
+
+use anyhow::Result;
+use camino::{Utf8Path, Utf8PathBuf};
+use serde::{Deserialize, Serialize};
+
+use super::manifest::Manifest;
+use super::snapshot::{Entry, Snapshot, stamp};
+use crate::workspace::{Changes, Workspace};
+
+pub struct Scratch {
+    /// Holds all the folders below, and the files that builds and tests must not write.
+    pub home: Utf8PathBuf,
+    /// Holds `root`, and beside it links to the outside files that sources include.
+    pub base: Utf8PathBuf,
+    pub root: Utf8PathBuf,
+    pub target: Utf8PathBuf,
+    pub exchange: Utf8PathBuf,
+    /// The user's folder that `base` stands for.
+    mirrored: Utf8PathBuf,
+}
+
+/// Each file and link under `base` as we, or a build, left it.
+type Index = BTreeMap<Utf8PathBuf, Record>;
+
+#[derive(Clone, PartialEq, Serialize, Deserialize)]
+struct Record {
+    /// Of the entry that it was made from. A file that a build generated has none.
+    key: Option<String>,
+    stamp: String,
+}
+
+impl Scratch {
+    pub fn new(workspace: &Workspace, snapshot: &Snapshot) -> Self {
+        let home = workspace.state_dir.join("lab");
+        // Cargo's search for a workspace root stops at a folder of this name, so the copy cannot be
+        // taken for a stray member of the workspace that it lies in.
+        let base = home.join("target/package");
+        let holds_all =
+            |dir: &&Utf8Path| snapshot.outside_files.iter().all(|it| it.starts_with(dir));
+        let mirrored = workspace.root.ancestors().skip(1).find(holds_all);
+        let mirrored = mirrored.unwrap_or(&workspace.root);
+        let inner = workspace.root.strip_prefix(mirrored);
+        Self {
+            root: base.join(inner.expect("it is an ancestor")),
+            mirrored: mirrored.to_owned(),
+            target: home.join("build"),
+            exchange: home.join("exchange"),
+            base,
+            home,
+        }
+    }
+
+    /// Makes the copy `snapshot` plus `changes`, and tells whether it had to change anything.
+    pub fn sync(&self, snapshot: &Snapshot, changes: &Changes) -> Result<bool> {
+        for dir in [&self.base, &self.target, &self.exchange] {
+            fs_err::create_dir_all(dir)?;
+        }
+        let wanted = self.wanted(snapshot, changes)?;
+        let recorded = self.read_index();
+        let mut index = Index::new();
+        let mut changed = false;
+        self.survey(&self.base, &mut |path, found| {
+            let entry = wanted.get(path);
+            let is_right = match found {
+                None if entry.is_some() => matches!(entry, Some(Entry::Folder)),
+                None => recorded
+                    .iter()
+                    .any(|(it, record)| record.key.is_none() && it.starts_with(path)),
+                Some(stamp) => {
+                    let record = Record {
+                        key: entry.map(Entry::key),
+                        stamp,
+                    };
+                    recorded.get(path) == Some(&record)
+                        && index.insert(path.to_owned(), record).is_none()
+                }
+            };
+            if !is_right {
+                remove(path.as_std_path())?;
+                changed = true;
+            }
+            Ok(is_right)
+        })?;
+
+        let mut clock_has_moved = false;
+        for (path, entry) in &wanted {
+            if index.contains_key(path) || (matches!(entry, Entry::Folder) && path.is_dir()) {
+                continue;
+            }
+            if !std::mem::replace(&mut clock_has_moved, true) {
+                self.await_next_mtime()?;
+            }
+            self.create(path, entry)?;
+            changed = true;
+            if !matches!(entry, Entry::Folder) {
+                let stamp = stamp(&fs_err::symlink_metadata(path)?);
+                index.insert(
+                    path.clone(),
+                    Record {
+                        key: Some(entry.key()),
+                        stamp,
+                    },
+                );
+            }
+        }
+        if index != recorded {
+            self.write_index(&index)?;
+        }
+        Ok(changed)
+    }
+
+    /// Keeps what cargo and build scripts wrote since `sync`, such as `Cargo.lock` and generated
+    /// sources: they would not write it a second time.
+    pub fn adopt_build_output(&self) -> Result<()> {
+        let recorded = self.read_index();
+        let mut index = Index::new();
+        self.survey(&self.base, &mut |path, found| {
+            if let Some(stamp) = found {
+                let key = recorded.get(path).and_then(|record| record.key.clone());
+                index.insert(path.to_owned(), Record { key, stamp });
+            }
+            Ok(true)
+        })?;
+        if index != recorded {
+            self.write_index(&index)?;
+        }
+        Ok(())
+    }
+
+    fn wanted(
+        &self,
+        snapshot: &Snapshot,
+        changes: &Changes,
+    ) -> Result<BTreeMap<Utf8PathBuf, Entry>> {
+        let mut entries = snapshot.entries.clone();
+        for (path, text) in changes {
+            let path = snapshot.resolve(path)?;
+            match text {
+                Some(text) => entries.insert(path, Entry::text(text.clone())),
+                None => entries.remove(&path),
+            };
+        }
+        // Scripts and tests expect to find what was built here.
+        let target = Entry::Link(self.target.clone());
+        entries.entry("target".into()).or_insert(target);
+
+        let mut wanted = BTreeMap::new();
+        for (path, mut entry) in entries {
+            if let (true, Entry::Text { text, .. }) = (path.ends_with("Cargo.toml"), &entry) {
+                let dir = path.with_file_name("");
+                let moved = Manifest::parse(text)
+                    .and_then(|it| it.reanchored(&dir, &snapshot.root, &self.root));
+                entry = moved.map_or(entry, Entry::text);
+            }
+            wanted.insert(self.root.join(path), entry);
+        }
+        for file in &snapshot.outside_files {
+            let place = self.base.join(file.strip_prefix(&self.mirrored)?);
+            wanted.insert(place, Entry::Link(file.clone()));
+        }
+        let parents: Vec<_> = (wanted.keys().flat_map(|path| path.ancestors().skip(1)))
+            .filter(|dir| dir.starts_with(&self.base) && !wanted.contains_key(*dir))
+            .map(|dir| (dir.to_owned(), Entry::Folder))
+            .collect();
+        wanted.extend(parents);
+        Ok(wanted)
+    }
+
+    /// Shows `visit` each file with its stamp and each folder without one, and enters the folders
+    /// for which it returns true. Follows no link.
+    fn survey(
+        &self,
+        dir: &Utf8Path,
+        visit: &mut dyn FnMut(&Utf8Path, Option<String>) -> Result<bool>,
+    ) -> Result<()> {
+        make_accessible(dir.as_std_path())?;
+        for child in fs_err::read_dir(dir)? {
+            let child = child?;
+            let metadata = child.metadata()?;
+            match Utf8PathBuf::try_from(child.path()) {
+                Err(_) => remove(&child.path())?,
+                Ok(path) if !metadata.is_dir() => _ = visit(&path, Some(stamp(&metadata)))?,
+                Ok(path) if visit(&path, None)? => self.survey(&path, visit)?,
+                Ok(_) => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Nothing is at `path`, so no link can be written through. The new file's mtime is now.
+    fn create(&self, path: &Utf8Path, entry: &Entry) -> io::Result<()> {
+        match entry {
+            Entry::Folder => fs_err::create_dir(path),
+            Entry::Text { text, .. } => fs_err::write(path, text),
+            Entry::File { original, .. } => {
+                let mut original = fs_err::File::open(original)?;
+                io::copy(&mut original, &mut fs_err::File::create(path)?)?;
+                fs_err::set_permissions(path, original.metadata()?.permissions())
+            }
+            Entry::Alias(target) => fs_err::os::unix::fs::symlink(self.root.join(target), path),
+            Entry::Link(target) => fs_err::os::unix::fs::symlink(target, path),
+        }
+    }
+
+    /// Cargo takes a file for unchanged when it is no newer than the last build, and some file
+    /// systems count in seconds.
+    fn await_next_mtime(&self) -> Result<()> {
+        let clock = self.home.join("clock");
+        let now = || {
+            fs_err::write(&clock, "tick")?;
+            fs_err::metadata(&clock)?.modified()
+        };
+        let start = now()?;
+        for _ in 0..1500 {
+            if now()? > start {
+                break;
+            }
+            std::thread::sleep(Duration::from_millis(2));
+        }
+        Ok(())
+    }
+
+    /// Without an index every file counts as damaged, and is written again.
+    fn read_index(&self) -> Index {
+        let json = std::fs::read(self.home.join("index.json")).unwrap_or_default();
+        serde_json::from_slice(&json).unwrap_or_default()
+    }
+
+    fn write_index(&self, index: &Index) -> Result<()> {
+        Ok(fs_err::write(
+            self.home.join("index.json"),
+            serde_json::to_vec(index)?,
+        )?)
+    }
+}
+
+/// Removes whatever is at `path`, if anything, without following links.
+pub fn remove(path: &Path) -> io::Result<()> {
+    match fs_err::symlink_metadata(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        Ok(found) if found.is_dir() => {
+            make_accessible(path)?;
+            fs_err::read_dir(path)?.try_for_each(|child| remove(&child?.path()))?;
+            fs_err::remove_dir(path)
+        }
+        _ => fs_err::remove_file(path),
+    }
+}
+
+/// A test may have taken our rights to a folder away.
+fn make_accessible(dir: &Path) -> io::Result<()> {
+    let mode = fs_err::metadata(dir)?.permissions().mode();
+    if mode & 0o700 != 0o700 {
+        fs_err::set_permissions(dir, PermissionsExt::from_mode(mode | 0o700))?;
+    }
+    Ok(())
+}

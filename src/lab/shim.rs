@@ -1,0 +1,183 @@
+//! This program in the place of rustc, rustdoc and the target's runner.
+//!
+//! As rustc's wrapper it adds arguments for the workspace's members alone. As the runner and as
+//! rustdoc it writes down what `cargo test` was about to run, so that we can run just that, as
+//! often as we like, without cargo.
+
+use std::env;
+use std::io::Write;
+use std::os::unix::process::CommandExt;
+use std::path::Path;
+use std::process::{Command, ExitCode};
+
+use anyhow::{Context, Result};
+use camino::{Utf8Path, Utf8PathBuf};
+use serde::{Deserialize, Serialize};
+
+use super::process::Invocation;
+use crate::digest::Digest;
+use crate::variant::{REFERENCE_FEATURE, Variant};
+
+pub const RUSTC: &str = "diversify-rustc";
+pub const RUSTDOC: &str = "diversify-rustdoc";
+pub const RUNNER: &str = "diversify-runner";
+/// Names the file to which the runner and rustdoc add a line of JSON, in place of running.
+pub const RECORD_VARIABLE: &str = "DIVERSIFY_RECORD";
+const INSTRUCTIONS: &str = "instructions.json";
+/// The options of rustc that rustdoc also has, and that matter to a doctest.
+const RUSTDOC_OPTIONS: [&str; 6] = ["-L", "-C", "-A", "--extern", "--cfg", "--check-cfg"];
+
+/// What the shims of one folder do.
+#[derive(Default, Serialize, Deserialize)]
+pub struct Shims {
+    pub rustc_args: Vec<String>,
+    /// The user's own `rustc-workspace-wrapper`.
+    pub wrapper: Option<Utf8PathBuf>,
+    /// A package, and the clippy that compiles it.
+    pub clippy: Option<(String, Utf8PathBuf)>,
+    pub rustdoc: Utf8PathBuf,
+    /// For a cargo call that is not ours: the packages and features to turn on, in place of any
+    /// variant or `reference` that the call itself turns on.
+    pub forced_features: Vec<(String, String)>,
+}
+
+/// Runs rustc when cargo started us as its wrapper. `main` calls this first.
+pub fn run_as_wrapper() -> Option<ExitCode> {
+    let link = env::args_os().next()?;
+    let link = Path::new(&link);
+    let role = [RUSTC, RUSTDOC, RUNNER]
+        .into_iter()
+        .find(|role| link.ends_with(role))?;
+    Some(act(role, link).map_or_else(
+        |error| {
+            eprintln!("error: {role}: {error:#}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    ))
+}
+
+/// Changes when this program is built or installed again.
+pub fn program_identity() -> Result<String> {
+    let program = fs_err::metadata(env::current_exe()?)?;
+    Ok(format!("{} {:?}", program.len(), program.modified()?))
+}
+
+impl Shims {
+    /// Returns the folder of the links. Its name hashes the instructions, and cargo hashes the
+    /// wrapper's path into the names of the members' artifacts.
+    pub fn install(&self, home: &Utf8Path) -> Result<Utf8PathBuf> {
+        let json = serde_json::to_string(self)?;
+        let dir = home.join("shims").join(&Digest::of([&json]).as_str()[..16]);
+        fs_err::create_dir_all(&dir)?;
+        fs_err::write(dir.join(INSTRUCTIONS), json)?;
+        let program = env::current_exe()?;
+        for link in [RUSTC, RUSTDOC, RUNNER].map(|role| dir.join(role)) {
+            if !link.read_link().is_ok_and(|target| target == program) {
+                super::scratch::remove(link.as_std_path())?;
+                fs_err::os::unix::fs::symlink(&program, link)?;
+            }
+        }
+        Ok(dir)
+    }
+
+    /// `words` start with the path of rustc.
+    fn rustc(&self, mut words: Vec<String>) -> Vec<String> {
+        let package = env::var("CARGO_PKG_NAME").unwrap_or_default();
+        let is_query = words
+            .iter()
+            .any(|word| word == "-vV" || word.starts_with("--print"));
+        let mut wrapper = self.wrapper.as_ref();
+        if !is_query {
+            words = self.force_features(words, &package);
+            words.extend(self.rustc_args.iter().cloned());
+            let clippy = self
+                .clippy
+                .as_ref()
+                .filter(|(linted, _)| *linted == package);
+            wrapper = clippy.map(|(_, driver)| driver).or(wrapper);
+        }
+        wrapper
+            .map(Utf8PathBuf::to_string)
+            .into_iter()
+            .chain(words)
+            .collect()
+    }
+
+    fn rustdoc(&self, args: Vec<String>) -> Vec<String> {
+        let package = env::var("CARGO_PKG_NAME").unwrap_or_default();
+        let mut words = vec![self.rustdoc.to_string()];
+        words.extend(self.force_features(args, &package));
+        let mut extra = self.rustc_args.iter().cloned();
+        while let Some(arg) = extra.next() {
+            if RUSTDOC_OPTIONS.contains(&arg.as_str()) {
+                words.extend([arg].into_iter().chain(extra.next()));
+            } else if RUSTDOC_OPTIONS.iter().any(|option| arg.starts_with(option)) {
+                words.push(arg);
+            }
+        }
+        words
+    }
+
+    fn force_features(&self, args: Vec<String>, package: &str) -> Vec<String> {
+        let forced = self
+            .forced_features
+            .iter()
+            .filter(|(owner, _)| owner == package);
+        let forced: Vec<_> = forced
+            .map(|(_, name)| format!("--cfg=feature=\"{name}\""))
+            .collect();
+        if forced.is_empty() {
+            return args;
+        }
+        let mut kept: Vec<String> = Vec::new();
+        for arg in args {
+            let feature = arg
+                .strip_prefix("feature=")
+                .map(|name| name.trim_matches('"'));
+            match feature.is_some_and(is_ours) && kept.last().is_some_and(|last| last == "--cfg") {
+                true => _ = kept.pop(),
+                false => kept.push(arg),
+            }
+        }
+        [kept, forced].concat()
+    }
+}
+
+pub fn is_ours(feature: &str) -> bool {
+    feature == REFERENCE_FEATURE || feature.parse::<Variant>().is_ok()
+}
+
+fn act(role: &str, link: &Path) -> Result<()> {
+    let args: Vec<String> = env::args().skip(1).collect();
+    let shims = || -> Result<Shims> {
+        Ok(serde_json::from_slice(&fs_err::read(
+            link.with_file_name(INSTRUCTIONS),
+        )?)?)
+    };
+    let is_test = role == RUNNER || (role == RUSTDOC && args.iter().any(|arg| arg == "--test"));
+    let words = match role {
+        RUSTC => shims()?.rustc(args),
+        RUSTDOC => shims()?.rustdoc(args),
+        _ => args,
+    };
+    if is_test && let Some(file) = env::var_os(RECORD_VARIABLE) {
+        return record(words, Path::new(&file));
+    }
+    let (program, args) = words.split_first().context("no program to run")?;
+    Err(Command::new(program).args(args).exec())
+        .with_context(|| format!("could not run `{program}`"))
+}
+
+fn record(words: Vec<String>, file: &Path) -> Result<()> {
+    let env = env::vars_os()
+        .filter_map(|(name, value)| Some((name.into_string().ok()?, value.into_string().ok()?)))
+        .collect();
+    let dir = env::current_dir()?;
+    let line = serde_json::to_string(&Invocation { words, dir, env })? + "\n";
+    let mut file = fs_err::OpenOptions::new()
+        .create(true)
+        .append(true)
+        .open(file)?;
+    Ok(file.write_all(line.as_bytes())?)
+}

@@ -1,0 +1,328 @@
+//! The reference tree as it was when the lab opened.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::Metadata;
+use std::os::unix::fs::MetadataExt;
+use std::sync::LazyLock;
+
+use anyhow::Result;
+use camino::{Utf8Path, Utf8PathBuf};
+use regex::Regex;
+
+use super::config::CargoConfig;
+use super::manifest::{Manifest, normalize};
+use crate::digest::Digest;
+use crate::problem::Problem;
+use crate::ui;
+use crate::workspace::{Changes, Workspace};
+
+const OTHER_VERSION_CONTROL: [&str; 4] = [".hg", ".jj", ".svn", ".pijul"];
+
+static INCLUDE: LazyLock<Regex> = LazyLock::new(|| {
+    let start = r"(?-u)(?:include(?:_str|_bytes)?!\s*\(|#\[path\s*=)\s*";
+    Regex::new(&format!(r#"{start}r?#*"(?u:([^"]*\.\./[^"]*))""#)).expect("the pattern is valid")
+});
+
+pub struct Snapshot {
+    pub root: Utf8PathBuf,
+    pub entries: BTreeMap<Utf8PathBuf, Entry>,
+    /// Path dependencies outside the workspace, and the workspaces that they inherit from.
+    pub outside_packages: BTreeSet<Utf8PathBuf>,
+    /// Files outside the workspace that its sources include by a relative path.
+    pub outside_files: BTreeSet<Utf8PathBuf>,
+}
+
+#[derive(Clone, Debug)]
+pub enum Entry {
+    Folder,
+    /// A source or a manifest. It is held here, so that edits during a run change no verdict.
+    Text {
+        text: String,
+        digest: Digest,
+    },
+    /// Any other file, known by its size and times.
+    File {
+        original: Utf8PathBuf,
+        stamp: String,
+    },
+    /// A link to another entry.
+    Alias(Utf8PathBuf),
+    /// A link to something that is not copied.
+    Link(Utf8PathBuf),
+}
+
+impl Snapshot {
+    pub fn take(workspace: &Workspace, reference: &Changes, config: &CargoConfig) -> Result<Self> {
+        let mut snapshot = Self::of(&workspace.root, workspace)?;
+        for (path, text) in reference {
+            let path = snapshot.resolve(path)?;
+            match text {
+                Some(text) => snapshot.entries.insert(path, Entry::text(text.clone())),
+                None => snapshot.entries.remove(&path),
+            };
+        }
+        // A cargo that a test starts in the copy finds the original further up, and would apply
+        // its lists twice.
+        if workspace.state_dir.starts_with(&workspace.root) {
+            for name in [".cargo/config", ".cargo/config.toml"] {
+                snapshot.entries.remove(Utf8Path::new(name));
+            }
+        }
+        snapshot.find_outside_packages(config);
+        snapshot.find_outside_files();
+        Ok(snapshot)
+    }
+
+    pub fn digest(&self) -> Digest {
+        // Folders are left out because ours stay behind when their files are taken away.
+        let counts = |path: &Utf8Path, entry: &Entry| {
+            !matches!(entry, Entry::Folder) && path.file_name() != Some(".git")
+        };
+        let inside = (self
+            .entries
+            .iter()
+            .filter(|(path, entry)| counts(path, entry)))
+        .map(|(path, entry)| format!("{path} {}", entry.key()));
+        let outside = self.outside_packages.iter().chain(&self.outside_files);
+        let outside = outside.flat_map(|path| {
+            let walk = walkdir::WalkDir::new(path).sort_by_file_name().into_iter();
+            walk.filter_entry(|entry| {
+                let is_ours = entry.path() == self.root || entry.file_name() == ".git";
+                !is_ours && !entry.path().join("CACHEDIR.TAG").exists()
+            })
+            .filter_map(|entry| {
+                let entry = entry.ok()?;
+                let metadata = entry.path().metadata().ok().filter(Metadata::is_file)?;
+                Some(format!("{:?} {}", entry.path(), stamp(&metadata)))
+            })
+        });
+        Digest::of(inside.chain(outside))
+    }
+
+    /// The entry that a write to `path` really changes.
+    pub fn resolve(&self, path: &Utf8Path) -> Result<Utf8PathBuf> {
+        let full = normalize(&self.root.join(path));
+        let outside = || {
+            Problem::new("this file lies outside the workspace, so it cannot be copied")
+                .in_file(path)
+                .help("move it into the workspace, or leave it out with `--file`")
+        };
+        let mut resolved = Utf8PathBuf::new();
+        for component in full.strip_prefix(&self.root).map_err(|_| outside())? {
+            resolved.push(component);
+            match self.entries.get(&resolved) {
+                Some(Entry::Alias(target)) => resolved = target.clone(),
+                Some(Entry::Link(_)) => return Err(outside().into()),
+                _ => {}
+            }
+        }
+        Ok(resolved)
+    }
+
+    pub fn texts(&self) -> impl Iterator<Item = (&Utf8Path, &str)> {
+        self.entries.iter().filter_map(|(path, entry)| match entry {
+            Entry::Text { text, .. } => Some((path.as_path(), text.as_str())),
+            _ => None,
+        })
+    }
+
+    pub fn manifest(&self, path: &Utf8Path) -> Option<Manifest> {
+        match self.entries.get(&self.resolve(path).ok()?)? {
+            Entry::Text { text, .. } => Manifest::parse(text),
+            _ => None,
+        }
+    }
+
+    fn of(root: &Utf8Path, workspace: &Workspace) -> Result<Self> {
+        let mut walk = Walk {
+            workspace,
+            real_root: root.canonicalize_utf8()?,
+            followed: BTreeSet::new(),
+            entries: BTreeMap::new(),
+        };
+        walk.folder(Utf8Path::new(""), false)?;
+        Ok(Self {
+            root: root.to_owned(),
+            entries: walk.entries,
+            outside_packages: BTreeSet::new(),
+            outside_files: BTreeSet::new(),
+        })
+    }
+
+    fn find_outside_packages(&mut self, config: &CargoConfig) {
+        let mut pending = Vec::new();
+        for (path, text) in self
+            .texts()
+            .filter(|(path, _)| path.ends_with("Cargo.toml"))
+        {
+            let dir = self.root.join(path.with_file_name(""));
+            pending.extend(
+                Manifest::parse(text)
+                    .into_iter()
+                    .flat_map(|it| it.path_dependencies(&dir)),
+            );
+        }
+        for file in &config.files {
+            let patches = Manifest::parse(&file.document.to_string());
+            pending.extend(
+                patches
+                    .into_iter()
+                    .flat_map(|it| it.path_dependencies(&file.base)),
+            );
+        }
+        while let Some(dir) = pending.pop() {
+            if dir.starts_with(&self.root) || self.outside_packages.contains(&dir) {
+                continue;
+            }
+            for (height, above) in dir.ancestors().enumerate() {
+                let path = above.join("Cargo.toml");
+                let text = std::fs::read_to_string(&path).ok();
+                let Some(manifest) = text.as_deref().and_then(Manifest::parse) else {
+                    continue;
+                };
+                let is_workspace = manifest.is_workspace();
+                let is_new =
+                    self.outside_packages
+                        .insert(if height == 0 { dir.clone() } else { path });
+                if is_new {
+                    pending.extend(manifest.path_dependencies(above));
+                }
+                if is_workspace {
+                    break;
+                }
+            }
+        }
+    }
+
+    fn find_outside_files(&mut self) {
+        let mut found = BTreeSet::new();
+        for (path, text) in self.texts().filter(|(_, text)| text.contains("../")) {
+            for include in INCLUDE.captures_iter(text) {
+                let file = normalize(&self.root.join(path.with_file_name(&include[1])));
+                if !file.starts_with(&self.root) && file.is_file() {
+                    found.insert(file);
+                }
+            }
+        }
+        self.outside_files = found;
+    }
+}
+
+impl Entry {
+    pub fn text(text: String) -> Self {
+        let digest = Digest::of([&text]);
+        Self::Text { text, digest }
+    }
+
+    /// Differs between entries that differ.
+    pub fn key(&self) -> String {
+        match self {
+            Self::Folder => "folder".to_owned(),
+            Self::Text { digest, .. } => digest.to_string(),
+            Self::File { stamp, .. } => stamp.clone(),
+            Self::Alias(target) | Self::Link(target) => format!("-> {target}"),
+        }
+    }
+}
+
+/// Changes whenever the file is written, even by a program that puts its mtime back.
+pub fn stamp(file: &Metadata) -> String {
+    let (size, mode, inode) = (file.len(), file.mode(), file.ino());
+    format!(
+        "{size} {mode:o} {inode} {}.{}",
+        file.ctime(),
+        file.ctime_nsec()
+    )
+}
+
+/// Reads the user's tree. No ignore file counts, since tests may need what git does not keep.
+struct Walk<'a> {
+    workspace: &'a Workspace,
+    real_root: Utf8PathBuf,
+    /// The outside folders that links led into, so that a cycle ends.
+    followed: BTreeSet<Utf8PathBuf>,
+    entries: BTreeMap<Utf8PathBuf, Entry>,
+}
+
+impl Walk<'_> {
+    fn folder(&mut self, dir: &Utf8Path, vendored: bool) -> Result<()> {
+        let full = self.workspace.root.join(dir);
+        let vendored = vendored || full.join(".cargo-checksum.json").exists();
+        for child in fs_err::read_dir(&full)? {
+            let child = child?;
+            let Ok(name) = child.file_name().into_string() else {
+                ui::detail("Skipping", format_args!("{:?}: not UTF-8", child.path()));
+                continue;
+            };
+            let path = dir.join(name);
+            // What we cannot read, the user's tests cannot read either.
+            if let Err(error) = self.child(&path, child.file_type()?.is_symlink(), vendored) {
+                ui::detail("Skipping", format_args!("{path}: {error}"));
+            }
+        }
+        Ok(())
+    }
+
+    fn child(&mut self, path: &Utf8Path, is_link: bool, vendored: bool) -> Result<()> {
+        let original = self.workspace.root.join(path);
+        let name = path.file_name().unwrap_or_default();
+        let metadata = fs_err::metadata(&original)?;
+        let is_text =
+            !vendored && (matches!(path.extension(), Some("rs" | "toml")) || name == "Cargo.lock");
+        let is_build_output = || {
+            original == self.workspace.metadata.target_directory
+                || original == self.workspace.state_dir
+                || original.join("CACHEDIR.TAG").exists()
+        };
+        let entry = if name == ".git" {
+            git_entry(original)
+        } else if metadata.is_dir() && (OTHER_VERSION_CONTROL.contains(&name) || is_build_output())
+        {
+            return Ok(());
+        } else if is_link && let Some(link) = self.link(&original, is_text)? {
+            link
+        } else if metadata.is_dir() {
+            self.folder(path, vendored)?;
+            Entry::Folder
+        } else if !metadata.is_file() {
+            return Ok(());
+        } else if is_text && let Ok(text) = std::fs::read_to_string(&original) {
+            Entry::text(text)
+        } else {
+            fs_err::File::open(&original)?;
+            let stamp = stamp(&metadata);
+            Entry::File { original, stamp }
+        };
+        self.entries.insert(path.to_owned(), entry);
+        Ok(())
+    }
+
+    /// `None` for a link to sources outside the workspace. Those are copied, for we may edit them.
+    fn link(&mut self, link: &Utf8Path, is_text: bool) -> Result<Option<Entry>> {
+        let target = link.canonicalize_utf8()?;
+        if let Ok(inner) = target.strip_prefix(&self.real_root) {
+            return Ok(Some(Entry::Alias(inner.to_owned())));
+        }
+        let mut roots = self
+            .workspace
+            .members
+            .iter()
+            .flat_map(|member| &member.roots);
+        let holds_sources = target.is_dir()
+            && roots.any(|root| {
+                let file = self.workspace.root.join(&root.file);
+                file.starts_with(link) || link.starts_with(file.with_file_name(""))
+            })
+            && self.followed.insert(target.clone());
+        Ok((!is_text && !holds_sources).then_some(Entry::Link(target)))
+    }
+}
+
+/// In a submodule `.git` is a file that holds a relative path.
+fn git_entry(original: Utf8PathBuf) -> Entry {
+    let text = std::fs::read_to_string(&original).unwrap_or_default();
+    match text.strip_prefix("gitdir:") {
+        Some(dir) => Entry::Link(normalize(&original.with_file_name(dir.trim()))),
+        None => Entry::Link(original),
+    }
+}
