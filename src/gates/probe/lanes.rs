@@ -1,0 +1,244 @@
+//! The `tests` gate. Candidates run together in lanes, one for each item, and a lane is split only
+//! when it fails.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
+
+use anyhow::Result;
+use regex::Regex;
+
+use super::journal::{Body, Plan};
+use super::rig::{Rig, Run, Tests};
+use super::survey::{Survey, failure_name};
+use crate::gates::{Gate, Rejection, Verdict};
+use crate::lab::Ending;
+use crate::ui::{self, Progress};
+
+/// How often a candidate that failed alone must then pass for the failure to count as flakiness.
+const RETRIES: usize = 3;
+const LOG_LINES: usize = 60;
+
+pub fn judge(rig: &mut Rig, survey: &Survey, bodies: &[Body]) -> Result<BTreeMap<Body, Verdict>> {
+    let mut lanes = Lanes {
+        rig,
+        survey,
+        queue: deal(bodies),
+        verdicts: BTreeMap::new(),
+        progress: Progress::new("Testing", bodies.len()),
+    };
+    while let Some(lane) = lanes.queue.pop() {
+        if !lane.is_empty() {
+            lanes.settle(lane)?;
+        }
+    }
+    Ok(lanes.verdicts)
+}
+
+struct Lanes<'a, 'b> {
+    rig: &'a mut Rig<'b>,
+    survey: &'a Survey,
+    queue: Vec<Vec<Body>>,
+    verdicts: BTreeMap<Body, Verdict>,
+    progress: Progress,
+}
+
+/// The first lane holds each item's first candidate, and so on.
+fn deal(bodies: &[Body]) -> Vec<Vec<Body>> {
+    let mut lanes: Vec<Vec<Body>> = Vec::new();
+    for &body in bodies {
+        let is_free = |lane: &&mut Vec<Body>| lane.iter().all(|other| other.item != body.item);
+        match lanes.iter_mut().find(is_free) {
+            Some(lane) => lane.push(body),
+            None => lanes.push(vec![body]),
+        }
+    }
+    lanes
+}
+
+impl Lanes<'_, '_> {
+    /// Decides some of the lane, or splits it. Either way the queue gets nearer to its end.
+    fn settle(&mut self, lane: Vec<Body>) -> Result<()> {
+        if let Err(errors) = self.rig.install(&lane)? {
+            let rejection = Gate::Tests.reject("the tests do not build with it");
+            self.split(&lane, Err(rejection.with_detail(errors)));
+            return Ok(());
+        }
+        let items: Vec<usize> = lane.iter().map(|body| body.item).collect();
+        let runs = self.run(&lane, self.survey.tests_reaching(&items))?;
+        let ran = |run: &Run, body: &Body| run.journal.ran.contains_key(body);
+        let failures: Vec<&Run> = runs.iter().filter(|run| !self.survey.passed(run)).collect();
+        if failures.is_empty() {
+            // One candidate hides another when it no longer calls that item.
+            let (passed, hidden): (Vec<Body>, Vec<Body>) = lane
+                .iter()
+                .partition(|body| runs.iter().any(|run| ran(run, body)));
+            if passed.is_empty() {
+                self.split(&lane, Err(Gate::Reach.reject("no test ran it")));
+            } else {
+                passed
+                    .into_iter()
+                    .for_each(|body| self.decide(body, Ok(())));
+                self.queue.push(hidden);
+            }
+            return Ok(());
+        }
+        let cheapest = failures
+            .iter()
+            .min_by_key(|run| run.outcome.ending == Ending::TimedOut);
+        let failure = cheapest.expect("there is a failure");
+        let suspects: Vec<Body> = lane
+            .iter()
+            .copied()
+            .filter(|body| ran(failure, body))
+            .collect();
+        self.hunt(
+            if suspects.is_empty() {
+                &lane
+            } else {
+                &suspects
+            },
+            failure,
+        )?;
+        let undecided = |body: &Body| !self.verdicts.contains_key(body);
+        let rest: Vec<Body> = lane.iter().copied().filter(undecided).collect();
+        if rest.len() < lane.len() {
+            self.queue.push(rest);
+            return Ok(());
+        }
+        let name = failure_name(self.rig, failure);
+        ui::warn(format!(
+            "{name} failed once and not with any one candidate: it is flaky, or candidates clash"
+        ));
+        let verdict = match lane.as_slice() {
+            [_] => self.pass_the_rest(&lane, &failures)?,
+            _ => Ok(()),
+        };
+        self.split(&lane, verdict);
+        Ok(())
+    }
+
+    /// Rejects the suspects that fail alone, running only the tests that failed.
+    fn hunt(&mut self, suspects: &[Body], failure: &Run) -> Result<()> {
+        if let [body] = *suspects {
+            return self.confirm(body, failure);
+        }
+        let (first, second) = suspects.split_at(suspects.len() / 2);
+        for half in [first, second] {
+            if let Some(mut failure) = self.retry(half, failure)? {
+                let ran = std::mem::take(&mut failure.journal.ran);
+                let half: Vec<Body> = half
+                    .iter()
+                    .copied()
+                    .filter(|body| ran.contains_key(body))
+                    .collect();
+                if !half.is_empty() {
+                    self.hunt(&half, &failure)?;
+                }
+                // Each hang costs a timeout, and the lane runs again anyway.
+                if failure.outcome.ending == Ending::TimedOut {
+                    break;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn confirm(&mut self, body: Body, failure: &Run) -> Result<()> {
+        for _ in 0..RETRIES {
+            if let Some(again) = self.retry(&[body], failure)? {
+                let mut rejection = self.rejection(&again);
+                if self.retry(&[], &again)?.is_some() {
+                    let name = failure_name(self.rig, &again);
+                    ui::warn(format!("{name} is flaky: it also failed on the reference"));
+                    rejection.reason += ", but is flaky: it also failed on the reference";
+                }
+                self.decide(body, Err(rejection));
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// For a lone candidate that has outlived one flaky failure.
+    fn pass_the_rest(&mut self, lane: &[Body], failures: &[&Run]) -> Result<Verdict> {
+        let tests = failures.iter().map(|run| run.tests.clone()).collect();
+        let runs = self.run(lane, tests)?;
+        Ok(match runs.iter().find(|run| !self.survey.passed(run)) {
+            Some(failure) => Err(self.rejection(failure)),
+            None if runs
+                .iter()
+                .any(|run| run.journal.ran.contains_key(&lane[0])) =>
+            {
+                Ok(())
+            }
+            None => Err(Gate::Reach.reject("no passing test ran it")),
+        })
+    }
+
+    /// Runs the tests that failed again, and returns their new failure.
+    fn retry(&mut self, lane: &[Body], failure: &Run) -> Result<Option<Run>> {
+        if self.rig.install(lane)?.is_err() {
+            return Ok(None);
+        }
+        let mut tests = failure.tests.clone();
+        let failed: BTreeSet<String> = failure.outcome.failed.iter().cloned().collect();
+        if self.survey.can_name(tests.suite, &failed) {
+            tests.only = Some(failed);
+        }
+        let run = self.run(lane, vec![tests])?.pop();
+        Ok(run.filter(|run| !self.survey.passed(run)))
+    }
+
+    fn run(&mut self, lane: &[Body], tests: Vec<Tests>) -> Result<Vec<Run>> {
+        let plan = Plan {
+            selected: lane.to_vec(),
+            ..Plan::default()
+        };
+        self.rig.run(
+            tests
+                .into_iter()
+                .map(|tests| (tests, plan.clone()))
+                .collect(),
+        )
+    }
+
+    /// Queues both halves. A lane of one cannot be split, and gets `verdict`.
+    fn split(&mut self, lane: &[Body], verdict: Verdict) {
+        if let [body] = *lane {
+            return self.decide(body, verdict);
+        }
+        let (first, second) = lane.split_at(lane.len() / 2);
+        self.queue.extend([second.to_vec(), first.to_vec()]);
+    }
+
+    fn decide(&mut self, body: Body, verdict: Verdict) {
+        self.verdicts.insert(body, verdict);
+        self.progress.step();
+    }
+
+    fn rejection(&self, failure: &Run) -> Rejection {
+        let name = failure_name(self.rig, failure);
+        let reason = match failure.outcome.ending {
+            Ending::TimedOut => format!("{name} timed out with it"),
+            Ending::Crashed => format!("{name} crashed with it"),
+            Ending::Passed | Ending::Failed => format!("{name} fails with it"),
+        };
+        Gate::Tests
+            .reject(reason)
+            .with_detail(excerpt(&failure.outcome.log))
+    }
+}
+
+/// What the failing tests printed, without what changes from run to run or from batch to batch.
+fn excerpt(log: &str) -> String {
+    static UNSTEADY: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"; finished in \S+|(') \(\d+\)|(src/\S+\.rs):\d+:\d+").expect("it is valid")
+    });
+    let failures = log
+        .split_once("\nfailures:\n")
+        .map_or(log, |(_, failures)| failures);
+    let is_noise = |line: &str| line.ends_with(" ... ok") || line.contains("CARGO_DIVERSIFY_PLAN");
+    let lines = failures.trim().lines().filter(|line| !is_noise(line));
+    let text = lines.take(LOG_LINES).collect::<Vec<_>>().join("\n");
+    UNSTEADY.replace_all(&text, "$1$2").into_owned()
+}

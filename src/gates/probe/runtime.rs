@@ -1,0 +1,123 @@
+//! The crate that instrumented code calls, compiled by the user's own `rustc`.
+
+use anyhow::Result;
+use camino::Utf8Path;
+
+use crate::digest::Digest;
+use crate::gates::Subject;
+use crate::problem::Problem;
+use crate::ui;
+
+/// Its name in instrumented code.
+pub const RUNTIME: &str = "__diversify";
+
+macro_rules! sources {
+    ($($file:literal)*) => {
+        &[$(($file, include_str!(concat!("../../../templates/probe/", $file)))),*]
+    };
+}
+
+const SOURCES: &[(&str, &str)] = sources!("lib.rs" "either.rs" "journal.rs" "plan.rs" "trace.rs");
+
+/// Below this size, optimising the runtime takes longer than it saves.
+const LINES_WORTH_OPTIMISING: usize = 1000;
+
+pub struct Runtime {
+    pub tier: Tier,
+    /// They link it into the workspace's members, so that no manifest changes.
+    pub rustc_args: Vec<String>,
+}
+
+/// How much of the runtime the toolchain and the platform can compile.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Tier {
+    Stable,
+    /// It can be called from a `const fn`.
+    Unstable,
+}
+
+impl Runtime {
+    pub fn compile(subject: Subject) -> Result<Self> {
+        let mut errors = String::new();
+        for tier in [Tier::Unstable, Tier::Stable] {
+            match Self::compile_tier(subject, tier)? {
+                Ok(runtime) => return Ok(runtime),
+                Err(stderr) => errors = stderr,
+            }
+            ui::detail("Falling back", &errors);
+        }
+        Err(
+            Problem::new("the probe's runtime does not compile with this toolchain")
+                .note(errors)
+                .help("use Rust 1.70 or newer, and a target that has `std`")
+                .into(),
+        )
+    }
+
+    /// The inner error is what rustc printed.
+    fn compile_tier(subject: Subject, tier: Tier) -> Result<Result<Self, String>> {
+        let arguments = arguments(subject, tier);
+        let version = subject.lab.tool("rustc").arg("-vV").output()?.stdout;
+        let parts = SOURCES.iter().map(|(_, text)| text.as_bytes());
+        let flags = arguments.iter().map(|argument| argument.as_bytes());
+        let key = Digest::of(parts.chain(flags).chain([version.as_slice()]));
+        let name = format!("runtime-{key}");
+        let cache = subject.workspace.state_dir.join("probe").join(&name);
+        let file = format!("lib{RUNTIME}.rlib");
+        if !cache.join(&file).exists()
+            && let Err(errors) = run_rustc(subject, &arguments, &cache, &file)?
+        {
+            return Ok(Err(errors));
+        }
+        let folder = subject.lab.exchange_dir(&name)?;
+        fs_err::copy(cache.join(&file), folder.join(&file))?;
+        let rustc_args = vec![
+            format!("--extern={RUNTIME}={folder}/{file}"),
+            format!("-Ldependency={folder}"),
+            // Lints are the `compile` gate's business, and `forbid` leaves no narrower way.
+            "--cap-lints=allow".to_owned(),
+        ];
+        Ok(Ok(Self { tier, rustc_args }))
+    }
+}
+
+fn arguments(subject: Subject, tier: Tier) -> Vec<String> {
+    let mut arguments = vec![
+        format!("--crate-name={RUNTIME}"),
+        "--crate-type=rlib".to_owned(),
+        "--edition=2021".to_owned(),
+        "--cap-lints=allow".to_owned(),
+        "-Cdebug-assertions=off".to_owned(),
+    ];
+    if subject.inventory.code_lines >= LINES_WORTH_OPTIMISING {
+        arguments.push("-Copt-level=2".to_owned());
+    }
+    if tier >= Tier::Unstable {
+        arguments.push("--cfg=unstable".to_owned());
+    }
+    arguments
+}
+
+fn run_rustc(
+    subject: Subject,
+    arguments: &[String],
+    folder: &Utf8Path,
+    file: &str,
+) -> Result<Result<(), String>> {
+    fs_err::create_dir_all(folder)?;
+    for (name, text) in SOURCES {
+        fs_err::write(folder.join(name), text)?;
+    }
+    let partial = folder.join("partial.rlib");
+    let mut rustc = subject.lab.tool("rustc");
+    rustc.env("RUSTC_BOOTSTRAP", RUNTIME).args(arguments);
+    let output = rustc
+        .arg(folder.join("lib.rs"))
+        .arg("-o")
+        .arg(&partial)
+        .output()?;
+    if !output.status.success() {
+        return Ok(Err(String::from_utf8_lossy(&output.stderr).into_owned()));
+    }
+    Ok(Ok(fs_err::rename(partial, folder.join(file))?))
+}

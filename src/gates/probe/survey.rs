@@ -1,0 +1,136 @@
+//! One run of the instrumented reference, which shows what each test reaches.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+
+use super::journal::{Body, Journal, Plan};
+use super::rig::{Rig, Run, Tests};
+use crate::lab::{Ending, SuiteKind};
+use crate::ui;
+
+pub struct Survey {
+    pub suites: Vec<Surveyed>,
+}
+
+pub struct Surveyed {
+    pub suite: usize,
+    pub journal: Journal,
+    /// The tests that passed and can be run by name.
+    pub tests: BTreeSet<String>,
+    /// The tests that fail without any candidate, and so say nothing about one.
+    pub failing: BTreeSet<String>,
+}
+
+impl Survey {
+    pub fn take(rig: &mut Rig) -> Result<Self> {
+        let whole = |suite| (Tests { suite, only: None }, Plan::default());
+        let mut suites = Vec::new();
+        for mut run in rig.run((0..rig.suites.len()).map(whole).collect())? {
+            let suite = rig.suites[run.tests.suite].clone();
+            if run.outcome.ending != Ending::Passed {
+                let first = failure_name(rig, &run);
+                run = rig.run(vec![whole(run.tests.suite)])?.remove(0);
+                ui::warn(match run.outcome.ending {
+                    Ending::Passed => format!("{first} is flaky: it failed once on the reference"),
+                    _ => format!(
+                        "{} fails on the instrumented reference, so only the final test uses it",
+                        failure_name(rig, &run)
+                    ),
+                });
+            }
+            let usable = match run.outcome.ending {
+                Ending::Passed => true,
+                Ending::Failed => !run.outcome.failed.is_empty(),
+                Ending::Crashed | Ending::TimedOut => false,
+            };
+            if usable {
+                suites.push(Surveyed::new(run, suite.kind));
+            }
+        }
+        Ok(Self { suites })
+    }
+
+    /// Those that reach any of `items`.
+    pub fn tests_reaching(&self, items: &[usize]) -> Vec<Tests> {
+        self.suites
+            .iter()
+            .filter_map(|suite| suite.tests_reaching(items))
+            .collect()
+    }
+
+    pub fn reaches(&self, item: usize) -> bool {
+        !self.tests_reaching(&[item]).is_empty()
+    }
+
+    pub fn can_name(&self, suite: usize, tests: &BTreeSet<String>) -> bool {
+        let has_all = |known: &Surveyed| known.suite == suite && tests.is_subset(&known.tests);
+        !tests.is_empty() && self.suites.iter().any(has_all)
+    }
+
+    /// A failure of tests that fail anyway is none.
+    pub fn passed(&self, run: &Run) -> bool {
+        let failed = &run.outcome.failed;
+        let expected = |suite: &Surveyed| {
+            suite.suite == run.tests.suite && failed.iter().all(|test| suite.failing.contains(test))
+        };
+        match run.outcome.ending {
+            Ending::Passed => true,
+            Ending::Failed => !failed.is_empty() && self.suites.iter().any(expected),
+            Ending::Crashed | Ending::TimedOut => false,
+        }
+    }
+}
+
+impl Surveyed {
+    fn new(mut run: Run, kind: SuiteKind) -> Self {
+        let failing: BTreeSet<String> = run.outcome.failed.into_iter().collect();
+        let mut tests = match kind {
+            SuiteKind::Libtest => test_names(&run.outcome.log),
+            SuiteKind::Doctests | SuiteKind::Opaque => BTreeSet::new(),
+        };
+        tests.retain(|test| !failing.contains(test));
+        for threads in run.journal.ran.values_mut() {
+            threads.retain(|thread| !failing.contains(thread));
+        }
+        Self {
+            suite: run.tests.suite,
+            journal: run.journal,
+            tests,
+            failing,
+        }
+    }
+
+    /// A thread that a test spawned could belong to any test of the suite.
+    fn tests_reaching(&self, items: &[usize]) -> Option<Tests> {
+        let ran = |&item: &usize| self.journal.ran.get(&Body { item, version: 0 });
+        let threads: BTreeSet<String> = items.iter().filter_map(ran).flatten().cloned().collect();
+        (!threads.is_empty()).then(|| Tests {
+            suite: self.suite,
+            only: threads.is_subset(&self.tests).then_some(threads),
+        })
+    }
+}
+
+/// The first test that failed, or else its suite.
+pub fn failure_name(rig: &Rig, run: &Run) -> String {
+    let named = run.tests.only.as_ref().filter(|only| only.len() == 1);
+    match run
+        .outcome
+        .failed
+        .iter()
+        .min()
+        .or(named.and_then(|only| only.first()))
+    {
+        Some(test) => format!("test `{test}`"),
+        None => format!("suite `{}`", rig.suites[run.tests.suite].name),
+    }
+}
+
+fn test_names(log: &str) -> BTreeSet<String> {
+    let name = |line: &str| {
+        let (name, _) = line.strip_prefix("test ")?.split_once(" ... ")?;
+        Some(name.trim_end_matches(" - should panic").to_owned())
+    };
+    log.lines().filter_map(name).collect()
+}

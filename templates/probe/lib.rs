@@ -1,0 +1,44 @@
+//! The runtime of the instrumented copy. It switches each item between its versions, of which the
+//! reference is number 0, and writes a journal of what ran.
+//!
+//! `--cfg unstable` lets it run inside a `const fn`. It links into throwaway test builds only.
+#![cfg_attr(unstable, feature(core_intrinsics, const_eval_select))]
+
+mod either;
+mod journal;
+mod plan;
+mod trace;
+
+pub use either::Either;
+
+/// Defines a function that a `const fn` may call, with a fixed answer at compile time.
+macro_rules! callable_in_const {
+    ($(#[$doc:meta])* $name:ident($($arg:ident)?) -> $result:ty = $fixed:expr, $real:path) => {
+        $(#[$doc])*
+        #[cfg(unstable)]
+        pub const fn $name($($arg: usize)?) -> $result {
+            const fn fixed($($arg: usize)?) -> $result {
+                $fixed
+            }
+            std::intrinsics::const_eval_select(($($arg,)?), fixed, $real)
+        }
+
+        #[cfg(not(unstable))]
+        pub use $real as $name;
+    };
+}
+
+callable_in_const! {
+    /// The version of `item` to run.
+    select(item) -> usize = 0, trace::select
+}
+
+callable_in_const! {
+    /// Notes that a branch ran. Always true, so that it fits into a condition.
+    mark(branch) -> bool = true, trace::mark
+}
+
+/// Gives a body its own `return`, and so its own result type.
+pub fn once<R>(body: impl FnOnce() -> R) -> R {
+    body()
+}
