@@ -1,0 +1,206 @@
+//! Four replica processes on loopback, and what the demo expects of them.
+
+use std::fs::{self, File};
+use std::ops::RangeInclusive;
+use std::path::PathBuf;
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+use tempfile::TempDir;
+
+use crate::builds::Binary;
+use crate::{Result, output_of};
+
+const PATIENCE: Duration = Duration::from_secs(20);
+
+pub struct Cluster {
+    // Fields are dropped in order: the processes end before their folder goes.
+    replicas: Vec<Process>,
+    /// The binary that serves as the client.
+    tool: PathBuf,
+    folder: TempDir,
+}
+
+impl Cluster {
+    /// Starts one replica per binary, and waits until each answers as the build it should be.
+    pub fn start(binaries: &[Binary]) -> Result<Self> {
+        let mut cluster = Self {
+            replicas: Vec::new(),
+            tool: binaries[0].path.clone(),
+            folder: tempfile::tempdir()?,
+        };
+        cluster.run("init", &[])?;
+        for (id, binary) in binaries.iter().enumerate() {
+            let log = cluster.folder.path().join(format!("{id}.log"));
+            // The pipe ends the replica even if the demo is killed before it can clean up.
+            let child = Command::new(&binary.path)
+                .arg("serve")
+                .arg(cluster.folder.path())
+                .args([&id.to_string(), "--until-stdin-closes"])
+                .stdin(Stdio::piped())
+                .stderr(File::create(&log)?)
+                .spawn()?;
+            let build = binary.build;
+            cluster.replicas.push(Process { child, build, log });
+        }
+        for (id, replica) in cluster.replicas.iter().enumerate() {
+            let report = eventually(|| cluster.report(id))
+                .map_err(|error| format!("{error}\n{}", replica.log()))?;
+            if report.variant != replica.build {
+                return Err(format!("replica {id} runs {}", report.variant).into());
+            }
+        }
+        let builds: Vec<_> = binaries.iter().map(|binary| binary.build).collect();
+        println!("   started {}", builds.join(", "));
+        Ok(cluster)
+    }
+
+    /// Submits one operation, and returns the outcome on which enough replicas agree.
+    pub fn request(&self, operation: &[&str]) -> Result<String> {
+        self.run("client", operation)
+    }
+
+    /// Increments a counter, which must take each of `values` in turn: a request that is lost or
+    /// runs twice would show.
+    pub fn count(&self, values: RangeInclusive<u64>) -> Result<()> {
+        for expected in values.clone() {
+            let value = self.request(&["add", "count", "1"])?;
+            if value != expected.to_string() {
+                return Err(format!("the counter is {value}, not {expected}").into());
+            }
+        }
+        println!(
+            "   committed increments {} to {}",
+            values.start(),
+            values.end()
+        );
+        Ok(())
+    }
+
+    /// The median view of the running replicas. A single one may be ahead or behind.
+    pub fn view(&mut self) -> Result<u64> {
+        let mut views: Vec<_> = self.reports()?.iter().map(|it| it.view).collect();
+        views.sort_unstable();
+        Ok(*views.get(views.len() / 2).ok_or("no replica is running")?)
+    }
+
+    pub fn kill(&mut self, primary: usize) -> Result<()> {
+        let replica = &mut self.replicas[primary];
+        replica.child.kill()?;
+        replica.child.wait()?;
+        println!(
+            "   killed the primary, replica {primary} ({})",
+            replica.build
+        );
+        Ok(())
+    }
+
+    /// Waits for replica `id` to die, and checks that it died of `message`.
+    pub fn expect_crash(&mut self, id: usize, message: &str) -> Result<()> {
+        let replica = &mut self.replicas[id];
+        let status = eventually(|| {
+            let status = replica.child.try_wait()?;
+            Ok(status.ok_or_else(|| format!("replica {id} did not crash"))?)
+        })?;
+        let log = replica.log();
+        if status.success() || !log.contains(message) {
+            return Err(format!("replica {id} ended for another reason ({status})\n{log}").into());
+        }
+        println!("   replica {id} ({}) died: {message}", replica.build);
+        Ok(())
+    }
+
+    /// Waits until exactly `survivors` replicas are running, all with the same state.
+    pub fn expect_equal_state(&mut self, survivors: usize) -> Result<()> {
+        let reports = eventually(|| {
+            let reports = self.reports()?;
+            if reports.len() != survivors {
+                return Err(format!("{} replicas run, not {survivors}", reports.len()).into());
+            }
+            if reports.iter().any(|it| it.digest != reports[0].digest) {
+                return Err(format!("the survivors' states differ: {reports:#?}").into());
+            }
+            Ok(reports)
+        })?;
+        println!("   the survivors have equal state:");
+        for report in reports {
+            println!(
+                "     {}  view {}  executed {}  digest {:.16}",
+                report.variant, report.view, report.executed, report.digest
+            );
+        }
+        Ok(())
+    }
+
+    fn reports(&mut self) -> Result<Vec<Report>> {
+        let mut reports = Vec::new();
+        for id in 0..self.replicas.len() {
+            if self.replicas[id].child.try_wait()?.is_none() {
+                reports.push(self.report(id)?);
+            }
+        }
+        Ok(reports)
+    }
+
+    fn report(&self, id: usize) -> Result<Report> {
+        let line = self.run("status", &[&id.to_string()])?;
+        let field = |name: &str| {
+            let value = line.split(' ').find_map(|it| it.strip_prefix(name));
+            value.ok_or_else(|| format!("no `{name}` in `{line}`"))
+        };
+        Ok(Report {
+            variant: field("variant=")?.to_owned(),
+            view: field("view=")?.parse()?,
+            executed: field("executed=")?.parse()?,
+            digest: field("digest=")?.to_owned(),
+        })
+    }
+
+    fn run(&self, subcommand: &str, arguments: &[&str]) -> Result<String> {
+        let mut command = Command::new(&self.tool);
+        output_of(
+            command
+                .arg(subcommand)
+                .arg(self.folder.path())
+                .args(arguments),
+        )
+    }
+}
+
+#[derive(Debug)]
+struct Report {
+    variant: String,
+    view: u64,
+    executed: u64,
+    digest: String,
+}
+
+struct Process {
+    child: Child,
+    build: &'static str,
+    log: PathBuf,
+}
+
+impl Process {
+    fn log(&self) -> String {
+        fs::read_to_string(&self.log).unwrap_or_default()
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        let _ = self.child.kill();
+        let _ = self.child.wait();
+    }
+}
+
+/// Repeats `attempt` until it succeeds, or returns its last error when patience runs out.
+fn eventually<T>(mut attempt: impl FnMut() -> Result<T>) -> Result<T> {
+    let start = Instant::now();
+    loop {
+        match attempt() {
+            Err(_) if start.elapsed() < PATIENCE => std::thread::sleep(Duration::from_millis(50)),
+            result => return result,
+        }
+    }
+}

@@ -1,0 +1,74 @@
+//! The members of a cluster, and the numbers that follow from them.
+
+use crate::{Error, NodeId, PublicKey, Record, Sequence, Signed, View, crypto};
+
+/// What all members of a cluster agree on beforehand.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Config {
+    /// The key of each node, by id.
+    pub(crate) keys: Vec<PublicKey>,
+    pub(crate) replicas: u64,
+    /// A checkpoint is taken at each multiple of this sequence number.
+    pub(crate) interval: u64,
+}
+
+impl Config {
+    /// A cluster in which the first `replicas` of `keys` belong to replicas and the rest to
+    /// clients, with a checkpoint every `interval` sequence numbers.
+    ///
+    /// `Malformed` if there are fewer than four replicas, fewer keys than replicas, two equal
+    /// keys, or an interval outside `1..=1024`.
+    pub fn new(keys: Vec<PublicKey>, replicas: u64, interval: u64) -> Result<Self, Error> {
+        if replicas < 4 || replicas > keys.len() as u64 || !(1..=1024).contains(&interval) {
+            return Err(Error::Malformed);
+        }
+        for (at, key) in keys.iter().enumerate() {
+            if keys[..at].contains(key) {
+                return Err(Error::Malformed);
+            }
+        }
+        Ok(Self {
+            keys,
+            replicas,
+            interval,
+        })
+    }
+
+    /// How many faulty replicas are tolerated: the largest `f` with `3f + 1 <= replicas`.
+    pub fn faults(&self) -> usize {
+        (self.replicas.saturating_sub(1) / 3) as usize
+    }
+
+    /// The least number of replicas such that any two sets of that size share `f + 1` members.
+    pub fn quorum(&self) -> usize {
+        (self.replicas as usize + self.faults()) / 2 + 1
+    }
+
+    /// The replica that leads `view`.
+    pub fn primary(&self, view: View) -> NodeId {
+        view % self.replicas
+    }
+
+    /// Checks that `sequence` is above the low watermark `stable`, by at most two intervals.
+    /// Otherwise it is `OutsideWindow`.
+    pub(crate) fn check_window(&self, stable: Sequence, sequence: Sequence) -> Result<(), Error> {
+        if sequence <= stable || sequence - stable > 2 * self.interval {
+            return Err(Error::OutsideWindow);
+        }
+        Ok(())
+    }
+
+    /// The key of replica `id`. Any other id is `WrongSigner`.
+    pub(crate) fn replica_key(&self, id: NodeId) -> Result<&PublicKey, Error> {
+        if id >= self.replicas {
+            return Err(Error::WrongSigner);
+        }
+        self.keys.get(id as usize).ok_or(Error::WrongSigner)
+    }
+
+    /// Checks that the signer is a replica (`WrongSigner`), then its signature (`BadSignature`).
+    pub(crate) fn verify_replica<T: Record>(&self, signed: &Signed<T>) -> Result<(), Error> {
+        let key = self.replica_key(signed.signer)?;
+        crypto::verify(key, &signed.body, &signed.signature)
+    }
+}
