@@ -9,7 +9,9 @@ mod items;
 mod lab;
 mod layout;
 mod machine;
+mod pipeline;
 mod problem;
+mod settings;
 mod report;
 mod sources;
 mod syntax;
@@ -18,5 +20,5 @@ mod variant;
 mod workspace;
 
 fn main() -> std::process::ExitCode {
-    cli::main()
+    lab::run_as_wrapper().unwrap_or_else(cli::main)
 }

@@ -65,7 +65,11 @@ pub fn error(problem: &Problem) {
 
 /// Writes a result to stdout as it is. Pass untrusted parts through [`printable`] first.
 pub fn print(text: impl Display) -> std::io::Result<()> {
-    BARS.suspend(|| write!(anstream::stdout().lock(), "{text}"))
+    match BARS.suspend(|| write!(anstream::stdout().lock(), "{text}")) {
+        // A reader that has seen enough changes neither our work nor our exit code.
+        Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
+        result => result,
+    }
 }
 
 /// Replaces the control characters with which untrusted text could drive a terminal, and

@@ -1,5 +1,108 @@
-//! The command line.
+//! The command line: reads the arguments, runs a subcommand, and turns its end into an exit code.
 
-pub fn main() -> std::process::ExitCode {
-    todo!()
+mod args;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use anyhow::Result;
+use clap::parser::ValueSource;
+use clap::{ArgMatches, ColorChoice, CommandFactory, FromArgMatches};
+
+use self::args::{Cli, Command, OutputArgs};
+use crate::commands::{self, Context};
+use crate::problem::{Exit, Problem};
+use crate::settings::Settings;
+use crate::ui::{self, Verbosity};
+use crate::workspace::PackageSelection;
+
+pub fn main() -> ExitCode {
+    let matches = Cli::command().get_matches_from(arguments());
+    refuse_misplaced_flags(&matches);
+    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    configure_output(&cli.output);
+    let exit = run(cli).unwrap_or_else(|error| explain(&error));
+    ExitCode::from(exit as u8)
+}
+
+fn run(cli: Cli) -> Result<Exit> {
+    let mut flags = Settings { cargo: cli.cargo, filter: cli.filter, cluster: cli.cluster, ..Settings::default() };
+    match &cli.command {
+        None => cli.diversify.add_to(&mut flags),
+        Some(Command::Sync(args)) => args.add_to(&mut flags),
+        Some(Command::Check(args)) => args.add_to(&mut flags),
+        Some(_) => {}
+    }
+    flags.validate()?;
+    crate::lab::handle_interrupts()?;
+    let packages = PackageSelection {
+        packages: cli.packages.package,
+        workspace: cli.packages.workspace,
+        exclude: cli.packages.exclude,
+    };
+    let manifest = cli.packages.manifest_path.as_deref();
+    let context = || Context::load(manifest, packages, flags, cli.output.json);
+    match &cli.command {
+        None => commands::diversify::run(&context()?, &cli.diversify),
+        Some(Command::List(args)) => commands::list::run(&context()?, args),
+        Some(Command::Sync(args)) => commands::sync::run(&context()?, args),
+        Some(Command::Check(args)) => commands::check::run(&context()?, args),
+        Some(Command::Build(args)) => commands::build::run(&context()?, args),
+        Some(Command::Diff(args)) => commands::diff::run(&context()?, args),
+        Some(Command::Report(args)) => commands::report::run(&context()?, args),
+        Some(Command::Blank(args)) => commands::blank::run(&context()?, args),
+        Some(Command::Remove(args)) => commands::remove::run(&context()?, args),
+        Some(Command::Completions { shell }) => print_completions(*shell),
+    }
+}
+
+/// Cargo passes the subcommand's name first; a direct call does not.
+fn arguments() -> Vec<OsString> {
+    let mut arguments: Vec<_> = std::env::args_os().collect();
+    if arguments.get(1).is_some_and(|first| first == "diversify") {
+        arguments.remove(1);
+    }
+    arguments
+}
+
+/// Clap would accept `--strict check`, and the flag would do nothing.
+fn refuse_misplaced_flags(matches: &ArgMatches) {
+    let Some(subcommand) = matches.subcommand_name() else { return };
+    let misplaced = Cli::command()
+        .get_arguments()
+        .filter(|arg| !arg.is_global_set())
+        .find(|arg| matches.value_source(arg.get_id().as_str()) == Some(ValueSource::CommandLine))
+        .and_then(|arg| arg.get_long().map(str::to_owned));
+    if let Some(flag) = misplaced {
+        let message = format!("`--{flag}` stands before `{subcommand}`: move it behind, or leave it out");
+        Cli::command().error(clap::error::ErrorKind::ArgumentConflict, message).exit();
+    }
+}
+
+fn configure_output(output: &OutputArgs) {
+    match output.color {
+        ColorChoice::Auto => {}
+        ColorChoice::Always => anstream::ColorChoice::Always.write_global(),
+        ColorChoice::Never => anstream::ColorChoice::Never.write_global(),
+    }
+    ui::set_verbosity(match (output.quiet, output.verbose) {
+        (true, _) => Verbosity::Quiet,
+        (false, 0) => Verbosity::Normal,
+        (false, _) => Verbosity::Verbose,
+    });
+}
+
+fn print_completions(shell: clap_complete::Shell) -> Result<Exit> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "cargo-diversify", &mut script);
+    ui::print(String::from_utf8_lossy(&script))?;
+    Ok(Exit::Done)
+}
+
+fn explain(error: &anyhow::Error) -> Exit {
+    let causes = || error.chain().skip(1).map(ToString::to_string);
+    let problem = error.downcast_ref::<Problem>().cloned();
+    let problem = problem.unwrap_or_else(|| causes().fold(Problem::new(error.to_string()), Problem::note));
+    ui::error(&problem);
+    problem.exit
 }

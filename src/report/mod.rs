@@ -2,3 +2,6 @@
 
 pub mod measurements;
 pub mod share;
+pub mod annotation;
+pub mod outcome;
+pub mod summary;

@@ -1,0 +1,164 @@
+//! Fills the gaps of the variants from each kind of source, in batched rounds.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::Result;
+use camino::Utf8PathBuf;
+
+use super::deal::{Table, slot};
+use super::judge::{Entrant, Judge};
+use super::judged::Judged;
+use crate::gates::Gate;
+use crate::items::{Item, ItemId};
+use crate::layout::{Slot, Tree};
+use crate::sources::model::{self, Models, Request};
+use crate::sources::{Attempt, Origin, Proposal, folder, rules};
+use crate::ui;
+
+/// The candidates of one `--from` folder.
+pub struct Folder<'a> {
+    name: String,
+    proposals: Vec<Proposal<'a>>,
+}
+
+pub struct Filling<'a, 'j> {
+    pub judge: &'j Judge<'a>,
+    pub table: Table,
+    /// The selected items that can be replaced.
+    pub items: Vec<&'a Item>,
+    /// Every candidate so far.
+    pub judged: Vec<Judged<'a>>,
+    pub unreached: BTreeSet<ItemId>,
+}
+
+impl<'a> Folder<'a> {
+    /// `dir` mirrors the package, or the workspace around it.
+    pub fn read(dir: &Utf8PathBuf, tree: &'a Tree, items: &[&Item]) -> Result<Self> {
+        let nested = dir.join(&tree.package.dir);
+        let mirror = if nested.is_dir() { &nested } else { dir };
+        let mut proposals = folder::read(mirror, tree.package, &tree.inventory)?;
+        proposals.retain(|proposal| items.iter().any(|item| item.id == proposal.item.id));
+        ui::status("Read", format!("{} from {dir}", ui::count(proposals.len(), "candidate")));
+        Ok(Self { name: dir.to_string(), proposals })
+    }
+}
+
+impl<'a> Filling<'a, '_> {
+    pub fn take_folders(&mut self, folders: Vec<Folder<'a>>) -> Result<()> {
+        let names: Vec<_> = folders.iter().map(|folder| folder.name.clone()).collect();
+        let (sources, proposals): (Vec<_>, Vec<_>) = folders
+            .into_iter()
+            .flat_map(|folder| std::iter::repeat(folder.name).zip(folder.proposals))
+            .unzip();
+        let mut batch = self.weigh(proposals)?;
+        for (candidate, source) in batch.iter_mut().zip(sources) {
+            candidate.source = source;
+        }
+        self.table.deal_in_turn(&mut batch, &names);
+        self.judged.extend(batch);
+        Ok(())
+    }
+
+    /// `folders` is how many sources were dealt to the variants before the models.
+    pub fn ask_models(&mut self, models: &mut Models, folders: usize) -> Result<()> {
+        let tree = self.judge.tree;
+        let mut items = self.items.clone();
+        items.retain(|item| !model::too_trivial(item, &tree.inventory));
+        if items.iter().all(|item| self.table.gaps(item, Origin::Model).is_empty()) {
+            return Ok(());
+        }
+        let reached = self.judge.reached(&self.items)?;
+        let unreached = self.items.iter().filter(|item| !reached.contains(&item.id));
+        self.unreached.extend(unreached.map(|item| item.id.clone()));
+        items.retain(|item| reached.contains(&item.id));
+        items.sort_by_key(|item| Reverse(item.code_lines));
+
+        let mut histories = BTreeMap::<Slot, Vec<Attempt>>::new();
+        let mut abandoned = BTreeSet::new();
+        for round in 1..=models.attempts() {
+            // A gap that its own model could not fill gets its last attempt from the next one.
+            let turn = usize::from(round > 1 && round == models.attempts());
+            let mut lines_left = self.table.lines_left;
+            let mut requests = Vec::new();
+            for &item in &items {
+                for variant in self.table.gaps(item, Origin::Model) {
+                    let gap = slot(item, variant);
+                    if abandoned.contains(&gap) || item.code_lines > lines_left {
+                        continue;
+                    }
+                    lines_left -= item.code_lines;
+                    requests.push(Request {
+                        item,
+                        variant,
+                        model: (variant.index().saturating_sub(folders) + turn) % models.count(),
+                        taken: self.table.taken(item, variant).map(|(_, body)| body.clone()).collect(),
+                        history: histories.get(&gap).cloned().unwrap_or_default(),
+                    });
+                }
+            }
+            if requests.is_empty() {
+                break;
+            }
+            let answers = self.judge.timed("models", || models.ask(tree.package, &tree.inventory, &requests))?;
+            let (mut gaps, mut proposals) = (Vec::new(), Vec::new());
+            for (request, answer) in requests.iter().zip(answers) {
+                let gap = slot(request.item, request.variant);
+                if let Some(proposal) = answer {
+                    gaps.push(gap);
+                    proposals.push(proposal);
+                } else {
+                    abandoned.insert(gap);
+                }
+            }
+            for (gap, mut candidate) in gaps.into_iter().zip(self.weigh(proposals)?) {
+                self.table.offer(&mut candidate, &[gap.variant]);
+                histories.entry(gap).or_default().push(candidate.attempt());
+                self.judged.push(candidate);
+            }
+        }
+        Ok(())
+    }
+
+    pub fn apply_rules(&mut self) -> Result<()> {
+        let inventory = &self.judge.tree.inventory;
+        let mut items = self.items.clone();
+        items.sort_by_key(|item| Reverse(item.code_lines));
+        let mut lines = BTreeMap::new();
+        for slot in self.table.plan.bodies.keys() {
+            *lines.entry(slot.variant).or_default() += inventory.item(&slot.item).map_or(0, |item| item.code_lines);
+        }
+        let mut histories = BTreeMap::<&ItemId, Vec<Attempt>>::new();
+        for _ in 0..rules::ROUNDS {
+            let mut proposals = Vec::new();
+            for &item in &items {
+                let has_gap = !self.table.gaps(item, Origin::Rules).is_empty();
+                if has_gap && item.code_lines <= self.table.lines_left && !self.unreached.contains(&item.id) {
+                    // Asking for every variant makes a second run propose what the first has judged.
+                    let wanted = self.table.variants.len();
+                    let history = histories.entry(&item.id).or_default();
+                    proposals.extend(self.judge.timed("rules", || rules::propose(inventory, item, wanted, self.judge.options.seed(), history)));
+                }
+            }
+            if proposals.is_empty() {
+                break;
+            }
+            let mut batch = self.weigh(proposals)?;
+            for hand in batch.chunk_by_mut(|one, other| one.item.id == other.item.id) {
+                self.table.deal_evenly(hand, &mut lines);
+                histories.entry(&hand[0].item.id).or_default().extend(hand.iter().map(Judged::attempt));
+            }
+            self.judged.extend(batch);
+        }
+        Ok(())
+    }
+
+    fn weigh(&mut self, proposals: Vec<Proposal<'a>>) -> Result<Vec<Judged<'a>>> {
+        let least_distance = self.table.least_distance;
+        let entrants = proposals.into_iter().map(|proposal| Entrant { proposal, least_distance });
+        let batch = self.judge.judge(entrants.collect())?;
+        let unreached = batch.iter().filter(|candidate| candidate.verdict.as_ref().is_err_and(|rejection| rejection.gate == Gate::Reach));
+        self.unreached.extend(unreached.map(|candidate| candidate.item.id.clone()));
+        Ok(batch)
+    }
+}

@@ -1,0 +1,175 @@
+//! The order of the work: sync what is installed, fill the gaps, test each whole variant, write.
+
+mod assembly;
+pub mod audit;
+mod cache;
+mod deal;
+mod exam;
+mod fill;
+mod judge;
+mod judged;
+mod rejected;
+mod review;
+mod sync;
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use regex::RegexSet;
+
+use self::assembly::Assembly;
+use self::deal::Table;
+use self::fill::{Filling, Folder};
+use self::judge::Judge;
+pub use self::judged::Judged;
+use self::sync::Synced;
+use crate::gates::Candidate;
+use crate::items::Item;
+use crate::layout::{Plan, Slot, Tree};
+use crate::report::outcome::Outcome;
+use crate::settings::Settings;
+use crate::sources::Origin;
+use crate::sources::model::Models;
+use crate::ui;
+use crate::variant::Variant;
+
+const DEFAULT_VARIANTS: usize = 2;
+
+/// The work on one package.
+pub struct Job<'a> {
+    pub tree: &'a Tree<'a>,
+    pub settings: &'a Settings,
+    /// The items whose stale bodies the user vouches for.
+    pub keep: &'a RegexSet,
+    /// The items to find candidates for. With none, the job only syncs.
+    pub items: Vec<&'a Item>,
+    pub dry_run: bool,
+}
+
+impl<'a> Job<'a> {
+    pub fn run(&self, models: Option<&mut Models>) -> Result<Outcome> {
+        let tree = self.tree;
+        let variants = self.variants();
+        tree.ensure_names_are_free(&variants)?;
+        let dirs = self.settings.sources.from.iter().filter(|_| !self.items.is_empty());
+        let folders = dirs.map(|dir| Folder::read(dir, tree, &self.items)).collect::<Result<_>>()?;
+
+        let judge = Judge::open(tree, self.settings)?;
+        let mut outcome = Outcome::new(tree);
+        let mut synced = sync::sync(&judge, self.keep)?;
+        let mut judged = Vec::new();
+        if synced.blockers.is_empty() && !self.items.is_empty() {
+            let filling = self.fill(&judge, synced, &variants, folders, models)?;
+            outcome.note_unreached(tree, &filling.unreached);
+            synced = Synced { plan: filling.table.plan, passed: filling.table.passed, blockers: Vec::new() };
+            judged = filling.judged;
+        }
+        if synced.blockers.is_empty() {
+            assemble(&judge, &mut synced, &mut judged)?;
+        }
+        if !judged.is_empty() {
+            outcome.rejected_dir = rejected::archive(tree, &judged)?;
+        }
+        if synced.blockers.is_empty() {
+            self.file(&synced, &mut outcome)?;
+        } else {
+            synced.plan = tree.plan.clone();
+            judged.iter_mut().for_each(|candidate| candidate.variant = None);
+        }
+        // A variant that ends up empty is reported, and gets no feature that would build the reference.
+        synced.plan.variants.extend(variants);
+        outcome.conclude(tree, &synced.plan, &judged, judge.seconds());
+        outcome.problems = synced.blockers;
+        Ok(outcome)
+    }
+
+    fn variants(&self) -> BTreeSet<Variant> {
+        let installed = &self.tree.plan.variants;
+        match self.settings.sources.variants {
+            _ if self.items.is_empty() => installed.clone(),
+            Some(count) => Variant::all().take(count).collect(),
+            None if installed.is_empty() => Variant::all().take(DEFAULT_VARIANTS).collect(),
+            None => installed.clone(),
+        }
+    }
+
+    fn fill<'j>(&self, judge: &'j Judge<'a>, synced: Synced, variants: &BTreeSet<Variant>, folders: Vec<Folder<'a>>, models: Option<&mut Models>) -> Result<Filling<'a, 'j>> {
+        let table = Table {
+            plan: synced.plan,
+            variants: variants.iter().copied().collect(),
+            passed: synced.passed,
+            lines_left: self.settings.sources.max_lines.unwrap_or(usize::MAX),
+            least_distance: self.settings.gates.least_distance(),
+            edition: self.tree.inventory.edition,
+        };
+        let mut filling = Filling { judge, table, items: self.items.clone(), judged: Vec::new(), unreached: BTreeSet::new() };
+        let folder_count = folders.len();
+        let uses_rules = self.uses_rules(folder_count > 0 || models.is_some());
+        judge.subject()?;
+        filling.take_folders(folders)?;
+        if let Some(models) = models {
+            filling.ask_models(models, folder_count)?;
+        }
+        if uses_rules {
+            filling.apply_rules()?;
+        }
+        Ok(filling)
+    }
+
+    fn uses_rules(&self, names_a_source: bool) -> bool {
+        if names_a_source || self.settings.sources.rules {
+            return self.settings.sources.rules;
+        }
+        let only_rules = self.tree.plan.bodies.values().all(|body| body.author.origin == Origin::Rules);
+        ui::note(match only_rules {
+            true => "using the built-in rules, which keep every logic bug; name a model with `--model openai:NAME`",
+            false => "no source is named, so no gap is filled; pass `--model`, `--from`, `--command` or `--rules`",
+        });
+        only_rules
+    }
+
+    /// The one write to the user's tree.
+    fn file(&self, synced: &Synced, outcome: &mut Outcome) -> Result<()> {
+        let tree = self.tree;
+        let rendered = tree.render(&synced.plan)?;
+        outcome.note_replica(tree, &rendered.files);
+        if self.dry_run {
+            outcome.note_patch(tree, &rendered.files);
+        } else {
+            outcome.changed = tree.write(&rendered)?;
+        }
+        for (slot, passed) in &synced.passed {
+            if let Some(item) = tree.inventory.item(&slot.item) {
+                passed.measurements.save(tree, Candidate { item, function: &passed.function })?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Tests each variant as a whole, and takes out the bodies that fail there.
+fn assemble(judge: &Judge, synced: &mut Synced, judged: &mut [Judged]) -> Result<()> {
+    let tree = judge.tree;
+    let assembly = Assembly::new(judge);
+    let filled = |plan: &Plan| -> BTreeSet<Variant> { plan.bodies.keys().map(|slot| slot.variant).collect() };
+    synced.plan.variants.extend(filled(&synced.plan));
+    for variant in synced.plan.variants.clone() {
+        let assembled = assembly.assemble(&synced.plan, variant)?;
+        for (item, rejection) in &assembled.rejected {
+            let slot = Slot { item: item.clone(), variant };
+            let function = |plan: &Plan| plan.bodies.get(&slot).map(|body| body.function.clone());
+            if function(&tree.plan) == function(&synced.plan) {
+                synced.drop_failed(tree, &slot, rejection);
+            } else {
+                synced.plan.bodies.remove(&slot);
+            }
+            for candidate in judged.iter_mut().filter(|candidate| candidate.item.id == *item && candidate.variant == Some(variant)) {
+                candidate.variant = None;
+                candidate.verdict = Err(rejection.clone());
+            }
+        }
+        assembled.apply(&mut synced.plan, variant);
+    }
+    synced.plan.variants = &filled(&synced.plan) | &tree.plan.variants;
+    Ok(())
+}

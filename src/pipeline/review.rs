@@ -1,0 +1,149 @@
+//! Judges again the bodies that are already installed.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+
+use super::judge::{self, Entrant, Judge};
+use super::judged::{Passed, reads_unlike};
+use crate::gates::{Gate, Rejection, Verdict};
+use crate::layout::{Slot, Tree};
+use crate::problem::Problem;
+use crate::settings::GateOptions;
+use crate::sources::{Origin, Proposal};
+
+pub enum Finding {
+    Sound(Box<Passed>),
+    Failed(Rejection),
+    /// Nobody touched it, and its machine code no longer differs.
+    Converged(String),
+    /// These features and tests do not run it.
+    Unverified(String),
+}
+
+/// Takes the bodies of `slots` through every gate.
+pub fn review(judge: &Judge, slots: &[Slot]) -> Result<BTreeMap<Slot, Finding>> {
+    let tree = judge.tree;
+    let mut findings = BTreeMap::new();
+    let (mut judged_slots, mut entrants) = (Vec::new(), Vec::new());
+    for slot in slots {
+        let Some(entrant) = entrant(tree, slot, judge.options) else { continue };
+        if let Some(reason) = &entrant.proposal.item.skip {
+            findings.insert(slot.clone(), doubt(tree, slot, Gate::Reach.reject(reason)));
+        } else if let Err(rejection) = reads_unlike_others(tree, slot, slots, judge.options) {
+            findings.insert(slot.clone(), Finding::Failed(rejection));
+        } else {
+            judged_slots.push(slot);
+            entrants.push(entrant);
+        }
+    }
+    let batch = judge.judge(entrants)?;
+    let verdicts: BTreeMap<_, _> = judged_slots.into_iter().zip(batch.into_iter().map(|judged| judged.verdict)).collect();
+    for (&slot, verdict) in &verdicts {
+        let verdict = verdict.clone().and_then(|passed| {
+            for (other, theirs) in &verdicts {
+                if let (true, Ok(theirs)) = (yields_to(tree, slot, other), theirs) {
+                    passed.compiles_unlike(theirs, other.variant)?;
+                }
+            }
+            Ok(passed)
+        });
+        let finding = match verdict {
+            Ok(passed) => Finding::Sound(Box::new(passed)),
+            Err(rejection) => doubt(tree, slot, rejection),
+        };
+        findings.insert(slot.clone(), finding);
+    }
+    Ok(findings)
+}
+
+/// Takes one body through the gates that compile nothing, beside the bodies of `slots`.
+pub fn read(tree: &Tree, slot: &Slot, slots: &[Slot], options: &GateOptions) -> Verdict {
+    if let Some(entrant) = entrant(tree, slot, options) {
+        judge::read(tree, &entrant)?;
+    }
+    reads_unlike_others(tree, slot, slots, options)
+}
+
+pub fn is_edited(tree: &Tree, slot: &Slot) -> bool {
+    tree.drift.get(slot).is_some_and(|drift| drift.edited)
+}
+
+pub fn is_stale(tree: &Tree, slot: &Slot) -> bool {
+    tree.drift.get(slot).is_some_and(|drift| drift.stale)
+}
+
+/// Whether dropping the body would discard the user's own work.
+pub fn is_users(tree: &Tree, slot: &Slot) -> bool {
+    let body = tree.plan.bodies.get(slot);
+    is_edited(tree, slot) || body.is_some_and(|body| body.author.origin == Origin::Edited)
+}
+
+/// A problem that points at an installed body.
+pub fn about(tree: &Tree, slot: &Slot, what: impl std::fmt::Display) -> Problem {
+    let problem = Problem::new(format!("{} of `{}` {what}", slot.variant, slot.item));
+    match tree.locate(slot) {
+        Some((file, line)) => problem.at(file, line),
+        None => problem,
+    }
+}
+
+pub fn failure(tree: &Tree, slot: &Slot, rejection: &Rejection) -> Problem {
+    let problem = about(tree, slot, format!("fails the `{}` gate", rejection.gate)).note(&rejection.reason);
+    match rejection.detail.is_empty() {
+        true => problem,
+        false => problem.note(&rejection.detail),
+    }
+}
+
+/// A problem that points at the reference of a stale body.
+pub fn staleness(tree: &Tree, slot: &Slot) -> Problem {
+    let mut problem = about(tree, slot, "is stale").note("the reference changed after this variant was accepted");
+    if let (Some(item), Some((file, line))) = (tree.inventory.item(&slot.item), tree.locate(slot)) {
+        problem = problem.at(&item.file, item.line).note(format!("the variant is at {file}:{line}"));
+    }
+    problem
+}
+
+fn entrant<'a>(tree: &'a Tree, slot: &Slot, options: &GateOptions) -> Option<Entrant<'a>> {
+    let body = tree.plan.bodies.get(slot)?;
+    let proposal = Proposal {
+        item: tree.inventory.item(&slot.item)?,
+        code: Ok(body.function.text().to_owned()),
+        author: body.author.clone(),
+    };
+    Some(Entrant { proposal, least_distance: least_distance(tree, slot, options) })
+}
+
+/// The lock does not record the `--min-distance` that a body was accepted under. So an untouched
+/// body is held to the value given now, and with none given it must only be no copy.
+fn least_distance(tree: &Tree, slot: &Slot, options: &GateOptions) -> f64 {
+    match is_edited(tree, slot) || is_stale(tree, slot) {
+        true => options.least_distance(),
+        false => options.min_distance.unwrap_or(f64::MIN_POSITIVE),
+    }
+}
+
+fn reads_unlike_others(tree: &Tree, slot: &Slot, slots: &[Slot], options: &GateOptions) -> Verdict {
+    let bodies = &tree.plan.bodies;
+    let least = least_distance(tree, slot, options);
+    slots.iter().filter(|other| yields_to(tree, slot, other)).try_for_each(|other| {
+        reads_unlike(&bodies[slot].function, &bodies[other].function, other.variant, tree.inventory.edition, least)
+    })
+}
+
+/// Of two bodies of one item that are alike, the edited one is at fault, or else the later one.
+fn yields_to(tree: &Tree, slot: &Slot, other: &Slot) -> bool {
+    let rank = |slot| (is_edited(tree, slot), slot.variant);
+    slot.item == other.item && rank(slot) > rank(other)
+}
+
+/// A new compiler or a narrower test scope is no fault of an untouched body.
+fn doubt(tree: &Tree, slot: &Slot, rejection: Rejection) -> Finding {
+    match rejection.gate {
+        _ if is_edited(tree, slot) || is_stale(tree, slot) => Finding::Failed(rejection),
+        Gate::Binary => Finding::Converged(rejection.reason),
+        Gate::Reach => Finding::Unverified(rejection.reason),
+        _ => Finding::Failed(rejection),
+    }
+}

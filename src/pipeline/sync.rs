@@ -1,0 +1,107 @@
+//! Brings the installed bodies in line with today's reference, or says why only the user can.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use regex::RegexSet;
+
+use super::judge::Judge;
+use super::judged::Passed;
+use super::review::{self, Finding};
+use crate::gates::Rejection;
+use crate::layout::{Idle, Plan, Slot, Tree};
+use crate::problem::Problem;
+use crate::sources::Origin;
+use crate::ui;
+
+pub struct Synced {
+    pub plan: Plan,
+    pub passed: BTreeMap<Slot, Passed>,
+    /// While there is one, nothing is written.
+    pub blockers: Vec<Problem>,
+}
+
+/// `keep` names the items whose stale bodies the user vouches for.
+pub fn sync(judge: &Judge, keep: &RegexSet) -> Result<Synced> {
+    let tree = judge.tree;
+    let mut synced = Synced { plan: tree.plan.clone(), passed: BTreeMap::new(), blockers: Vec::new() };
+    for defect in &tree.defects {
+        match defect.holds_edit {
+            true => synced.blockers.push(defect.problem.clone()),
+            false => ui::status("Mending", &defect.problem),
+        }
+    }
+    for (slot, drift) in &tree.drift {
+        if let Some(old_name) = &drift.renamed_from {
+            ui::status("Following", format!("`{old_name}` to `{}` in {}", slot.item, slot.variant));
+        }
+        if drift.stale && !drift.edited && !keep.is_match(&slot.item.0) {
+            synced.drop_stale(tree, slot);
+        }
+    }
+    if !synced.blockers.is_empty() {
+        return Ok(synced);
+    }
+    let slots: Vec<_> = synced.plan.bodies.keys().cloned().collect();
+    for (slot, finding) in review::review(judge, &slots)? {
+        synced.record(tree, slot, finding);
+    }
+    Ok(synced)
+}
+
+impl Synced {
+    /// Drops an installed body that failed a gate, unless the user wrote it or vouched for it.
+    pub fn drop_failed(&mut self, tree: &Tree, slot: &Slot, rejection: &Rejection) {
+        let problem = review::failure(tree, slot, rejection);
+        if review::is_users(tree, slot) || review::is_stale(tree, slot) {
+            self.blockers.push(problem.help(format!("mend it, or discard it with {}", removal(slot))));
+        } else {
+            ui::warning(&problem.note("it is dropped, and the variant falls back to the reference"));
+            self.plan.bodies.remove(slot);
+        }
+    }
+
+    fn drop_stale(&mut self, tree: &Tree, slot: &Slot) {
+        if review::is_users(tree, slot) {
+            let help = format!("port the change by hand, vouch for the body with `cargo diversify sync --keep '{}'`, or discard it with {}", pattern(slot), removal(slot));
+            self.blockers.push(review::staleness(tree, slot).note("it holds your edits").help(help));
+        } else {
+            ui::status("Dropping", format!("{} of `{}`, which is stale", slot.variant, slot.item));
+            self.plan.bodies.remove(slot);
+        }
+    }
+
+    fn record(&mut self, tree: &Tree, slot: Slot, finding: Finding) {
+        let (Some(item), Some(body)) = (tree.inventory.item(&slot.item), self.plan.bodies.get_mut(&slot)) else { return };
+        match finding {
+            Finding::Sound(passed) => {
+                if review::is_edited(tree, &slot) {
+                    ui::status("Accepted", format!("your edit to {} of `{}`", slot.variant, slot.item));
+                    body.author.origin = Origin::Edited;
+                }
+                // The function stays as it is written on disk.
+                let function = body.function.clone();
+                *body = passed.body(item, &body.author);
+                body.function = function;
+                self.passed.insert(slot, *passed);
+            }
+            Finding::Failed(rejection) => self.drop_failed(tree, &slot, &rejection),
+            Finding::Converged(reason) => {
+                ui::warning(&review::about(tree, &slot, "has converged, and leaves the share").note(reason));
+                body.idle = Some(Idle::Converged);
+            }
+            Finding::Unverified(reason) => {
+                ui::warning(&review::about(tree, &slot, "could not be judged again, and stays as it is").note(reason));
+            }
+        }
+    }
+}
+
+fn removal(slot: &Slot) -> String {
+    format!("`cargo diversify remove --force --variant {} --item '{}'`", slot.variant, pattern(slot))
+}
+
+/// A regex for exactly this item, safe between a shell's single quotes.
+fn pattern(slot: &Slot) -> String {
+    format!("^{}$", regex::escape(&slot.item.0).replace('\'', r"\x27"))
+}

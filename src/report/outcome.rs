@@ -1,0 +1,179 @@
+//! What a run did to one package: the facts behind its summary and its JSON.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use camino::Utf8PathBuf;
+use serde::Serialize;
+use similar::TextDiff;
+
+use super::share::{self, VariantShare};
+use crate::gates::probe::{Counterexample, Evidence};
+use crate::gates::{Gate, source};
+use crate::items::ItemId;
+use crate::layout::{Plan, Slot, Tree};
+use crate::pipeline::Judged;
+use crate::problem::Problem;
+use crate::sources::Origin;
+use crate::variant::Variant;
+use crate::workspace::Changes;
+
+#[derive(Debug, Default)]
+pub struct Outcome {
+    pub package: String,
+    pub variants: Vec<VariantShare>,
+    pub candidates: Vec<CandidateRow>,
+    /// Largest first.
+    pub unreached: Vec<Unreached>,
+    pub suspicions: Vec<Suspicion>,
+    /// What kept the run from writing.
+    pub problems: Vec<Problem>,
+    pub changed: Vec<Utf8PathBuf>,
+    /// What a dry run would have written, as a unified diff.
+    pub patch: String,
+    pub rejected_dir: Option<Utf8PathBuf>,
+    /// The package to build for a replica, where cargo must be told.
+    pub replica: Option<String>,
+    pub seconds: BTreeMap<&'static str, f64>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct CandidateRow {
+    pub package: String,
+    pub item: ItemId,
+    pub file: Utf8PathBuf,
+    pub lines: usize,
+    pub source: String,
+    pub origin: Origin,
+    pub accepted: bool,
+    pub gate: Option<Gate>,
+    pub reason: Option<String>,
+    pub detail: Option<String>,
+    pub variant: Option<Variant>,
+    /// It was filed by this run, not by an earlier one.
+    pub new: bool,
+    #[serde(flatten)]
+    pub trial: Option<TrialRow>,
+    pub source_distance: Option<f64>,
+    pub binary_distance: Option<f64>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct TrialRow {
+    pub evidence: Evidence,
+    pub uncompared: Option<String>,
+    pub inputs: u64,
+    pub branches: usize,
+    pub branches_ran: usize,
+    pub forged: Option<Counterexample>,
+}
+
+#[derive(Debug, Serialize)]
+pub struct Unreached {
+    pub item: ItemId,
+    pub lines: usize,
+}
+
+/// Candidates from several sources that agree with each other, and not with the reference.
+#[derive(Debug, Serialize)]
+pub struct Suspicion {
+    pub item: ItemId,
+    pub file: Utf8PathBuf,
+    pub line: usize,
+    pub sources: BTreeSet<String>,
+    pub counterexample: Counterexample,
+}
+
+impl Outcome {
+    pub fn new(tree: &Tree) -> Self {
+        Self { package: tree.package.name.clone(), ..Self::default() }
+    }
+
+    pub fn note_unreached(&mut self, tree: &Tree, unreached: &BTreeSet<ItemId>) {
+        let items = tree.inventory.items.iter().filter(|item| unreached.contains(&item.id));
+        self.unreached = items.map(|item| Unreached { item: item.id.clone(), lines: item.code_lines }).collect();
+        self.unreached.sort_by_key(|unreached| Reverse(unreached.lines));
+    }
+
+    pub fn note_replica(&mut self, tree: &Tree, files: &Changes) {
+        let mut users = tree.workspace.dependents(tree.package).into_iter();
+        let binary = users.find(|user| user.roots.iter().any(|root| root.is_binary) && files.contains_key(&user.manifest()));
+        if tree.workspace.members.len() > 1 {
+            self.replica = Some(binary.unwrap_or(tree.package).name.clone());
+        }
+    }
+
+    pub fn note_patch(&mut self, tree: &Tree, files: &Changes) {
+        for (file, new) in files {
+            let old = fs_err::read_to_string(tree.workspace.root.join(file)).unwrap_or_default();
+            let diff = TextDiff::from_lines(old.as_str(), new.as_deref().unwrap_or_default());
+            self.patch += &diff.unified_diff().header(&format!("a/{file}"), &format!("b/{file}")).to_string();
+        }
+    }
+
+    pub fn conclude(&mut self, tree: &Tree, plan: &Plan, judged: &[Judged], seconds: BTreeMap<&'static str, f64>) {
+        self.variants = share::shares(&tree.package.name, &tree.inventory, plan, &[]);
+        self.candidates = judged.iter().map(|candidate| CandidateRow::new(tree, plan, candidate)).collect();
+        self.suspicions = suspicions(judged);
+        self.seconds = seconds;
+    }
+}
+
+impl CandidateRow {
+    fn new(tree: &Tree, plan: &Plan, judged: &Judged) -> Self {
+        let (passed, rejection) = (judged.verdict.as_ref().ok(), judged.verdict.as_ref().err());
+        let is_new = |variant| {
+            let slot = Slot { item: judged.item.id.clone(), variant };
+            let function = |plan: &Plan| plan.bodies.get(&slot).map(|body| body.function.clone());
+            function(&tree.plan) != function(plan)
+        };
+        Self {
+            package: tree.package.name.clone(),
+            item: judged.item.id.clone(),
+            file: tree.package.relative(&judged.item.file).to_owned(),
+            lines: judged.item.code_lines,
+            source: judged.source.clone(),
+            origin: judged.author.origin,
+            accepted: passed.is_some(),
+            gate: rejection.map(|rejection| rejection.gate),
+            reason: rejection.map(|rejection| rejection.reason.clone()),
+            detail: rejection.map(|rejection| rejection.detail.clone()),
+            variant: judged.variant,
+            new: judged.variant.is_some_and(is_new),
+            trial: judged.trial.as_ref().map(|trial| TrialRow {
+                evidence: trial.evidence,
+                uncompared: trial.uncompared.clone(),
+                inputs: trial.inputs,
+                branches: trial.branches.total,
+                branches_ran: trial.branches.ran,
+                forged: trial.forged.clone(),
+            }),
+            source_distance: passed.map(|passed| source::distance(&judged.item.function, &passed.function, tree.inventory.edition)),
+            binary_distance: passed.map(|passed| {
+                let code = &passed.measurements.machine_code;
+                code.reference.distance(&code.candidate)
+            }),
+        }
+    }
+}
+
+/// At most one for each item.
+fn suspicions(judged: &[Judged]) -> Vec<Suspicion> {
+    let mut by_witness = BTreeMap::new();
+    for candidate in judged {
+        let item = candidate.item;
+        for counterexample in candidate.trial.iter().flat_map(|trial| &trial.disagreements) {
+            let suspicion = by_witness.entry((&item.id, &counterexample.witness)).or_insert_with(|| Suspicion {
+                item: item.id.clone(),
+                file: item.file.clone(),
+                line: item.line,
+                sources: BTreeSet::new(),
+                counterexample: counterexample.clone(),
+            });
+            suspicion.sources.insert(candidate.source.clone());
+        }
+    }
+    let mut suspicions: Vec<_> = by_witness.into_values().filter(|suspicion| suspicion.sources.len() > 1).collect();
+    suspicions.dedup_by(|one, other| one.item == other.item);
+    suspicions
+}
