@@ -26,7 +26,12 @@ pub fn main() -> ExitCode {
 }
 
 fn run(cli: Cli) -> Result<Exit> {
-    let mut flags = Settings { cargo: cli.cargo, filter: cli.filter, cluster: cli.cluster, ..Settings::default() };
+    let mut flags = Settings {
+        cargo: cli.cargo,
+        filter: cli.filter,
+        cluster: cli.cluster,
+        ..Settings::default()
+    };
     match &cli.command {
         None => cli.diversify.add_to(&mut flags),
         Some(Command::Sync(args)) => args.add_to(&mut flags),
@@ -67,15 +72,20 @@ fn arguments() -> Vec<OsString> {
 
 /// Clap would accept `--strict check`, and the flag would do nothing.
 fn refuse_misplaced_flags(matches: &ArgMatches) {
-    let Some(subcommand) = matches.subcommand_name() else { return };
+    let Some(subcommand) = matches.subcommand_name() else {
+        return;
+    };
     let misplaced = Cli::command()
         .get_arguments()
         .filter(|arg| !arg.is_global_set())
         .find(|arg| matches.value_source(arg.get_id().as_str()) == Some(ValueSource::CommandLine))
         .and_then(|arg| arg.get_long().map(str::to_owned));
     if let Some(flag) = misplaced {
-        let message = format!("`--{flag}` stands before `{subcommand}`: move it behind, or leave it out");
-        Cli::command().error(clap::error::ErrorKind::ArgumentConflict, message).exit();
+        let message =
+            format!("`--{flag}` stands before `{subcommand}`: move it behind, or leave it out");
+        Cli::command()
+            .error(clap::error::ErrorKind::ArgumentConflict, message)
+            .exit();
     }
 }
 
@@ -102,7 +112,8 @@ fn print_completions(shell: clap_complete::Shell) -> Result<Exit> {
 fn explain(error: &anyhow::Error) -> Exit {
     let causes = || error.chain().skip(1).map(ToString::to_string);
     let problem = error.downcast_ref::<Problem>().cloned();
-    let problem = problem.unwrap_or_else(|| causes().fold(Problem::new(error.to_string()), Problem::note));
+    let problem =
+        problem.unwrap_or_else(|| causes().fold(Problem::new(error.to_string()), Problem::note));
     ui::error(&problem);
     problem.exit
 }

@@ -53,28 +53,47 @@ impl CheckArgs {
 pub fn run(context: &Context, args: &CheckArgs) -> Result<Exit> {
     context.refuse_item_filter("check")?;
     let _exclusion = layout::exclude_other_runs(&context.workspace)?;
-    let mut findings = Findings { schema: 1, ..Findings::default() };
+    let mut findings = Findings {
+        schema: 1,
+        ..Findings::default()
+    };
     let trees = context.diversified_trees()?;
     for tree in &trees {
         findings.check(context, args, tree)?;
     }
     if trees.is_empty() {
-        findings.problems.push(Problem::new("there are no variants to check").help("run `cargo diversify` to make some"));
+        findings.problems.push(
+            Problem::new("there are no variants to check")
+                .help("run `cargo diversify` to make some"),
+        );
     }
     findings.find_empty_variants(&args.variant);
     findings.present(context)?;
     if !findings.problems.is_empty() {
         return Ok(Exit::CheckFailed);
     }
-    ui::status("Passed", if args.quick { "every check that compiles nothing" } else { "every check" });
+    ui::status(
+        "Passed",
+        if args.quick {
+            "every check that compiles nothing"
+        } else {
+            "every check"
+        },
+    );
     Ok(Exit::Done)
 }
 
 impl Findings {
     fn check(&mut self, context: &Context, args: &CheckArgs, tree: &Tree) -> Result<()> {
         let settings = context.settings(tree.package)?;
-        let is_wanted = |variant: &Variant| args.variant.is_empty() || args.variant.contains(variant);
-        let known = tree.plan.variants.iter().copied().chain(tree.defects.iter().map(|defect| defect.variant));
+        let is_wanted =
+            |variant: &Variant| args.variant.is_empty() || args.variant.contains(variant);
+        let known = tree
+            .plan
+            .variants
+            .iter()
+            .copied()
+            .chain(tree.defects.iter().map(|defect| defect.variant));
         let variants: BTreeSet<_> = known.filter(is_wanted).collect();
         ui::status("Checking", &tree.package.name);
         let mut audit = Audit::read(tree, &settings, variants);
@@ -87,27 +106,54 @@ impl Findings {
         self.warnings.append(&mut audit.warnings);
 
         let (name, cluster) = (&tree.package.name, context.cluster(tree.package)?);
-        let shares = |origins| share::shares(name, &tree.inventory, &audit.plan, origins).into_iter().filter(|share| is_wanted(&share.name));
-        let protection = |origins| share::protection(name, &tree.inventory, &audit.plan, origins, cluster);
+        let shares = |origins| {
+            share::shares(name, &tree.inventory, &audit.plan, origins)
+                .into_iter()
+                .filter(|share| is_wanted(&share.name))
+        };
+        let protection =
+            |origins| share::protection(name, &tree.inventory, &audit.plan, origins, cluster);
         self.variants.extend(shares(&[]));
         self.protection.push(protection(&[]));
 
-        let Thresholds { min_share, min_protected, origin } = &settings.thresholds;
+        let Thresholds {
+            min_share,
+            min_protected,
+            origin,
+        } = &settings.thresholds;
         let origins: Vec<_> = origin.iter().map(ToString::to_string).collect();
         let mut require = |what: String, share: f64, flag: &str, least: f64| {
             if share * 100.0 + f64::EPSILON * 100.0 < least {
-                let mut problem = Problem::new(format!("{what} of `{name}` is {:.2}%, below `--{flag} {least}`", share * 100.0)).in_file(tree.package.manifest());
+                let mut problem = Problem::new(format!(
+                    "{what} of `{name}` is {:.2}%, below `--{flag} {least}`",
+                    share * 100.0
+                ))
+                .in_file(tree.package.manifest());
                 if !origins.is_empty() {
-                    problem = problem.note(format!("only these origins count: {}", origins.join(", ")));
+                    problem =
+                        problem.note(format!("only these origins count: {}", origins.join(", ")));
                 }
-                self.problems.push(problem.help("run `cargo diversify` with a model to replace more items"));
+                self.problems
+                    .push(problem.help("run `cargo diversify` with a model to replace more items"));
             }
         };
         if let Some(least) = *min_share {
-            shares(origin).for_each(|share| require(format!("the share in {}", share.name), share.share, "min-share", least));
+            shares(origin).for_each(|share| {
+                require(
+                    format!("the share in {}", share.name),
+                    share.share,
+                    "min-share",
+                    least,
+                )
+            });
         }
         if let Some(least) = *min_protected {
-            require("the protected share".to_owned(), protection(origin).share, "min-protected", least);
+            require(
+                "the protected share".to_owned(),
+                protection(origin).share,
+                "min-protected",
+                least,
+            );
         }
         Ok(())
     }
@@ -117,10 +163,21 @@ impl Findings {
         if !self.problems.is_empty() {
             return;
         }
-        let wanted: BTreeSet<_> = self.variants.iter().map(|share| share.name).chain(named.iter().copied()).collect();
+        let wanted: BTreeSet<_> = self
+            .variants
+            .iter()
+            .map(|share| share.name)
+            .chain(named.iter().copied())
+            .collect();
         for variant in wanted {
-            if !self.variants.iter().any(|share| share.name == variant && share.items > 0) {
-                let problem = Problem::new(format!("{variant} replaces nothing, so it is the same replica as the reference"));
+            if !self
+                .variants
+                .iter()
+                .any(|share| share.name == variant && share.items > 0)
+            {
+                let problem = Problem::new(format!(
+                    "{variant} replaces nothing, so it is the same replica as the reference"
+                ));
                 self.problems.push(problem.help(format!("run `cargo diversify` to fill it, or `cargo diversify remove --variant {variant}`")));
             }
         }
@@ -138,7 +195,10 @@ impl Findings {
         self.warnings.iter().for_each(ui::warning);
         self.problems.iter().for_each(ui::error);
         for (level, problems) in [("warning", &self.warnings), ("error", &self.problems)] {
-            for line in problems.iter().filter_map(|problem| annotation(&context.workspace, level, problem)) {
+            for line in problems
+                .iter()
+                .filter_map(|problem| annotation(&context.workspace, level, problem))
+            {
                 // The runner reads both streams, and stdout may hold nothing but the document.
                 match context.json {
                     true => eprintln!("{line}"),

@@ -19,11 +19,22 @@ pub struct Context {
 }
 
 impl Context {
-    pub fn load(manifest: Option<&Utf8Path>, packages: PackageSelection, command_line: Settings, json: bool) -> Result<Self> {
+    pub fn load(
+        manifest: Option<&Utf8Path>,
+        packages: PackageSelection,
+        command_line: Settings,
+        json: bool,
+    ) -> Result<Self> {
         let workspace = Workspace::load(manifest)?;
         let root = workspace.members.iter().find(|member| member.dir == "");
         let flags = command_line.over_keys(&workspace, root)?.cargo.flags();
-        Ok(Self { workspace, packages, flags, json, command_line })
+        Ok(Self {
+            workspace,
+            packages,
+            flags,
+            json,
+            command_line,
+        })
     }
 
     pub fn settings(&self, package: &Package) -> Result<Settings> {
@@ -37,7 +48,10 @@ impl Context {
     /// The selected packages.
     pub fn trees(&self) -> Result<Vec<Tree<'_>>> {
         let selected = self.workspace.select(&self.packages)?;
-        selected.into_iter().map(|package| self.tree(package)).collect()
+        selected
+            .into_iter()
+            .map(|package| self.tree(package))
+            .collect()
     }
 
     /// The selected packages that have variants. When the user named none and those that cargo
@@ -48,8 +62,14 @@ impl Context {
         let tried: Vec<_> = trees.iter().map(|tree| &tree.package.id).collect();
         trees.retain(has_variants);
         if trees.is_empty() && self.packages.packages.is_empty() && !self.packages.workspace {
-            let others = self.workspace.members.iter().filter(|member| !tried.contains(&&member.id));
-            trees = others.map(|member| self.tree(member)).collect::<Result<_>>()?;
+            let others = self
+                .workspace
+                .members
+                .iter()
+                .filter(|member| !tried.contains(&&member.id));
+            trees = others
+                .map(|member| self.tree(member))
+                .collect::<Result<_>>()?;
             trees.retain(has_variants);
         }
         Ok(trees)
@@ -59,7 +79,9 @@ impl Context {
     pub fn items<'t>(&self, tree: &'t Tree) -> Result<Vec<&'t Item>> {
         let filter = ItemFilter::new(&self.settings(tree.package)?.filter)?;
         let items = tree.inventory.items.iter();
-        Ok(items.filter(|item| filter.admits(tree.package, item)).collect())
+        Ok(items
+            .filter(|item| filter.admits(tree.package, item))
+            .collect())
     }
 
     /// Whether the command line itself holds `--item`, `--skip` or `--file`.
@@ -70,9 +92,11 @@ impl Context {
     /// A subcommand that answers for whole variants must not seem to obey a filter.
     pub fn refuse_item_filter(&self, subcommand: &str) -> Result<(), Problem> {
         match self.filters_items() {
-            true => Err(Problem::new(format!("`{subcommand}` works on whole variants"))
-                .help("leave out `--item`, `--skip` and `--file`")
-                .exit(Exit::Usage)),
+            true => Err(
+                Problem::new(format!("`{subcommand}` works on whole variants"))
+                    .help("leave out `--item`, `--skip` and `--file`")
+                    .exit(Exit::Usage),
+            ),
             false => Ok(()),
         }
     }
@@ -84,6 +108,9 @@ impl Context {
     /// `--replicas` and `--faults`, from flags or keys.
     pub fn cluster(&self, package: &Package) -> Result<Cluster> {
         let options = self.settings(package)?.cluster;
-        Ok(Cluster { replicas: options.replicas, faults: options.faults })
+        Ok(Cluster {
+            replicas: options.replicas,
+            faults: options.faults,
+        })
     }
 }

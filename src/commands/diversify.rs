@@ -11,7 +11,7 @@ use crate::pipeline::Job;
 use crate::problem::{Exit, Problem};
 use crate::report::summary::Summary;
 use crate::settings::{GateOptions, Settings, SourceOptions};
-use crate::sources::model::{self, ModelOptions, Models, Request};
+use crate::sources::model::{self, ModelOptions, Models, Request, Spent};
 use crate::ui;
 use crate::variant::Variant;
 
@@ -44,7 +44,11 @@ impl DiversifyArgs {
 
 pub fn run(context: &Context, args: &DiversifyArgs) -> Result<Exit> {
     let _exclusion = layout::exclude_other_runs(&context.workspace)?;
-    let mut summary = Summary { outcomes: Vec::new(), spent: None, dry_run: args.dry_run };
+    let mut summary = Summary {
+        outcomes: Vec::new(),
+        spent: None,
+        dry_run: args.dry_run,
+    };
     // Packages with the same model options share one budget.
     let mut sessions: Vec<(serde_json::Value, Option<Models>)> = Vec::new();
     let (mut lines_filed, mut found_items) = (0, false);
@@ -65,14 +69,37 @@ pub fn run(context: &Context, args: &DiversifyArgs) -> Result<Exit> {
         }
         let key = serde_json::to_value(&settings.models)?;
         if sessions.iter().all(|(other, _)| *other != key) {
-            sessions.push((key.clone(), Models::new(&settings.models, tree.workspace, settings.gates.seed())?));
+            sessions.push((
+                key.clone(),
+                Models::new(&settings.models, tree.workspace, settings.gates.seed())?,
+            ));
         }
-        let models = sessions.iter_mut().find(|(other, _)| *other == key).and_then(|(_, models)| models.as_mut());
-        settings.sources.max_lines = settings.sources.max_lines.map(|most| most.saturating_sub(lines_filed));
-        ui::status("Diversifying", format!("{}: {}", package.name, ui::count(items.len(), "item")));
-        let job = Job { tree: &tree, settings: &settings, keep: &RegexSet::empty(), items, dry_run: args.dry_run };
+        let models = sessions
+            .iter_mut()
+            .find(|(other, _)| *other == key)
+            .and_then(|(_, models)| models.as_mut());
+        settings.sources.max_lines = settings
+            .sources
+            .max_lines
+            .map(|most| most.saturating_sub(lines_filed));
+        ui::status(
+            "Diversifying",
+            format!("{}: {}", package.name, ui::count(items.len(), "item")),
+        );
+        let job = Job {
+            tree: &tree,
+            settings: &settings,
+            keep: &RegexSet::empty(),
+            items,
+            dry_run: args.dry_run,
+        };
         let outcome = job.run(models)?;
-        lines_filed += outcome.candidates.iter().filter(|row| row.new).map(|row| row.lines).sum::<usize>();
+        lines_filed += outcome
+            .candidates
+            .iter()
+            .filter(|row| row.new)
+            .map(|row| row.lines)
+            .sum::<usize>();
         summary.outcomes.push(outcome);
     }
     if !found_items {
@@ -81,17 +108,49 @@ pub fn run(context: &Context, args: &DiversifyArgs) -> Result<Exit> {
     if args.show_prompt {
         return Ok(Exit::Done);
     }
-    summary.spent = sessions.iter().flat_map(|(_, models)| models).map(Models::spent).reduce(|sum, more| sum + more);
+    summary.spent = sessions
+        .iter()
+        .flat_map(|(_, models)| models)
+        .map(Models::spent)
+        .reduce(|sum, more| Spent {
+            requests: sum.requests + more.requests,
+            reused: sum.reused + more.reused,
+            input_tokens: sum.input_tokens + more.input_tokens,
+            output_tokens: sum.output_tokens + more.output_tokens,
+        });
     summary.present(context.json)
 }
 
 fn show_prompts(tree: &Tree, settings: &Settings, items: &[&Item]) -> Result<()> {
     for &item in items {
-        let body = |variant| tree.plan.bodies.get(&Slot { item: item.id.clone(), variant });
-        let Some(variant) = Variant::all().find(|variant| body(*variant).is_none()) else { continue };
-        let taken = Variant::all().filter_map(body).map(|body| body.function.clone()).collect();
-        let request = Request { item, variant, model: 0, taken, history: Vec::new() };
-        let prompt = model::prompt(&settings.models, tree.workspace, tree.package, &tree.inventory, &request, settings.gates.seed())?;
+        let body = |variant| {
+            tree.plan.bodies.get(&Slot {
+                item: item.id.clone(),
+                variant,
+            })
+        };
+        let Some(variant) = Variant::all().find(|variant| body(*variant).is_none()) else {
+            continue;
+        };
+        let taken = Variant::all()
+            .filter_map(body)
+            .map(|body| body.function.clone())
+            .collect();
+        let request = Request {
+            item,
+            variant,
+            model: 0,
+            taken,
+            history: Vec::new(),
+        };
+        let prompt = model::prompt(
+            &settings.models,
+            tree.workspace,
+            tree.package,
+            &tree.inventory,
+            &request,
+            settings.gates.seed(),
+        )?;
         ui::status("Prompt", format!("for {variant} of `{}`", item.id));
         ui::print(format_args!("{}\n", ui::printable(prompt)))?;
     }
@@ -103,5 +162,6 @@ fn nothing_selected(context: &Context) -> Problem {
         true => "the filter matches no item that can be replaced",
         false => "there is no item that can be replaced",
     };
-    Problem::new(message).help("`cargo diversify list` shows every item's name, and why any is skipped")
+    Problem::new(message)
+        .help("`cargo diversify list` shows every item's name, and why any is skipped")
 }

@@ -37,25 +37,50 @@ pub fn run(context: &Context, args: &SyncArgs) -> Result<Exit> {
     context.refuse_item_filter("sync")?;
     let _exclusion = layout::exclude_other_runs(&context.workspace)?;
     let keep = RegexSet::new(&args.keep).map_err(|error| {
-        Problem::new("a pattern for `--keep` is not valid").note(error.to_string()).exit(Exit::Usage)
+        Problem::new("a pattern for `--keep` is not valid")
+            .note(error.to_string())
+            .exit(Exit::Usage)
     })?;
     let trees = context.diversified_trees()?;
-    let names: Vec<_> = trees.iter().flat_map(|tree| tree.plan.bodies.keys()).map(|slot| &slot.item.0).collect();
+    let names: Vec<_> = trees
+        .iter()
+        .flat_map(|tree| tree.plan.bodies.keys())
+        .map(|slot| &slot.item.0)
+        .collect();
     // A misspelt pattern must not cost the body that it was meant to save.
     let is_used = |index: usize| names.iter().any(|name| keep.matches(name).matched(index));
-    if let Some((_, pattern)) = args.keep.iter().enumerate().find(|(index, _)| !is_used(*index)) {
-        let problem = Problem::new(format!("`--keep {pattern}` matches no item that has a variant"));
-        return Err(problem.help("`cargo diversify list` shows their names").into());
+    if let Some((_, pattern)) = args
+        .keep
+        .iter()
+        .enumerate()
+        .find(|(index, _)| !is_used(*index))
+    {
+        let problem = Problem::new(format!(
+            "`--keep {pattern}` matches no item that has a variant"
+        ));
+        return Err(problem
+            .help("`cargo diversify list` shows their names")
+            .into());
     }
     if trees.is_empty() {
         ui::note("there are no variants to sync; `cargo diversify` makes some");
     }
-    let mut summary = Summary { outcomes: Vec::new(), spent: None, dry_run: args.dry_run };
+    let mut summary = Summary {
+        outcomes: Vec::new(),
+        spent: None,
+        dry_run: args.dry_run,
+    };
     for package in trees.iter().map(|tree| tree.package) {
         // Read again: syncing the last package may have changed a manifest that both share.
         let (tree, settings) = (context.tree(package)?, context.settings(package)?);
         ui::status("Syncing", &package.name);
-        let job = Job { tree: &tree, settings: &settings, keep: &keep, items: Vec::new(), dry_run: args.dry_run };
+        let job = Job {
+            tree: &tree,
+            settings: &settings,
+            keep: &keep,
+            items: Vec::new(),
+            dry_run: args.dry_run,
+        };
         summary.outcomes.push(job.run(None)?);
     }
     summary.present(context.json)

@@ -28,6 +28,8 @@ pub struct Rejection {
     /// The compiler's error, the test's output or the counterexample. It goes back to the model, so
     /// it is the same from run to run and never quotes the reference's body.
     pub detail: String,
+    /// The candidate compiles, and only draws a warning.
+    pub is_lint: bool,
 }
 
 impl Gate {
@@ -36,6 +38,7 @@ impl Gate {
             gate: self,
             reason: reason.into(),
             detail: String::new(),
+            is_lint: false,
         }
     }
 }

@@ -52,6 +52,11 @@ pub struct LabOptions {
 }
 
 impl LabOptions {
+    /// Restores every `serde(skip)` field, after the flags were laid over the keys.
+    pub fn keep_flag_only(&mut self, flags: &Self) {
+        self.pass_env.clone_from(&flags.pass_env);
+    }
+
     /// The packages whose tests judge the candidates for `package`.
     pub(super) fn scope<'a>(
         &self,

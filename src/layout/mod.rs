@@ -89,7 +89,7 @@ pub struct Defect {
 }
 
 /// A lint allowed on one thing of the reference, in one variant that leaves it unused.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Allow {
     pub variant: Variant,
 }

@@ -27,22 +27,44 @@ pub struct Audit<'a> {
 impl<'a> Audit<'a> {
     /// Everything that needs no compiler.
     pub fn read(tree: &'a Tree<'a>, settings: &'a Settings, variants: BTreeSet<Variant>) -> Self {
-        let mut audit = Self { tree, settings, variants, plan: tree.plan.clone(), failures: Vec::new(), warnings: Vec::new() };
-        let defects = tree.defects.iter().filter(|defect| audit.variants.contains(&defect.variant));
-        audit.failures.extend(defects.map(|defect| defect.problem.clone()));
+        let mut audit = Self {
+            tree,
+            settings,
+            variants,
+            plan: tree.plan.clone(),
+            failures: Vec::new(),
+            warnings: Vec::new(),
+        };
+        let defects = tree
+            .defects
+            .iter()
+            .filter(|defect| audit.variants.contains(&defect.variant));
+        audit
+            .failures
+            .extend(defects.map(|defect| defect.problem.clone()));
         let all: Vec<_> = tree.plan.bodies.keys().cloned().collect();
         for slot in audit.slots() {
             if review::is_stale(tree, &slot) {
                 let help = match review::is_edited(tree, &slot) {
-                    true => "run `cargo diversify sync` to judge your edit against the new reference",
-                    false => "run `cargo diversify sync` to fall back to the reference, or port the change by hand first",
+                    true => {
+                        "run `cargo diversify sync` to judge your edit against the new reference"
+                    }
+                    false => {
+                        "run `cargo diversify sync` to fall back to the reference, or port the change by hand first"
+                    }
                 };
                 audit.fail(&slot, review::staleness(tree, &slot).help(help));
             } else if let Err(rejection) = review::read(tree, &slot, &all, &settings.gates) {
                 audit.reject(&slot, &rejection);
-            } else if let Some(old_name) = tree.drift.get(&slot).and_then(|drift| drift.renamed_from.as_ref()) {
+            } else if let Some(old_name) = tree
+                .drift
+                .get(&slot)
+                .and_then(|drift| drift.renamed_from.as_ref())
+            {
                 let problem = review::about(tree, &slot, format!("is still filed as `{old_name}`"));
-                audit.failures.push(problem.help("run `cargo diversify sync` to follow the rename"));
+                audit
+                    .failures
+                    .push(problem.help("run `cargo diversify sync` to follow the rename"));
             }
         }
         audit
@@ -50,9 +72,16 @@ impl<'a> Audit<'a> {
 
     /// Without a compiler, nothing can be said for an edited body.
     pub fn refuse_edits(&mut self) {
-        for slot in self.slots().iter().filter(|slot| review::is_edited(self.tree, slot)) {
+        for slot in self
+            .slots()
+            .iter()
+            .filter(|slot| review::is_edited(self.tree, slot))
+        {
             let problem = review::about(self.tree, slot, "was edited after it was judged");
-            self.fail(slot, problem.help("run `cargo diversify sync` to judge the edit"));
+            self.fail(
+                slot,
+                problem.help("run `cargo diversify sync` to judge the edit"),
+            );
         }
     }
 
@@ -62,8 +91,18 @@ impl<'a> Audit<'a> {
         let judge = Judge::open(tree, self.settings)?;
         let slots = self.slots();
         // An edit may have made a body a copy of one in a variant that another job checks.
-        let is_rival = |other: &&Slot| slots.iter().any(|slot| slot.item == other.item && review::is_edited(tree, slot));
-        let judged: Vec<_> = self.plan.bodies.keys().filter(|slot| slots.contains(slot) || is_rival(slot)).cloned().collect();
+        let is_rival = |other: &&Slot| {
+            slots
+                .iter()
+                .any(|slot| slot.item == other.item && review::is_edited(tree, slot))
+        };
+        let judged: Vec<_> = self
+            .plan
+            .bodies
+            .keys()
+            .filter(|slot| slots.contains(slot) || is_rival(slot))
+            .cloned()
+            .collect();
         for (slot, finding) in review::review(&judge, &judged)? {
             if slots.contains(&slot) {
                 self.record(&slot, finding)?;
@@ -79,11 +118,25 @@ impl<'a> Audit<'a> {
             assembled.apply(&mut settled, variant);
             assembled.apply(&mut self.plan, variant);
             for (item, rejection) in &assembled.rejected {
-                self.reject(&Slot { item: item.clone(), variant }, rejection);
+                self.reject(
+                    &Slot {
+                        item: item.clone(),
+                        variant,
+                    },
+                    rejection,
+                );
             }
-            if assembled.rejected.is_empty() && settled != tree.plan && let Err(rejection) = assembly.builds_as_installed(variant)? {
-                let problem = Problem::new(format!("{variant} no longer builds")).in_file(tree.package.manifest());
-                self.failures.push(problem.note(rejection.detail).help("run `cargo diversify sync` to update its `allow` lines"));
+            if assembled.rejected.is_empty()
+                && settled != tree.plan
+                && let Err(rejection) = assembly.builds_as_installed(variant)?
+            {
+                let problem = Problem::new(format!("{variant} no longer builds"))
+                    .in_file(tree.package.manifest());
+                self.failures.push(
+                    problem
+                        .note(rejection.detail)
+                        .help("run `cargo diversify sync` to update its `allow` lines"),
+                );
             }
         }
         Ok(())
@@ -91,34 +144,59 @@ impl<'a> Audit<'a> {
 
     fn record(&mut self, slot: &Slot, finding: Finding) -> Result<()> {
         let tree = self.tree;
-        let (Some(item), Some(body)) = (tree.inventory.item(&slot.item), self.plan.bodies.get_mut(slot)) else { return Ok(()) };
+        let (Some(item), Some(body)) = (
+            tree.inventory.item(&slot.item),
+            self.plan.bodies.get_mut(slot),
+        ) else {
+            return Ok(());
+        };
         match finding {
             Finding::Sound(passed) => {
-                passed.measurements.save(tree, Candidate { item, function: &body.function })?;
+                passed.measurements.save(
+                    tree,
+                    Candidate {
+                        item,
+                        function: &body.function,
+                    },
+                )?;
                 *body = passed.body(item, &body.author);
                 if review::is_edited(tree, slot) {
                     body.author.origin = Origin::Edited;
                     let problem = review::about(tree, slot, "was edited, and passes the gates");
-                    self.warnings.push(problem.help("run `cargo diversify sync` to record the edit"));
+                    self.warnings
+                        .push(problem.help("run `cargo diversify sync` to record the edit"));
                 }
             }
             Finding::Failed(rejection) => self.reject(slot, &rejection),
             Finding::Converged(reason) => {
                 body.idle = Some(Idle::Converged);
-                let problem = review::about(tree, slot, "has converged, and leaves the share").note(reason);
-                self.warnings.push(problem.help("remove it with `cargo diversify remove --item`, and make another"));
+                let problem =
+                    review::about(tree, slot, "has converged, and leaves the share").note(reason);
+                self.warnings.push(
+                    problem
+                        .help("remove it with `cargo diversify remove --item`, and make another"),
+                );
             }
             Finding::Unverified(reason) => {
                 self.plan.bodies.remove(slot);
-                let problem = review::about(tree, slot, "could not be checked, and leaves the share").note(reason);
-                self.warnings.push(problem.help("check with the features and tests that it was accepted under"));
+                let problem =
+                    review::about(tree, slot, "could not be checked, and leaves the share")
+                        .note(reason);
+                self.warnings.push(
+                    problem.help("check with the features and tests that it was accepted under"),
+                );
             }
         }
         Ok(())
     }
 
     fn slots(&self) -> Vec<Slot> {
-        self.plan.bodies.keys().filter(|slot| self.variants.contains(&slot.variant)).cloned().collect()
+        self.plan
+            .bodies
+            .keys()
+            .filter(|slot| self.variants.contains(&slot.variant))
+            .cloned()
+            .collect()
     }
 
     fn reject(&mut self, slot: &Slot, rejection: &Rejection) {

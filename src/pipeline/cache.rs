@@ -24,8 +24,13 @@ impl Cache {
             fs_err::remove_dir_all(&dir)?;
         }
         fs_err::create_dir_all(&dir)?;
-        let mut others: Vec<_> = fs_err::read_dir(parent)?.flatten().filter(|entry| entry.path() != dir).collect();
-        others.sort_by_cached_key(|entry| Reverse(entry.metadata().and_then(|data| data.modified()).ok()));
+        let mut others: Vec<_> = fs_err::read_dir(parent)?
+            .flatten()
+            .filter(|entry| entry.path() != dir)
+            .collect();
+        others.sort_by_cached_key(|entry| {
+            Reverse(entry.metadata().and_then(|data| data.modified()).ok())
+        });
         for old in others.iter().skip(GENERATIONS_KEPT - 1) {
             fs_err::remove_dir_all(old.path())?;
         }
@@ -38,7 +43,10 @@ impl Cache {
     }
 
     pub fn put(&self, stage: &str, key: &Digest, value: &impl Serialize) -> Result<()> {
-        Ok(fs_err::write(self.path(stage, key), serde_json::to_vec(value)?)?)
+        Ok(fs_err::write(
+            self.path(stage, key),
+            serde_json::to_vec(value)?,
+        )?)
     }
 
     fn path(&self, stage: &str, key: &Digest) -> Utf8PathBuf {

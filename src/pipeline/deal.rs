@@ -36,26 +36,39 @@ impl Table {
     }
 
     /// The item's bodies in the variants other than `variant`.
-    pub fn taken(&self, item: &Item, variant: Variant) -> impl Iterator<Item = (Variant, &Function)> {
-        Variant::all().filter(move |other| *other != variant).filter_map(|other| {
-            Some((other, &self.plan.bodies.get(&slot(item, other))?.function))
-        })
+    pub fn taken(
+        &self,
+        item: &Item,
+        variant: Variant,
+    ) -> impl Iterator<Item = (Variant, &Function)> {
+        Variant::all()
+            .filter(move |other| *other != variant)
+            .filter_map(|other| Some((other, &self.plan.bodies.get(&slot(item, other))?.function)))
     }
 
     /// Gives each variant the candidates of its own source first, then fills the gaps from any.
     /// Those that disagree on forged state come last.
     pub fn deal_in_turn(&mut self, candidates: &mut [Judged], sources: &[String]) {
-        candidates.iter_mut().for_each(|candidate| self.recognise(candidate));
+        candidates
+            .iter_mut()
+            .for_each(|candidate| self.recognise(candidate));
         let mut order: Vec<_> = candidates.iter_mut().collect();
         order.sort_by_key(|candidate| Reverse(candidate.item.code_lines));
         for hand in order.chunk_by_mut(|one, other| one.item.code_lines == other.item.code_lines) {
-            for (forged, own_source) in [(false, true), (false, false), (true, true), (true, false)] {
+            for (forged, own_source) in [(false, true), (false, false), (true, true), (true, false)]
+            {
                 for candidate in hand.iter_mut() {
-                    if !candidate.verdict.as_ref().is_ok_and(|passed| passed.is_forged() == forged) {
+                    if !candidate
+                        .verdict
+                        .as_ref()
+                        .is_ok_and(|passed| passed.is_forged() == forged)
+                    {
                         continue;
                     }
                     let mut gaps = self.gaps(candidate.item, candidate.author.origin);
-                    gaps.retain(|gap| !own_source || sources[gap.index() % sources.len()] == candidate.source);
+                    gaps.retain(|gap| {
+                        !own_source || sources[gap.index() % sources.len()] == candidate.source
+                    });
                     self.offer(candidate, &gaps);
                 }
             }
@@ -64,12 +77,15 @@ impl Table {
 
     /// Takes as many of one item's candidates as go together, for the emptiest variants first.
     pub fn deal_evenly(&mut self, hand: &mut [Judged], lines: &mut BTreeMap<Variant, usize>) {
-        hand.iter_mut().for_each(|candidate| self.recognise(candidate));
+        hand.iter_mut()
+            .for_each(|candidate| self.recognise(candidate));
         let Some(first) = hand.first() else { return };
         let (item, origin) = (first.item, first.author.origin);
         let room = self.gaps(item, origin).len();
         let groups = (0..hand.len()).map(|start| self.compatible(hand, start, room));
-        let best = groups.min_by_key(|group| Reverse(group.len())).unwrap_or_default();
+        let best = groups
+            .min_by_key(|group| Reverse(group.len()))
+            .unwrap_or_default();
         for index in best.into_iter().chain(0..hand.len()) {
             let mut gaps = self.gaps(item, origin);
             gaps.sort_by_key(|gap| lines.get(gap).copied());
@@ -87,9 +103,15 @@ impl Table {
             return None;
         }
         let fits = |gap: &Variant| self.stands_apart(item, passed, *gap).map(|()| *gap);
-        match gaps.iter().map(fits).reduce(|first, next| first.or_else(|rejection| next.or(Err(rejection))))? {
+        match gaps
+            .iter()
+            .map(fits)
+            .reduce(|first, next| first.or_else(|rejection| next.or(Err(rejection))))?
+        {
             Ok(variant) => {
-                self.plan.bodies.insert(slot(item, variant), passed.body(item, &candidate.author));
+                self.plan
+                    .bodies
+                    .insert(slot(item, variant), passed.body(item, &candidate.author));
                 self.passed.insert(slot(item, variant), passed.clone());
                 self.lines_left -= item.code_lines;
                 candidate.variant = Some(variant);
@@ -101,18 +123,30 @@ impl Table {
 
     /// Marks a candidate that an earlier run has already filed.
     fn recognise(&self, candidate: &mut Judged) {
-        let Ok(passed) = &candidate.verdict else { return };
+        let Ok(passed) = &candidate.verdict else {
+            return;
+        };
         let fingerprint = passed.function.fingerprint(self.edition);
         candidate.variant = Variant::all().find(|variant| {
-            self.plan.bodies.get(&slot(candidate.item, *variant)).is_some_and(|body| {
-                body.author == candidate.author && body.function.fingerprint(self.edition) == fingerprint
-            })
+            self.plan
+                .bodies
+                .get(&slot(candidate.item, *variant))
+                .is_some_and(|body| {
+                    body.author == candidate.author
+                        && body.function.fingerprint(self.edition) == fingerprint
+                })
         });
     }
 
     fn stands_apart(&self, item: &Item, passed: &Passed, variant: Variant) -> Verdict {
         for (holder, function) in self.taken(item, variant) {
-            reads_unlike(&passed.function, function, holder, self.edition, self.least_distance)?;
+            reads_unlike(
+                &passed.function,
+                function,
+                holder,
+                self.edition,
+                self.least_distance,
+            )?;
             if let Some(other) = self.passed.get(&slot(item, holder)) {
                 passed.compiles_unlike(other, holder)?;
             }
@@ -124,11 +158,19 @@ impl Table {
     fn compatible(&self, hand: &[Judged], start: usize, room: usize) -> Vec<usize> {
         let mut group: Vec<(usize, &Passed)> = Vec::new();
         for (index, candidate) in hand.iter().enumerate().skip(start) {
-            let Ok(passed) = &candidate.verdict else { continue };
+            let Ok(passed) = &candidate.verdict else {
+                continue;
+            };
             let differs = |((_, other), holder): (&(usize, &Passed), Variant)| {
-                reads_unlike(&passed.function, &other.function, holder, self.edition, self.least_distance)
-                    .and_then(|()| passed.compiles_unlike(other, holder))
-                    .is_ok()
+                reads_unlike(
+                    &passed.function,
+                    &other.function,
+                    holder,
+                    self.edition,
+                    self.least_distance,
+                )
+                .and_then(|()| passed.compiles_unlike(other, holder))
+                .is_ok()
             };
             if group.len() < room && group.iter().zip(Variant::all()).all(differs) {
                 group.push((index, passed));
@@ -139,5 +181,8 @@ impl Table {
 }
 
 pub fn slot(item: &Item, variant: Variant) -> Slot {
-    Slot { item: item.id.clone(), variant }
+    Slot {
+        item: item.id.clone(),
+        variant,
+    }
 }

@@ -6,14 +6,14 @@ use anyhow::Result;
 
 use crate::gates::{Gate, Rejection, Subject};
 use crate::lab::{Build, Built, Diagnostic, Ending, Suite, TestOutcome, TestRun};
-use crate::problem::Problem;
+use crate::problem::{Exit, Problem};
 use crate::settings::GateOptions;
 use crate::ui;
 use crate::variant::Variant;
 use crate::workspace::{Changes, FeatureSelection};
 
-/// How often the reference gets the chance to show that a suite is flaky.
-const FLAKINESS_RUNS: usize = 3;
+/// How many more runs a test gets that is known to be flaky on the reference.
+const FLAKY_RERUNS: usize = 5;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Exam {
@@ -32,7 +32,10 @@ impl Exam {
     pub fn all(options: &GateOptions) -> Vec<Self> {
         let selections = std::iter::once(None).chain(options.other_selections().map(Some));
         let both = |selection: Option<FeatureSelection>| {
-            [false, true].map(|without_debug_assertions| Self { selection: selection.clone(), without_debug_assertions })
+            [false, true].map(|without_debug_assertions| Self {
+                selection: selection.clone(),
+                without_debug_assertions,
+            })
         };
         selections.flat_map(both).collect()
     }
@@ -43,7 +46,10 @@ impl Exam {
 
     pub fn build(&self, subject: Subject, variant: Option<Variant>) -> Build {
         Build {
-            features: variant.iter().map(|variant| format!("{}/{variant}", subject.package.name)).collect(),
+            features: variant
+                .iter()
+                .map(|variant| format!("{}/{variant}", subject.package.name))
+                .collect(),
             selection: self.selection.clone(),
             without_debug_assertions: self.without_debug_assertions,
             ..Build::default()
@@ -51,21 +57,37 @@ impl Exam {
     }
 
     /// With `suspicion`, runs only the suite that failed then.
-    pub fn sit(&self, subject: Subject, files: &Changes, variant: Variant, suspicion: Option<&Fault>) -> Result<Option<Fault>> {
+    pub fn sit(
+        &self,
+        subject: Subject,
+        files: &Changes,
+        variant: Variant,
+        suspicion: Option<&Fault>,
+    ) -> Result<Option<Fault>> {
         subject.lab.stage(files)?;
         let built = subject.lab.build(&self.build(subject, Some(variant)))?;
         if !built.success {
-            return Ok(Some(Fault { exam: Some(self.clone()), ..Fault::of_build(&built) }));
+            return Ok(Some(Fault {
+                exam: Some(self.clone()),
+                ..Fault::of_build(&built)
+            }));
         }
-        let is_wanted = |suite: &&Suite| suspicion.is_none_or(|fault| fault.suite.as_ref() == Some(&suite.name));
-        let runs: Vec<_> = built.suites.iter().filter(is_wanted).map(|suite| (suite, whole(subject, suite))).collect();
+        let is_wanted = |suite: &&Suite| {
+            suspicion.is_none_or(|fault| fault.suite.as_ref() == Some(&suite.name))
+        };
+        let runs: Vec<_> = built
+            .suites
+            .iter()
+            .filter(is_wanted)
+            .map(|suite| (suite, whole(subject, suite)))
+            .collect();
         let mut failures = Vec::new();
         for ((suite, run), outcome) in runs.iter().zip(subject.lab.test_all(&runs)?) {
             if outcome.ending != Ending::Passed {
                 if suspicion.is_some() {
                     return Ok(Some(self.fault(suite, &outcome)));
                 }
-                failures.push((*suite, outcome, subject.lab.test(suite, run)?));
+                failures.push((*suite, outcome, rerun(subject, suite, run)?));
             }
         }
         for (suite, first, second) in failures {
@@ -79,38 +101,59 @@ impl Exam {
     }
 
     /// A test that expects a debug assertion to fire fails on the reference too when they are off.
-    fn reference_fails_alike(&self, subject: Subject, suite: &Suite, outcome: &TestOutcome) -> Result<bool> {
+    fn reference_fails_alike(
+        &self,
+        subject: Subject,
+        suite: &Suite,
+        outcome: &TestOutcome,
+    ) -> Result<bool> {
         let reference = self.run_reference(subject, suite)?;
         if reference.ending == Ending::Passed {
             return Ok(false);
         }
         let is_alike = outcome.ending == Ending::Failed
             && !outcome.failed.is_empty()
-            && outcome.failed.iter().all(|test| reference.failed.contains(test));
+            && outcome
+                .failed
+                .iter()
+                .all(|test| reference.failed.contains(test));
         if self.has_debug_assertions() || !is_alike {
-            return Err(Problem::new(format!("{} on the reference too{self}", describe(suite, &reference)))
-                .note("a test that is flaky, or broken in this configuration, cannot judge a variant")
-                .note(tail(&reference.log))
-                .help("mend it, or leave it out with `-- --skip NAME`")
-                .exit(crate::problem::Exit::ReferenceBroken)
-                .into());
+            return Err(Problem::new(format!(
+                "{} on the reference too{self}",
+                describe(suite, &reference)
+            ))
+            .note("a test that is flaky, or broken in this configuration, cannot judge a variant")
+            .note(tail(&reference.log))
+            .help("mend it, or leave it out with `-- --skip NAME`")
+            .exit(Exit::ReferenceBroken)
+            .into());
         }
-        ui::warn(format!("{} on the reference too{self}, and is not held against the variant", describe(suite, outcome)));
+        ui::warn(format!(
+            "{} on the reference too{self}, and is not held against the variant",
+            describe(suite, outcome)
+        ));
         Ok(true)
     }
 
     /// A failure that does not repeat is excused only when the reference shows it too: a randomised
     /// test may have found a real fault.
-    fn name_flakiness(&self, subject: Subject, variant: Variant, suite: &Suite, outcome: &TestOutcome) -> Result<()> {
-        let problem = Problem::new(format!("flaky test: {} once with {variant}{self}, and then passes", describe(suite, outcome)));
-        for _ in 0..FLAKINESS_RUNS {
-            if self.run_reference(subject, suite)?.ending != Ending::Passed {
-                ui::warning(&problem.note("it is flaky on the reference too"));
-                return Ok(());
-            }
+    fn name_flakiness(
+        &self,
+        subject: Subject,
+        variant: Variant,
+        suite: &Suite,
+        outcome: &TestOutcome,
+    ) -> Result<()> {
+        let problem = Problem::new(format!(
+            "flaky test: {} once with {variant}{self}, and then passes",
+            describe(suite, outcome)
+        ));
+        if subject.lab.is_flaky(subject.baseline, suite, outcome)? {
+            ui::warning(&problem.note("it is flaky on the reference too"));
+            return Ok(());
         }
         Err(problem
-            .note(format!("the reference passed it {FLAKINESS_RUNS} times, so the variant may be at fault"))
+            .note("the reference always passed it, so the variant may be at fault")
             .note(tail(&outcome.log))
             .help("make the test deterministic, or leave it out with `-- --skip NAME`")
             .into())
@@ -123,7 +166,7 @@ impl Exam {
             Some(suite) => subject.lab.test(suite, &whole(subject, suite)),
             None => Err(Problem::new(format!("the reference does not build{self}"))
                 .note(tail(&built.log))
-                .exit(crate::problem::Exit::ReferenceBroken)
+                .exit(Exit::ReferenceBroken)
                 .into()),
         }
     }
@@ -141,15 +184,27 @@ impl Exam {
 impl Fault {
     pub fn of_lint(diagnostic: &Diagnostic) -> Self {
         let rejection = Gate::Compile.reject(format!("in its real layout: {}", diagnostic.message));
-        Self { rejection: rejection.with_detail(&diagnostic.rendered), exam: None, suite: None }
+        Self {
+            rejection: rejection.with_detail(&diagnostic.rendered),
+            exam: None,
+            suite: None,
+        }
     }
 
     pub fn of_build(built: &Built) -> Self {
-        match built.diagnostics.iter().find(|diagnostic| diagnostic.is_error) {
+        match built
+            .diagnostics
+            .iter()
+            .find(|diagnostic| diagnostic.is_error)
+        {
             Some(diagnostic) => Self::of_lint(diagnostic),
             None => {
                 let rejection = Gate::Compile.reject("it does not build in its real layout");
-                Self { rejection: rejection.with_detail(tail(&built.log)), exam: None, suite: None }
+                Self {
+                    rejection: rejection.with_detail(tail(&built.log)),
+                    exam: None,
+                    suite: None,
+                }
             }
         }
     }
@@ -172,8 +227,22 @@ impl fmt::Display for Exam {
     }
 }
 
+fn rerun(subject: Subject, suite: &Suite, run: &TestRun) -> Result<TestOutcome> {
+    let mut outcome = subject.lab.test(suite, run)?;
+    for _ in 0..FLAKY_RERUNS {
+        if outcome.ending == Ending::Passed || subject.baseline.flaky.is_empty() {
+            break;
+        }
+        outcome = subject.lab.test(suite, run)?;
+    }
+    Ok(outcome)
+}
+
 fn whole(subject: Subject, suite: &Suite) -> TestRun {
-    TestRun { timeout: subject.baseline.timeout(suite), ..TestRun::default() }
+    TestRun {
+        timeout: subject.baseline.timeout(suite),
+        ..TestRun::default()
+    }
 }
 
 fn describe(suite: &Suite, outcome: &TestOutcome) -> String {

@@ -39,8 +39,14 @@ impl<'a> Folder<'a> {
         let mirror = if nested.is_dir() { &nested } else { dir };
         let mut proposals = folder::read(mirror, tree.package, &tree.inventory)?;
         proposals.retain(|proposal| items.iter().any(|item| item.id == proposal.item.id));
-        ui::status("Read", format!("{} from {dir}", ui::count(proposals.len(), "candidate")));
-        Ok(Self { name: dir.to_string(), proposals })
+        ui::status(
+            "Read",
+            format!("{} from {dir}", ui::count(proposals.len(), "candidate")),
+        );
+        Ok(Self {
+            name: dir.to_string(),
+            proposals,
+        })
     }
 }
 
@@ -65,7 +71,10 @@ impl<'a> Filling<'a, '_> {
         let tree = self.judge.tree;
         let mut items = self.items.clone();
         items.retain(|item| !model::too_trivial(item, &tree.inventory));
-        if items.iter().all(|item| self.table.gaps(item, Origin::Model).is_empty()) {
+        if items
+            .iter()
+            .all(|item| self.table.gaps(item, Origin::Model).is_empty())
+        {
             return Ok(());
         }
         let reached = self.judge.reached(&self.items)?;
@@ -92,7 +101,11 @@ impl<'a> Filling<'a, '_> {
                         item,
                         variant,
                         model: (variant.index().saturating_sub(folders) + turn) % models.count(),
-                        taken: self.table.taken(item, variant).map(|(_, body)| body.clone()).collect(),
+                        taken: self
+                            .table
+                            .taken(item, variant)
+                            .map(|(_, body)| body.clone())
+                            .collect(),
                         history: histories.get(&gap).cloned().unwrap_or_default(),
                     });
                 }
@@ -100,7 +113,9 @@ impl<'a> Filling<'a, '_> {
             if requests.is_empty() {
                 break;
             }
-            let answers = self.judge.timed("models", || models.ask(tree.package, &tree.inventory, &requests))?;
+            let answers = self.judge.timed("models", || {
+                models.ask(tree.package, &tree.inventory, &requests)
+            })?;
             let (mut gaps, mut proposals) = (Vec::new(), Vec::new());
             for (request, answer) in requests.iter().zip(answers) {
                 let gap = slot(request.item, request.variant);
@@ -126,18 +141,24 @@ impl<'a> Filling<'a, '_> {
         items.sort_by_key(|item| Reverse(item.code_lines));
         let mut lines = BTreeMap::new();
         for slot in self.table.plan.bodies.keys() {
-            *lines.entry(slot.variant).or_default() += inventory.item(&slot.item).map_or(0, |item| item.code_lines);
+            *lines.entry(slot.variant).or_default() +=
+                inventory.item(&slot.item).map_or(0, |item| item.code_lines);
         }
         let mut histories = BTreeMap::<&ItemId, Vec<Attempt>>::new();
         for _ in 0..rules::ROUNDS {
             let mut proposals = Vec::new();
             for &item in &items {
                 let has_gap = !self.table.gaps(item, Origin::Rules).is_empty();
-                if has_gap && item.code_lines <= self.table.lines_left && !self.unreached.contains(&item.id) {
+                if has_gap
+                    && item.code_lines <= self.table.lines_left
+                    && !self.unreached.contains(&item.id)
+                {
                     // Asking for every variant makes a second run propose what the first has judged.
                     let wanted = self.table.variants.len();
                     let history = histories.entry(&item.id).or_default();
-                    proposals.extend(self.judge.timed("rules", || rules::propose(inventory, item, wanted, self.judge.options.seed(), history)));
+                    proposals.extend(self.judge.timed("rules", || {
+                        rules::propose(inventory, item, wanted, self.judge.options.seed(), history)
+                    }));
                 }
             }
             if proposals.is_empty() {
@@ -146,7 +167,10 @@ impl<'a> Filling<'a, '_> {
             let mut batch = self.weigh(proposals)?;
             for hand in batch.chunk_by_mut(|one, other| one.item.id == other.item.id) {
                 self.table.deal_evenly(hand, &mut lines);
-                histories.entry(&hand[0].item.id).or_default().extend(hand.iter().map(Judged::attempt));
+                histories
+                    .entry(&hand[0].item.id)
+                    .or_default()
+                    .extend(hand.iter().map(Judged::attempt));
             }
             self.judged.extend(batch);
         }
@@ -155,10 +179,20 @@ impl<'a> Filling<'a, '_> {
 
     fn weigh(&mut self, proposals: Vec<Proposal<'a>>) -> Result<Vec<Judged<'a>>> {
         let least_distance = self.table.least_distance;
-        let entrants = proposals.into_iter().map(|proposal| Entrant { proposal, least_distance });
+        let entrants = proposals.into_iter().map(|proposal| Entrant {
+            proposal,
+            least_distance,
+            excuses_lints: false,
+        });
         let batch = self.judge.judge(entrants.collect())?;
-        let unreached = batch.iter().filter(|candidate| candidate.verdict.as_ref().is_err_and(|rejection| rejection.gate == Gate::Reach));
-        self.unreached.extend(unreached.map(|candidate| candidate.item.id.clone()));
+        let unreached = batch.iter().filter(|candidate| {
+            candidate
+                .verdict
+                .as_ref()
+                .is_err_and(|rejection| rejection.gate == Gate::Reach)
+        });
+        self.unreached
+            .extend(unreached.map(|candidate| candidate.item.id.clone()));
         Ok(batch)
     }
 }

@@ -17,6 +17,7 @@ use crate::items::{Function, Item, ItemId};
 use crate::lab::{Baseline, Lab};
 use crate::layout::{self, Tree};
 use crate::report::measurements::Measurements;
+use crate::report::outcome::describe;
 use crate::settings::{GateOptions, Settings};
 use crate::sources::Proposal;
 use crate::ui;
@@ -30,10 +31,12 @@ pub struct Judge<'a> {
     seconds: RefCell<BTreeMap<&'static str, f64>>,
 }
 
-/// A proposal, and the least source distance that it is held to.
+/// A proposal, and the standard that it is held to.
 pub struct Entrant<'a> {
     pub proposal: Proposal<'a>,
     pub least_distance: f64,
+    /// A lint that a newer clippy adds is no fault of a body that was accepted long ago.
+    pub excuses_lints: bool,
 }
 
 impl<'a> Judge<'a> {
@@ -41,9 +44,19 @@ impl<'a> Judge<'a> {
         let (workspace, options) = (tree.workspace, &settings.gates);
         let reference = layout::reference_tree(workspace)?;
         let (flags, selection) = (settings.cargo.flags(), settings.cargo.selection());
-        let lab = Lab::open(workspace, tree.package, reference, &flags, &selection, &settings.lab)?;
+        let lab = Lab::open(
+            workspace,
+            tree.package,
+            reference,
+            &flags,
+            &selection,
+            &settings.lab,
+        )?;
         let generation = Digest::of([lab.digest().as_str(), &options.seed().to_string()]);
-        let verdicts = workspace.state_dir.join("verdicts").join(&tree.package.name);
+        let verdicts = workspace
+            .state_dir
+            .join("verdicts")
+            .join(&tree.package.name);
         Ok(Self {
             tree,
             options,
@@ -80,18 +93,35 @@ impl<'a> Judge<'a> {
             return Ok(reached);
         }
         let subject = self.subject()?;
-        ui::status("Tracing", format!("which of {} the tests reach", ui::count(items.len(), "item")));
+        ui::status(
+            "Tracing",
+            format!(
+                "which of {} the tests reach",
+                ui::count(items.len(), "item")
+            ),
+        );
         let reached = self.timed("reach", || probe::reached(subject, items))?;
         self.cache.put("reach", &key, &reached)?;
         Ok(reached)
     }
 
     pub fn judge(&self, entrants: Vec<Entrant<'a>>) -> Result<Vec<Judged<'a>>> {
-        let mut verdicts: Vec<_> = self.timed("static", || entrants.iter().map(|entrant| read(self.tree, entrant)).collect());
-        let items: Vec<_> = entrants.iter().map(|entrant| entrant.proposal.item).collect();
+        let mut verdicts: Vec<_> = self.timed("static", || {
+            entrants
+                .iter()
+                .map(|entrant| read(self.tree, entrant))
+                .collect()
+        });
+        let items: Vec<_> = entrants
+            .iter()
+            .map(|entrant| entrant.proposal.item)
+            .collect();
 
         for (index, verdict) in self.stage(COMPILE, &items, &verdicts, compile::judge)? {
-            reject(&mut verdicts[index], verdict);
+            let is_lint = verdict.as_ref().is_err_and(|rejection| rejection.is_lint);
+            if !(is_lint && entrants[index].excuses_lints) {
+                reject(&mut verdicts[index], verdict);
+            }
         }
         let mut trials = self.stage(PROBE, &items, &verdicts, probe::judge)?;
         for (&index, trial) in &trials {
@@ -99,16 +129,27 @@ impl<'a> Judge<'a> {
         }
         let mut listings = self.stage(BINARY, &items, &verdicts, binary::judge)?;
 
-        let judged = entrants.into_iter().zip(verdicts).enumerate().map(|(index, (entrant, verdict))| {
-            let trial = trials.remove(&index);
-            let verdict = verdict.and_then(|function| {
-                let unmeasured = || Gate::Binary.reject("it was not measured");
-                let machine_code = listings.remove(&index).ok_or_else(unmeasured)??;
-                let trial = trial.clone().ok_or_else(unmeasured)?;
-                Ok(Passed { function, measurements: Measurements { trial, machine_code } })
-            });
-            Judged::new(entrant.proposal, trial, verdict)
-        });
+        let judged =
+            entrants
+                .into_iter()
+                .zip(verdicts)
+                .enumerate()
+                .map(|(index, (entrant, verdict))| {
+                    let trial = trials.remove(&index);
+                    let verdict = verdict.and_then(|function| {
+                        let unmeasured = || Gate::Binary.reject("it was not measured");
+                        let machine_code = listings.remove(&index).ok_or_else(unmeasured)??;
+                        let trial = trial.clone().ok_or_else(unmeasured)?;
+                        Ok(Passed {
+                            function,
+                            measurements: Measurements {
+                                trial,
+                                machine_code,
+                            },
+                        })
+                    });
+                    Judged::new(entrant.proposal, trial, verdict)
+                });
         Ok(judged.collect())
     }
 
@@ -138,7 +179,10 @@ impl<'a> Judge<'a> {
         let mut unknown: Vec<(Digest, Candidate)> = Vec::new();
         for (index, (&item, verdict)) in items.iter().zip(verdicts).enumerate() {
             let Ok(function) = verdict else { continue };
-            let key = Digest::of([&item.id.0, function.fingerprint(self.tree.inventory.edition).as_str()]);
+            let key = Digest::of([
+                &item.id.0,
+                function.fingerprint(self.tree.inventory.edition).as_str(),
+            ]);
             if let Some(result) = self.cache.get(stage.name, &key) {
                 known.insert(key.clone(), result);
             } else if unknown.iter().all(|(other, _)| *other != key) {
@@ -149,15 +193,29 @@ impl<'a> Judge<'a> {
         if !unknown.is_empty() {
             let (fresh, candidates): (Vec<_>, Vec<_>) = unknown.into_iter().unzip();
             let subject = self.subject()?;
-            ui::status(stage.verb, format!("{}{}", ui::count(candidates.len(), "candidate"), stage.purpose));
+            ui::status(
+                stage.verb,
+                format!(
+                    "{}{}",
+                    ui::count(candidates.len(), "candidate"),
+                    stage.purpose
+                ),
+            );
             let results = self.timed(stage.name, || gate(subject, &candidates))?;
-            ensure!(results.len() == fresh.len(), "the {} stage lost a candidate", stage.name);
+            ensure!(
+                results.len() == fresh.len(),
+                "the {} stage lost a candidate",
+                stage.name
+            );
             for (key, result) in fresh.into_iter().zip(results) {
                 self.cache.put(stage.name, &key, &result)?;
                 known.insert(key, result);
             }
         }
-        Ok(keys.into_iter().map(|(index, key)| (index, known[&key].clone())).collect())
+        Ok(keys
+            .into_iter()
+            .map(|(index, key)| (index, known[&key].clone()))
+            .collect())
     }
 
     /// Applies `--strict` and `--min-evidence` to what running a candidate showed.
@@ -167,8 +225,9 @@ impl<'a> Judge<'a> {
         }
         if self.options.strict {
             if let Some(forged) = &trial.forged {
-                let rejection = Gate::Agreement.reject("it disagrees with the reference on forged private state");
-                return Err(rejection.with_detail(forged.to_string()));
+                let rejection = Gate::Agreement
+                    .reject("it disagrees with the reference on forged private state");
+                return Err(rejection.with_detail(describe(forged)));
             }
             if !trial.branches.never_ran.is_empty() {
                 let rejection = Gate::Agreement.reject("it has a branch that never ran");
@@ -176,7 +235,10 @@ impl<'a> Judge<'a> {
             }
         }
         if trial.evidence < self.options.min_evidence.unwrap_or(Evidence::Tested) {
-            let why = trial.uncompared.as_deref().unwrap_or("no input could be compared");
+            let why = trial
+                .uncompared
+                .as_deref()
+                .unwrap_or("no input could be compared");
             return Err(Gate::Agreement.reject(format!("it is only tested: {why}")));
         }
         Ok(())
@@ -188,7 +250,10 @@ pub fn read(tree: &Tree, entrant: &Entrant) -> Verdict<Function> {
     let Proposal { item, code, .. } = &entrant.proposal;
     let code = code.as_ref().map_err(|reason| Gate::Shape.reject(reason))?;
     let function = shape::judge(&tree.inventory, item, code)?;
-    let candidate = Candidate { item, function: &function };
+    let candidate = Candidate {
+        item,
+        function: &function,
+    };
     guard::judge(&tree.inventory, candidate)?;
     source::judge(candidate, tree.inventory.edition, entrant.least_distance)?;
     Ok(function)
@@ -207,6 +272,18 @@ struct Stage {
     purpose: &'static str,
 }
 
-const COMPILE: Stage = Stage { name: "compile", verb: "Compiling", purpose: "" };
-const PROBE: Stage = Stage { name: "probe", verb: "Running", purpose: " beside the reference" };
-const BINARY: Stage = Stage { name: "binary", verb: "Optimising", purpose: " to compare machine code" };
+const COMPILE: Stage = Stage {
+    name: "compile",
+    verb: "Compiling",
+    purpose: "",
+};
+const PROBE: Stage = Stage {
+    name: "probe",
+    verb: "Running",
+    purpose: " beside the reference",
+};
+const BINARY: Stage = Stage {
+    name: "binary",
+    verb: "Optimising",
+    purpose: " to compare machine code",
+};

@@ -45,7 +45,10 @@ impl<'a> Judged<'a> {
     }
 
     pub fn attempt(&self) -> Attempt {
-        Attempt { code: self.code.clone(), rejection: self.verdict.as_ref().err().cloned() }
+        Attempt {
+            code: self.code.clone(),
+            rejection: self.verdict.as_ref().err().cloned(),
+        }
     }
 }
 
@@ -68,19 +71,33 @@ impl Passed {
 
     /// The `binary` gate between two bodies of one item.
     pub fn compiles_unlike(&self, other: &Self, holder: Variant) -> Verdict {
-        let (mine, theirs) = (&self.measurements.machine_code, &other.measurements.machine_code);
+        let (mine, theirs) = (
+            &self.measurements.machine_code,
+            &other.measurements.machine_code,
+        );
         match mine.candidate.is_identical(&theirs.candidate) {
-            true => Err(Gate::Binary.reject(format!("it compiles to the same machine code as {holder}"))),
+            true => {
+                Err(Gate::Binary
+                    .reject(format!("it compiles to the same machine code as {holder}")))
+            }
             false => Ok(()),
         }
     }
 }
 
 /// The `source` gate between two bodies of one item.
-pub fn reads_unlike(one: &Function, other: &Function, holder: Variant, edition: Edition, least: f64) -> Verdict {
+pub fn reads_unlike(
+    one: &Function,
+    other: &Function,
+    holder: Variant,
+    edition: Edition,
+    least: f64,
+) -> Verdict {
     let distance = source::distance(one, other, edition);
     match distance < least {
-        true => Err(Gate::Source.reject(format!("its source distance from {holder} is {distance:.2}, and {least:.2} is needed"))),
+        true => Err(Gate::Source.reject(format!(
+            "its source distance from {holder} is {distance:.2}, and {least:.2} is needed"
+        ))),
         false => Ok(()),
     }
 }

@@ -51,8 +51,15 @@ impl<'a> Job<'a> {
         let tree = self.tree;
         let variants = self.variants();
         tree.ensure_names_are_free(&variants)?;
-        let dirs = self.settings.sources.from.iter().filter(|_| !self.items.is_empty());
-        let folders = dirs.map(|dir| Folder::read(dir, tree, &self.items)).collect::<Result<_>>()?;
+        let dirs = self
+            .settings
+            .sources
+            .from
+            .iter()
+            .filter(|_| !self.items.is_empty());
+        let folders = dirs
+            .map(|dir| Folder::read(dir, tree, &self.items))
+            .collect::<Result<_>>()?;
 
         let judge = Judge::open(tree, self.settings)?;
         let mut outcome = Outcome::new(tree);
@@ -61,7 +68,11 @@ impl<'a> Job<'a> {
         if synced.blockers.is_empty() && !self.items.is_empty() {
             let filling = self.fill(&judge, synced, &variants, folders, models)?;
             outcome.note_unreached(tree, &filling.unreached);
-            synced = Synced { plan: filling.table.plan, passed: filling.table.passed, blockers: Vec::new() };
+            synced = Synced {
+                plan: filling.table.plan,
+                passed: filling.table.passed,
+                blockers: Vec::new(),
+            };
             judged = filling.judged;
         }
         if synced.blockers.is_empty() {
@@ -74,7 +85,9 @@ impl<'a> Job<'a> {
             self.file(&synced, &mut outcome)?;
         } else {
             synced.plan = tree.plan.clone();
-            judged.iter_mut().for_each(|candidate| candidate.variant = None);
+            judged
+                .iter_mut()
+                .for_each(|candidate| candidate.variant = None);
         }
         // A variant that ends up empty is reported, and gets no feature that would build the reference.
         synced.plan.variants.extend(variants);
@@ -93,7 +106,14 @@ impl<'a> Job<'a> {
         }
     }
 
-    fn fill<'j>(&self, judge: &'j Judge<'a>, synced: Synced, variants: &BTreeSet<Variant>, folders: Vec<Folder<'a>>, models: Option<&mut Models>) -> Result<Filling<'a, 'j>> {
+    fn fill<'j>(
+        &self,
+        judge: &'j Judge<'a>,
+        synced: Synced,
+        variants: &BTreeSet<Variant>,
+        folders: Vec<Folder<'a>>,
+        models: Option<&mut Models>,
+    ) -> Result<Filling<'a, 'j>> {
         let table = Table {
             plan: synced.plan,
             variants: variants.iter().copied().collect(),
@@ -102,7 +122,13 @@ impl<'a> Job<'a> {
             least_distance: self.settings.gates.least_distance(),
             edition: self.tree.inventory.edition,
         };
-        let mut filling = Filling { judge, table, items: self.items.clone(), judged: Vec::new(), unreached: BTreeSet::new() };
+        let mut filling = Filling {
+            judge,
+            table,
+            items: self.items.clone(),
+            judged: Vec::new(),
+            unreached: BTreeSet::new(),
+        };
         let folder_count = folders.len();
         let uses_rules = self.uses_rules(folder_count > 0 || models.is_some());
         judge.subject()?;
@@ -120,10 +146,19 @@ impl<'a> Job<'a> {
         if names_a_source || self.settings.sources.rules {
             return self.settings.sources.rules;
         }
-        let only_rules = self.tree.plan.bodies.values().all(|body| body.author.origin == Origin::Rules);
+        let only_rules = self
+            .tree
+            .plan
+            .bodies
+            .values()
+            .all(|body| body.author.origin == Origin::Rules);
         ui::note(match only_rules {
-            true => "using the built-in rules, which keep every logic bug; name a model with `--model openai:NAME`",
-            false => "no source is named, so no gap is filled; pass `--model`, `--from`, `--command` or `--rules`",
+            true => {
+                "using the built-in rules, which keep every logic bug; name a model with `--model openai:NAME`"
+            }
+            false => {
+                "no source is named, so no gap is filled; pass `--model`, `--from`, `--command` or `--rules`"
+            }
         });
         only_rules
     }
@@ -140,7 +175,13 @@ impl<'a> Job<'a> {
         }
         for (slot, passed) in &synced.passed {
             if let Some(item) = tree.inventory.item(&slot.item) {
-                passed.measurements.save(tree, Candidate { item, function: &passed.function })?;
+                passed.measurements.save(
+                    tree,
+                    Candidate {
+                        item,
+                        function: &passed.function,
+                    },
+                )?;
             }
         }
         Ok(())
@@ -151,19 +192,26 @@ impl<'a> Job<'a> {
 fn assemble(judge: &Judge, synced: &mut Synced, judged: &mut [Judged]) -> Result<()> {
     let tree = judge.tree;
     let assembly = Assembly::new(judge);
-    let filled = |plan: &Plan| -> BTreeSet<Variant> { plan.bodies.keys().map(|slot| slot.variant).collect() };
+    let filled = |plan: &Plan| -> BTreeSet<Variant> {
+        plan.bodies.keys().map(|slot| slot.variant).collect()
+    };
     synced.plan.variants.extend(filled(&synced.plan));
     for variant in synced.plan.variants.clone() {
         let assembled = assembly.assemble(&synced.plan, variant)?;
         for (item, rejection) in &assembled.rejected {
-            let slot = Slot { item: item.clone(), variant };
+            let slot = Slot {
+                item: item.clone(),
+                variant,
+            };
             let function = |plan: &Plan| plan.bodies.get(&slot).map(|body| body.function.clone());
             if function(&tree.plan) == function(&synced.plan) {
                 synced.drop_failed(tree, &slot, rejection);
             } else {
                 synced.plan.bodies.remove(&slot);
             }
-            for candidate in judged.iter_mut().filter(|candidate| candidate.item.id == *item && candidate.variant == Some(variant)) {
+            for candidate in judged.iter_mut().filter(|candidate| {
+                candidate.item.id == *item && candidate.variant == Some(variant)
+            }) {
                 candidate.variant = None;
                 candidate.verdict = Err(rejection.clone());
             }

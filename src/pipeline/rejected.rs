@@ -11,22 +11,49 @@ const LONGEST_NAME: usize = 100;
 
 /// Replaces the last run's files. Returns their folder when anything was rejected.
 pub fn archive(tree: &Tree, judged: &[Judged]) -> Result<Option<Utf8PathBuf>> {
-    let dir = tree.workspace.state_dir.join("rejected").join(&tree.package.name);
+    let dir = tree
+        .workspace
+        .state_dir
+        .join("rejected")
+        .join(&tree.package.name);
     if dir.exists() {
         fs_err::remove_dir_all(&dir)?;
     }
     for (number, candidate) in judged.iter().enumerate() {
-        let Err(rejection) = &candidate.verdict else { continue };
+        let Err(rejection) = &candidate.verdict else {
+            continue;
+        };
         let item = candidate.item;
-        ui::detail("Rejected", format!("`{}` from {} ({}): {}", item.id, candidate.source, rejection.gate, rejection.reason));
-        let words: Vec<_> = item.id.0.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|word| !word.is_empty()).collect();
+        ui::detail(
+            "Rejected",
+            format!(
+                "`{}` from {} ({}): {}",
+                item.id, candidate.source, rejection.gate, rejection.reason
+            ),
+        );
+        let words: Vec<_> = item
+            .id
+            .0
+            .split(|c: char| !c.is_ascii_alphanumeric() && c != '_')
+            .filter(|word| !word.is_empty())
+            .collect();
         let name: String = words.join("-").chars().take(LONGEST_NAME).collect();
         let text = format!(
             "item:   {} ({}:{})\nsource: {}\ngate:   {}\nreason: {}\n\n{}\n\n{}\n",
-            item.id, item.file, item.line, candidate.source, rejection.gate, rejection.reason, candidate.code, rejection.detail,
+            item.id,
+            item.file,
+            item.line,
+            candidate.source,
+            rejection.gate,
+            rejection.reason,
+            candidate.code,
+            rejection.detail,
         );
         fs_err::create_dir_all(&dir)?;
-        fs_err::write(dir.join(format!("{name}.{number}.txt")), ui::printable(text))?;
+        fs_err::write(
+            dir.join(format!("{name}.{number}.txt")),
+            ui::printable(text),
+        )?;
     }
     Ok(dir.exists().then_some(dir))
 }

@@ -27,7 +27,9 @@ pub fn review(judge: &Judge, slots: &[Slot]) -> Result<BTreeMap<Slot, Finding>> 
     let mut findings = BTreeMap::new();
     let (mut judged_slots, mut entrants) = (Vec::new(), Vec::new());
     for slot in slots {
-        let Some(entrant) = entrant(tree, slot, judge.options) else { continue };
+        let Some(entrant) = entrant(tree, slot, judge.options) else {
+            continue;
+        };
         if let Some(reason) = &entrant.proposal.item.skip {
             findings.insert(slot.clone(), doubt(tree, slot, Gate::Reach.reject(reason)));
         } else if let Err(rejection) = reads_unlike_others(tree, slot, slots, judge.options) {
@@ -38,7 +40,10 @@ pub fn review(judge: &Judge, slots: &[Slot]) -> Result<BTreeMap<Slot, Finding>> 
         }
     }
     let batch = judge.judge(entrants)?;
-    let verdicts: BTreeMap<_, _> = judged_slots.into_iter().zip(batch.into_iter().map(|judged| judged.verdict)).collect();
+    let verdicts: BTreeMap<_, _> = judged_slots
+        .into_iter()
+        .zip(batch.into_iter().map(|judged| judged.verdict))
+        .collect();
     for (&slot, verdict) in &verdicts {
         let verdict = verdict.clone().and_then(|passed| {
             for (other, theirs) in &verdicts {
@@ -89,7 +94,8 @@ pub fn about(tree: &Tree, slot: &Slot, what: impl std::fmt::Display) -> Problem 
 }
 
 pub fn failure(tree: &Tree, slot: &Slot, rejection: &Rejection) -> Problem {
-    let problem = about(tree, slot, format!("fails the `{}` gate", rejection.gate)).note(&rejection.reason);
+    let problem =
+        about(tree, slot, format!("fails the `{}` gate", rejection.gate)).note(&rejection.reason);
     match rejection.detail.is_empty() {
         true => problem,
         false => problem.note(&rejection.detail),
@@ -98,9 +104,12 @@ pub fn failure(tree: &Tree, slot: &Slot, rejection: &Rejection) -> Problem {
 
 /// A problem that points at the reference of a stale body.
 pub fn staleness(tree: &Tree, slot: &Slot) -> Problem {
-    let mut problem = about(tree, slot, "is stale").note("the reference changed after this variant was accepted");
+    let mut problem =
+        about(tree, slot, "is stale").note("the reference changed after this variant was accepted");
     if let (Some(item), Some((file, line))) = (tree.inventory.item(&slot.item), tree.locate(slot)) {
-        problem = problem.at(&item.file, item.line).note(format!("the variant is at {file}:{line}"));
+        problem = problem
+            .at(&item.file, item.line)
+            .note(format!("the variant is at {file}:{line}"));
     }
     problem
 }
@@ -112,7 +121,11 @@ fn entrant<'a>(tree: &'a Tree, slot: &Slot, options: &GateOptions) -> Option<Ent
         code: Ok(body.function.text().to_owned()),
         author: body.author.clone(),
     };
-    Some(Entrant { proposal, least_distance: least_distance(tree, slot, options) })
+    Some(Entrant {
+        proposal,
+        least_distance: least_distance(tree, slot, options),
+        excuses_lints: !is_edited(tree, slot),
+    })
 }
 
 /// The lock does not record the `--min-distance` that a body was accepted under. So an untouched
@@ -127,9 +140,18 @@ fn least_distance(tree: &Tree, slot: &Slot, options: &GateOptions) -> f64 {
 fn reads_unlike_others(tree: &Tree, slot: &Slot, slots: &[Slot], options: &GateOptions) -> Verdict {
     let bodies = &tree.plan.bodies;
     let least = least_distance(tree, slot, options);
-    slots.iter().filter(|other| yields_to(tree, slot, other)).try_for_each(|other| {
-        reads_unlike(&bodies[slot].function, &bodies[other].function, other.variant, tree.inventory.edition, least)
-    })
+    slots
+        .iter()
+        .filter(|other| yields_to(tree, slot, other))
+        .try_for_each(|other| {
+            reads_unlike(
+                &bodies[slot].function,
+                &bodies[other].function,
+                other.variant,
+                tree.inventory.edition,
+                least,
+            )
+        })
 }
 
 /// Of two bodies of one item that are alike, the edited one is at fault, or else the later one.

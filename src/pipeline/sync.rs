@@ -24,7 +24,11 @@ pub struct Synced {
 /// `keep` names the items whose stale bodies the user vouches for.
 pub fn sync(judge: &Judge, keep: &RegexSet) -> Result<Synced> {
     let tree = judge.tree;
-    let mut synced = Synced { plan: tree.plan.clone(), passed: BTreeMap::new(), blockers: Vec::new() };
+    let mut synced = Synced {
+        plan: tree.plan.clone(),
+        passed: BTreeMap::new(),
+        blockers: Vec::new(),
+    };
     for defect in &tree.defects {
         match defect.holds_edit {
             true => synced.blockers.push(defect.problem.clone()),
@@ -33,7 +37,10 @@ pub fn sync(judge: &Judge, keep: &RegexSet) -> Result<Synced> {
     }
     for (slot, drift) in &tree.drift {
         if let Some(old_name) = &drift.renamed_from {
-            ui::status("Following", format!("`{old_name}` to `{}` in {}", slot.item, slot.variant));
+            ui::status(
+                "Following",
+                format!("`{old_name}` to `{}` in {}", slot.item, slot.variant),
+            );
         }
         if drift.stale && !drift.edited && !keep.is_match(&slot.item.0) {
             synced.drop_stale(tree, slot);
@@ -54,29 +61,51 @@ impl Synced {
     pub fn drop_failed(&mut self, tree: &Tree, slot: &Slot, rejection: &Rejection) {
         let problem = review::failure(tree, slot, rejection);
         if review::is_users(tree, slot) || review::is_stale(tree, slot) {
-            self.blockers.push(problem.help(format!("mend it, or discard it with {}", removal(slot))));
+            self.blockers
+                .push(problem.help(format!("mend it, or discard it with {}", removal(slot))));
         } else {
-            ui::warning(&problem.note("it is dropped, and the variant falls back to the reference"));
+            ui::warning(
+                &problem.note("it is dropped, and the variant falls back to the reference"),
+            );
             self.plan.bodies.remove(slot);
         }
     }
 
     fn drop_stale(&mut self, tree: &Tree, slot: &Slot) {
         if review::is_users(tree, slot) {
-            let help = format!("port the change by hand, vouch for the body with `cargo diversify sync --keep '{}'`, or discard it with {}", pattern(slot), removal(slot));
-            self.blockers.push(review::staleness(tree, slot).note("it holds your edits").help(help));
+            let help = format!(
+                "port the change by hand, vouch for the body with `cargo diversify sync --keep '{}'`, or discard it with {}",
+                pattern(slot),
+                removal(slot)
+            );
+            self.blockers.push(
+                review::staleness(tree, slot)
+                    .note("it holds your edits")
+                    .help(help),
+            );
         } else {
-            ui::status("Dropping", format!("{} of `{}`, which is stale", slot.variant, slot.item));
+            ui::status(
+                "Dropping",
+                format!("{} of `{}`, which is stale", slot.variant, slot.item),
+            );
             self.plan.bodies.remove(slot);
         }
     }
 
     fn record(&mut self, tree: &Tree, slot: Slot, finding: Finding) {
-        let (Some(item), Some(body)) = (tree.inventory.item(&slot.item), self.plan.bodies.get_mut(&slot)) else { return };
+        let (Some(item), Some(body)) = (
+            tree.inventory.item(&slot.item),
+            self.plan.bodies.get_mut(&slot),
+        ) else {
+            return;
+        };
         match finding {
             Finding::Sound(passed) => {
                 if review::is_edited(tree, &slot) {
-                    ui::status("Accepted", format!("your edit to {} of `{}`", slot.variant, slot.item));
+                    ui::status(
+                        "Accepted",
+                        format!("your edit to {} of `{}`", slot.variant, slot.item),
+                    );
                     body.author.origin = Origin::Edited;
                 }
                 // The function stays as it is written on disk.
@@ -87,18 +116,27 @@ impl Synced {
             }
             Finding::Failed(rejection) => self.drop_failed(tree, &slot, &rejection),
             Finding::Converged(reason) => {
-                ui::warning(&review::about(tree, &slot, "has converged, and leaves the share").note(reason));
+                ui::warning(
+                    &review::about(tree, &slot, "has converged, and leaves the share").note(reason),
+                );
                 body.idle = Some(Idle::Converged);
             }
             Finding::Unverified(reason) => {
-                ui::warning(&review::about(tree, &slot, "could not be judged again, and stays as it is").note(reason));
+                ui::warning(
+                    &review::about(tree, &slot, "could not be judged again, and stays as it is")
+                        .note(reason),
+                );
             }
         }
     }
 }
 
 fn removal(slot: &Slot) -> String {
-    format!("`cargo diversify remove --force --variant {} --item '{}'`", slot.variant, pattern(slot))
+    format!(
+        "`cargo diversify remove --force --variant {} --item '{}'`",
+        slot.variant,
+        pattern(slot)
+    )
 }
 
 /// A regex for exactly this item, safe between a shell's single quotes.

@@ -1,7 +1,7 @@
 //! Shares, and the ways to show them.
 
-pub mod measurements;
-pub mod share;
 pub mod annotation;
+pub mod measurements;
 pub mod outcome;
+pub mod share;
 pub mod summary;

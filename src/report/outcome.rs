@@ -42,7 +42,9 @@ pub struct CandidateRow {
     pub package: String,
     pub item: ItemId,
     pub file: Utf8PathBuf,
+    pub line: usize,
     pub lines: usize,
+    pub code: String,
     pub source: String,
     pub origin: Origin,
     pub accepted: bool,
@@ -86,18 +88,33 @@ pub struct Suspicion {
 
 impl Outcome {
     pub fn new(tree: &Tree) -> Self {
-        Self { package: tree.package.name.clone(), ..Self::default() }
+        Self {
+            package: tree.package.name.clone(),
+            ..Self::default()
+        }
     }
 
     pub fn note_unreached(&mut self, tree: &Tree, unreached: &BTreeSet<ItemId>) {
-        let items = tree.inventory.items.iter().filter(|item| unreached.contains(&item.id));
-        self.unreached = items.map(|item| Unreached { item: item.id.clone(), lines: item.code_lines }).collect();
-        self.unreached.sort_by_key(|unreached| Reverse(unreached.lines));
+        let items = tree
+            .inventory
+            .items
+            .iter()
+            .filter(|item| unreached.contains(&item.id));
+        self.unreached = items
+            .map(|item| Unreached {
+                item: item.id.clone(),
+                lines: item.code_lines,
+            })
+            .collect();
+        self.unreached
+            .sort_by_key(|unreached| Reverse(unreached.lines));
     }
 
     pub fn note_replica(&mut self, tree: &Tree, files: &Changes) {
         let mut users = tree.workspace.dependents(tree.package).into_iter();
-        let binary = users.find(|user| user.roots.iter().any(|root| root.is_binary) && files.contains_key(&user.manifest()));
+        let binary = users.find(|user| {
+            user.roots.iter().any(|root| root.is_binary) && files.contains_key(&user.manifest())
+        });
         if tree.workspace.members.len() > 1 {
             self.replica = Some(binary.unwrap_or(tree.package).name.clone());
         }
@@ -107,13 +124,25 @@ impl Outcome {
         for (file, new) in files {
             let old = fs_err::read_to_string(tree.workspace.root.join(file)).unwrap_or_default();
             let diff = TextDiff::from_lines(old.as_str(), new.as_deref().unwrap_or_default());
-            self.patch += &diff.unified_diff().header(&format!("a/{file}"), &format!("b/{file}")).to_string();
+            self.patch += &diff
+                .unified_diff()
+                .header(&format!("a/{file}"), &format!("b/{file}"))
+                .to_string();
         }
     }
 
-    pub fn conclude(&mut self, tree: &Tree, plan: &Plan, judged: &[Judged], seconds: BTreeMap<&'static str, f64>) {
+    pub fn conclude(
+        &mut self,
+        tree: &Tree,
+        plan: &Plan,
+        judged: &[Judged],
+        seconds: BTreeMap<&'static str, f64>,
+    ) {
         self.variants = share::shares(&tree.package.name, &tree.inventory, plan, &[]);
-        self.candidates = judged.iter().map(|candidate| CandidateRow::new(tree, plan, candidate)).collect();
+        self.candidates = judged
+            .iter()
+            .map(|candidate| CandidateRow::new(tree, plan, candidate))
+            .collect();
         self.suspicions = suspicions(judged);
         self.seconds = seconds;
     }
@@ -123,7 +152,10 @@ impl CandidateRow {
     fn new(tree: &Tree, plan: &Plan, judged: &Judged) -> Self {
         let (passed, rejection) = (judged.verdict.as_ref().ok(), judged.verdict.as_ref().err());
         let is_new = |variant| {
-            let slot = Slot { item: judged.item.id.clone(), variant };
+            let slot = Slot {
+                item: judged.item.id.clone(),
+                variant,
+            };
             let function = |plan: &Plan| plan.bodies.get(&slot).map(|body| body.function.clone());
             function(&tree.plan) != function(plan)
         };
@@ -131,7 +163,9 @@ impl CandidateRow {
             package: tree.package.name.clone(),
             item: judged.item.id.clone(),
             file: tree.package.relative(&judged.item.file).to_owned(),
+            line: judged.item.line,
             lines: judged.item.code_lines,
+            code: judged.code.clone(),
             source: judged.source.clone(),
             origin: judged.author.origin,
             accepted: passed.is_some(),
@@ -148,7 +182,13 @@ impl CandidateRow {
                 branches_ran: trial.branches.ran,
                 forged: trial.forged.clone(),
             }),
-            source_distance: passed.map(|passed| source::distance(&judged.item.function, &passed.function, tree.inventory.edition)),
+            source_distance: passed.map(|passed| {
+                source::distance(
+                    &judged.item.function,
+                    &passed.function,
+                    tree.inventory.edition,
+                )
+            }),
             binary_distance: passed.map(|passed| {
                 let code = &passed.measurements.machine_code;
                 code.reference.distance(&code.candidate)
@@ -157,23 +197,43 @@ impl CandidateRow {
     }
 }
 
+pub fn describe(
+    Counterexample {
+        input,
+        reference,
+        candidate,
+        ..
+    }: &Counterexample,
+) -> String {
+    format!("input: {input}\nreference: {reference}\ncandidate: {candidate}")
+}
+
 /// At most one for each item.
 fn suspicions(judged: &[Judged]) -> Vec<Suspicion> {
     let mut by_witness = BTreeMap::new();
     for candidate in judged {
         let item = candidate.item;
-        for counterexample in candidate.trial.iter().flat_map(|trial| &trial.disagreements) {
-            let suspicion = by_witness.entry((&item.id, &counterexample.witness)).or_insert_with(|| Suspicion {
-                item: item.id.clone(),
-                file: item.file.clone(),
-                line: item.line,
-                sources: BTreeSet::new(),
-                counterexample: counterexample.clone(),
-            });
+        for counterexample in candidate
+            .trial
+            .iter()
+            .flat_map(|trial| &trial.disagreements)
+        {
+            let suspicion = by_witness
+                .entry((&item.id, &counterexample.witness))
+                .or_insert_with(|| Suspicion {
+                    item: item.id.clone(),
+                    file: item.file.clone(),
+                    line: item.line,
+                    sources: BTreeSet::new(),
+                    counterexample: counterexample.clone(),
+                });
             suspicion.sources.insert(candidate.source.clone());
         }
     }
-    let mut suspicions: Vec<_> = by_witness.into_values().filter(|suspicion| suspicion.sources.len() > 1).collect();
+    let mut suspicions: Vec<_> = by_witness
+        .into_values()
+        .filter(|suspicion| suspicion.sources.len() > 1)
+        .collect();
     suspicions.dedup_by(|one, other| one.item == other.item);
     suspicions
 }

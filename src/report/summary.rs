@@ -6,7 +6,7 @@ use std::fmt::Write;
 use anyhow::Result;
 use serde_json::json;
 
-use super::outcome::{CandidateRow, Outcome, Suspicion};
+use super::outcome::{CandidateRow, Outcome, Suspicion, describe};
 use crate::problem::{Exit, Problem};
 use crate::sources::model::Spent;
 use crate::ui;
@@ -22,7 +22,12 @@ pub struct Summary {
 
 impl Summary {
     pub fn present(&self, as_json: bool) -> Result<Exit> {
-        let problems: Vec<_> = self.all(|outcome| &outcome.problems).into_iter().cloned().chain(self.empty_variants()).collect();
+        let problems: Vec<_> = self
+            .all(|outcome| &outcome.problems)
+            .into_iter()
+            .cloned()
+            .chain(self.empty_variants())
+            .collect();
         match as_json {
             true => ui::print(format_args!("{:#}\n", self.document(&problems)))?,
             false => ui::print(ui::printable(self.text()?))?,
@@ -36,7 +41,11 @@ impl Summary {
             0 => ui::status("Finished", "with no file changed"),
             changed => ui::status("Wrote", ui::count(changed, "file")),
         }
-        Ok(if problems.is_empty() { Exit::Done } else { Exit::CheckFailed })
+        Ok(if problems.is_empty() {
+            Exit::Done
+        } else {
+            Exit::CheckFailed
+        })
     }
 
     fn document(&self, problems: &[Problem]) -> serde_json::Value {
@@ -68,14 +77,29 @@ impl Summary {
             }
         }
         if let Some(spent) = &self.spent {
-            writeln!(text, "models: {} requests, {} stored replies reused, {} tokens in, {} out", spent.requests, spent.reused, spent.input_tokens, spent.output_tokens)?;
+            writeln!(
+                text,
+                "models: {} requests, {} stored replies reused, {} tokens in, {} out",
+                spent.requests, spent.reused, spent.input_tokens, spent.output_tokens
+            )?;
         }
         let built = self.outcomes.iter().find_map(|outcome| {
-            Some((outcome, outcome.variants.iter().find(|variant| variant.items > 0)?))
+            Some((
+                outcome,
+                outcome.variants.iter().find(|variant| variant.items > 0)?,
+            ))
         });
         if let Some((outcome, variant)) = built.filter(|_| !self.dry_run) {
-            let package = outcome.replica.as_ref().map(|name| format!(" -p {name}")).unwrap_or_default();
-            writeln!(text, "build a replica with: cargo build --release{package} --features {}", variant.name)?;
+            let package = outcome
+                .replica
+                .as_ref()
+                .map(|name| format!(" -p {name}"))
+                .unwrap_or_default();
+            writeln!(
+                text,
+                "build a replica with: cargo build --release{package} --features {}",
+                variant.name
+            )?;
         }
         Ok(text)
     }
@@ -88,10 +112,17 @@ impl Summary {
                 *items.entry(variant.name).or_default() += variant.items;
             }
         }
-        items.into_iter().filter(|(_, items)| *items == 0).map(|(variant, _)| {
-            Problem::new(format!("{variant} is empty, so it would be the same replica as the reference"))
-                .help("name another source with `--model` or `--from`, or ask for fewer `--variants`")
-        })
+        items
+            .into_iter()
+            .filter(|(_, items)| *items == 0)
+            .map(|(variant, _)| {
+                Problem::new(format!(
+                    "{variant} is empty, so it would be the same replica as the reference"
+                ))
+                .help(
+                    "name another source with `--model` or `--from`, or ask for fewer `--variants`",
+                )
+            })
     }
 
     fn all<T>(&self, field: impl Fn(&Outcome) -> &Vec<T>) -> Vec<&T> {
@@ -105,47 +136,92 @@ impl Suspicion {
         Problem::new(format!("THE BUG MAY BE YOURS: candidates for `{}` agree with each other and not with the reference", self.item))
             .at(&self.file, self.line)
             .note(format!("they come from {}", sources.join(" and ")))
-            .note(self.counterexample.to_string())
+            .note(describe(&self.counterexample))
             .help("check the reference on this input, and add a test for it")
     }
 }
 
 /// Each body that this run filed, with its evidence.
 fn write_filed(text: &mut String, candidates: &[CandidateRow]) -> std::fmt::Result {
-    let mut filed: Vec<_> = candidates.iter().filter(|row| row.new).filter_map(|row| Some((row.variant?, row, row.trial.as_ref()?))).collect();
+    let mut filed: Vec<_> = candidates
+        .iter()
+        .filter(|row| row.new)
+        .filter_map(|row| Some((row.variant?, row, row.trial.as_ref()?)))
+        .collect();
     filed.sort_by_key(|(variant, row, _)| (*variant, &row.item));
-    let width = filed.iter().map(|(_, row, _)| row.item.0.chars().count()).max().unwrap_or(0);
+    let width = filed
+        .iter()
+        .map(|(_, row, _)| row.item.0.chars().count())
+        .max()
+        .unwrap_or(0);
     for (variant, row, trial) in &filed {
         let evidence = match &trial.uncompared {
             Some(why) => format!("tested ({why})"),
             None => format!("compared on {}", ui::count(trial.inputs as usize, "input")),
         };
-        let forged = if trial.forged.is_some() { ", differs on forged state" } else { "" };
-        writeln!(text, "{variant}  {:width$}  {evidence}, {}/{} branches ran{forged}", row.item, trial.branches_ran, trial.branches)?;
+        let forged = if trial.forged.is_some() {
+            ", differs on forged state"
+        } else {
+            ""
+        };
+        writeln!(
+            text,
+            "{variant}  {:width$}  {evidence}, {}/{} branches ran{forged}",
+            row.item, trial.branches_ran, trial.branches
+        )?;
     }
-    if filed.is_empty() { Ok(()) } else { writeln!(text) }
+    if filed.is_empty() {
+        Ok(())
+    } else {
+        writeln!(text)
+    }
 }
 
 fn write_funnel(text: &mut String, outcome: &Outcome) -> std::fmt::Result {
     let candidates = &outcome.candidates;
     if !candidates.is_empty() {
         let accepted = candidates.iter().filter(|row| row.accepted).count();
-        let filed = candidates.iter().filter(|row| row.variant.is_some()).count();
-        writeln!(text, "{}: {}, {accepted} accepted, {filed} in a variant", outcome.package, ui::count(candidates.len(), "candidate"))?;
+        let filed = candidates
+            .iter()
+            .filter(|row| row.variant.is_some())
+            .count();
+        writeln!(
+            text,
+            "{}: {}, {accepted} accepted, {filed} in a variant",
+            outcome.package,
+            ui::count(candidates.len(), "candidate")
+        )?;
     }
     let mut by_gate = BTreeMap::<_, usize>::new();
     for gate in candidates.iter().filter_map(|row| row.gate) {
         *by_gate.entry(gate).or_default() += 1;
     }
     if let Some(dir) = &outcome.rejected_dir {
-        let counts: Vec<_> = by_gate.iter().map(|(gate, count)| format!("{gate} {count}")).collect();
+        let counts: Vec<_> = by_gate
+            .iter()
+            .map(|(gate, count)| format!("{gate} {count}"))
+            .collect();
         let here = std::env::current_dir().unwrap_or_default();
-        writeln!(text, "  rejected by {}; see {}", counts.join(", "), dir.strip_prefix(here).unwrap_or(dir))?;
+        writeln!(
+            text,
+            "  rejected by {}; see {}",
+            counts.join(", "),
+            dir.strip_prefix(here).unwrap_or(dir)
+        )?;
     }
     if !outcome.unreached.is_empty() {
-        writeln!(text, "  no test reaches {}; the largest:", ui::count(outcome.unreached.len(), "item"))?;
+        writeln!(
+            text,
+            "  no test reaches {}; the largest:",
+            ui::count(outcome.unreached.len(), "item")
+        )?;
         for unreached in outcome.unreached.iter().take(UNREACHED_SHOWN) {
-            writeln!(text, "    {} ({})", unreached.item, ui::count(unreached.lines, "line"))?;
+            writeln!(
+                text,
+                "    {} ({})",
+                unreached.item,
+                ui::count(unreached.lines, "line")
+            )?;
         }
     }
     Ok(())

@@ -18,7 +18,9 @@ pub struct ItemFilter {
 impl ItemFilter {
     pub fn new(options: &FilterOptions) -> Result<Self, Problem> {
         let regexes = |flag, patterns: &[String]| -> Result<Vec<Regex>, Problem> {
-            let compile = |pattern: &String| Regex::new(pattern).map_err(|error| invalid(flag, pattern, error));
+            let compile = |pattern: &String| {
+                Regex::new(pattern).map_err(|error| invalid(flag, pattern, error))
+            };
             patterns.iter().map(compile).collect()
         };
         let glob = |pattern: &String| match Glob::new(pattern.trim_start_matches("./")) {

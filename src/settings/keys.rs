@@ -16,11 +16,24 @@ const FLAG_ONLY: [&str; 4] = ["base-url", "command", "sandbox", "pass-env"];
 impl Settings {
     /// These flags, with the manifests' keys where no flag is given.
     pub fn over_keys(&self, workspace: &Workspace, package: Option<&Package>) -> Result<Self> {
-        let mut tables = vec![Table::read("workspace", &workspace.settings, workspace, "".into())?];
+        let mut tables = vec![Table::read(
+            "workspace",
+            &workspace.settings,
+            workspace,
+            "".into(),
+        )?];
         if let Some(package) = package {
-            tables.push(Table::read("package", &package.settings, workspace, &package.dir)?);
+            tables.push(Table::read(
+                "package",
+                &package.settings,
+                workspace,
+                &package.dir,
+            )?);
         }
-        let mut layers = Layers { tables, known: Vec::new() };
+        let mut layers = Layers {
+            tables,
+            known: Vec::new(),
+        };
         let mut settings = Self {
             cargo: layers.under(&self.cargo)?,
             filter: layers.under(&self.filter)?,
@@ -60,7 +73,10 @@ impl Table {
         };
         if !value.is_null() && !value.is_object() {
             let problem = Problem::new(format!("`{}` is not a table", table.name));
-            return Err(problem.in_file(table.manifest).help("write it as `key = value` lines").into());
+            return Err(problem
+                .in_file(table.manifest)
+                .help("write it as `key = value` lines")
+                .into());
         }
         // A folder named in a manifest is relative to that manifest.
         let folders = match table.keys.get_mut("from") {
@@ -83,17 +99,23 @@ impl Layers {
         self.known.extend(merged.keys().cloned());
         for (key, flag) in &mut merged {
             let is_list = flag.is_array();
-            let is_unset = flag.is_null() || *flag == false || flag.as_array().is_some_and(Vec::is_empty);
+            let is_unset =
+                flag.is_null() || *flag == false || flag.as_array().is_some_and(Vec::is_empty);
             for table in &self.tables {
-                let Some(mut value) = table.keys.get(key).cloned() else { continue };
+                let Some(mut value) = table.keys.get(key).cloned() else {
+                    continue;
+                };
                 if is_list && value.is_string() {
                     value = Value::Array(vec![value]);
                 }
                 let alone = Value::Object(Map::from_iter([(key.clone(), value.clone())]));
                 serde_json::from_value::<T>(alone).map_err(|error| {
-                    Problem::new(format!("`{key}` in `{}` has a wrong value: {error}", table.name))
-                        .in_file(&table.manifest)
-                        .help(format!("see `--{key}` in `cargo diversify --help`"))
+                    Problem::new(format!(
+                        "`{key}` in `{}` has a wrong value: {error}",
+                        table.name
+                    ))
+                    .in_file(&table.manifest)
+                    .help(format!("see `--{key}` in `cargo diversify --help`"))
                 })?;
                 if is_unset {
                     *flag = value;
@@ -105,15 +127,25 @@ impl Layers {
 
     fn refuse_unknown_keys(&self) -> Result<(), Problem> {
         for table in &self.tables {
-            let Some(key) = table.keys.keys().find(|key| !self.known.contains(key)) else { continue };
+            let Some(key) = table.keys.keys().find(|key| !self.known.contains(key)) else {
+                continue;
+            };
             let problem = if FLAG_ONLY.contains(&key.replace('_', "-").as_str()) {
                 Problem::new(format!("`{key}` cannot be set in `{}`", table.name))
                     .note("a cloned repository must not decide where code and keys go")
-                    .help(format!("pass `--{}` on the command line", key.replace('_', "-")))
+                    .help(format!(
+                        "pass `--{}` on the command line",
+                        key.replace('_', "-")
+                    ))
             } else {
-                let nearest = self.known.iter().min_by_key(|known| strsim::damerau_levenshtein(key, known));
-                Problem::new(format!("unknown key `{key}` in `{}`", table.name))
-                    .help(format!("did you mean `{}`?", nearest.map_or("", String::as_str)))
+                let nearest = self
+                    .known
+                    .iter()
+                    .min_by_key(|known| strsim::damerau_levenshtein(key, known));
+                Problem::new(format!("unknown key `{key}` in `{}`", table.name)).help(format!(
+                    "did you mean `{}`?",
+                    nearest.map_or("", String::as_str)
+                ))
             };
             return Err(problem.in_file(&table.manifest));
         }

@@ -39,7 +39,13 @@ pub struct CargoOptions {
     #[arg(long, global = true)]
     pub offline: bool,
     /// Number of parallel jobs
-    #[arg(short, long, global = true, value_name = "N", allow_negative_numbers = true)]
+    #[arg(
+        short,
+        long,
+        global = true,
+        value_name = "N",
+        allow_negative_numbers = true
+    )]
     pub jobs: Option<i32>,
 }
 
@@ -159,7 +165,11 @@ impl GateOptions {
     pub fn other_selections(&self) -> impl Iterator<Item = FeatureSelection> {
         self.also_features.iter().map(|list| {
             let (default, features): (Vec<_>, _) = names(list).partition(|name| name == "default");
-            FeatureSelection { features, all: false, no_default: default.is_empty() }
+            FeatureSelection {
+                features,
+                all: false,
+                no_default: default.is_empty(),
+            }
         })
     }
 }
@@ -168,19 +178,35 @@ impl Settings {
     /// Checks flags and keys alike.
     pub fn validate(&self) -> Result<(), Problem> {
         let number = |count: Option<usize>| count.map(|count| count as f64);
-        within("variants", number(self.sources.variants), 1.0..=Variant::MOST.into())?;
-        within("replicas", number(self.cluster.replicas), 1.0..=MOST_REPLICAS)?;
+        within(
+            "variants",
+            number(self.sources.variants),
+            1.0..=Variant::MOST.into(),
+        )?;
+        within(
+            "replicas",
+            number(self.cluster.replicas),
+            1.0..=MOST_REPLICAS,
+        )?;
         within("faults", number(self.cluster.faults), 1.0..=MOST_REPLICAS)?;
         within("min-distance", self.gates.min_distance, 0.0..=1.0)?;
         within("min-share", self.thresholds.min_share, 0.0..=100.0)?;
         within("min-protected", self.thresholds.min_protected, 0.0..=100.0)?;
         let others = self.gates.other_selections();
-        let mut features = others.chain([self.cargo.selection()]).flat_map(|set| set.features);
-        let is_variant = |name: &String| name.rsplit('/').take(1).any(|last| last.parse::<Variant>().is_ok());
+        let mut features = others
+            .chain([self.cargo.selection()])
+            .flat_map(|set| set.features);
+        let is_variant = |name: &String| {
+            name.rsplit('/')
+                .take(1)
+                .any(|last| last.parse::<Variant>().is_ok())
+        };
         match features.find(is_variant) {
-            Some(name) => Err(Problem::new(format!("`{name}` cannot be among the selected features"))
-                .help("leave it out: each variant is switched on in turn")
-                .exit(Exit::Usage)),
+            Some(name) => Err(Problem::new(format!(
+                "`{name}` cannot be among the selected features"
+            ))
+            .help("leave it out: each variant is switched on in turn")
+            .exit(Exit::Usage)),
             None => Ok(()),
         }
     }
@@ -190,7 +216,11 @@ fn within(name: &str, value: Option<f64>, range: RangeInclusive<f64>) -> Result<
     match value {
         Some(value) if !range.contains(&value) => {
             Err(Problem::new(format!("`{name}` cannot be {value}"))
-                .help(format!("give a number from {} to {}", range.start(), range.end()))
+                .help(format!(
+                    "give a number from {} to {}",
+                    range.start(),
+                    range.end()
+                ))
                 .exit(Exit::Usage))
         }
         _ => Ok(()),
@@ -198,5 +228,7 @@ fn within(name: &str, value: Option<f64>, range: RangeInclusive<f64>) -> Result<
 }
 
 fn names(list: &str) -> impl Iterator<Item = String> {
-    list.split([' ', ',']).filter(|name| !name.is_empty()).map(str::to_owned)
+    list.split([' ', ','])
+        .filter(|name| !name.is_empty())
+        .map(str::to_owned)
 }

@@ -37,9 +37,13 @@ pub fn rejection(item: &Item, lines: &Range<usize>, diagnostics: &[&Diagnostic])
     let detail: Vec<_> = shown
         .map(|it| excerpt(&it.rendered, item.file.as_str(), lines))
         .collect();
-    Gate::Compile
+    let rejection = Gate::Compile
         .reject(anonymous(&format!("{kind}: {headline}"), &item.ident))
-        .with_detail(anonymous(&detail.join("\n"), &item.ident))
+        .with_detail(anonymous(&detail.join("\n"), &item.ident));
+    Rejection {
+        is_lint: !diagnostics.iter().any(|it| is_hard_error(it)),
+        ..rejection
+    }
 }
 
 /// For a candidate that breaks the build from afar.
