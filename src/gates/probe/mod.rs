@@ -33,6 +33,12 @@ pub enum Evidence {
     Compared,
 }
 
+impl std::fmt::Display for Evidence {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.pad(&format!("{self:?}").to_lowercase())
+    }
+}
+
 /// What running one candidate showed. It depends on no option but the seed: `--strict` and
 /// `--min-evidence` are applied to it afterwards.
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -1,0 +1,166 @@
+//! `--from DIR`: candidates written elsewhere.
+
+pub mod declaration;
+mod helpers;
+mod matching;
+
+use std::collections::BTreeMap;
+
+use anyhow::{Result, bail};
+use camino::{Utf8Path, Utf8PathBuf};
+use ra_ap_syntax::ast::{self, AstNode};
+use walkdir::{DirEntry, WalkDir};
+
+use self::declaration::Declaration;
+use self::helpers::Helpers;
+use super::Proposal;
+use crate::items::{Function, Inventory, Item};
+use crate::problem::Problem;
+use crate::syntax::{self, Lines, nesting::Limits};
+use crate::variant::Variant;
+use crate::workspace::{Edition, Package};
+use crate::{layout, ui};
+
+/// Reads the candidates in `dir`, and warns of each function there that matches no item.
+pub fn read<'a>(
+    dir: &Utf8Path,
+    package: &Package,
+    inventory: &'a Inventory,
+) -> Result<Vec<Proposal<'a>>> {
+    if !dir.is_dir() {
+        bail!(
+            Problem::new(format!("`--from {dir}` is not a folder")).help(
+                "name a folder that mirrors the package, as `DIR/src/lib.rs` does `src/lib.rs`"
+            )
+        );
+    }
+    let declaration = Declaration::read(dir, package)?;
+    let mut items: BTreeMap<&Utf8Path, Vec<&Item>> = BTreeMap::new();
+    for item in &inventory.items {
+        items.entry(&item.file).or_default().push(item);
+    }
+    let mut proposals = Vec::new();
+    for (name, source) in &inventory.files {
+        let path = dir.join(package.relative(name));
+        // For a file outside the package, this path leaves `dir`.
+        let Some(items) = items
+            .get(name.as_path())
+            .filter(|_| is_inside(name, package))
+        else {
+            continue;
+        };
+        if !path.exists() {
+            continue;
+        }
+        match candidates(&path, &source.reference.text, items, inventory.edition) {
+            Ok(found) => proposals.extend(found.into_iter().map(|(item, code)| Proposal {
+                item,
+                code: Ok(code),
+                author: declaration.author_of(item),
+            })),
+            Err(problem) => ui::warning(&problem),
+        }
+    }
+    for stray in strays(dir, package, inventory) {
+        let problem = Problem::new("the package has no such file, so its functions match no item");
+        let help = "a folder mirrors the package: `DIR/src/log.rs` is for `src/log.rs`";
+        ui::warning(&problem.in_file(stray).help(help));
+    }
+    Ok(proposals)
+}
+
+/// The functions of one file that differ from the reference, each with the helpers that it needs.
+fn candidates<'a>(
+    path: &Utf8Path,
+    reference: &str,
+    items: &[&'a Item],
+    edition: Edition,
+) -> Result<Vec<(&'a Item, String)>, Problem> {
+    let unusable = |why: &dyn std::fmt::Display| {
+        Problem::new(format!("no candidate is taken from this file: {why}")).in_file(path)
+    };
+    let is_plain = |it: std::fs::Metadata| it.is_file() && it.len() <= Limits::FILE.bytes as u64;
+    if !path.metadata().is_ok_and(is_plain) {
+        let most = Limits::FILE.bytes >> 20;
+        return Err(unusable(&format!(
+            "it is not a regular file of at most {most} MiB"
+        )));
+    }
+    let text = std::fs::read_to_string(path).map_err(|error| unusable(&error))?;
+    let stripped = layout::strip(&text, edition);
+    let file = syntax::parse(&stripped.text, edition).map_err(|invalid| {
+        unusable(&invalid.message).at(path, stripped.line_on_disk(invalid.line))
+    })?;
+    let reference = syntax::parse(reference, edition).map_err(|invalid| unusable(&invalid))?;
+
+    let (matched, unmatched) = matching::pair(&file, items, edition);
+    let mut helpers = Helpers::new(&file, &reference, &unmatched);
+    let mut found = Vec::new();
+    for (item, syntax) in matched {
+        let Some(function) = Function::of(&syntax) else {
+            continue;
+        };
+        let is_reference = function == item.function
+            || function.fingerprint(edition) == item.function.fingerprint(edition);
+        if !is_reference && !is_blank(&syntax) {
+            found.push((item, helpers.move_into(&syntax, &function)));
+        }
+    }
+    let lines = Lines::of(&stripped.text);
+    for function in unmatched.iter().filter(|it| !helpers.was_moved(it)) {
+        let start = function
+            .fn_token()
+            .map_or(0, |it| it.text_range().start().into());
+        ui::warning(
+            &Problem::new(format!("`{}` matches no item", matching::name(function)))
+                .at(path, stripped.line_on_disk(lines.number(start)))
+                .help("keep the reference's file, function name and `impl` header"),
+        );
+    }
+    Ok(found)
+}
+
+/// Whether its body starts with `todo!()`, as `blank` left it.
+fn is_blank(function: &ast::Fn) -> bool {
+    function.body().is_some_and(|body| {
+        let tokens = syntax::tokens(body.syntax()).skip(1).take(2);
+        tokens
+            .map(|token| token.text().to_owned())
+            .eq(["todo", "!"])
+    })
+}
+
+fn is_inside(file: &Utf8Path, package: &Package) -> bool {
+    file.strip_prefix(&package.dir)
+        .is_ok_and(|rest| !rest.starts_with(".."))
+}
+
+/// The files of `dir` with functions that are no tests, where the package has no file with items.
+fn strays(dir: &Utf8Path, package: &Package, inventory: &Inventory) -> Vec<Utf8PathBuf> {
+    let is_source = |entry: &DirEntry| {
+        let name = entry.file_name().to_string_lossy();
+        let is_other_target = matches!(&*name, "tests" | "benches" | "examples" | "build.rs");
+        let is_apart = ["Cargo.toml", "CACHEDIR.TAG"].map(|it| entry.path().join(it).exists());
+        entry.depth() == 0
+            || !(name.starts_with('.')
+                || name.parse::<Variant>().is_ok()
+                || is_apart.contains(&true)
+                || (entry.depth() == 1 && is_other_target))
+    };
+    let entries = WalkDir::new(dir).sort_by_file_name().into_iter();
+    let files = entries.filter_entry(is_source).flatten();
+    files
+        .filter(|entry| entry.file_type().is_file())
+        .filter_map(|entry| Utf8PathBuf::from_path_buf(entry.path().to_owned()).ok())
+        .filter(|path| path.extension() == Some("rs"))
+        .filter(|path| {
+            let name = package.dir.join(path.strip_prefix(dir).unwrap_or(path));
+            !inventory.items.iter().any(|item| item.file == name)
+        })
+        .filter(|path| {
+            let text = std::fs::read_to_string(path).unwrap_or_default();
+            let file = syntax::parse(&text, inventory.edition);
+            !text.contains("#[test]") && file.is_ok_and(|it| !matching::functions(&it).is_empty())
+        })
+        .collect()
+}
