@@ -12,6 +12,7 @@ mod items;
 mod lab;
 mod layout;
 mod models;
+mod quorum;
 mod report;
 mod rules;
 mod run;
