@@ -19,19 +19,35 @@ impl Checkout {
     /// Keeps the builds of an earlier benchmark, and none of its verdicts.
     pub fn fresh(name: &str) -> Result<Self> {
         let (source, test_args): (_, &[&str]) = match name {
-            "raft-example" => (Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/raft"), &[]),
+            "raft-example" => (
+                Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/raft"),
+                &[],
+            ),
             "noraft" => (download(name, "0.7.1")?, &[]),
             "vrf-pbft" => (download(name, "0.1.0")?, &[]),
             "foca" => (download(name, "2.0.0")?, &[]),
             // This test often hangs on the untouched crate.
-            "hotstuff_rs" => (download(name, "0.4.0")?, &["--skip", "progress_and_validator_set_update"]),
+            "hotstuff_rs" => (
+                download(name, "0.4.0")?,
+                &["--skip", "progress_and_validator_set_update"],
+            ),
             _ => bail!("unknown crate `{name}`: choose from {}", NAMES.join(", ")),
         };
         let dir = home().join(name);
         fs_err::create_dir_all(&dir)?;
-        let sources = fs_err::read_dir(&dir)?.flatten().map(|entry| entry.path()).filter(|path| !path.ends_with("target"));
-        for path in sources.chain([dir.join("target/diversify/verdicts")]).filter(|path| path.exists()) {
-            if path.is_dir() { fs_err::remove_dir_all(path)? } else { fs_err::remove_file(path)? }
+        let sources = fs_err::read_dir(&dir)?
+            .flatten()
+            .map(|entry| entry.path())
+            .filter(|path| !path.ends_with("target"));
+        for path in sources
+            .chain([dir.join("target/diversify/verdicts")])
+            .filter(|path| path.exists())
+        {
+            if path.is_dir() {
+                fs_err::remove_dir_all(path)?
+            } else {
+                fs_err::remove_file(path)?
+            }
         }
         copy(&source, &dir)?;
         Ok(Self { dir, test_args })
@@ -40,7 +56,10 @@ impl Checkout {
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         // Without a seed, noraft's random tests take theirs from the clock.
-        command.current_dir(&self.dir).env("NORAFT_PBT_SEED", "1").env_remove("CARGO_TARGET_DIR");
+        command
+            .current_dir(&self.dir)
+            .env("NORAFT_PBT_SEED", "1")
+            .env_remove("CARGO_TARGET_DIR");
         command
     }
 }
@@ -53,15 +72,26 @@ fn home() -> PathBuf {
 /// Lets cargo fetch the crate, and returns where it unpacked it.
 fn download(name: &str, version: &str) -> Result<PathBuf> {
     let dir = tempfile::tempdir()?;
-    let manifest = format!("[package]\nname = \"fetch\"\nedition = \"2024\"\n[lib]\npath = \"lib.rs\"\n[dependencies]\n{name} = \"={version}\"\n[workspace]\n");
+    let manifest = format!(
+        "[package]\nname = \"fetch\"\nedition = \"2024\"\n[lib]\npath = \"lib.rs\"\n[dependencies]\n{name} = \"={version}\"\n[workspace]\n"
+    );
     fs_err::write(dir.path().join("Cargo.toml"), manifest)?;
     let metadata = MetadataCommand::new().current_dir(dir.path()).exec()?;
-    let package = metadata.packages.iter().find(|package| package.name.as_str() == name);
-    Ok(package.and_then(|package| package.manifest_path.parent()).context("cargo did not fetch it")?.into())
+    let package = metadata
+        .packages
+        .iter()
+        .find(|package| package.name.as_str() == name);
+    Ok(package
+        .and_then(|package| package.manifest_path.parent())
+        .context("cargo did not fetch it")?
+        .into())
 }
 
 fn copy(source: &Path, destination: &Path) -> Result<()> {
-    for entry in WalkDir::new(source).into_iter().filter_entry(|entry| entry.file_name() != "target") {
+    for entry in WalkDir::new(source)
+        .into_iter()
+        .filter_entry(|entry| entry.file_name() != "target")
+    {
         let entry = entry?;
         let target = destination.join(entry.path().strip_prefix(source)?);
         if entry.file_type().is_dir() {

@@ -39,15 +39,21 @@ fn main() -> Result<()> {
     let args = Args::parse();
     for spec in &args.crates {
         let (name, folders) = spec.split_once('=').unwrap_or((spec, ""));
-        let folders = folders.split_terminator(',').map(fs_err::canonicalize).collect::<Result<Vec<_>, _>>()?;
+        let folders = folders
+            .split_terminator(',')
+            .map(fs_err::canonicalize)
+            .collect::<Result<Vec<_>, _>>()?;
         println!("\n## {name}\n");
-        bench(&args, &Checkout::fresh(name)?, &folders).with_context(|| format!("cannot measure {name}"))?;
+        bench(&args, &Checkout::fresh(name)?, &folders)
+            .with_context(|| format!("cannot measure {name}"))?;
     }
     Ok(())
 }
 
 fn bench(args: &Args, checkout: &Checkout, folders: &[PathBuf]) -> Result<()> {
-    let variants = args.variants.unwrap_or(if folders.is_empty() { 2 } else { folders.len() });
+    let variants = args
+        .variants
+        .unwrap_or(if folders.is_empty() { 2 } else { folders.len() });
     let mut flags = vec!["--variants".to_owned(), variants.to_string()];
     for folder in folders {
         flags.extend(["--from".to_owned(), folder.display().to_string()]);
@@ -68,16 +74,30 @@ fn bench(args: &Args, checkout: &Checkout, folders: &[PathBuf]) -> Result<()> {
         println!("warm cargo test: {:.1} s", usual.warm_test);
         println!(
             "one at a time: {:.1} s each on a sample of {}, so {:.0} s for the {} that get as far as a build: {:.1} times the run",
-            usual.each, usual.sampled, usual.total(), usual.candidates, usual.total() / run.seconds,
+            usual.each,
+            usual.sampled,
+            usual.total(),
+            usual.candidates,
+            usual.total() / run.seconds,
         );
     }
     Ok(())
 }
 
 fn diversify(checkout: &Checkout, flags: &[String]) -> Result<(Measured, Value)> {
-    let run = Measured::of(checkout.command(tool()).args(flags).args(["--json", "--"]).args(checkout.test_args))?;
+    let run = Measured::of(
+        checkout
+            .command(tool())
+            .args(flags)
+            .args(["--json", "--"])
+            .args(checkout.test_args),
+    )?;
     // An empty variant is a result too.
-    ensure!(matches!(run.code, Some(0 | 100)), "the run failed:\n{}", run.stderr);
+    ensure!(
+        matches!(run.code, Some(0 | 100)),
+        "the run failed:\n{}",
+        run.stderr
+    );
     let document = serde_json::from_str(&run.stdout)?;
     Ok((run, document))
 }

@@ -19,18 +19,32 @@ pub struct Measured {
 
 impl Measured {
     pub fn of(command: &mut Command) -> Result<Self> {
-        let (stdout, stderr) = (tempfile::NamedTempFile::new()?, tempfile::NamedTempFile::new()?);
+        let (stdout, stderr) = (
+            tempfile::NamedTempFile::new()?,
+            tempfile::NamedTempFile::new()?,
+        );
         let start = Instant::now();
-        let child = command.stdout(stdout.reopen()?).stderr(stderr.reopen()?).spawn()?.id();
+        let child = command
+            .stdout(stdout.reopen()?)
+            .stderr(stderr.reopen()?)
+            .spawn()?
+            .id();
         let mut status = 0;
         // SAFETY: all zeroes is a valid `rusage`, and both pointers outlive the call.
         let (waited, usage) = unsafe {
             let mut usage: libc::rusage = std::mem::zeroed();
-            (libc::wait4(child.try_into()?, &mut status, 0, &mut usage), usage)
+            (
+                libc::wait4(child.try_into()?, &mut status, 0, &mut usage),
+                usage,
+            )
         };
         ensure!(waited > 0, std::io::Error::last_os_error());
         let seconds = |time: libc::timeval| time.tv_sec as f64 + time.tv_usec as f64 / 1e6;
-        let per_megabyte = if cfg!(target_os = "macos") { 1 << 20 } else { 1 << 10 };
+        let per_megabyte = if cfg!(target_os = "macos") {
+            1 << 20
+        } else {
+            1 << 10
+        };
         Ok(Self {
             code: libc::WIFEXITED(status).then(|| libc::WEXITSTATUS(status)),
             seconds: start.elapsed().as_secs_f64(),
@@ -49,6 +63,10 @@ impl Measured {
 
 impl fmt::Display for Measured {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:.2} s ({:.1} CPU s), largest process {} MB", self.seconds, self.cpu_seconds, self.peak_megabytes)
+        write!(
+            f,
+            "{:.2} s ({:.1} CPU s), largest process {} MB",
+            self.seconds, self.cpu_seconds, self.peak_megabytes
+        )
     }
 }

@@ -20,11 +20,16 @@ pub fn print(document: &Value) {
     let candidates = rows("candidates");
     let mut funnel = BTreeMap::<&str, (usize, u64)>::new();
     for row in &candidates {
-        let (count, lines) = funnel.entry(row["gate"].as_str().unwrap_or("accepted")).or_default();
+        let (count, lines) = funnel
+            .entry(row["gate"].as_str().unwrap_or("accepted"))
+            .or_default();
         *count += 1;
         *lines += row["lines"].as_u64().unwrap_or_default();
     }
-    let funnel: Vec<_> = funnel.iter().map(|(gate, (count, lines))| format!("{gate} {count} ({lines} lines)")).collect();
+    let funnel: Vec<_> = funnel
+        .iter()
+        .map(|(gate, (count, lines))| format!("{gate} {count} ({lines} lines)"))
+        .collect();
     println!("{} candidates: {}", candidates.len(), funnel.join(", "));
     for field in ["source_distance", "binary_distance"] {
         let filed = candidates.iter().filter(|row| !row["variant"].is_null());
@@ -34,10 +39,19 @@ pub fn print(document: &Value) {
             println!("median {field}: {median:.2}");
         }
     }
-    println!("stages: {}", listed(&document["seconds"], |time| format!("{:.1} s", time.as_f64().unwrap_or_default())));
+    println!(
+        "stages: {}",
+        listed(&document["seconds"], |time| format!(
+            "{:.1} s",
+            time.as_f64().unwrap_or_default()
+        ))
+    );
 }
 
 fn listed(object: &Value, show: impl Fn(&Value) -> String) -> String {
     let entries = object.as_object().into_iter().flatten();
-    entries.map(|(name, value)| format!("{name} {}", show(value))).collect::<Vec<_>>().join(", ")
+    entries
+        .map(|(name, value)| format!("{name} {}", show(value)))
+        .collect::<Vec<_>>()
+        .join(", ")
 }

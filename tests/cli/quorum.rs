@@ -73,7 +73,9 @@ pub const BOTH: &str = "--from ../first --from ../second";
 
 pub fn untouched() -> Fixture {
     let fixture = Fixture::library(REFERENCE);
-    fixture.candidates("first", FIRST).candidates("second", SECOND);
+    fixture
+        .candidates("first", FIRST)
+        .candidates("second", SECOND);
     fixture
 }
 
@@ -93,5 +95,9 @@ pub fn diversified() -> Fixture {
 
 /// Index 0 holds no entry. No test says so, as is usual for a hurried fix.
 pub fn fix_the_reference(fixture: &Fixture) {
-    fixture.replace("src/lib.rs", "count > acks.len() / 2", "index > 0 && count > acks.len() / 2");
+    fixture.replace(
+        "src/lib.rs",
+        "count > acks.len() / 2",
+        "index > 0 && count > acks.len() / 2",
+    );
 }

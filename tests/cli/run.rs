@@ -8,7 +8,8 @@ use crate::quorum::{self, BOTH, FIRST, REFERENCE, SECOND};
 /// `[item, source, gate, variant]` of every candidate.
 fn verdicts(document: &Value) -> Value {
     let rows = document["candidates"].as_array().unwrap().iter();
-    rows.map(|row| json!([row["item"], row["source"], row["gate"], row["variant"]])).collect()
+    rows.map(|row| json!([row["item"], row["source"], row["gate"], row["variant"]]))
+        .collect()
 }
 
 #[test]
@@ -16,7 +17,11 @@ fn two_sources_become_two_replicas_and_a_second_run_changes_nothing() {
     let fixture = quorum::untouched();
     let before = fixture.snapshot();
 
-    fixture.run(&format!("{BOTH} --dry-run")).exits(0).says("+++ b/src/variant_a/lib.rs").says("compared on");
+    fixture
+        .run(&format!("{BOTH} --dry-run"))
+        .exits(0)
+        .says("+++ b/src/variant_a/lib.rs")
+        .says("compared on");
     assert_eq!(fixture.snapshot(), before);
 
     let document = fixture.run(&format!("{BOTH} --json")).exits(0).json();
@@ -31,19 +36,33 @@ fn two_sources_become_two_replicas_and_a_second_run_changes_nothing() {
         ])
     );
     assert_eq!(document["variants"][1]["share"], 1.0);
-    fixture.cargo("test --features variant_b").exits(0).says("2 passed");
+    fixture
+        .cargo("test --features variant_b")
+        .exits(0)
+        .says("2 passed");
 
     let written = fixture.snapshot();
-    fixture.run(BOTH).exits(0).says("no file changed").says("cargo build --release --features variant_a");
+    fixture
+        .run(BOTH)
+        .exits(0)
+        .says("no file changed")
+        .says("cargo build --release --features variant_a");
     assert_eq!(fixture.snapshot(), written);
 
     let again = fixture.run(&format!("{BOTH} --json")).exits(0).json();
     assert_eq!(verdicts(&again), verdicts(&document));
-    assert_eq!(again["seconds"].get("probe"), None, "the verdicts are reused");
+    assert_eq!(
+        again["seconds"].get("probe"),
+        None,
+        "the verdicts are reused"
+    );
 
     fixture.replace("src/lib.rs", "&[2, 7, 4]), 7", "&[2, 8, 4]), 8");
     let changed = fixture.run(&format!("{BOTH} --json")).exits(0).json();
-    assert!(changed["seconds"].get("probe").is_some(), "a changed test voids the verdicts");
+    assert!(
+        changed["seconds"].get("probe").is_some(),
+        "a changed test voids the verdicts"
+    );
 }
 
 #[test]
@@ -51,12 +70,23 @@ fn a_body_that_equals_another_variants_is_rejected_and_the_empty_variant_fails_t
     let fixture = quorum::untouched();
     fixture.candidates("second", &FIRST.replace("sorted", "ordered"));
 
-    let document = fixture.run(&format!("{BOTH} --json")).exits(100).says("variant_b is empty").json();
+    let document = fixture
+        .run(&format!("{BOTH} --json"))
+        .exits(100)
+        .says("variant_b is empty")
+        .json();
     assert_eq!(document["candidates"][2]["gate"], "source");
     assert!(!fixture.read("Cargo.toml").contains("variant_b"));
-    assert!(fixture.read("target/diversify/rejected/demo/is_committed.2.txt").contains("from variant_a"));
+    assert!(
+        fixture
+            .read("target/diversify/rejected/demo/is_committed.2.txt")
+            .contains("from variant_a")
+    );
 
-    let document = fixture.run(&format!("{BOTH} --json --variants 2 --min-distance 0")).exits(100).json();
+    let document = fixture
+        .run(&format!("{BOTH} --json --variants 2 --min-distance 0"))
+        .exits(100)
+        .json();
     assert_eq!(document["candidates"][2]["gate"], "binary");
     assert_eq!(document["candidates"][3]["gate"], "binary");
 }
@@ -64,17 +94,32 @@ fn a_body_that_equals_another_variants_is_rejected_and_the_empty_variant_fails_t
 #[test]
 fn max_lines_bounds_each_run_and_the_next_one_goes_on() {
     let fixture = quorum::untouched();
-    let lines = || fixture.run("--from ../first --variants 1 --max-lines 10 --json").exits(0).json()["variants"][0]["lines"].clone();
+    let lines = || {
+        fixture
+            .run("--from ../first --variants 1 --max-lines 10 --json")
+            .exits(0)
+            .json()["variants"][0]["lines"]
+            .clone()
+    };
     assert_eq!(lines(), 9);
     assert_eq!(lines(), 18);
 }
 
 #[test]
 fn candidates_that_agree_against_the_reference_point_at_it() {
-    let fixture = Fixture::library(&REFERENCE.replace("count > acks.len() / 2", "count * 2 >= acks.len()"));
-    fixture.candidates("first", FIRST).candidates("second", SECOND);
-    let ran = fixture.run(&format!("{BOTH} --item is_committed --json")).exits(100).says("THE BUG MAY BE YOURS");
-    assert_eq!(ran.json()["suspicions"][0]["sources"], json!(["../first", "../second"]));
+    let fixture =
+        Fixture::library(&REFERENCE.replace("count > acks.len() / 2", "count * 2 >= acks.len()"));
+    fixture
+        .candidates("first", FIRST)
+        .candidates("second", SECOND);
+    let ran = fixture
+        .run(&format!("{BOTH} --item is_committed --json"))
+        .exits(100)
+        .says("THE BUG MAY BE YOURS");
+    assert_eq!(
+        ran.json()["suspicions"][0]["sources"],
+        json!(["../first", "../second"])
+    );
 }
 
 #[test]
@@ -85,7 +130,12 @@ fn a_body_that_fails_only_in_the_whole_variant_is_found_and_left_out() {
     let ran = fixture.run("--from ../first --variants 1 --json").exits(0);
     assert_eq!(ran.gate("is_committed"), "accepted");
     assert_eq!(ran.gate("highest"), "tests");
-    assert!(ran.candidate("highest")["reason"].as_str().unwrap().contains("without debug assertions"));
+    assert!(
+        ran.candidate("highest")["reason"]
+            .as_str()
+            .unwrap()
+            .contains("without debug assertions")
+    );
     assert!(!fixture.read("src/variant_a/lib.rs").contains("fn highest"));
 }
 
@@ -93,19 +143,37 @@ fn a_body_that_fails_only_in_the_whole_variant_is_found_and_left_out() {
 fn a_variant_must_build_under_every_listed_selection() {
     let helper = "#[cfg(feature = \"heap\")]\npub fn top(terms: &[u64]) -> Option<u64> {\n    std::collections::BinaryHeap::from(terms.to_vec()).pop()\n}\n\n";
     let fixture = Fixture::library(&format!("{helper}{REFERENCE}"));
-    fixture.write("Cargo.toml", format!("{MANIFEST}\n[features]\ndefault = [\"heap\"]\nheap = []\nsmall = []\n"));
-    fixture.candidates("first", "fn highest(terms: &[u64]) -> u64 { top(terms).unwrap_or(0) }");
-    let ran = fixture.run("--from ../first --variants 1 --also-features small --json").exits(100);
-    assert!(ran.candidate("highest")["reason"].as_str().unwrap().contains("cannot find function `top`"));
+    fixture.write(
+        "Cargo.toml",
+        format!("{MANIFEST}\n[features]\ndefault = [\"heap\"]\nheap = []\nsmall = []\n"),
+    );
+    fixture.candidates(
+        "first",
+        "fn highest(terms: &[u64]) -> u64 { top(terms).unwrap_or(0) }",
+    );
+    let ran = fixture
+        .run("--from ../first --variants 1 --also-features small --json")
+        .exits(100);
+    assert!(
+        ran.candidate("highest")["reason"]
+            .as_str()
+            .unwrap()
+            .contains("cannot find function `top`")
+    );
 }
 
 #[test]
 fn a_helper_that_its_variant_no_longer_calls_counts_for_no_share() {
     let outer = "pub fn next_term(terms: &[u64]) -> u64 {\n    highest(terms).saturating_add(1)\n}\n\n#[test]\nfn terms_grow() {\n    assert_eq!(next_term(&[1, 4]), 5);\n}\n\n";
-    let fixture = Fixture::library(&format!("#![deny(warnings)]\n{outer}{}", REFERENCE.replace("pub fn highest", "fn highest")));
+    let fixture = Fixture::library(&format!(
+        "#![deny(warnings)]\n{outer}{}",
+        REFERENCE.replace("pub fn highest", "fn highest")
+    ));
     let bypass = "fn next_term(terms: &[u64]) -> u64 { let mut all = terms.to_vec(); all.sort_unstable(); all.last().map_or(1, |last| last.saturating_add(1)) }";
     fixture.candidates("first", &format!("{bypass}\n{SECOND}"));
-    let ran = fixture.run("--from ../first --variants 1 --skip is_committed --json").exits(0);
+    let ran = fixture
+        .run("--from ../first --variants 1 --skip is_committed --json")
+        .exits(0);
     assert_eq!(ran.gate("highest"), "accepted");
     assert_eq!(ran.json()["variants"][0]["lines"], 3);
     fixture.cargo("build --features variant_a").exits(0);
@@ -114,7 +182,9 @@ fn a_helper_that_its_variant_no_longer_calls_counts_for_no_share() {
 #[test]
 fn rules_never_take_the_place_of_other_work_unasked() {
     let fixture = quorum::diversified();
-    fixture.run("remove --variant variant_b --item highest").exits(0);
+    fixture
+        .run("remove --variant variant_b --item highest")
+        .exits(0);
     let before = fixture.snapshot();
     fixture.run("").exits(0).says("no source is named");
     assert_eq!(fixture.snapshot(), before);
@@ -123,15 +193,30 @@ fn rules_never_take_the_place_of_other_work_unasked() {
 #[test]
 fn what_cannot_be_diversified_gets_a_clear_error_and_stays_untouched() {
     let cases = [
-        (REFERENCE.replace("), 7)", "), 8)"), "", 101, "the_highest_term_wins"),
+        (
+            REFERENCE.replace("), 7)", "), 8)"),
+            "",
+            101,
+            "the_highest_term_wins",
+        ),
         (REFERENCE.replace("#[test]", ""), "", 1, "no tests ran"),
-        (REFERENCE.replace("best = *term;", "best = ;"), "", 101, "src/lib.rs:15"),
+        (
+            REFERENCE.replace("best = *term;", "best = ;"),
+            "",
+            101,
+            "src/lib.rs:15",
+        ),
         (REFERENCE.to_owned(), "--item nothing", 1, "matches no item"),
         (REFERENCE.to_owned(), "--item (", 2, "not a valid pattern"),
         (REFERENCE.to_owned(), "--variants 9", 2, "from 1 to 8"),
         (REFERENCE.to_owned(), "--min-distance NaN", 2, "from 0 to 1"),
         (REFERENCE.to_owned(), "-F variant_a", 2, "cannot be among"),
-        (REFERENCE.to_owned(), "--strict check", 2, "stands before `check`"),
+        (
+            REFERENCE.to_owned(),
+            "--strict check",
+            2,
+            "stands before `check`",
+        ),
         (REFERENCE.to_owned(), "--from ../absent", 1, "../absent"),
     ];
     for (source, args, code, message) in cases {
@@ -147,34 +232,65 @@ fn what_cannot_be_diversified_gets_a_clear_error_and_stays_untouched() {
 fn keys_set_options_and_flags_win() {
     let fixture = quorum::untouched();
     let configure = |keys: &str| {
-        let tables = format!("[workspace.metadata.diversify]\nitem = \"nothing\"\n[package.metadata.diversify]\n{keys}\n");
+        let tables = format!(
+            "[workspace.metadata.diversify]\nitem = \"nothing\"\n[package.metadata.diversify]\n{keys}\n"
+        );
         fixture.write("Cargo.toml", format!("{MANIFEST}{tables}"))
     };
-    let listed = |args| fixture.run(args).exits(0).json()["items"].as_array().unwrap().len();
+    let listed = |args| {
+        fixture.run(args).exits(0).json()["items"]
+            .as_array()
+            .unwrap()
+            .len()
+    };
     configure("item = [\"highest\"]");
     assert_eq!(listed("list --json"), 1);
     assert_eq!(listed("list --json --item ."), 2);
 
-    configure("min_distanse = 0.3").run("list").exits(1).says("did you mean `min-distance`?");
-    configure("variants = \"two\"").run("list").exits(1).says("`variants` in `[package.metadata.diversify]`");
+    configure("min_distanse = 0.3")
+        .run("list")
+        .exits(1)
+        .says("did you mean `min-distance`?");
+    configure("variants = \"two\"")
+        .run("list")
+        .exits(1)
+        .says("`variants` in `[package.metadata.diversify]`");
     for key in ["base-url", "command", "sandbox"] {
-        configure(&format!("{key} = \"x\"")).run("list").exits(1).says("on the command line");
+        configure(&format!("{key} = \"x\""))
+            .run("list")
+            .exits(1)
+            .says("on the command line");
     }
 }
 
 #[test]
 fn completions_need_no_crate() {
-    Fixture::empty().run("completions bash").exits(0).says("--min-distance");
+    Fixture::empty()
+        .run("completions bash")
+        .exits(0)
+        .says("--min-distance");
 }
 
 #[test]
 fn the_options_page_lists_exactly_the_flags_of_help() {
     let flags_in = |text: &str, pattern: &str| -> std::collections::BTreeSet<String> {
-        regex::Regex::new(pattern).unwrap().captures_iter(text).map(|found| found[1].to_owned()).collect()
+        regex::Regex::new(pattern)
+            .unwrap()
+            .captures_iter(text)
+            .map(|found| found[1].to_owned())
+            .collect()
     };
     let fixture = Fixture::empty();
-    let subcommands = ["", "list", "sync", "check", "build", "diff", "report", "blank", "remove"];
-    let help: String = subcommands.iter().map(|name| fixture.run(&format!("{name} -h")).exits(0).stdout).collect();
+    let subcommands = [
+        "", "list", "sync", "check", "build", "diff", "report", "blank", "remove",
+    ];
+    let help: String = subcommands
+        .iter()
+        .map(|name| fixture.run(&format!("{name} -h")).exits(0).stdout)
+        .collect();
     let page = include_str!("../../docs/configuration.md");
-    assert_eq!(flags_in(page, r"(?m)^\| `(?:-\w, )?(--[a-z-]+)"), flags_in(&help, r"(?m)^ {2,6}(?:-\w, )?(--[a-z-]+)"));
+    assert_eq!(
+        flags_in(page, r"(?m)^\| `(?:-\w, )?(--[a-z-]+)"),
+        flags_in(&help, r"(?m)^ {2,6}(?:-\w, )?(--[a-z-]+)")
+    );
 }

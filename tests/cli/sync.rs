@@ -6,14 +6,24 @@ use crate::quorum::{self, fix_the_reference};
 const VARIANT_A: &str = "src/variant_a/lib.rs";
 
 fn port_the_fix(fixture: &Fixture) {
-    fixture.replace(VARIANT_A, "*median >= index", "index != 0 && *median >= index");
+    fixture.replace(
+        VARIANT_A,
+        "*median >= index",
+        "index != 0 && *median >= index",
+    );
 }
 
 #[track_caller]
 fn assert_every_replica_has_the_fix(fixture: &Fixture) {
-    fixture.write("tests/fix.rs", "#[test]\nfn fixed() { assert!(!demo::is_committed(&[1, 1, 1], 0)); }\n");
+    fixture.write(
+        "tests/fix.rs",
+        "#[test]\nfn fixed() { assert!(!demo::is_committed(&[1, 1, 1], 0)); }\n",
+    );
     for variant in ["variant_a", "variant_b"] {
-        fixture.cargo(&format!("test --test fix --features {variant}")).exits(0).says("1 passed");
+        fixture
+            .cargo(&format!("test --test fix --features {variant}"))
+            .exits(0)
+            .says("1 passed");
     }
 }
 
@@ -21,9 +31,16 @@ fn assert_every_replica_has_the_fix(fixture: &Fixture) {
 fn a_contributor_without_a_key_gets_a_fix_into_every_replica() {
     let fixture = quorum::diversified();
     fix_the_reference(&fixture);
-    fixture.run("check").exits(100).says("variant_a of `is_committed` is stale").says("cargo diversify sync");
+    fixture
+        .run("check")
+        .exits(100)
+        .says("variant_a of `is_committed` is stale")
+        .says("cargo diversify sync");
 
-    fixture.run("sync").exits(0).says("Dropping variant_b of `is_committed`");
+    fixture
+        .run("sync")
+        .exits(0)
+        .says("Dropping variant_b of `is_committed`");
     fixture.run("check").exits(0);
     assert!(fixture.read(VARIANT_A).contains("fn highest"));
     assert_every_replica_has_the_fix(&fixture);
@@ -34,9 +51,15 @@ fn a_fix_ported_by_hand_is_judged_and_kept() {
     let fixture = quorum::diversified();
     fix_the_reference(&fixture);
     port_the_fix(&fixture);
-    fixture.run("check --quick").exits(100).says("to judge your edit");
+    fixture
+        .run("check --quick")
+        .exits(100)
+        .says("to judge your edit");
 
-    fixture.run("sync").exits(0).says("your edit to variant_a of `is_committed`");
+    fixture
+        .run("sync")
+        .exits(0)
+        .says("your edit to variant_a of `is_committed`");
     fixture.run("check").exits(0);
     assert!(fixture.read(VARIANT_A).contains("index != 0"));
     assert!(fixture.read("diversify.lock").contains("edited"));
@@ -54,7 +77,10 @@ fn a_wrong_edit_blocks_the_sync_and_stays_where_it_is() {
     let fixture = quorum::diversified();
     fixture.replace(VARIANT_A, "*median >= index", "*median > index");
     let before = fixture.snapshot();
-    let ran = fixture.run("sync --json").exits(100).says("fails the `agreement` gate");
+    let ran = fixture
+        .run("sync --json")
+        .exits(100)
+        .says("fails the `agreement` gate");
     assert_eq!(ran.json()["problems"][0]["file"], VARIANT_A);
     assert_eq!(fixture.snapshot(), before);
 }
@@ -63,21 +89,35 @@ fn a_wrong_edit_blocks_the_sync_and_stays_where_it_is() {
 fn keep_vouches_for_a_stale_body_that_still_agrees() {
     let fixture = quorum::diversified();
     fixture.replace("src/lib.rs", "*term > best", "*term >= best");
-    fixture.run("sync --keep higest").exits(1).says("matches no item");
+    fixture
+        .run("sync --keep higest")
+        .exits(1)
+        .says("matches no item");
     fixture.run("sync --keep highest").exits(0);
     assert!(fixture.read(VARIANT_A).contains("fn highest"));
     fixture.run("check --quick").exits(0);
 
-    fixture.replace("src/lib.rs", "let mut best = 0;", "let mut best = 3;").replace("src/lib.rs", "&[]), 0", "&[]), 3");
-    fixture.run("sync --keep highest").exits(100).says("fails the `agreement` gate");
+    fixture
+        .replace("src/lib.rs", "let mut best = 0;", "let mut best = 3;")
+        .replace("src/lib.rs", "&[]), 0", "&[]), 3");
+    fixture
+        .run("sync --keep highest")
+        .exits(100)
+        .says("fails the `agreement` gate");
 }
 
 #[test]
 fn a_rename_is_followed() {
     let fixture = quorum::diversified();
     fixture.replace("src/lib.rs", "is_committed", "has_quorum");
-    fixture.run("check --quick").exits(100).says("cargo diversify sync");
-    fixture.run("sync").exits(0).says("`is_committed` to `has_quorum`");
+    fixture
+        .run("check --quick")
+        .exits(100)
+        .says("cargo diversify sync");
+    fixture
+        .run("sync")
+        .exits(0)
+        .says("`is_committed` to `has_quorum`");
     assert!(fixture.read(VARIANT_A).contains("fn has_quorum"));
     fixture.run("check --quick --min-share 100").exits(0);
 }
