@@ -28,6 +28,7 @@ pub struct Build {
     /// them keep their artifacts and incremental caches apart.
     pub rustc_args: Vec<String>,
     pub env: Vec<(String, String)>,
+    pub objects: Option<super::Objects>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -82,7 +83,7 @@ impl Lab<'_> {
         self.scratch.adopt_build_output()?;
 
         let mut built = self.read_messages(&finished, &shown);
-        if built.success && build.goal == Goal::Tests {
+        if built.success && build.goal == Goal::Tests && build.objects.is_none() {
             built.suites = self.suites(build, &built.artifacts, &shims, &recording)?;
         }
         Ok(built)
@@ -179,6 +180,7 @@ impl Lab<'_> {
     fn shims(&self, build: &Build) -> Shims {
         let mut shims = Shims {
             rustc_args: build.rustc_args.clone(),
+            objects: build.objects.clone(),
             wrapper: self.toolchain.config.program("rustc-workspace-wrapper"),
             rustdoc: self.toolchain.program("rustdoc"),
             ..Shims::default()

@@ -27,6 +27,11 @@ pub struct Span {
 }
 
 impl Diagnostic {
+    /// The name of the lint, whether it warns or is denied.
+    pub fn lint(&self) -> Option<&str> {
+        self.code.as_deref().filter(|code| !code.starts_with('E'))
+    }
+
     /// `None` for notes, and for the lines that only count other messages.
     pub(super) fn new(message: rustc::Diagnostic, root: &Utf8Path) -> Option<Self> {
         let is_error = match message.level {

@@ -31,6 +31,7 @@ const RUSTDOC_OPTIONS: [&str; 6] = ["-L", "-C", "-A", "--extern", "--cfg", "--ch
 #[derive(Default, Serialize, Deserialize)]
 pub struct Shims {
     pub rustc_args: Vec<String>,
+    pub objects: Option<super::Objects>,
     /// The user's own `rustc-workspace-wrapper`.
     pub wrapper: Option<Utf8PathBuf>,
     /// A package, and the clippy that compiles it.
@@ -91,6 +92,9 @@ impl Shims {
         if !is_query {
             words = self.force_features(words, &package);
             words.extend(self.rustc_args.iter().cloned());
+            if let Some(objects) = &self.objects {
+                words.extend(objects.rustc_args(&words, &package));
+            }
             let clippy = self
                 .clippy
                 .as_ref()

@@ -1,19 +1,19 @@
 //! Reads the functions of object files and executables.
 
-use serde::{Deserialize, Serialize};
+mod aarch64;
+mod instruction;
+mod lister;
+mod listing;
+mod name;
+mod object_file;
+mod program;
+mod shape;
+#[cfg(test)]
+mod tests;
+mod x86;
 
-/// The normalised instructions of a function, with those of its closures and nested functions.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Listing {
-    pub instructions: Vec<String>,
-}
-
-impl Listing {
-    pub fn is_identical(&self, other: &Self) -> bool {
-        todo!()
-    }
-
-    pub fn distance(&self, other: &Self) -> f64 {
-        todo!()
-    }
-}
+pub use lister::list;
+pub use listing::Listing;
+pub use name::without_generics;
+pub use object_file::{Function, ObjectFile};
+pub use program::Program;

@@ -245,6 +245,5 @@ fn reference_lints<'a>(staged: &Staged<'a>, built: &Built) -> Lints<'a> {
 
 /// An error that is not a denied lint.
 fn is_hard_error(diagnostic: &Diagnostic) -> bool {
-    let is_lint = |code: &String| !code.starts_with('E');
-    diagnostic.is_error && !diagnostic.code.as_ref().is_some_and(is_lint)
+    diagnostic.is_error && diagnostic.lint().is_none()
 }

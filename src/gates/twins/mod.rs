@@ -68,7 +68,16 @@ impl<'a> Family<'a> {
 
     /// All of one length, because a macro may put its function's name into a string.
     pub fn name(&self, number: usize) -> String {
-        format!("diversify_twin_{}_{number:04}", self.ordinal)
+        format!("diversify_twin_{number:04}_{}", self.ordinal)
+    }
+
+    /// Whether `#[async_trait]` turns the item into one that returns a boxed future.
+    pub fn is_boxed(&self) -> bool {
+        let signature = self.item.function.signature();
+        let mut qualifiers = signature.split_whitespace().take_while(|it| *it != "fn");
+        let block = self.item.owner.block();
+        block.is_some_and(|block| !attributes::async_trait(block).is_empty())
+            && qualifiers.any(|it| it == "async")
     }
 
     /// Names a twin from the body of the item or of another twin, without the function's own

@@ -34,10 +34,14 @@ impl Signature {
         self.write(&qualifiers, name, &returns.unwrap_or_default())
     }
 
-    /// A signature that returns nothing and takes the same parameters, under the names of
+    /// A signature that takes the same parameters, under the names of
     /// [`Self::arguments`].
-    pub fn forwarder(&self, keep_async: bool) -> String {
-        self.write(&self.qualifiers(keep_async), "forwarder", "")
+    pub fn forwarder(&self, keep_async: bool, returns: &str) -> String {
+        self.write(
+            &self.qualifiers(keep_async),
+            "forwarder",
+            &format!("-> {returns}"),
+        )
     }
 
     /// The names of the parameters in a declaration or a forwarder, `self` first.
@@ -66,26 +70,34 @@ impl Signature {
         !self.turbofish().is_empty() || nodes.any(|it| it.kind() == SyntaxKind::IMPL_TRAIT_TYPE)
     }
 
-    /// The whole function with the parameters named as in [`Self::arguments`], and with `prologue`
-    /// run before they are bound to their patterns. It keeps its number of lines.
-    pub fn with_prologue(&self, prologue: &str) -> Option<String> {
+    /// The whole function with a prologue, which is given a name for each parameter, `self` first.
+    /// It keeps its number of lines.
+    pub fn with_prologue(&self, prologue: impl Fn(&[String]) -> String) -> Option<String> {
         let statements = self.syntax.body()?.stmt_list()?;
         let start = match statements.attrs().last() {
             Some(attribute) => attribute.syntax().text_range().end(),
             None => statements.l_curly_token()?.text_range().end(),
         };
-        let mut text = self.syntax.syntax().ancestors().last()?.to_string();
-        let patterns: Vec<_> = self
-            .parameters()
-            .map(|it| it.pat())
-            .collect::<Option<_>>()?;
-        let bindings: String = (patterns.iter().enumerate())
-            .map(|(index, pattern)| format!("let {pattern} = {}; ", argument(index)))
+        let mut names = Vec::from_iter(self.receiver().map(|_| "self".to_owned()));
+        let mut unnamed = Vec::new();
+        for (index, parameter) in self.parameters().enumerate() {
+            match parameter.pat()? {
+                ast::Pat::IdentPat(it) if it.ref_token().is_none() && it.pat().is_none() => {
+                    names.push(it.name()?.to_string());
+                }
+                pattern => {
+                    names.push(argument(index));
+                    unnamed.push((pattern, argument(index)));
+                }
+            }
+        }
+        let bindings: String = (unnamed.iter())
+            .map(|(pattern, name)| format!("let {pattern} = {name}; "))
             .collect();
-        text.insert_str(start.into(), &format!(" {prologue} {bindings}"));
-        for (index, pattern) in patterns.iter().enumerate().rev() {
-            let bytes: Range<usize> = pattern.syntax().text_range().into();
-            text.replace_range(bytes, &argument(index));
+        let mut text = self.syntax.syntax().ancestors().last()?.to_string();
+        text.insert_str(start.into(), &format!(" {} {bindings}", prologue(&names)));
+        for (pattern, name) in unnamed.iter().rev() {
+            text.replace_range(Range::<usize>::from(pattern.syntax().text_range()), name);
         }
         Some(text)
     }

@@ -1,0 +1,150 @@
+//! The `binary` gate: a candidate's optimised machine code differs from the reference's.
+
+mod body;
+mod contest;
+mod keeper;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::time::SystemTime;
+
+use anyhow::Result;
+use camino::Utf8Path;
+use serde::{Deserialize, Serialize};
+
+use super::twins::{Draft, Staged};
+use super::{Candidate, Subject, Verdict};
+use crate::lab::{Build, Built, Goal, Objects};
+use crate::machine::{Listing, ObjectFile};
+use crate::problem::Problem;
+use contest::Contest;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct MachineCode {
+    pub reference: Listing,
+    /// Comparable with the listings of the item's other candidates, from any batch.
+    pub candidate: Listing,
+}
+
+/// Lints that our own code and our rewriting of messages draw.
+const EXPECTED_LINTS: [&str; 3] = ["unused", "deprecated", "unsafe_op_in_unsafe_fn"];
+
+/// Rejects what is identical to the reference, and what is not comparable.
+pub fn judge(subject: Subject, candidates: &[Candidate]) -> Result<Vec<Verdict<MachineCode>>> {
+    let mut by_item = BTreeMap::<_, Vec<_>>::new();
+    for (index, candidate) in candidates.iter().enumerate() {
+        (by_item.entry(&candidate.item.id).or_default()).push((index, *candidate));
+    }
+    let mut contests: Vec<_> = (by_item.values())
+        .map(|entrants| Contest::new(subject.inventory, entrants))
+        .collect();
+
+    let mut demoted = EXPECTED_LINTS.map(str::to_owned).into();
+    measure(subject, Goal::Package, &mut contests, &mut demoted)?;
+    // Only generic items that the package itself never instantiates are left.
+    contests.iter_mut().for_each(Contest::close_unless_generic);
+    measure(subject, Goal::Tests, &mut contests, &mut demoted)?;
+
+    let verdicts: BTreeMap<_, _> = contests.iter().flat_map(Contest::verdicts).collect();
+    Ok(verdicts.into_values().collect())
+}
+
+/// Builds the open contests, again without the twins that fail, and reads their listings.
+fn measure(
+    subject: Subject,
+    goal: Goal,
+    contests: &mut [Contest],
+    demoted: &mut BTreeSet<String>,
+) -> Result<()> {
+    while contests.iter().any(Contest::is_open) {
+        let mut draft = Draft::new(subject.inventory);
+        for contest in contests.iter().filter(|it| it.is_open()) {
+            contest.write(&mut draft);
+        }
+        let staged = draft.finish();
+        let dir = subject.lab.exchange_dir("objects")?;
+        let built = build(subject, goal, &staged, &dir, demoted)?;
+        if built.success {
+            return read(&dir, contests);
+        }
+        let mut learnt = false;
+        for error in built.diagnostics.iter().filter(|it| it.is_error) {
+            if let Some(lint) = error.lint() {
+                learnt |= demoted.insert(lint.to_owned());
+            } else if let Some(region) = staged.blame(error) {
+                let owners = contests
+                    .iter_mut()
+                    .filter(|it| it.item.id == region.item.id);
+                owners.for_each(|contest| contest.withdraw(region.part, error));
+                learnt = true;
+            }
+        }
+        if !learnt {
+            let problem = Problem::new("the optimised build for the `binary` gate failed")
+                .note(built.log)
+                .help("check that `cargo test --release` builds");
+            return Err(problem.into());
+        }
+    }
+    Ok(())
+}
+
+fn build(
+    subject: Subject,
+    goal: Goal,
+    staged: &Staged,
+    dir: &Utf8Path,
+    demoted: &BTreeSet<String>,
+) -> Result<Built> {
+    // Cargo must not find a crate fresh, or it would write no object file.
+    let mut changes = staged.changes.clone();
+    for text in changes.values_mut().flatten() {
+        *text += &format!("\n// {:?}\n", SystemTime::now());
+    }
+    subject.lab.stage(&changes)?;
+
+    // Rustc hands over every function. LLVM drops all that no keeper needs, tests included, and
+    // only then optimises: so it is quick, and inlines as it would in a whole program.
+    let pipeline = [
+        "-Csymbol-mangling-version=v0",
+        "-Clink-dead-code",
+        "-Cno-prepopulate-passes",
+        "-Cpasses=internalize",
+        "-Cpasses=globaldce",
+        "-Cpasses=default<O3>",
+    ];
+    let mut rustc_args = Vec::from(pipeline.map(str::to_owned));
+    rustc_args.push(format!(
+        "-Cllvm-args=-internalize-public-api-list={}",
+        keeper::GLOB
+    ));
+    rustc_args.extend(demoted.iter().map(|lint| format!("--force-warn={lint}")));
+    let mut cargo_args = Objects::cargo_args();
+    match goal {
+        Goal::Tests => cargo_args.push("--tests".to_owned()),
+        // Code that only cleans up after a panic is no diversity. A test harness must unwind.
+        _ => rustc_args.push("-Cpanic=abort".to_owned()),
+    }
+    subject.lab.build(&Build {
+        goal,
+        cargo_args,
+        env: vec![("CARGO_INCREMENTAL".to_owned(), "0".to_owned())],
+        objects: Some(Objects {
+            dir: dir.to_owned(),
+            rustc_args,
+        }),
+        ..Build::default()
+    })
+}
+
+fn read(dir: &Utf8Path, contests: &mut [Contest]) -> Result<()> {
+    let paths = fs_err::read_dir(dir)?.map(|entry| Ok(entry?.path()));
+    let paths: BTreeSet<_> = paths.collect::<Result<_>>()?;
+    let contents: Vec<_> = paths.iter().map(fs_err::read).collect::<Result<_, _>>()?;
+    let files = contents.iter().map(|bytes| ObjectFile::parse(bytes));
+    let files: Vec<_> = files.collect::<Result<_>>()?;
+    let keepers = keeper::Index::of(&files);
+    for contest in contests.iter_mut().filter(|it| it.is_open()) {
+        contest.read(&keepers);
+    }
+    Ok(())
+}
