@@ -1,6 +1,7 @@
 //! The tests on the untouched reference: whether they pass, how long they take, and which are flaky.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use anyhow::Result;
@@ -29,6 +30,7 @@ pub struct Baseline {
     pub flaky: BTreeSet<String>,
     suites: BTreeMap<String, Measured>,
     fixed_timeout: Option<Duration>,
+    writes_files: bool,
     digest: Digest,
 }
 
@@ -88,6 +90,8 @@ impl Lab<'_> {
                 baseline
             }
         };
+        self.tests_share_files
+            .store(baseline.writes_files, Ordering::Relaxed);
         baseline
             .flaky
             .iter()
@@ -155,8 +159,10 @@ impl Lab<'_> {
             flaky: BTreeSet::new(),
             suites: BTreeMap::new(),
             fixed_timeout,
+            writes_files: false,
             digest: self.digest.clone(),
         };
+        let footprint = self.scratch.footprint()?;
         let progress = ui::Progress::new("Baseline", built.suites.len());
         for suite in &built.suites {
             progress.working_on(&suite.name);
@@ -178,6 +184,7 @@ impl Lab<'_> {
             baseline.suites.insert(suite.name.clone(), measured);
             progress.step();
         }
+        baseline.writes_files = self.scratch.footprint()? != footprint;
         if baseline.tests == 0 {
             let help = match self.options.test_args.is_empty() {
                 true => "write tests, or name yours with `--test-package` or `--test-command`",
@@ -237,10 +244,14 @@ impl Lab<'_> {
 
     fn failure(&self, message: String, log: &str) -> Problem {
         let (command, output) = log.split_once('\n').unwrap_or((log, ""));
-        Problem::new(message)
+        let mut problem = Problem::new(message)
             .note(format!("the command was: {command}"))
             .note(format!("its output ends with:\n{}", ending_of(output)))
-            .exit(Exit::ReferenceBroken)
+            .exit(Exit::ReferenceBroken);
+        problem
+            .notes
+            .extend(self.sandbox_advice().map(str::to_owned));
+        problem
     }
 }
 

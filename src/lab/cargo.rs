@@ -1,12 +1,11 @@
 //! Cargo calls over the staged tree.
 
-use std::time::Duration;
-
 use anyhow::Result;
 use camino::Utf8Path;
 use cargo_metadata::{Artifact, Message};
 
 use super::process::{self, Finished, Invocation, Stdout};
+use super::sandbox::Work;
 use super::shim::{self, Shims};
 use super::{Diagnostic, Lab, Suite};
 use crate::ui;
@@ -79,7 +78,7 @@ impl Lab<'_> {
         }
         cargo.args(["--message-format=json"]);
         ui::detail("Running", &shown);
-        let finished = self.run(&cargo, Stdout::Apart, self.options.build_limit())?;
+        let finished = self.run(&cargo, Work::Build, self.options.build_limit())?;
         self.scratch.adopt_build_output()?;
 
         let mut built = self.read_messages(&finished, &shown);
@@ -124,19 +123,6 @@ impl Lab<'_> {
             call.set("CARGO_BUILD_JOBS", jobs);
         }
         call.env.extend(build.env.iter().cloned());
-    }
-
-    pub(super) fn run(
-        &self,
-        call: &Invocation,
-        stdout: Stdout,
-        limit: Duration,
-    ) -> Result<Finished> {
-        process::run(
-            call.command(self.environment.variables(false)),
-            stdout,
-            limit,
-        )
     }
 
     fn bare_cargo(&self, subcommand: &[&str]) -> Invocation {

@@ -7,6 +7,8 @@ use camino::{Utf8Path, Utf8PathBuf};
 use cargo_metadata::cargo_platform::{Cfg, Platform};
 use toml_edit::{DocumentMut, Item};
 
+use crate::workspace::paths::normalize;
+
 /// The configuration files that cargo reads, the one that wins first.
 pub struct CargoConfig {
     pub files: Vec<ConfigFile>,
@@ -101,7 +103,7 @@ impl CargoConfig {
                 it.as_str()
                     .or_else(|| it.as_inline_table()?.get("path")?.as_str())
             })
-            .map(|include| super::manifest::normalize(&folder.join(include)))
+            .map(|include| normalize(&folder.join(include)))
             .collect();
         let base = folder.parent().unwrap_or(folder).to_owned();
         self.files.push(ConfigFile {
@@ -114,6 +116,14 @@ impl CargoConfig {
 }
 
 impl ConfigFile {
+    /// The folders that replace a registry.
+    pub fn local_sources(&self) -> impl Iterator<Item = Utf8PathBuf> {
+        let sources = self.document.get("source").and_then(Item::as_table_like);
+        (sources.into_iter().flat_map(|sources| sources.iter()))
+            .filter_map(|(_, it)| it.get("directory").or(it.get("local-registry"))?.as_str())
+            .map(|dir| self.base.join(dir))
+    }
+
     fn locate(&self, program: &str) -> String {
         match program.contains('/') {
             true => self.base.join(program).into(),
@@ -122,7 +132,7 @@ impl ConfigFile {
     }
 }
 
-pub fn runner_variable(triple: &str) -> String {
+fn runner_variable(triple: &str) -> String {
     let triple = triple.to_uppercase().replace(['-', '.'], "_");
     format!("CARGO_TARGET_{triple}_RUNNER")
 }
@@ -131,7 +141,11 @@ pub fn cargo_home() -> Option<Utf8PathBuf> {
     tool_home("CARGO_HOME", ".cargo")
 }
 
-pub fn tool_home(variable: &str, default: &str) -> Option<Utf8PathBuf> {
+pub fn rustup_home() -> Option<Utf8PathBuf> {
+    tool_home("RUSTUP_HOME", ".rustup")
+}
+
+fn tool_home(variable: &str, default: &str) -> Option<Utf8PathBuf> {
     let named = env::var(variable).ok().filter(|home| !home.is_empty());
     let default = || Some(Utf8PathBuf::from(env::var("HOME").ok()?).join(default));
     named.map(Utf8PathBuf::from).or_else(default)

@@ -4,7 +4,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use cargo_metadata::diagnostic::{self as rustc, DiagnosticLevel};
 use serde::{Deserialize, Serialize};
 
-use super::manifest::normalize;
+use crate::workspace::paths::normalize;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Diagnostic {

@@ -1,8 +1,10 @@
 //! What the lab reads from manifests, and the one way in which it edits them.
 
-use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
+use camino::{Utf8Path, Utf8PathBuf};
 use cargo_metadata::{Target, TargetKind};
 use toml_edit::{DocumentMut, Item, TableLike};
+
+use crate::workspace::paths::normalize;
 
 const DEPENDENCY_TABLES: [&str; 6] = [
     "dependencies",
@@ -96,19 +98,6 @@ impl Manifest {
             None => matches!(edition, None | Some("2015" | "2018")),
         }
     }
-}
-
-/// Resolves `.` and `..` without asking the file system, as cargo does.
-pub fn normalize(path: &Utf8Path) -> Utf8PathBuf {
-    let mut normal = Utf8PathBuf::new();
-    for component in path.components() {
-        match component {
-            Utf8Component::CurDir => {}
-            Utf8Component::ParentDir => _ = normal.pop(),
-            other => normal.push(other),
-        }
-    }
-    normal
 }
 
 type Visitor<'a> = dyn FnMut(&str) -> Option<String> + 'a;

@@ -4,21 +4,25 @@ mod baseline;
 mod cargo;
 mod config;
 mod diagnostic;
-mod environment;
+
 mod features;
 mod libtest;
 mod manifest;
 mod objects;
 mod options;
+mod outcome;
 mod process;
 mod reaper;
+mod sandbox;
 mod scratch;
 mod shim;
 mod snapshot;
 mod suite;
 mod toolchain;
+mod walk;
 
 use std::process::Command;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use anyhow::Result;
@@ -29,13 +33,14 @@ pub use cargo::{Build, Built, Goal};
 pub use diagnostic::{Diagnostic, Span};
 pub use objects::Objects;
 pub use options::LabOptions;
+pub use outcome::{Ending, TestOutcome, TestRun};
 pub use reaper::handle_interrupts;
 pub use shim::run_as_wrapper;
-pub use suite::{Ending, Suite, SuiteKind, TestOutcome, TestRun};
+pub use suite::{Suite, SuiteKind};
 
 use crate::digest::Digest;
 use crate::workspace::{CargoFlags, Changes, FeatureSelection, Package, Workspace};
-use environment::Environment;
+use sandbox::{Environment, Sandbox};
 use scratch::Scratch;
 use snapshot::Snapshot;
 use toolchain::Toolchain;
@@ -55,6 +60,9 @@ pub struct Lab<'a> {
     scratch: Scratch,
     digest: Digest,
     bench: Mutex<Bench>,
+    sandbox: OnceLock<Sandbox>,
+    /// The baseline's tests wrote to the copy, so two at once could trip over each other.
+    tests_share_files: AtomicBool,
     /// What `cargo fetch` printed, if it failed.
     fetched: OnceLock<Option<String>>,
 }
@@ -102,6 +110,8 @@ impl<'a> Lab<'a> {
             snapshot,
             digest,
             bench: Mutex::default(),
+            sandbox: OnceLock::new(),
+            tests_share_files: AtomicBool::new(true),
             fetched: OnceLock::new(),
         })
     }
@@ -128,8 +138,7 @@ impl<'a> Lab<'a> {
     /// Makes the copy the reference tree plus `changes`, undoing what was staged before.
     pub fn stage(&self, changes: &Changes) -> Result<()> {
         self.bench().staged = changes.clone();
-        self.scratch.sync(&self.snapshot, changes)?;
-        Ok(())
+        self.scratch.sync(&self.snapshot, changes)
     }
 
     /// A command for the workspace's own `rustc`, `rustdoc` or `rustfmt`.

@@ -1,10 +1,12 @@
 //! The options that choose the tests, and bound what builds and tests may do.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
+use super::sandbox::SandboxMode;
 use crate::problem::{Exit, Problem};
 use crate::workspace::{Package, Workspace};
 
@@ -41,6 +43,26 @@ pub struct LabOptions {
     #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..))]
     pub build_timeout: Option<u64>,
 
+    /// Confine builds and tests [default: auto]
+    #[arg(long, value_name = "WHEN", env = "CARGO_DIVERSIFY_SANDBOX")]
+    #[serde(skip)]
+    pub sandbox: Option<SandboxMode>,
+
+    /// Cap the memory of each test process, or with 0 do not [default: 4096]
+    #[arg(long, value_name = "MIB")]
+    #[serde(skip)]
+    pub memory_limit: Option<u64>,
+
+    /// Let the sandbox read this file or folder
+    #[arg(long, value_name = "PATH")]
+    #[serde(skip)]
+    pub allow_read: Vec<PathBuf>,
+
+    /// Let the sandbox read and write this file or folder
+    #[arg(long, value_name = "PATH")]
+    #[serde(skip)]
+    pub allow_write: Vec<PathBuf>,
+
     /// Let this environment variable into the sandbox
     #[arg(long, value_name = "NAME")]
     #[serde(skip)]
@@ -54,6 +76,10 @@ pub struct LabOptions {
 impl LabOptions {
     /// Restores every `serde(skip)` field, after the flags were laid over the keys.
     pub fn keep_flag_only(&mut self, flags: &Self) {
+        self.sandbox = flags.sandbox;
+        self.memory_limit = flags.memory_limit;
+        self.allow_read.clone_from(&flags.allow_read);
+        self.allow_write.clone_from(&flags.allow_write);
         self.pass_env.clone_from(&flags.pass_env);
     }
 

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 use std::io::{self, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::os::unix::process::CommandExt;
+use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
@@ -10,10 +12,11 @@ use anyhow::Result;
 use signal_hook::consts::{SIGHUP, SIGINT, SIGKILL, SIGTERM};
 
 /// Reads lists of process groups until its input closes, which even SIGKILL brings about, and then
-/// ends those on the last list.
+/// ends those on the last list and removes our temporary folder.
 const WATCHDOG: &str = r#"
 while read -r line; do groups=$line; done
 [ -z "$groups" ] || { kill -s TERM -- $groups; sleep 1; kill -s KILL -- $groups; }
+rm -rf -- "$0"
 "#;
 
 static REGISTRY: Mutex<Registry> = Mutex::new(Registry {
@@ -47,10 +50,19 @@ pub fn handle_interrupts() -> Result<()> {
     Ok(())
 }
 
+/// A new private folder that is gone once we have ended. Its path is short, for sockets' sake.
+pub fn temporary_dir() -> io::Result<PathBuf> {
+    let parent = registry().watchdog()?.temporary.clone();
+    Ok(tempfile::Builder::new()
+        .prefix("")
+        .tempdir_in(parent)?
+        .keep())
+}
+
 impl Group {
     pub fn spawn(command: &mut Command) -> io::Result<Self> {
         let mut registry = registry();
-        registry.start_watchdog()?;
+        registry.watchdog()?;
         let leader = command.process_group(0).spawn()?;
         registry.groups.insert(leader.id());
         registry.tell_watchdog();
@@ -79,24 +91,18 @@ impl Drop for Group {
 
 struct Registry {
     groups: BTreeSet<u32>,
-    watchdog: Option<Child>,
+    watchdog: Option<Watchdog>,
+}
+
+struct Watchdog {
+    shell: Child,
+    temporary: PathBuf,
 }
 
 impl Registry {
-    fn start_watchdog(&mut self) -> io::Result<()> {
-        if self.watchdog.is_none() {
-            let mut shell = Command::new("/bin/sh");
-            shell
-                .args(["-c", WATCHDOG])
-                .current_dir("/")
-                .process_group(0);
-            shell
-                .stdin(Stdio::piped())
-                .stdout(Stdio::null())
-                .stderr(Stdio::null());
-            self.watchdog = Some(shell.spawn()?);
-        }
-        Ok(())
+    fn watchdog(&mut self) -> io::Result<&Watchdog> {
+        let watchdog = self.watchdog.take().map_or_else(Watchdog::start, Ok)?;
+        Ok(self.watchdog.insert(watchdog))
     }
 
     fn tell_watchdog(&mut self) {
@@ -108,11 +114,35 @@ impl Registry {
         if let Some(input) = self
             .watchdog
             .as_mut()
-            .and_then(|shell| shell.stdin.as_mut())
+            .and_then(|it| it.shell.stdin.as_mut())
         {
             // It is only a second line of defence, so its death stops nothing.
             let _ = input.write_all(format!("{groups}\n").as_bytes());
         }
+    }
+}
+
+impl Watchdog {
+    fn start() -> io::Result<Self> {
+        let mut folder = tempfile::Builder::new();
+        folder
+            .prefix("diversify-")
+            .permissions(PermissionsExt::from_mode(0o700));
+        let temporary = folder.tempdir()?.keep();
+        let mut shell = Command::new("/bin/sh");
+        shell
+            .args(["-c", WATCHDOG])
+            .arg(&temporary)
+            .current_dir("/")
+            .process_group(0);
+        shell
+            .stdin(Stdio::piped())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
+        Ok(Self {
+            shell: shell.spawn()?,
+            temporary,
+        })
     }
 }
 

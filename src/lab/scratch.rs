@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::manifest::Manifest;
 use super::snapshot::{Entry, Snapshot, stamp};
+use crate::digest::Digest;
 use crate::workspace::{Changes, Workspace};
 
 pub struct Scratch {
@@ -22,6 +23,8 @@ pub struct Scratch {
     pub root: Utf8PathBuf,
     pub target: Utf8PathBuf,
     pub exchange: Utf8PathBuf,
+    /// `HOME` in the sandbox.
+    pub user_home: Utf8PathBuf,
     /// The user's folder that `base` stands for.
     mirrored: Utf8PathBuf,
 }
@@ -52,20 +55,21 @@ impl Scratch {
             mirrored: mirrored.to_owned(),
             target: home.join("build"),
             exchange: home.join("exchange"),
+            user_home: home.join("home"),
             base,
             home,
         }
     }
 
-    /// Makes the copy `snapshot` plus `changes`, and tells whether it had to change anything.
-    pub fn sync(&self, snapshot: &Snapshot, changes: &Changes) -> Result<bool> {
+    /// Makes the copy `snapshot` plus `changes`, .
+    pub fn sync(&self, snapshot: &Snapshot, changes: &Changes) -> Result<()> {
         for dir in [&self.base, &self.target, &self.exchange] {
             fs_err::create_dir_all(dir)?;
         }
         let wanted = self.wanted(snapshot, changes)?;
         let recorded = self.read_index();
         let mut index = Index::new();
-        let mut changed = false;
+
         self.survey(&self.base, &mut |path, found| {
             let entry = wanted.get(path);
             let is_right = match found {
@@ -84,7 +88,6 @@ impl Scratch {
             };
             if !is_right {
                 remove(path.as_std_path())?;
-                changed = true;
             }
             Ok(is_right)
         })?;
@@ -98,7 +101,7 @@ impl Scratch {
                 self.await_next_mtime()?;
             }
             self.create(path, entry)?;
-            changed = true;
+
             if !matches!(entry, Entry::Folder) {
                 let stamp = stamp(&fs_err::symlink_metadata(path)?);
                 index.insert(
@@ -113,7 +116,7 @@ impl Scratch {
         if index != recorded {
             self.write_index(&index)?;
         }
-        Ok(changed)
+        Ok(())
     }
 
     /// Keeps what cargo and build scripts wrote since `sync`, such as `Cargo.lock` and generated
@@ -132,6 +135,24 @@ impl Scratch {
             self.write_index(&index)?;
         }
         Ok(())
+    }
+
+    /// Changes when something is written to the copy or to the folders that cargo offers to tests,
+    /// even if it is removed again.
+    pub fn footprint(&self) -> Result<Digest> {
+        let offered = [
+            self.target.join("tmp"),
+            self.target.clone(),
+            self.user_home.clone(),
+        ];
+        let mut stamps: Vec<_> = (offered.iter().filter_map(|dir| dir.metadata().ok()))
+            .map(|dir| stamp(&dir))
+            .collect();
+        self.survey(&self.base, &mut |path, _| {
+            stamps.push(stamp(&fs_err::symlink_metadata(path)?));
+            Ok(true)
+        })?;
+        Ok(Digest::of(stamps))
     }
 
     fn wanted(

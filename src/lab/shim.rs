@@ -25,7 +25,15 @@ pub const RUNNER: &str = "diversify-runner";
 pub const RECORD_VARIABLE: &str = "DIVERSIFY_RECORD";
 const INSTRUCTIONS: &str = "instructions.json";
 /// The options of rustc that rustdoc also has, and that matter to a doctest.
-const RUSTDOC_OPTIONS: [&str; 6] = ["-L", "-C", "-A", "--extern", "--cfg", "--check-cfg"];
+const RUSTDOC_OPTIONS: [&str; 7] = [
+    "--cap-lints",
+    "-L",
+    "-C",
+    "-A",
+    "--extern",
+    "--cfg",
+    "--check-cfg",
+];
 
 /// What the shims of one folder do.
 #[derive(Default, Serialize, Deserialize)]
@@ -148,7 +156,7 @@ impl Shims {
     }
 }
 
-pub fn is_ours(feature: &str) -> bool {
+fn is_ours(feature: &str) -> bool {
     feature == REFERENCE_FEATURE || feature.parse::<Variant>().is_ok()
 }
 

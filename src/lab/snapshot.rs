@@ -10,13 +10,13 @@ use camino::{Utf8Path, Utf8PathBuf};
 use regex::Regex;
 
 use super::config::CargoConfig;
-use super::manifest::{Manifest, normalize};
+use super::manifest::Manifest;
+use super::walk;
 use crate::digest::Digest;
 use crate::problem::Problem;
-use crate::ui;
-use crate::workspace::{Changes, Workspace};
+use crate::workspace::paths::normalize;
 
-const OTHER_VERSION_CONTROL: [&str; 4] = [".hg", ".jj", ".svn", ".pijul"];
+use crate::workspace::{Changes, Workspace};
 
 static INCLUDE: LazyLock<Regex> = LazyLock::new(|| {
     let start = r"(?-u)(?:include(?:_str|_bytes)?!\s*\(|#\[path\s*=)\s*";
@@ -53,7 +53,12 @@ pub enum Entry {
 
 impl Snapshot {
     pub fn take(workspace: &Workspace, reference: &Changes, config: &CargoConfig) -> Result<Self> {
-        let mut snapshot = Self::of(&workspace.root, workspace)?;
+        let mut snapshot = Self {
+            root: workspace.root.clone(),
+            entries: walk::entries(workspace)?,
+            outside_packages: BTreeSet::new(),
+            outside_files: BTreeSet::new(),
+        };
         for (path, text) in reference {
             let path = snapshot.resolve(path)?;
             match text {
@@ -131,22 +136,6 @@ impl Snapshot {
             Entry::Text { text, .. } => Manifest::parse(text),
             _ => None,
         }
-    }
-
-    fn of(root: &Utf8Path, workspace: &Workspace) -> Result<Self> {
-        let mut walk = Walk {
-            workspace,
-            real_root: root.canonicalize_utf8()?,
-            followed: BTreeSet::new(),
-            entries: BTreeMap::new(),
-        };
-        walk.folder(Utf8Path::new(""), false)?;
-        Ok(Self {
-            root: root.to_owned(),
-            entries: walk.entries,
-            outside_packages: BTreeSet::new(),
-            outside_files: BTreeSet::new(),
-        })
     }
 
     fn find_outside_packages(&mut self, config: &CargoConfig) {
@@ -233,96 +222,4 @@ pub fn stamp(file: &Metadata) -> String {
         file.ctime(),
         file.ctime_nsec()
     )
-}
-
-/// Reads the user's tree. No ignore file counts, since tests may need what git does not keep.
-struct Walk<'a> {
-    workspace: &'a Workspace,
-    real_root: Utf8PathBuf,
-    /// The outside folders that links led into, so that a cycle ends.
-    followed: BTreeSet<Utf8PathBuf>,
-    entries: BTreeMap<Utf8PathBuf, Entry>,
-}
-
-impl Walk<'_> {
-    fn folder(&mut self, dir: &Utf8Path, vendored: bool) -> Result<()> {
-        let full = self.workspace.root.join(dir);
-        let vendored = vendored || full.join(".cargo-checksum.json").exists();
-        for child in fs_err::read_dir(&full)? {
-            let child = child?;
-            let Ok(name) = child.file_name().into_string() else {
-                ui::detail("Skipping", format_args!("{:?}: not UTF-8", child.path()));
-                continue;
-            };
-            let path = dir.join(name);
-            // What we cannot read, the user's tests cannot read either.
-            if let Err(error) = self.child(&path, child.file_type()?.is_symlink(), vendored) {
-                ui::detail("Skipping", format_args!("{path}: {error}"));
-            }
-        }
-        Ok(())
-    }
-
-    fn child(&mut self, path: &Utf8Path, is_link: bool, vendored: bool) -> Result<()> {
-        let original = self.workspace.root.join(path);
-        let name = path.file_name().unwrap_or_default();
-        let metadata = fs_err::metadata(&original)?;
-        let is_text =
-            !vendored && (matches!(path.extension(), Some("rs" | "toml")) || name == "Cargo.lock");
-        let is_build_output = || {
-            original == self.workspace.metadata.target_directory
-                || original == self.workspace.state_dir
-                || original.join("CACHEDIR.TAG").exists()
-        };
-        let entry = if name == ".git" {
-            git_entry(original)
-        } else if metadata.is_dir() && (OTHER_VERSION_CONTROL.contains(&name) || is_build_output())
-        {
-            return Ok(());
-        } else if is_link && let Some(link) = self.link(&original, is_text)? {
-            link
-        } else if metadata.is_dir() {
-            self.folder(path, vendored)?;
-            Entry::Folder
-        } else if !metadata.is_file() {
-            return Ok(());
-        } else if is_text && let Ok(text) = std::fs::read_to_string(&original) {
-            Entry::text(text)
-        } else {
-            fs_err::File::open(&original)?;
-            let stamp = stamp(&metadata);
-            Entry::File { original, stamp }
-        };
-        self.entries.insert(path.to_owned(), entry);
-        Ok(())
-    }
-
-    /// `None` for a link to sources outside the workspace. Those are copied, for we may edit them.
-    fn link(&mut self, link: &Utf8Path, is_text: bool) -> Result<Option<Entry>> {
-        let target = link.canonicalize_utf8()?;
-        if let Ok(inner) = target.strip_prefix(&self.real_root) {
-            return Ok(Some(Entry::Alias(inner.to_owned())));
-        }
-        let mut roots = self
-            .workspace
-            .members
-            .iter()
-            .flat_map(|member| &member.roots);
-        let holds_sources = target.is_dir()
-            && roots.any(|root| {
-                let file = self.workspace.root.join(&root.file);
-                file.starts_with(link) || link.starts_with(file.with_file_name(""))
-            })
-            && self.followed.insert(target.clone());
-        Ok((!is_text && !holds_sources).then_some(Entry::Link(target)))
-    }
-}
-
-/// In a submodule `.git` is a file that holds a relative path.
-fn git_entry(original: Utf8PathBuf) -> Entry {
-    let text = std::fs::read_to_string(&original).unwrap_or_default();
-    match text.strip_prefix("gitdir:") {
-        Some(dir) => Entry::Link(normalize(&original.with_file_name(dir.trim()))),
-        None => Entry::Link(original),
-    }
 }

@@ -1,16 +1,11 @@
-//! The things that run tests, and what became of a run.
-
-use std::collections::BTreeSet;
-use std::time::Duration;
+//! The things that run tests, as `cargo test` would have started them.
 
 use anyhow::Result;
 use camino::Utf8Path;
 use cargo_metadata::Artifact;
 
-use super::libtest::{self, Report};
-use super::process::{Invocation, Stdout};
+use super::process::Invocation;
 use super::{Build, Lab, shim};
-use crate::ui;
 
 /// One thing to run: a test executable, a package's doctests, nextest or the user's command.
 #[derive(Clone, Debug)]
@@ -18,7 +13,7 @@ pub struct Suite {
     /// The same in every build.
     pub name: String,
     pub kind: SuiteKind,
-    invocation: Invocation,
+    pub(super) invocation: Invocation,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -30,88 +25,7 @@ pub enum SuiteKind {
     Opaque,
 }
 
-#[derive(Clone, Debug, Default)]
-pub struct TestRun {
-    pub env: Vec<(String, String)>,
-    /// Only these tests of a `Libtest` suite, by exact name.
-    pub only: Option<BTreeSet<String>>,
-    pub timeout: Duration,
-}
-
-#[derive(Clone, Debug)]
-pub struct TestOutcome {
-    pub ending: Ending,
-    pub passed: usize,
-    pub failed: Vec<String>,
-    pub duration: Duration,
-    /// The command as it could be pasted, and what it printed.
-    pub log: String,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Ending {
-    Passed,
-    Failed,
-    /// By a signal: a stack overflow, or the memory cap.
-    Crashed,
-    TimedOut,
-}
-
 impl Lab<'_> {
-    /// May be called from several threads at once.
-    pub fn test(&self, suite: &Suite, run: &TestRun) -> Result<TestOutcome> {
-        let mut call = suite.invocation.clone();
-        call.env.extend(run.env.iter().cloned());
-        let args = &self.options.test_args;
-        match (suite.kind, &run.only) {
-            (SuiteKind::Libtest, Some(only)) => match libtest::narrow(args, only) {
-                Some(args) => call.args(args),
-                None => return Ok(TestOutcome::of_nothing()),
-            },
-            (SuiteKind::Doctests, _) => {
-                call.args(args.iter().map(|arg| format!("--test-args={arg}")))
-            }
-            _ => call.args(args),
-        };
-        let finished = self.run(&call, Stdout::WithStderr, run.timeout)?;
-        let report = Report::parse(&finished.output);
-        let is_opaque = suite.kind == SuiteKind::Opaque;
-        let ending = match finished.status.map(|status| status.code()) {
-            None => Ending::TimedOut,
-            Some(None) => Ending::Crashed,
-            // Code under test can exit with 0 before the tests that would fail have run.
-            Some(Some(0)) if report.is_complete || is_opaque => Ending::Passed,
-            Some(Some(_)) => Ending::Failed,
-        };
-        let passed = match (is_opaque, ending) {
-            (true, Ending::Passed) => opaque_count(&finished.output, &report),
-            _ => report.passed,
-        };
-        let seconds = finished.duration.as_secs_f64();
-        ui::detail(
-            "Ran",
-            format_args!("{}: {ending:?} in {seconds:.2} s", suite.name),
-        );
-        Ok(TestOutcome {
-            ending,
-            passed,
-            failed: if ending == Ending::Passed {
-                Vec::new()
-            } else {
-                report.failed
-            },
-            duration: finished.duration,
-            log: format!("{}\n{}", call.pasteable(), finished.output),
-        })
-    }
-
-    /// Runs `runs`, side by side where their sandboxes keep ports apart.
-    pub fn test_all(&self, runs: &[(&Suite, TestRun)]) -> Result<Vec<TestOutcome>> {
-        runs.iter()
-            .map(|(suite, run)| self.test(suite, run))
-            .collect()
-    }
-
     /// The suites of a build, from what `cargo test` wrote to `recording`.
     pub(super) fn suites(
         &self,
@@ -132,9 +46,7 @@ impl Lab<'_> {
             .lines()
         {
             let mut invocation: Invocation = serde_json::from_str(line)?;
-            for name in [shim::RECORD_VARIABLE, "TMPDIR"] {
-                invocation.env.remove(name);
-            }
+            invocation.env.remove(shim::RECORD_VARIABLE);
             let package = invocation
                 .env
                 .get("CARGO_PKG_NAME")
@@ -246,25 +158,4 @@ impl Lab<'_> {
             invocation,
         }
     }
-}
-
-impl TestOutcome {
-    fn of_nothing() -> Self {
-        Self {
-            ending: Ending::Passed,
-            passed: 0,
-            failed: Vec::new(),
-            duration: Duration::ZERO,
-            log: String::new(),
-        }
-    }
-}
-
-/// What libtest or nextest counted. A suite that prints no count is one test.
-fn opaque_count(output: &str, report: &Report) -> usize {
-    let summary = output
-        .lines()
-        .rfind(|line| line.trim_start().starts_with("Summary ["));
-    let by_nextest = summary.and_then(|line| libtest::number_before(" passed", line));
-    by_nextest.unwrap_or(if report.is_complete { report.passed } else { 1 })
 }

@@ -11,7 +11,15 @@ use crate::problem::Problem;
 use crate::workspace::{Package, Workspace};
 
 /// With these a cloned repository could redirect a key or loosen the sandbox.
-const FLAG_ONLY: [&str; 4] = ["base-url", "command", "sandbox", "pass-env"];
+const FLAG_ONLY: [&str; 7] = [
+    "base-url",
+    "command",
+    "sandbox",
+    "pass-env",
+    "allow-read",
+    "allow-write",
+    "memory-limit",
+];
 
 impl Settings {
     /// These flags, with the manifests' keys where no flag is given.

@@ -2,10 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
+use std::path::PathBuf;
 
-use super::LabOptions;
-use super::snapshot::Snapshot;
 use crate::digest::Digest;
+use crate::lab::LabOptions;
+use crate::lab::snapshot::Snapshot;
 
 /// Withheld even without a sandbox: model keys, and what makes a snapshot test pass regardless.
 const NEVER: &str = "OPENAI_* ANTHROPIC_* OLLAMA_* CARGO_DIVERSIFY_* INSTA_* UPDATE_EXPECT \
@@ -59,6 +60,14 @@ impl Environment {
         } else {
             &self.everything
         }
+    }
+
+    /// The files and folders that tools are pointed to, as by `OPENSSL_DIR`.
+    pub fn tool_paths(&self) -> impl Iterator<Item = PathBuf> {
+        let is_for_tools = |name: &str| matches(FOR_TOOLS, name) && !name.starts_with("CARGO_");
+        (self.admitted.iter())
+            .filter(move |(name, _)| is_for_tools(&name.to_string_lossy()))
+            .flat_map(|(_, value)| std::env::split_paths(value))
     }
 
     pub fn digest(&self) -> Digest {

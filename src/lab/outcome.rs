@@ -1,0 +1,153 @@
+//! Running a suite, and what became of it.
+
+use std::collections::BTreeSet;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use anyhow::Result;
+
+use super::libtest::{self, Report};
+use super::sandbox::Work;
+use super::{Lab, Suite, SuiteKind};
+use crate::ui;
+
+/// Each suite has threads of its own, and more at once would use up the room in their timeouts.
+const MOST_AT_ONCE: usize = 3;
+
+#[derive(Clone, Debug, Default)]
+pub struct TestRun {
+    pub env: Vec<(String, String)>,
+    /// Only these tests of a `Libtest` suite, by exact name.
+    pub only: Option<BTreeSet<String>>,
+    pub timeout: Duration,
+}
+
+#[derive(Clone, Debug)]
+pub struct TestOutcome {
+    pub ending: Ending,
+    pub passed: usize,
+    pub failed: Vec<String>,
+    pub duration: Duration,
+    /// The command as it could be pasted, and what it printed.
+    pub log: String,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Ending {
+    Passed,
+    Failed,
+    /// By a signal: a stack overflow, or the memory cap.
+    Crashed,
+    TimedOut,
+}
+
+impl Lab<'_> {
+    /// May be called from several threads at once.
+    pub fn test(&self, suite: &Suite, run: &TestRun) -> Result<TestOutcome> {
+        let mut call = suite.invocation.clone();
+        call.env.extend(run.env.iter().cloned());
+        let args = &self.options.test_args;
+        match (suite.kind, &run.only) {
+            (SuiteKind::Libtest, Some(only)) => match libtest::narrow(args, only) {
+                Some(args) => call.args(args),
+                None => return Ok(TestOutcome::of_nothing()),
+            },
+            (SuiteKind::Doctests, _) => {
+                call.args(args.iter().map(|arg| format!("--test-args={arg}")))
+            }
+            _ => call.args(args),
+        };
+        let finished = self.run(&call, Work::Test, run.timeout)?;
+        let report = Report::parse(&finished.output);
+        let is_opaque = suite.kind == SuiteKind::Opaque;
+        let ending = match finished.status.map(|status| status.code()) {
+            None => Ending::TimedOut,
+            Some(None) => Ending::Crashed,
+            // Code under test can exit with 0 before the tests that would fail have run.
+            Some(Some(0)) if report.is_complete || is_opaque => Ending::Passed,
+            Some(Some(_)) => Ending::Failed,
+        };
+        let passed = match (is_opaque, ending) {
+            (true, Ending::Passed) => opaque_count(&finished.output, &report),
+            _ => report.passed,
+        };
+        let seconds = finished.duration.as_secs_f64();
+        ui::detail(
+            "Ran",
+            format_args!("{}: {ending:?} in {seconds:.2} s", suite.name),
+        );
+        Ok(TestOutcome {
+            ending,
+            passed,
+            failed: if ending == Ending::Passed {
+                Vec::new()
+            } else {
+                report.failed
+            },
+            duration: finished.duration,
+            log: format!("{}\n{}", call.pasteable(), finished.output),
+        })
+    }
+
+    /// Runs `runs`, side by side where their sandboxes keep ports apart.
+    pub fn test_all(&self, runs: &[(&Suite, TestRun)]) -> Result<Vec<TestOutcome>> {
+        // Undo whatever earlier tests did to the copy.
+        self.scratch.sync(&self.snapshot, &self.bench().staged)?;
+        let next = AtomicUsize::new(0);
+        let work = || {
+            let numbers = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
+            (numbers.map_while(|number| Some((number, runs.get(number)?))))
+                .map(|(number, (suite, run))| (number, self.test(suite, run)))
+                .collect::<Vec<_>>()
+        };
+        let helpers = self.tests_at_once()?.min(runs.len()).saturating_sub(1);
+        let mut outcomes = std::thread::scope(|scope| {
+            let helpers: Vec<_> = (0..helpers).map(|_| scope.spawn(work)).collect();
+            let mut outcomes = work();
+            for helper in helpers {
+                outcomes.extend(
+                    helper
+                        .join()
+                        .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
+                );
+            }
+            outcomes
+        });
+        outcomes.sort_by_key(|(number, _)| *number);
+        outcomes.into_iter().map(|(_, outcome)| outcome).collect()
+    }
+
+    fn tests_at_once(&self) -> Result<usize> {
+        let options = &self.options;
+        let share_files =
+            self.tests_share_files.load(Ordering::Relaxed) || !options.allow_write.is_empty();
+        let run_cargo = options.nextest || options.test_command.is_some();
+        if share_files || run_cargo || !self.sandbox()?.has_own_network {
+            return Ok(1);
+        }
+        let cores = std::thread::available_parallelism().map_or(1, usize::from);
+        let jobs = self.flags.jobs.as_ref().and_then(|jobs| jobs.parse().ok());
+        Ok(jobs.unwrap_or(cores).min(MOST_AT_ONCE))
+    }
+}
+
+impl TestOutcome {
+    fn of_nothing() -> Self {
+        Self {
+            ending: Ending::Passed,
+            passed: 0,
+            failed: Vec::new(),
+            duration: Duration::ZERO,
+            log: String::new(),
+        }
+    }
+}
+
+/// What libtest or nextest counted. A suite that prints no count is one test.
+fn opaque_count(output: &str, report: &Report) -> usize {
+    let summary = output
+        .lines()
+        .rfind(|line| line.trim_start().starts_with("Summary ["));
+    let by_nextest = summary.and_then(|line| libtest::number_before(" passed", line));
+    by_nextest.unwrap_or(if report.is_complete { report.passed } else { 1 })
+}
