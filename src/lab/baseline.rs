@@ -145,7 +145,12 @@ impl Lab<'_> {
 
     fn measure(&self) -> Result<Baseline> {
         self.stage(&Changes::new())?;
-        let built = self.build(&Build::default())?;
+        let mut build = Build::default();
+        if self.options.test_command.is_some() {
+            // The command may build, so its time must include a build that finds nothing fresh.
+            build.rustc_args.push(format!("-Cmetadata={}", self.digest));
+        }
+        let built = self.build(&build)?;
         if !built.success {
             return Err(self.build_failure(&built).into());
         }
@@ -217,6 +222,13 @@ impl Lab<'_> {
         if let Some(Some(output)) = self.fetched.get() {
             problem = problem.note(format!("`cargo fetch` failed too:\n{}", ending_of(output)));
         }
+        let is_source_error = built
+            .diagnostics
+            .iter()
+            .any(|it| it.is_error && it.code.is_some());
+        problem
+            .notes
+            .extend(self.sandbox_advice().filter(|_| !is_source_error));
         problem.help("make `cargo test` build, or choose other features or a `--test-package`")
     }
 
@@ -233,25 +245,22 @@ impl Lab<'_> {
                 "fix the tests",
             ),
         };
-        self.failure(
+        let mut problem = self.failure(
             format!("the reference does not pass its tests: {what}"),
             &outcome.log,
-        )
-        .help(format!(
+        );
+        problem.notes.extend(self.sandbox_advice());
+        problem.help(format!(
             "{help}, or leave some out with `-- --skip NAME` or `--test-package`"
         ))
     }
 
     fn failure(&self, message: String, log: &str) -> Problem {
         let (command, output) = log.split_once('\n').unwrap_or((log, ""));
-        let mut problem = Problem::new(message)
+        Problem::new(message)
             .note(format!("the command was: {command}"))
             .note(format!("its output ends with:\n{}", ending_of(output)))
-            .exit(Exit::ReferenceBroken);
-        problem
-            .notes
-            .extend(self.sandbox_advice().map(str::to_owned));
-        problem
+            .exit(Exit::ReferenceBroken)
     }
 }
 

@@ -9,7 +9,7 @@ use super::sandbox::Work;
 use super::shim::{self, Shims};
 use super::{Diagnostic, Lab, Suite};
 use crate::ui;
-use crate::workspace::{FeatureSelection, cargo_program};
+use crate::workspace::{FeatureSelection, cargo_program, paths};
 
 /// One `cargo` call over the staged tree.
 #[derive(Clone, Debug, Default)]
@@ -190,8 +190,13 @@ impl Lab<'_> {
     /// Has `cargo test` write down each command, in place of running it.
     fn record_tests(&self, cargo: &mut Invocation, shims: &Utf8Path, recording: &Utf8Path) {
         cargo.set(shim::RECORD_VARIABLE, recording);
-        let runner = toml_edit::Value::from_iter([shims.join(shim::RUNNER).as_str()]);
-        let target = &self.toolchain.target;
+        let (target, runner) = (&self.toolchain.target, shims.join(shim::RUNNER));
+        // Cargo lets a string replace only a string. It splits that at spaces, which the way from
+        // its own folder is less likely to hold.
+        let runner = match self.toolchain.config.has_runner_string(target) {
+            true => format!("./{}", paths::relative(&self.toolchain.dir, &runner)).into(),
+            false => toml_edit::Value::from_iter([runner.as_str()]),
+        };
         cargo.args([format!("--config=target.'{target}'.runner={runner}")]);
     }
 

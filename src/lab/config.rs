@@ -89,6 +89,19 @@ impl CargoConfig {
         Ok(found.map(|(_, runner)| runner.clone()).unwrap_or_default())
     }
 
+    pub fn has_runner_string(&self, triple: &str) -> bool {
+        let is_string = |file: &ConfigFile| {
+            Some(
+                file.document
+                    .get("target")?
+                    .get(triple)?
+                    .get("runner")?
+                    .is_str(),
+            )
+        };
+        self.files.iter().find_map(is_string) == Some(true)
+    }
+
     /// Cargo has already refused a file that does not parse.
     fn load(&mut self, path: Utf8PathBuf) {
         let text = std::fs::read_to_string(&path).ok();

@@ -27,6 +27,7 @@ pub struct Scratch {
     pub user_home: Utf8PathBuf,
     /// The user's folder that `base` stands for.
     mirrored: Utf8PathBuf,
+    build_scripts: Vec<Utf8PathBuf>,
 }
 
 /// Each file and link under `base` as we, or a build, left it.
@@ -37,6 +38,7 @@ struct Record {
     /// Of the entry that it was made from. A file that a build generated has none.
     key: Option<String>,
     stamp: String,
+    is_from_build: bool,
 }
 
 impl Scratch {
@@ -50,8 +52,18 @@ impl Scratch {
         let mirrored = workspace.root.ancestors().skip(1).find(holds_all);
         let mirrored = mirrored.unwrap_or(&workspace.root);
         let inner = workspace.root.strip_prefix(mirrored);
+        let root = base.join(inner.expect("it is an ancestor"));
+        let targets = workspace
+            .metadata
+            .packages
+            .iter()
+            .flat_map(|package| &package.targets);
+        let build_scripts = (targets.filter(|target| target.is_custom_build()))
+            .filter_map(|script| Some(root.join(snapshot.resolve(&script.src_path).ok()?)))
+            .collect();
         Self {
-            root: base.join(inner.expect("it is an ancestor")),
+            root,
+            build_scripts,
             mirrored: mirrored.to_owned(),
             target: home.join("build"),
             exchange: home.join("exchange"),
@@ -68,30 +80,7 @@ impl Scratch {
         }
         let wanted = self.wanted(snapshot, changes)?;
         let recorded = self.read_index();
-        let mut index = Index::new();
-
-        self.survey(&self.base, &mut |path, found| {
-            let entry = wanted.get(path);
-            let is_right = match found {
-                None if entry.is_some() => matches!(entry, Some(Entry::Folder)),
-                None => recorded
-                    .iter()
-                    .any(|(it, record)| record.key.is_none() && it.starts_with(path)),
-                Some(stamp) => {
-                    let record = Record {
-                        key: entry.map(Entry::key),
-                        stamp,
-                    };
-                    recorded.get(path) == Some(&record)
-                        && index.insert(path.to_owned(), record).is_none()
-                }
-            };
-            if !is_right {
-                remove(path.as_std_path())?;
-            }
-            Ok(is_right)
-        })?;
-
+        let mut index = self.remove_differences(&wanted, &recorded)?;
         let mut clock_has_moved = false;
         for (path, entry) in &wanted {
             if index.contains_key(path) || (matches!(entry, Entry::Folder) && path.is_dir()) {
@@ -109,6 +98,7 @@ impl Scratch {
                     Record {
                         key: Some(entry.key()),
                         stamp,
+                        is_from_build: false,
                     },
                 );
             }
@@ -126,8 +116,17 @@ impl Scratch {
         let mut index = Index::new();
         self.survey(&self.base, &mut |path, found| {
             if let Some(stamp) = found {
-                let key = recorded.get(path).and_then(|record| record.key.clone());
-                index.insert(path.to_owned(), Record { key, stamp });
+                let before = recorded.get(path);
+                let key = before.and_then(|record| record.key.clone());
+                let is_from_build = before.is_none_or(|it| it.is_from_build || it.stamp != stamp);
+                index.insert(
+                    path.to_owned(),
+                    Record {
+                        key,
+                        stamp,
+                        is_from_build,
+                    },
+                );
             }
             Ok(true)
         })?;
@@ -153,6 +152,51 @@ impl Scratch {
             Ok(true)
         })?;
         Ok(Digest::of(stamps))
+    }
+
+    /// Removes all that is not as `wanted`, and returns the records of what stays.
+    fn remove_differences(
+        &self,
+        wanted: &BTreeMap<Utf8PathBuf, Entry>,
+        recorded: &Index,
+    ) -> Result<Index> {
+        let mut kept = Index::new();
+        let mut found_stray = false;
+        self.survey(&self.base, &mut |path, stamp| {
+            let entry = wanted.get(path);
+            let mut within = (recorded.range(path.to_owned()..))
+                .take_while(|(it, _)| it.starts_with(path))
+                .peekable();
+            let is_known = within.peek().is_some();
+            let is_right = match (stamp, entry) {
+                (None, Some(entry)) => matches!(entry, Entry::Folder),
+                (None, None) => within.any(|(_, record)| record.key.is_none()),
+                (Some(stamp), _) => {
+                    let is_intact =
+                        |it: &&Record| it.stamp == stamp && it.key == entry.map(Entry::key);
+                    let record = recorded.get(path).filter(is_intact);
+                    kept.extend(record.map(|record| (path.to_owned(), record.clone())));
+                    record.is_some()
+                }
+            };
+            if !is_right {
+                found_stray |= !is_known;
+                remove(path.as_std_path())?;
+            }
+            Ok(is_right)
+        })?;
+        // A build script may have written what is gone now. Writing it anew makes it run again.
+        let is_lost = |(path, record): (&Utf8PathBuf, &Record)| {
+            record.is_from_build && !kept.contains_key(path) && !path.ends_with("Cargo.lock")
+        };
+        if found_stray || recorded.iter().any(is_lost) {
+            for script in &self.build_scripts {
+                if kept.remove(script).is_some() {
+                    remove(script.as_std_path())?;
+                }
+            }
+        }
+        Ok(kept)
     }
 
     fn wanted(

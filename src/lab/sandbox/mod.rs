@@ -92,12 +92,13 @@ impl Lab<'_> {
     }
 
     /// What to try when the reference fails, since the sandbox may be the cause.
-    pub(super) fn sandbox_advice(&self) -> Option<&'static str> {
-        self.sandbox.get()?.hides_environment.then_some(
+    pub(super) fn sandbox_advice(&self) -> Option<String> {
+        self.sandbox.get()?.hides_environment.then(|| {
             "if plain `cargo test` passes, the sandbox is in the way: \
              see `--allow-read`, `--allow-write`, `--pass-env` and `--memory-limit`, \
-             or pass `--sandbox off`",
-        )
+             or pass `--sandbox off`"
+                .to_owned()
+        })
     }
 
     fn prepare_sandbox(&self) -> Result<Sandbox> {
