@@ -3,6 +3,7 @@
 pub mod binary;
 pub mod compile;
 pub mod guard;
+pub mod memo;
 pub mod probe;
 pub mod shape;
 pub mod source;

@@ -7,6 +7,8 @@ mod function;
 mod location;
 mod macros;
 pub mod naming;
+#[cfg(test)]
+mod sample;
 mod scan;
 mod walk;
 

@@ -6,6 +6,8 @@ mod duties;
 mod mentions;
 mod names;
 mod powers;
+#[cfg(test)]
+mod tests;
 
 use proc_macro2::TokenStream;
 use quote::ToTokens;

@@ -2,12 +2,13 @@
 //! things, it means all of them.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::Arc;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
 use super::mentions::{Path, last, mentions};
+use crate::gates::memo::Memo;
 use crate::gates::syntax::{self, group, is_punct, word};
 use crate::items::Inventory;
 
@@ -17,7 +18,7 @@ const MOST_STEPS: usize = 256;
 /// The imports, aliases, statics and macros of a package.
 #[derive(Default)]
 pub struct Names {
-    files: BTreeMap<Utf8PathBuf, (String, Declarations)>,
+    files: BTreeMap<Utf8PathBuf, Declarations>,
     everywhere: Declarations,
 }
 
@@ -39,24 +40,15 @@ pub struct Declarations {
 }
 
 impl Names {
-    /// Remembers the last package, since every candidate asks for the same one.
     pub fn of(inventory: &Inventory) -> Arc<Self> {
-        static LAST: Mutex<Option<Arc<Names>>> = Mutex::new(None);
-        let mut last = LAST.lock().unwrap_or_else(PoisonError::into_inner);
-        last.take_if(|names| {
-            let read = names.files.iter().map(|(path, (text, _))| (path, text));
-            let files = inventory.files.iter();
-            !read.eq(files.map(|(path, file)| (path, &file.reference.text)))
-        });
-        let read = || Arc::new(syntax::on_deep_stack(|| Self::read(inventory)));
-        Arc::clone(last.get_or_insert_with(read))
+        static LAST: Memo<Names> = Memo::new();
+        LAST.get(inventory, Self::read)
     }
 
     pub fn scope(&self, file: &Utf8Path, function: TokenStream) -> Scope<'_> {
-        let own = self.files.get(file).map(|(_, own)| own);
         Scope {
             body: Declarations::of(function),
-            file: own.unwrap_or(&self.everywhere),
+            file: self.files.get(file).unwrap_or(&self.everywhere),
             package: &self.everywhere,
         }
     }
@@ -67,8 +59,7 @@ impl Names {
             let text = &file.reference.text;
             let tokens: TokenStream = text.parse().unwrap_or_default();
             names.everywhere.add(tokens.clone());
-            let own = (text.clone(), Declarations::of(tokens));
-            names.files.insert(path.clone(), own);
+            names.files.insert(path.clone(), Declarations::of(tokens));
         }
         names
     }

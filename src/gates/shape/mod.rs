@@ -2,6 +2,8 @@
 
 mod leaks;
 mod signature;
+#[cfg(test)]
+mod tests;
 
 use quote::ToTokens;
 use syn::{Block, Expr, ItemFn, Stmt};
@@ -9,20 +11,19 @@ use syn::{Block, Expr, ItemFn, Stmt};
 use super::syntax::{self, is_punct, macro_name, word};
 use super::{Gate, Verdict};
 use crate::items::{Function, Inventory, Item};
-
-const MOST_BYTES: usize = 256 * 1024;
+use crate::syntax::nesting::{self, Limits};
+use crate::workspace::Edition;
 
 /// Returns the candidate under the reference's own signature, with the candidate's parameter
 /// patterns. Past this gate a body is within the size and nesting limits.
 pub fn judge(inventory: &Inventory, item: &Item, code: &str) -> Verdict<Function> {
-    check_text(code, item.function.text()).map_err(|reason| Gate::Shape.reject(reason))?;
+    check_text(code, item.function.text(), inventory.edition)
+        .map_err(|reason| Gate::Shape.reject(reason))?;
     syntax::on_deep_stack(|| check_tree(inventory, item, code))
 }
 
-fn check_text(code: &str, reference: &str) -> Result<(), String> {
-    if code.len() > MOST_BYTES {
-        return Err(format!("it is longer than {} KiB", MOST_BYTES / 1024));
-    }
+fn check_text(code: &str, reference: &str, edition: Edition) -> Result<(), String> {
+    nesting::check(code, edition, Limits::FUNCTION).map_err(|invalid| invalid.message)?;
     if let Some(hidden) = code
         .chars()
         .find(|&c| misleads_a_reader(c) && !reference.contains(c))

@@ -6,6 +6,8 @@ mod dead_code;
 mod locals;
 mod macros;
 mod spelling;
+#[cfg(test)]
+mod tests;
 mod wrappers;
 
 use std::hash::{DefaultHasher, Hash, Hasher};

@@ -29,8 +29,8 @@ pub fn remove(body: &mut Block) {
     }
     Flattener.visit_block_mut(body);
     Aliases::default().visit_block_mut(body);
-    Flattener.visit_block_mut(body);
     end_with_value(body);
+    Flattener.visit_block_mut(body);
 }
 
 /// Takes out the first closure or function that is used once.
