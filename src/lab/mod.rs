@@ -34,7 +34,7 @@ pub use diagnostic::{Diagnostic, Span};
 pub use objects::Objects;
 pub use options::LabOptions;
 pub use outcome::{Ending, TestOutcome, TestRun};
-pub use reaper::handle_interrupts;
+pub use reaper::{Group, handle_interrupts};
 pub use shim::run_as_wrapper;
 pub use suite::{Suite, SuiteKind};
 

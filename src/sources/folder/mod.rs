@@ -1,8 +1,8 @@
 //! `--from DIR`: candidates written elsewhere.
 
 pub mod declaration;
-mod helpers;
-mod matching;
+pub(super) mod helpers;
+pub(super) mod matching;
 
 use std::collections::BTreeMap;
 

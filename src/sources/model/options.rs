@@ -1,10 +1,13 @@
 //! The flags and keys that concern models.
 
-use std::num::{NonZeroU64, NonZeroUsize};
+use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
 use std::time::Duration;
 
 use camino::Utf8PathBuf;
 use serde::{Deserialize, Deserializer, Serialize};
+
+use crate::problem::{Exit, Problem};
+use crate::ui;
 
 /// The options that concern models. Each is also a key of `[package.metadata.diversify]`, except
 /// those that serde skips. Unset is `None`, `false` or empty, so that flags can be laid over keys.
@@ -53,11 +56,11 @@ pub struct ModelOptions {
 
     /// Leave context out of a prompt until it has at most this many tokens [default: 12000]
     #[arg(long, value_name = "N")]
-    pub max_prompt_tokens: Option<NonZeroUsize>,
+    pub max_prompt_tokens: Option<NonZeroU32>,
 
     /// The most tokens in one reply, reasoning included [default: by provider]
     #[arg(long, value_name = "N")]
-    pub max_reply_tokens: Option<NonZeroUsize>,
+    pub max_reply_tokens: Option<NonZeroU32>,
 
     /// The sampling temperature [default: the service's own]
     #[arg(long, value_name = "X")]
@@ -85,8 +88,26 @@ impl ModelOptions {
         self.prompts_typed = flags.prompts.is_some();
     }
 
-    pub fn names_a_model(&self) -> bool {
-        !self.model.is_empty() || !self.command.is_empty()
+    pub(super) fn check(&self, names_a_model: bool) -> Result<(), Problem> {
+        let usage = |message: &str, help: &str| Problem::new(message).help(help).exit(Exit::Usage);
+        if self
+            .temperature
+            .is_some_and(|it| !(0.0..=2.0).contains(&it))
+        {
+            return Err(usage(
+                "`--temperature` is out of range",
+                "give a number from 0 to 2",
+            ));
+        }
+        if !names_a_model && self.base_url.is_some() {
+            ui::warn("`--base-url` has no effect without `--model`");
+        }
+        Ok(())
+    }
+
+    pub(super) fn prompt_tokens(&self) -> usize {
+        self.max_prompt_tokens
+            .map_or(12_000, |it| it.get() as usize)
     }
 
     pub(super) fn timeout(&self) -> Duration {

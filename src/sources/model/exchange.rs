@@ -1,0 +1,83 @@
+//! What comes back from one request, whoever answers it.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::problem::Problem;
+
+/// The most bytes that we read from a service or a command in answer to one request.
+pub const MOST_BYTES: u64 = 4 << 20;
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Reply {
+    pub text: String,
+    pub ending: Ending,
+    /// As the service counted it.
+    pub usage: Option<Usage>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Ending {
+    Finished,
+    CutOff,
+    Refused,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Usage {
+    pub input: u64,
+    pub output: u64,
+}
+
+/// Why a request has no reply, by what to do about it.
+#[derive(Clone, Debug)]
+pub enum Fault {
+    /// Every other request would fail in the same way.
+    Fatal(Problem),
+    /// The same request may succeed later.
+    Passing {
+        message: String,
+        retries: u32,
+        /// How long the service asked us to wait.
+        wait: Option<Duration>,
+    },
+    /// A smaller prompt may succeed.
+    TooLong {
+        /// The size of the model's context in tokens, where the service tells it.
+        window: Option<usize>,
+    },
+    /// This request is lost, and others may succeed.
+    Failed(String),
+}
+
+impl Reply {
+    pub fn new(text: impl Into<String>, ending: Ending) -> Self {
+        Self {
+            text: text.into(),
+            ending,
+            usage: None,
+        }
+    }
+}
+
+impl Usage {
+    pub fn total(self) -> u64 {
+        self.input.saturating_add(self.output)
+    }
+}
+
+/// Code takes three to four bytes a token with most tokenisers. Erring high keeps prompts within
+/// their limit.
+pub fn estimate_tokens(text: &str) -> usize {
+    text.len().div_ceil(3)
+}
+
+/// At most `most` bytes of `text`, with a mark where the rest was.
+pub fn shorten(text: &str, most: usize) -> String {
+    match text.len() <= most {
+        true => text.to_owned(),
+        false => format!("{} […]", &text[..text.floor_char_boundary(most)]),
+    }
+}

@@ -1,0 +1,108 @@
+//! `--command`: a program as the model.
+
+use std::fs::File;
+use std::io::{self, Read, Seek, Write};
+use std::process::Command;
+use std::time::{Duration, Instant};
+
+use super::environment::Environment;
+use super::exchange::{Ending, Fault, MOST_BYTES, Reply};
+use super::prompt::Prompt;
+use crate::lab::Group;
+use crate::problem::Problem;
+
+const POLL: Duration = Duration::from_millis(20);
+/// The shell's exit codes for a program that it cannot run, or cannot find.
+const CANNOT_RUN: [i32; 2] = [126, 127];
+
+/// It is the user's own program, so it runs in their folder with their environment.
+pub struct Program {
+    pub line: String,
+    pub timeout: Duration,
+    pub environment: Environment,
+}
+
+impl Program {
+    /// The program's file name. Its folder, arguments and variables may be private.
+    pub fn name(&self) -> String {
+        let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_./~=+".contains(c);
+        let plain_words =
+            (self.line.split_whitespace()).take_while(|word| word.chars().all(is_plain));
+        let program = plain_words.into_iter().find(|word| !word.contains('='));
+        match program.and_then(|path| path.rsplit('/').next()) {
+            Some(name) => format!("command:{name}"),
+            None => "command".to_owned(),
+        }
+    }
+
+    pub fn send(&self, prompt: &Prompt) -> Result<Reply, Fault> {
+        self.run(prompt).unwrap_or_else(|error| {
+            Err(Fault::Fatal(Problem::new(format!(
+                "cannot run `--command`: {error}"
+            ))))
+        })
+    }
+
+    /// The streams are unnamed files, so nothing blocks on a program that reads no input, or that
+    /// leaves a child holding its output open.
+    fn run(&self, prompt: &Prompt) -> io::Result<Result<Reply, Fault>> {
+        let (mut input, output, errors) = (
+            tempfile::tempfile()?,
+            tempfile::tempfile()?,
+            tempfile::tempfile()?,
+        );
+        input.write_all(prompt.to_string().as_bytes())?;
+        input.rewind()?;
+        let mut command = Command::new("/bin/sh");
+        command.args(["-c", &self.line]).stdin(input);
+        command
+            .stdout(output.try_clone()?)
+            .stderr(errors.try_clone()?);
+
+        let mut group = Group::spawn(&mut command)?;
+        let start = Instant::now();
+        let status = loop {
+            let status = group.leader.try_wait()?;
+            // Agents log their whole work on stderr.
+            if output.metadata()?.len() > MOST_BYTES || errors.metadata()?.len() > 16 * MOST_BYTES {
+                return Ok(Err(Fault::Failed(
+                    "the command printed too much".to_owned(),
+                )));
+            }
+            match status {
+                Some(status) => break status,
+                None if start.elapsed() < self.timeout => std::thread::sleep(POLL),
+                None => {
+                    let message = "the command timed out (see `--request-timeout`)";
+                    return Ok(Err(Fault::Failed(message.to_owned())));
+                }
+            }
+        };
+        drop(group);
+
+        if status.success() {
+            return Ok(Ok(Reply::new(self.read(output)?, Ending::Finished)));
+        }
+        let said = self.read(errors)? + &self.read(output)?;
+        let said = said[said.ceil_char_boundary(said.len().saturating_sub(600))..].trim();
+        let message = format!("the command ended with {status}\n{said}");
+        Ok(Err(
+            match status.code().is_some_and(|code| CANNOT_RUN.contains(&code)) {
+                true => Fault::Fatal(
+                    Problem::new("cannot run `--command`")
+                        .note(message)
+                        .help("it runs through `sh -c`, in the current folder"),
+                ),
+                false => Fault::Failed(message),
+            },
+        ))
+    }
+
+    fn read(&self, mut file: File) -> io::Result<String> {
+        let start = file.metadata()?.len().saturating_sub(MOST_BYTES);
+        file.seek(io::SeekFrom::Start(start))?;
+        let mut bytes = Vec::new();
+        file.take(MOST_BYTES).read_to_end(&mut bytes)?;
+        Ok(self.environment.redact(&String::from_utf8_lossy(&bytes)))
+    }
+}

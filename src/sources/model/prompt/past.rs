@@ -1,0 +1,113 @@
+//! What a prompt tells of the other variants, and of the attempts that failed.
+
+use minijinja::{Value, context};
+
+use super::Detail;
+use super::screen::Screen;
+use crate::gates::Gate;
+use crate::sources::model::Request;
+use crate::sources::model::exchange::shorten;
+use crate::sources::model::outline::dedent;
+use crate::syntax;
+use crate::workspace::Edition;
+
+/// How many of the latest attempts are shown with their code.
+const WITH_CODE: usize = 2;
+
+pub struct Past {
+    /// The other variants' functions that may be shown.
+    taken: Vec<String>,
+    taken_count: usize,
+    attempts: Vec<Failure>,
+}
+
+struct Failure {
+    gate: Gate,
+    reason: String,
+    detail: String,
+    code: Option<String>,
+    constructs: Vec<&'static str>,
+}
+
+impl Past {
+    pub fn of(request: &Request, blind: bool, screen: &mut Screen, edition: Edition) -> Self {
+        let mut attempts = Vec::new();
+        // The latest is screened first, as it matters most.
+        for attempt in request.history.iter().rev() {
+            // One that passed every gate, and still left the gap, lost to its like.
+            let unplaced = || Gate::Source.reject("it is too much like another variant's");
+            let rejection = attempt.rejection.clone().unwrap_or_else(unplaced);
+            // What `source` rejects is a hidden body in disguise.
+            let betrays =
+                blind && (rejection.gate == Gate::Source || screen.is_copy(&attempt.code));
+            attempts.push(Failure {
+                gate: rejection.gate,
+                reason: screen.censor(&shorten(&rejection.reason, 400)),
+                detail: screen.censor(&shorten(rejection.detail.trim_end(), 4000)),
+                code: (!betrays).then(|| shorten(&dedent(&attempt.code), 20_000)),
+                constructs: constructs(&attempt.code, edition),
+            });
+        }
+        attempts.reverse();
+        let shown = request.taken.iter().filter(|_| !blind);
+        Self {
+            taken: shown.map(|function| dedent(function.text())).collect(),
+            taken_count: request.taken.len(),
+            attempts,
+        }
+    }
+
+    pub(super) fn variables(&self, detail: Detail) -> Value {
+        let (taken, attempts, with_code, detail_bytes) = match detail {
+            Detail::Full => (&self.taken[..], usize::MAX, WITH_CODE, usize::MAX),
+            Detail::Terse => (&[][..], 2, 1, 1000),
+            Detail::Least => (&[][..], 1, 0, 400),
+        };
+        let count = self.attempts.len();
+        let attempt = |(index, failure): (usize, &Failure)| {
+            context! {
+                number => index + 1,
+                gate => failure.gate.to_string(),
+                reason => &failure.reason,
+                detail => shorten(&failure.detail, detail_bytes),
+                code => failure.code.clone().filter(|_| count - index <= with_code),
+                constructs => failure.constructs.clone(),
+            }
+        };
+        let latest = self
+            .attempts
+            .iter()
+            .enumerate()
+            .skip(count.saturating_sub(attempts));
+        context! {
+            taken => taken.to_vec(),
+            taken_unseen => self.taken_count - taken.len(),
+            attempts => latest.map(attempt).collect::<Value>(),
+            last_gate => self.attempts.last().map(|failure| failure.gate.to_string()),
+        }
+    }
+}
+
+/// A model remembers nothing, so code that is not shown again is described.
+fn constructs(code: &str, edition: Edition) -> Vec<&'static str> {
+    const KINDS: [(&str, &[&str]); 6] = [
+        ("a `for` loop", &["for"]),
+        ("a `while` loop", &["while", "loop"]),
+        (
+            "iterators",
+            &["iter", "iter_mut", "into_iter", "values", "keys"],
+        ),
+        ("`if`", &["if"]),
+        ("`match`", &["match"]),
+        ("early returns", &["return", "?"]),
+    ];
+    let tokens: Vec<_> = syntax::lex(code, edition)
+        .map(|(_, range)| &code[range])
+        .collect();
+    let is_used = |words: &[&str]| words.iter().any(|word| tokens.contains(word));
+    KINDS
+        .iter()
+        .filter(|(_, words)| is_used(words))
+        .map(|(name, _)| *name)
+        .collect()
+}

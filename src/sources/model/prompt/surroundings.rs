@@ -1,0 +1,286 @@
+//! Chooses the parts of a package that help to write one item, the most useful first.
+
+use crate::items::{Item, Owner};
+use crate::sources::model::outline::{self, Entry, Names, Outline, dedent};
+
+/// A longer function that the item calls is shown by its signature alone.
+const LONGEST_CALLEE: usize = 16;
+/// How much of a long caller or test is shown on each side of the call.
+const LINES_AROUND: usize = 14;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Section {
+    Import,
+    Definition,
+    Function,
+    Caller,
+    Test,
+}
+
+#[derive(Clone, Debug)]
+pub struct Snippet {
+    pub section: Section,
+    /// Snippets with one place are shown together.
+    pub place: Place,
+    pub text: String,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Place {
+    pub module: String,
+    /// Of the `impl` or `trait`.
+    pub header: Option<String>,
+}
+
+/// A blind choice never looks at the item's body, which it would betray. `also` holds further
+/// names that the model will see.
+pub fn of(outline: &Outline, own: &Entry, blind: bool, also: Names) -> Vec<Snippet> {
+    let mut chooser = Chooser {
+        outline,
+        own,
+        blind,
+        definitions: vec![false; outline.definitions.len()],
+        functions: vec![false; outline.functions.len()],
+        snippets: Vec::new(),
+    };
+    let mut named = &own.in_signature | &also;
+    if !blind {
+        named.extend(own.in_body.iter().cloned());
+    }
+    let in_fields = &named | &chooser.mentioned_by(&named);
+    let deeper = &in_fields | &chooser.mentioned_by(&in_fields);
+    let owned_by =
+        |entry: &Entry, types: &Names| entry.owner.as_ref().is_some_and(|it| types.contains(it));
+    let is_neighbour = |entry: &Entry| entry.owner.is_none() && entry.module == own.module;
+    let imports = outline.imports.get(&own.module).into_iter().flatten();
+
+    chooser.define(&named);
+    for import in imports.clone() {
+        chooser.push(Section::Import, Place::default(), import.clone());
+    }
+    if blind {
+        chooser.add_callers(4);
+        chooser.add_tests(3);
+        chooser.define(&in_fields);
+        let imported = |import: &String| outline::names(import, outline.inventory.edition);
+        let mut in_scope: Names = imports.flat_map(imported).collect();
+        let local = outline
+            .definitions
+            .iter()
+            .filter(|it| it.module == own.module);
+        in_scope.extend(local.map(|definition| definition.name.clone()));
+        chooser.declare(false, |entry| {
+            owned_by(entry, &named) || is_neighbour(entry)
+        });
+        chooser.define(&in_scope);
+        chooser.declare(false, |entry| owned_by(entry, &in_fields));
+        chooser.define(&deeper);
+        chooser.declare(false, |entry| match entry.owner {
+            Some(_) => owned_by(entry, &in_scope) || owned_by(entry, &deeper),
+            None => in_scope.contains(&entry.item.ident),
+        });
+    } else {
+        let is_called = |entry: &Entry| own.calls.contains(&entry.item.ident);
+        let in_callees = chooser.declare(true, |entry| {
+            is_called(entry) && (entry.owner.is_none() || owned_by(entry, &deeper))
+        });
+        chooser.declare(true, |entry| {
+            is_called(entry) && owned_by(entry, &in_callees)
+        });
+        chooser.define(&(&in_fields | &in_callees));
+        chooser.add_callers(2);
+        chooser.declare(false, |entry| {
+            owned_by(entry, &named) || is_neighbour(entry)
+        });
+        chooser.declare(false, |entry| owned_by(entry, &in_fields));
+    }
+    chooser.snippets
+}
+
+/// The item's docs as `///` lines, its attributes, and its visibility.
+pub fn preamble(item: &Item, docs: &str) -> String {
+    let docs = docs
+        .lines()
+        .map(|line| format!("/// {line}").trim_end().to_owned() + "\n");
+    let attributes = item
+        .attributes
+        .iter()
+        .map(|attribute| format!("{attribute}\n"));
+    let space = if item.visibility.is_empty() { "" } else { " " };
+    docs.chain(attributes).collect::<String>() + &item.visibility + space
+}
+
+struct Chooser<'a> {
+    outline: &'a Outline<'a>,
+    own: &'a Entry<'a>,
+    blind: bool,
+    /// Which of the outline's are chosen already.
+    definitions: Vec<bool>,
+    functions: Vec<bool>,
+    snippets: Vec<Snippet>,
+}
+
+impl Chooser<'_> {
+    fn mentioned_by(&self, names: &Names) -> Names {
+        let named = self
+            .outline
+            .definitions
+            .iter()
+            .filter(|it| names.contains(&it.name));
+        named.flat_map(|it| it.mentions.iter().cloned()).collect()
+    }
+
+    fn define(&mut self, names: &Names) {
+        let mut found: Vec<_> = self.outline.definitions.iter().enumerate().collect();
+        found.retain(|(index, it)| names.contains(&it.name) && !self.definitions[*index]);
+        found.sort_by_key(|(_, it)| self.own.owner.as_ref() != Some(&it.name));
+        for (index, definition) in found {
+            self.definitions[index] = true;
+            let place = Place {
+                module: definition.module.path(),
+                header: None,
+            };
+            self.push(
+                Section::Definition,
+                place,
+                self.abridge_docs(&definition.text),
+            );
+        }
+    }
+
+    /// Returns the names in the signatures that it adds.
+    fn declare(&mut self, is_called: bool, wanted: impl Fn(&Entry) -> bool) -> Names {
+        let mut names = Names::new();
+        for (index, entry) in self.outline.functions.iter().enumerate() {
+            let item = entry.item;
+            let is_visible = !item.visibility.is_empty()
+                || !matches!(item.owner, Owner::Free | Owner::Inherent(_))
+                || entry.module.contains(&self.own.module);
+            if self.functions[index] || self.is_own(entry) || !is_visible || !wanted(entry) {
+                continue;
+            }
+            self.functions[index] = true;
+            names.extend(entry.in_signature.iter().cloned());
+            let code = match is_called && item.code_lines <= LONGEST_CALLEE {
+                true => dedent(item.function.text()),
+                false => dedent(item.function.signature()) + ";",
+            };
+            let docs = if is_called || self.blind {
+                &item.docs
+            } else {
+                ""
+            };
+            let text = self.abridge_docs(&preamble(item, docs)) + &code;
+            self.push(Section::Function, place(entry), text);
+        }
+        names
+    }
+
+    fn add_callers(&mut self, most: usize) {
+        let own = self.own;
+        let mut callers: Vec<_> = self.outline.functions.iter().collect();
+        callers.retain(|entry| !self.is_own(entry) && entry.calls.contains(&own.item.ident));
+        callers.retain(|entry| self.is_plausible(&(&entry.in_signature | &entry.in_body)));
+        callers.sort_by_key(|entry| (entry.owner != own.owner, entry.module != own.module));
+        for entry in callers.into_iter().take(most) {
+            let text = self.excerpt(&dedent(entry.item.function.text()));
+            self.push(Section::Caller, place(entry), text);
+        }
+    }
+
+    fn add_tests(&mut self, most: usize) {
+        let name = &self.own.item.ident;
+        let mut tests: Vec<_> = self.outline.tests.iter().collect();
+        tests.retain(|test| test.calls.contains(name) && self.is_plausible(&test.mentions));
+        // Those that are about the item come before those that pass through it.
+        tests.sort_by_key(|test| test.text.len() / test.text.matches(name.as_str()).count());
+        for test in tests.into_iter().take(most) {
+            self.push(Section::Test, Place::default(), self.excerpt(&test.text));
+        }
+    }
+
+    /// The item itself, or its twin under another `cfg`.
+    fn is_own(&self, entry: &Entry) -> bool {
+        entry.item.ident == self.own.item.ident && place(entry) == place(self.own)
+    }
+
+    /// Whether code with these names calls the item, and not a namesake such as another `new`.
+    fn is_plausible(&self, names: &Names) -> bool {
+        let Some(owner) = &self.own.owner else {
+            return true;
+        };
+        let is_namesake = |entry: &&Entry| entry.item.ident == self.own.item.ident;
+        let is_unique = self.outline.functions.iter().filter(is_namesake).count() == 1;
+        (is_unique && self.own.item.function.signature().contains("self"))
+            || names.contains(owner)
+            || self.mentioned_by(names).contains(owner)
+    }
+
+    /// The first line, and the lines around the first call of the item.
+    fn excerpt(&self, function: &str) -> String {
+        let around = if self.blind {
+            LINES_AROUND
+        } else {
+            LINES_AROUND / 3
+        };
+        let lines: Vec<_> = function.lines().collect();
+        let body = lines
+            .iter()
+            .position(|line| line.ends_with('{'))
+            .unwrap_or(0)
+            + 1;
+        let call = (body..lines.len()).find(|&index| lines[index].contains(&self.own.item.ident));
+        let call = call.unwrap_or(body);
+        let is_kept = |index: usize| {
+            index < body || index.abs_diff(call) <= around || index + 1 == lines.len()
+        };
+        let mut kept: Vec<_> = (0..lines.len())
+            .map(|index| is_kept(index).then(|| lines[index]))
+            .collect();
+        kept.dedup_by(|one, other| one.is_none() && other.is_none());
+        let kept: Vec<_> = kept
+            .into_iter()
+            .map(|line| line.unwrap_or("    // …"))
+            .collect();
+        kept.join("\n")
+    }
+
+    /// Keeps the start of each doc comment, up to any example.
+    fn abridge_docs(&self, text: &str) -> String {
+        let most = if self.blind { 10 } else { 2 };
+        let mut left: usize = most;
+        let is_kept = |line: &&str| {
+            let Some(doc) = line.trim_start().strip_prefix("///").map(str::trim) else {
+                left = most;
+                return true;
+            };
+            let ends = doc.starts_with("```") || doc.starts_with("# Example");
+            if ends || (doc.is_empty() && !self.blind) {
+                left = 0;
+            }
+            let is_kept = left > 0 && !doc.is_empty();
+            left -= usize::from(is_kept);
+            is_kept
+        };
+        text.split_inclusive('\n').filter(is_kept).collect()
+    }
+
+    fn push(&mut self, section: Section, place: Place, text: String) {
+        self.snippets.push(Snippet {
+            section,
+            place,
+            text,
+        });
+    }
+}
+
+pub fn place(entry: &Entry) -> Place {
+    Place {
+        module: entry.module.path(),
+        header: entry
+            .item
+            .owner
+            .block()
+            .map(|block| block.header.trim().to_owned()),
+    }
+}

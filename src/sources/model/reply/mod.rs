@@ -1,0 +1,211 @@
+//! Takes the function out of a reply, however the model dressed it.
+
+mod blocks;
+#[cfg(test)]
+mod tests;
+
+use ra_ap_syntax::SourceFile;
+use ra_ap_syntax::ast::{self, AstNode, HasName};
+
+use super::exchange::{Ending, Reply};
+use super::outline::Outline;
+use crate::items::{Function, Item};
+use crate::sources::folder::helpers::Helpers;
+use crate::sources::folder::matching;
+use crate::syntax::{self, nesting};
+use crate::workspace::Edition;
+
+/// After its reasoning.
+const MOST_BYTES: usize = 256 << 10;
+/// The answer is among the last ones, if anywhere.
+const MOST_BLOCKS: usize = 32;
+
+/// The whole function, with the helpers and imports that it needs in its body, or why there is
+/// none. The model's words are not quoted, as the reason goes into later prompts.
+pub fn function(reply: &Reply, item: &Item, outline: &Outline) -> Result<String, String> {
+    if reply.ending == Ending::Refused {
+        return Err("the model refused to answer".to_owned());
+    }
+    let text = blocks::answer(&reply.text);
+    if text.len() > MOST_BYTES {
+        return Err(format!("the reply is longer than {} KiB", MOST_BYTES >> 10));
+    }
+    let reader = Reader::new(text, item, outline);
+    let is_cut_off = reply.ending == Ending::CutOff;
+    let cut_off = "the reply was cut off before its function ended: write less, or raise \
+                   `--max-reply-tokens`";
+    let named = reader.named();
+    if let Some(code) = named.as_ref().filter(|code| !reader.is_echo(code)) {
+        return Ok(code.clone());
+    }
+    let sliced = blocks::function_named(text, &item.ident, reader.edition);
+    match sliced {
+        // It may have syntax errors, which the `shape` gate explains.
+        Ok(code) if !reader.is_echo(code) => reader.within_limits(code).map(|()| code.to_owned()),
+        _ if is_cut_off => Err(cut_off.to_owned()),
+        Err(true) => Err("the reply ends before its function does".to_owned()),
+        _ => (reader.renamed().or_else(|| reader.body()))
+            .or(named)
+            .or(sliced.ok().map(str::to_owned))
+            .ok_or_else(|| match text.trim().is_empty() {
+                true => "the reply is empty".to_owned(),
+                false => format!("the reply holds no function `{}`", item.ident),
+            }),
+    }
+}
+
+struct Reader<'a> {
+    text: &'a str,
+    item: &'a Item,
+    outline: &'a Outline<'a>,
+    edition: Edition,
+    fenced: Vec<String>,
+    /// The blocks that parse as items.
+    files: Vec<SourceFile>,
+}
+
+impl<'a> Reader<'a> {
+    fn new(text: &'a str, item: &'a Item, outline: &'a Outline<'a>) -> Self {
+        let mut fenced = blocks::fenced(text);
+        fenced.drain(..fenced.len().saturating_sub(MOST_BLOCKS));
+        let unfenced = blocks::unfenced(text).filter(|_| fenced.is_empty());
+        let edition = outline.inventory.edition;
+        let files = fenced
+            .iter()
+            .chain(&unfenced)
+            .filter_map(|block| parse(block, edition));
+        Self {
+            text,
+            item,
+            outline,
+            edition,
+            files: files.collect(),
+            fenced,
+        }
+    }
+
+    /// Models quote the original and show drafts, so the last one that is new counts.
+    fn named(&self) -> Option<String> {
+        let functions = self.files.iter().flat_map(matching::functions);
+        let best = functions
+            .filter(|function| name(function) == self.item.ident)
+            .max_by_key(|function| {
+                let is_own = self.item.id.0.contains(&matching::name(function));
+                (!self.is_echo(&function.to_string()), is_own)
+            });
+        self.with_helpers(&best?)
+    }
+
+    /// The only function with the item's types, under the item's name.
+    fn renamed(&self) -> Option<String> {
+        let wanted = types(&self.item.function.syntax(self.edition));
+        let mut functions: Vec<_> = self.files.iter().flat_map(matching::functions).collect();
+        let scope = self.outline.scope(self.item);
+        functions.retain(|it| types(it) == wanted && !scope.functions.contains(&name(it)));
+        let [function] = &functions[..] else {
+            return None;
+        };
+        let code = self.with_helpers(function)?;
+        Some(code.replacen(
+            &format!("fn {}", name(function)),
+            &format!("fn {}", self.item.ident),
+            1,
+        ))
+    }
+
+    /// Statements alone, with or without their braces.
+    fn body(&self) -> Option<String> {
+        // A word or two of prose would parse as an expression.
+        let bare = self.fenced.is_empty() && self.text.contains([';', '(', '{']);
+        let blocks = self
+            .fenced
+            .iter()
+            .map(String::as_str)
+            .chain(bare.then_some(self.text));
+        let signature = self.item.function.signature();
+        let is_statements = |block: &&str| parse(block, self.edition).is_none();
+        blocks.rev().filter(is_statements).find_map(|block| {
+            let spellings = [
+                format!("{signature} {block}"),
+                format!("{signature} {{\n{block}\n}}"),
+            ];
+            spellings
+                .into_iter()
+                .find(|code| Function::parse(code, self.edition).is_ok())
+        })
+    }
+
+    /// Helpers may stand beside `function`, or in blocks of their own.
+    fn with_helpers(&self, function: &ast::Fn) -> Option<String> {
+        let root = function.syntax().ancestors().last()?;
+        let is_draft = |file: &&SourceFile| {
+            matching::functions(file)
+                .iter()
+                .any(|it| name(it) == name(function))
+        };
+        let others = self
+            .files
+            .iter()
+            .filter(|file| !is_draft(file))
+            .map(|file| format!("\n{file}"));
+        let joined = std::iter::once(root.to_string())
+            .chain(others)
+            .collect::<String>();
+        let file = parse(&joined, self.edition).or_else(|| SourceFile::cast(root))?;
+
+        let scope = self.outline.scope(self.item);
+        let mut others = matching::functions(&file);
+        let range = function.syntax().text_range();
+        let own = others.remove(
+            others
+                .iter()
+                .position(|it| it.syntax().text_range() == range)?,
+        );
+        others.retain(|other| !scope.methods.contains(&name(other)));
+        let known = SourceFile::parse(&scope.declarations, self.edition).tree();
+        Some(Helpers::new(&file, &known, &others).move_into(&own, &Function::of(&own)?))
+    }
+
+    /// Whether `code` only repeats the prompt: the reference, or its signature over no body.
+    fn is_echo(&self, code: &str) -> bool {
+        Function::parse(code, self.edition).is_ok_and(|function| {
+            syntax::lex(function.body(), self.edition).count() == 2
+                || function.fingerprint(self.edition)
+                    == self.item.function.fingerprint(self.edition)
+        })
+    }
+
+    fn within_limits(&self, code: &str) -> Result<(), String> {
+        nesting::check(code, self.edition, nesting::Limits::FUNCTION).map_err(|it| it.message)
+    }
+}
+
+fn parse(text: &str, edition: Edition) -> Option<SourceFile> {
+    nesting::check(text, edition, nesting::Limits::FUNCTION).ok()?;
+    syntax::parse(text, edition).ok()
+}
+
+fn name(function: &ast::Fn) -> String {
+    function
+        .name()
+        .map(|name| name.to_string())
+        .unwrap_or_default()
+}
+
+/// Of its receiver, its parameters and its result.
+fn types(function: &ast::Fn) -> Vec<String> {
+    let list = function.param_list();
+    let receiver = list
+        .as_ref()
+        .and_then(|list| list.self_param())
+        .map(|it| it.syntax().clone());
+    let parameters = list
+        .iter()
+        .flat_map(|list| list.params())
+        .filter_map(|it| it.ty());
+    let parameters = parameters.map(|it| it.syntax().clone());
+    let result = function.ret_type().map(|it| it.syntax().clone());
+    (receiver.into_iter().chain(parameters).chain(result))
+        .map(|it| syntax::compact(&it))
+        .collect()
+}

@@ -1,0 +1,215 @@
+//! Models asked about a small crate, over real sockets and through a real shell. Nothing is built.
+
+mod commands;
+mod faults;
+mod money;
+mod prompts;
+mod protocols;
+mod server;
+
+use camino::Utf8Path;
+use clap::Parser;
+use tempfile::TempDir;
+
+use super::environment::{ANTHROPIC_KEY, Environment, OPENAI_KEY, OWN_KEY};
+use super::{ModelOptions, Models, Request};
+use crate::gates::Rejection;
+use crate::items::{Inventory, Item};
+use crate::layout;
+use crate::problem::Problem;
+use crate::sources::Attempt;
+use crate::variant::Variant;
+use crate::workspace::{FeatureSelection, Workspace};
+
+const LIBRARY: &str = r#"#![deny(clippy::unwrap_used)]
+use std::collections::BTreeMap;
+
+/// An election's number.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub struct Term(pub u64);
+
+pub struct Log {
+    terms: Vec<Term>,
+    marks: BTreeMap<u64, Mark>,
+}
+
+pub enum Mark { Seen, Committed }
+
+impl Log {
+    /// Counts the entries from `term` on.
+    pub fn since(&self, term: Term) -> usize {
+        assert!(term.0 > 0, "terms start at one");
+        let mut recent = 0;
+        for entry in &self.terms {
+            if *entry >= term {
+                recent += weight(*entry);
+            }
+        }
+        recent
+    }
+
+    pub fn is_stale(&self, term: Term) -> bool {
+        self.since(term) == 0
+    }
+
+    pub fn last(&self) -> Option<Term> {
+        self.terms.last().copied()
+    }
+}
+
+fn weight(term: Term) -> usize {
+    usize::from(term.0 != 7)
+}
+
+#[test]
+fn an_empty_log_has_nothing_recent() {
+    assert_eq!(Log { terms: vec![], marks: BTreeMap::new() }.since(Term(1)), 0);
+}
+"#;
+
+/// A reply for `Log::since`.
+pub const ANSWER: &str = "fn since(&self, term: Term) -> usize { self.count(term) }";
+
+pub struct Demo {
+    _temp: TempDir,
+    workspace: Workspace,
+    pub inventory: Inventory,
+}
+
+/// The function of each proposal, or why there is none.
+type Answers = Vec<Option<Result<String, String>>>;
+
+impl Demo {
+    pub fn new() -> Self {
+        Self::of(LIBRARY)
+    }
+
+    fn of(library: &str) -> Self {
+        let temp = TempDir::new().unwrap();
+        let root = Utf8Path::from_path(temp.path()).unwrap().join("demo");
+        let manifest =
+            "[package]\nname = \"demo\"\nedition = \"2024\"\nrust-version = \"1.85\"\n[workspace]";
+        fs_err::create_dir_all(root.join("src")).unwrap();
+        fs_err::write(root.join("Cargo.toml"), manifest).unwrap();
+        fs_err::write(root.join("src/lib.rs"), library).unwrap();
+        let mut workspace = Workspace::load(Some(&root.join("Cargo.toml"))).unwrap();
+        workspace.state_dir = root.join("target/diversify");
+        let (package, features) = (&workspace.members[0], FeatureSelection::default());
+        Self {
+            inventory: Inventory::read(&workspace, package, &features, layout::strip).unwrap(),
+            workspace,
+            _temp: temp,
+        }
+    }
+
+    pub fn item(&self, ident: &str) -> &Item {
+        self.inventory
+            .items
+            .iter()
+            .find(|item| item.ident == ident)
+            .unwrap()
+    }
+
+    /// First attempts at the first item, for so many variants.
+    fn requests(&self, variants: usize) -> Vec<Request<'_>> {
+        let request = |variant| Request {
+            item: &self.inventory.items[0],
+            variant,
+            model: 0,
+            taken: Vec::new(),
+            history: Vec::new(),
+        };
+        Variant::all().take(variants).map(request).collect()
+    }
+
+    /// Every provider's address is `url`, so that no test can reach a real service.
+    fn models(&self, url: &str, options: &ModelOptions) -> Models {
+        let environment: Environment = [
+            ("OPENAI_BASE_URL", format!("{url}/v1").as_str()),
+            ("ANTHROPIC_BASE_URL", url),
+            ("OLLAMA_HOST", url),
+            (OPENAI_KEY, "openai-secret"),
+            (ANTHROPIC_KEY, "anthropic-secret"),
+            (OWN_KEY, "own-secret"),
+        ]
+        .into_iter()
+        .collect();
+        let mut options = options.clone();
+        if options.model.iter().any(|spec| !spec.contains(':')) {
+            options.base_url = Some(format!("{url}/v1"));
+        }
+        Models::within(&environment, &options, &self.workspace, 0)
+            .unwrap()
+            .unwrap()
+    }
+
+    fn ask(&self, models: &mut Models, requests: &[Request]) -> Result<Answers, Problem> {
+        let asked = models.ask(&self.workspace.members[0], &self.inventory, requests);
+        let proposals = asked.map_err(|error| error.downcast::<Problem>().unwrap())?;
+        Ok(proposals
+            .into_iter()
+            .map(|proposal| Some(proposal?.code))
+            .collect())
+    }
+
+    /// One request in a run with no stored reply: its function, else all that the user is told.
+    fn outcome(&self, url: &str, flags: &str) -> String {
+        let _ = std::fs::remove_dir_all(&self.workspace.state_dir);
+        match self.ask(&mut self.models(url, &options(flags)), &self.requests(1)) {
+            Ok(mut answers) => answers.remove(0).unwrap().unwrap_or_else(|why| why),
+            Err(problem) => told(problem),
+        }
+    }
+}
+
+fn options(flags: &str) -> ModelOptions {
+    #[derive(Parser)]
+    #[command(no_binary_name = true)]
+    struct Flags {
+        #[command(flatten)]
+        options: ModelOptions,
+    }
+    // Whatever the developer's environment names is dropped.
+    ModelOptions {
+        base_url: None,
+        command: Vec::new(),
+        ..Flags::parse_from(flags.split_whitespace()).options
+    }
+}
+
+fn attempt(code: &str, rejection: Rejection) -> Attempt {
+    Attempt {
+        code: code.to_owned(),
+        rejection: Some(rejection),
+    }
+}
+
+fn told(problem: Problem) -> String {
+    let parts = [
+        vec![problem.message],
+        problem.notes,
+        Vec::from_iter(problem.help),
+    ];
+    parts.concat().join("\n")
+}
+
+#[track_caller]
+fn assert_holds(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(text.contains(part), "no {part:?} in:\n{text}");
+    }
+}
+
+#[track_caller]
+fn assert_lacks(text: &str, parts: &[&str]) {
+    for part in parts {
+        assert!(!text.contains(part), "{part:?} in:\n{text}");
+    }
+}
+
+#[test]
+fn a_key_in_the_environment_names_no_model() {
+    let environment = [(OPENAI_KEY, "openai-secret")].into_iter().collect();
+    let models = Models::within(&environment, &options(""), &Demo::new().workspace, 0);
+    assert!(models.unwrap().is_none());
+}
