@@ -3,6 +3,7 @@
 mod attributes;
 pub mod cfg;
 mod code_lines;
+pub mod fingerprint;
 mod function;
 mod location;
 mod macros;

@@ -12,7 +12,6 @@ use super::location::{self, Location};
 use super::macros::{self, Scope};
 use super::walk::{self, Found, MOST_MODULE_LEVELS, Walk};
 use super::{Block, Function, InlineModule, Item, ItemId, Owner, Reference, Unread, cfg, naming};
-use crate::digest::Digest;
 use crate::syntax::{self, nesting, nesting::Limits};
 use crate::workspace::paths;
 
@@ -156,11 +155,6 @@ impl Scan<'_, '_> {
         let start = start_after_attributes(node, SyntaxKind::ATTR);
         let header =
             self.reference.text[start..list.syntax().text_range().start().into()].trim_end();
-        let after_visibility = start_after_attributes(node, SyntaxKind::VISIBILITY) - start;
-        let empty = syntax::parse(&format!("{}\n{{}}", &header[after_visibility..]), edition);
-        let canonical = empty.map_or(header.to_owned(), |it| {
-            syntax::canonical(it.syntax(), edition)
-        });
         let holder = Holder {
             owner: owner(Block {
                 header: header.to_owned(),
@@ -169,7 +163,7 @@ impl Scan<'_, '_> {
             }),
             name: Some(name),
             standing: free.standing.inside(node, &self.walk.configuration),
-            canonical: attributes::significant(node, edition) + &canonical,
+            canonical: super::fingerprint::block(node, edition),
             ..*free
         };
         for member in list
@@ -216,11 +210,7 @@ impl Scan<'_, '_> {
                 .unwrap_or_default(),
             code_lines: self.code.claim(range.clone()),
             range,
-            fingerprint: Digest::of([
-                &holder.canonical,
-                &attributes::significant(node, edition),
-                &syntax::canonical_function(syntax, edition),
-            ]),
+            fingerprint: super::fingerprint::within(&holder.canonical, syntax, edition),
             function,
             skip: standing.skip,
         };

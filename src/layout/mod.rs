@@ -1,22 +1,48 @@
 //! What we write into the user's crate, and reading it back.
+//!
+//! One comparison serves both ways: `render` mends what differs between the disk and a plan, and
+//! `read` reports what differs between the disk and the plan that it found as defects.
 
 mod addition;
+mod blame;
+mod compose;
+mod defects;
+mod disk;
+mod features;
+mod footprint;
+mod frame;
+mod journal;
+mod lock;
+mod manifest;
+mod mirror;
+mod outline;
+mod pairing;
+mod read;
+mod rebase;
+mod removal;
+mod rename;
+mod render;
+mod rustfmt;
+mod source_file;
 mod text;
+mod variant_file;
+mod write;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::Result;
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
+pub use self::blame::Blame;
+pub use self::journal::exclude_other_runs;
+pub use self::removal::{Removal, reference_tree};
 use crate::digest::Digest;
 use crate::gates::probe::Evidence;
 use crate::items::{Function, Inventory, ItemId, Reference};
-use crate::lab::Diagnostic;
 use crate::problem::Problem;
 use crate::sources::Author;
 use crate::variant::Variant;
-use crate::workspace::{Changes, Edition, FeatureSelection, Package, Workspace};
+use crate::workspace::{Changes, Edition, Package, Workspace};
 
 /// A package as it is on disk: its reference and its variants.
 #[derive(Debug)]
@@ -30,6 +56,11 @@ pub struct Tree<'a> {
     pub drift: BTreeMap<Slot, Drift>,
     /// Missing and orphaned bodies and lost cfg lines, none of which `plan` holds but the last.
     pub defects: Vec<Defect>,
+    disk: disk::Disk,
+    installed: BTreeMap<Slot, read::Installed>,
+    /// The functions on disk that are ours to drop: all but the user's helpers and edited orphans.
+    accounted: BTreeSet<pairing::Place>,
+    rustfmt: rustfmt::Rustfmt,
 }
 
 /// One item in one variant.
@@ -45,6 +76,8 @@ pub struct Plan {
     pub variants: BTreeSet<Variant>,
     pub bodies: BTreeMap<Slot, Body>,
     pub allows: BTreeSet<Allow>,
+    /// Edits that no gate has passed. The lock goes on showing them as edits while they are here.
+    pub unjudged: BTreeSet<Slot>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -92,6 +125,20 @@ pub struct Defect {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Allow {
     pub variant: Variant,
+    file: Utf8PathBuf,
+    target: Target,
+    lint: String,
+}
+
+/// Offsets are into the reference's text.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+enum Target {
+    /// What starts here, after its attributes.
+    Node(usize),
+    /// The module or block that ends here, by an inner attribute.
+    List(usize),
+    /// The module that this variant file is.
+    VariantModule(Utf8PathBuf),
 }
 
 /// A plan as files.
@@ -99,77 +146,27 @@ pub struct Rendered {
     /// Every file that the plan concerns, changed or not: sources, variant files, the lock and the
     /// manifests, those that forward features too. Staged over the reference tree it builds.
     pub files: Changes,
+    variants: BTreeSet<Variant>,
+    landmarks: blame::Landmarks,
 }
 
-/// What a compiler message about rendered files is about.
-pub enum Blame {
-    /// A fault inside this body.
-    Body(Slot),
-    /// Nothing calls this body in its variant.
-    Uncalled(Slot),
-    /// Something of the reference that the variant leaves unused.
-    Leftover(Allow),
-    Elsewhere,
-}
-
-impl<'a> Tree<'a> {
-    pub fn read(
-        workspace: &'a Workspace,
-        package: &'a Package,
-        features: &FeatureSelection,
-    ) -> Result<Self> {
-        Ok(Self {
-            workspace,
-            package,
-            inventory: Inventory::read(workspace, package, features, strip)?,
-            plan: Plan::default(),
-            drift: BTreeMap::new(),
-            defects: Vec::new(),
-        })
-    }
-
-    /// Refuses a crate whose own features, modules or folders have the names that we need.
-    pub fn ensure_names_are_free(&self, variants: &BTreeSet<Variant>) -> Result<()> {
-        todo!()
-    }
-
-    /// Keeps the bytes of all that `plan` leaves as it is. An empty plan removes every trace.
-    pub fn render(&self, plan: &Plan) -> Result<Rendered> {
-        todo!()
-    }
-
+impl Tree<'_> {
     /// The file and line of an installed body.
     pub fn locate(&self, slot: &Slot) -> Option<(Utf8PathBuf, usize)> {
-        todo!()
+        let place = &self.installed.get(slot)?.place;
+        Some((place.0.clone(), self.disk.line(place)))
     }
 
-    /// Writes all the files or none, and returns those that changed. Refuses when the user has
-    /// changed one of them since `read`.
-    pub fn write(&self, rendered: &Rendered) -> Result<Vec<Utf8PathBuf>> {
-        todo!()
+    fn may_edit(&self, file: &Utf8Path) -> bool {
+        mirror::is_inside(self.package, file)
     }
-}
 
-impl Rendered {
-    /// One for each thing that the message names, in a build of `variant`.
-    pub fn blame(&self, variant: Variant, diagnostic: &Diagnostic) -> Vec<Blame> {
-        todo!()
+    fn is_accounted_for(&self, place: &pairing::Place) -> bool {
+        self.accounted.contains(place)
     }
 }
 
-/// Held while a command works on the tree.
-pub struct Exclusion {}
-
-/// Waits for or refuses other runs, and completes a write that was interrupted.
-pub fn exclude_other_runs(workspace: &Workspace) -> Result<Exclusion> {
-    Ok(Exclusion {})
-}
-
-/// The changes that would take all our additions out of every member.
-pub fn reference_tree(workspace: &Workspace) -> Result<Changes> {
-    Ok(Changes::new())
-}
-
+/// Takes our additions out of a source file, which need not parse.
 pub fn strip(text: &str, _edition: Edition) -> Reference {
     addition::strip(text)
 }

@@ -81,6 +81,28 @@ pub fn reindent(text: &str, from: &str, to: &str) -> String {
     splice(text, edits.collect())
 }
 
+/// Replaces each run of tokens that spells `from`.
+pub fn replace_tokens(text: &str, from: &str, to: &str) -> String {
+    let (all, from) = (tokens(text), tokens(from));
+    let runs = all.windows(from.len()).filter(|run| {
+        run.iter()
+            .map(|it| it.text)
+            .eq(from.iter().map(|it| it.text))
+    });
+    let edits = runs.map(|run| (run[0].start..run[run.len() - 1].end(), to.to_owned()));
+    splice(text, edits.collect())
+}
+
+/// Without comments and line breaks.
+pub fn one_line(text: &str) -> String {
+    let all = tokens(text);
+    let gaps = all
+        .windows(2)
+        .map(|pair| pair[0].end()..pair[1].start)
+        .filter(|gap| !gap.is_empty());
+    splice(text, gaps.map(|gap| (gap, " ".to_owned())).collect())
+}
+
 /// The line ending of the first line.
 pub fn newline(text: &str) -> &'static str {
     match text.find('\n') {
@@ -95,7 +117,11 @@ pub fn with_newline(text: &str, newline: &str) -> String {
 
 /// Counted from 1.
 pub fn line_number(text: &str, offset: usize) -> usize {
-    text[..offset].matches('\n').count() + 1
+    text.bytes()
+        .take(offset)
+        .filter(|byte| *byte == b'\n')
+        .count()
+        + 1
 }
 
 /// The first line starts after the byte order mark.

@@ -112,6 +112,7 @@ impl Synced {
                 let function = body.function.clone();
                 *body = passed.body(item, &body.author);
                 body.function = function;
+                self.plan.unjudged.remove(&slot);
                 self.passed.insert(slot, *passed);
             }
             Finding::Failed(rejection) => self.drop_failed(tree, &slot, &rejection),

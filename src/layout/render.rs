@@ -1,0 +1,191 @@
+//! Turns a plan into files.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::{Context, Result};
+use camino::{Utf8Path, Utf8PathBuf};
+
+use super::blame::Landmarks;
+use super::compose::{self, Part};
+use super::features::Features;
+use super::frame::Site;
+use super::lock::{self, Lock, Record};
+use super::source_file::{self, SourceFile};
+use super::variant_file::VariantFile;
+use super::{Plan, Rendered, Tree, addition, text};
+use crate::digest::Digest;
+use crate::workspace::Changes;
+
+impl Tree<'_> {
+    /// Keeps the bytes of all that `plan` leaves as it is. An empty plan removes every trace.
+    pub fn render(&self, plan: &Plan) -> Result<Rendered> {
+        let sites = self.sites(plan)?;
+        let mut files = self.render_sources(plan, &sites)?;
+        files.extend(
+            self.disk
+                .footprint
+                .variant_files
+                .keys()
+                .map(|file| (file.clone(), None)),
+        );
+        let mut lock = Lock {
+            variants: plan.variants.clone(),
+            records: BTreeMap::new(),
+        };
+        let mut landmarks = Landmarks::new(self, &sites);
+        for (home, parts) in self.parts(plan, &sites) {
+            let composed = compose::compose(self, home, &parts)?;
+            let reparsed;
+            let file = match self
+                .disk
+                .variant_files
+                .get(home)
+                .filter(|old| old.text == composed.text)
+            {
+                Some(old) => old,
+                None => {
+                    reparsed = VariantFile::parse(composed.text.clone(), self.inventory.edition)?;
+                    &reparsed
+                }
+            };
+            for (part, offset) in parts.iter().zip(composed.offsets) {
+                let entry = file
+                    .entries
+                    .iter()
+                    .find(|entry| entry.chunk.code.contains(&offset));
+                let entry = entry.with_context(|| format!("a body is missing from {home}"))?;
+                let (slot, body) = (part.site.slot(), &plan.bodies[&part.site.slot()]);
+                let is_unjudged = part.has_function && plan.unjudged.contains(&slot);
+                let record = Record {
+                    file: self.package.relative(home).to_owned(),
+                    reference: body.reference.clone(),
+                    body: match self.installed.get(&slot).filter(|_| is_unjudged) {
+                        Some(installed) => installed.judged.clone(),
+                        None => entry.fingerprint.clone(),
+                    },
+                    attributes: part.frame.attribute_digest(),
+                    origin: body.author.origin,
+                    source: body.author.source.clone(),
+                    evidence: body.evidence,
+                    forged: body.forged,
+                    idle: body.idle,
+                };
+                landmarks.add(part.site, file, entry);
+                lock.records.insert(slot, record);
+            }
+            files.insert(home.to_owned(), Some(composed.text));
+        }
+        let old_text = self.disk.footprint.lock_text.as_deref();
+        files.insert(
+            lock::path(self.package),
+            lock.to_file(&self.disk.lock, old_text),
+        );
+        let mut features = Features::read(self.workspace)?;
+        features.assign(self.package, &plan.variants);
+        files.extend(features.manifests()?);
+        Ok(Rendered {
+            files,
+            variants: plan.variants.clone(),
+            landmarks,
+        })
+    }
+
+    /// In the order of the reference.
+    pub(super) fn sites(&self, plan: &Plan) -> Result<Vec<Site<'_>>> {
+        let mut sites = Vec::new();
+        for slot in plan.bodies.keys() {
+            let item = self
+                .inventory
+                .item(&slot.item)
+                .with_context(|| format!("no item `{}`", slot.item))?;
+            sites.push(Site::new(self.package, &self.inventory, item, slot.variant));
+        }
+        // A macro keeps its name when a newcomer would have the same, or its type is renamed.
+        let mut taken = BTreeSet::new();
+        for site in &mut sites {
+            if let Some(name) = self
+                .installed
+                .get(&site.slot())
+                .and_then(|it| it.helper_name(site))
+            {
+                site.name = name;
+                taken.insert((site.home.clone(), site.name.clone()));
+            }
+        }
+        for site in sites.iter_mut().filter(|site| site.has_helper()) {
+            if self
+                .installed
+                .get(&site.slot())
+                .and_then(|it| it.helper_name(site))
+                .is_none()
+            {
+                while !taken.insert((site.home.clone(), site.name.clone())) {
+                    site.name += "_too";
+                }
+            }
+        }
+        sites.sort_by_key(|site| (&site.item.file, site.item.function_start, site.variant));
+        Ok(sites)
+    }
+
+    pub(super) fn parts<'t>(
+        &'t self,
+        plan: &'t Plan,
+        sites: &'t [Site],
+    ) -> BTreeMap<&'t Utf8Path, Vec<Part<'t>>> {
+        let mut parts: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for site in sites {
+            let part = Part::new(self, site, &plan.bodies[&site.slot()]);
+            parts.entry(site.home.as_path()).or_default().push(part);
+        }
+        parts
+    }
+
+    pub(super) fn compare_sources(
+        &self,
+        plan: &Plan,
+        sites: &[Site],
+    ) -> Result<Vec<(&Utf8PathBuf, SourceFile<'_>)>> {
+        let compared = self
+            .inventory
+            .files
+            .keys()
+            .filter(|file| self.may_edit(file))
+            .map(|file| {
+                let here: Vec<_> = sites
+                    .iter()
+                    .filter(|site| site.item.file == *file)
+                    .collect();
+                Ok((file, SourceFile::compare(self, plan, file, &here)?))
+            });
+        compared.collect()
+    }
+
+    fn render_sources(&self, plan: &Plan, sites: &[Site]) -> Result<Changes> {
+        // A file that has left the module tree has no use for our lines.
+        let left = self
+            .disk
+            .footprint
+            .sources
+            .iter()
+            .filter(|(file, _)| !self.inventory.files.contains_key(*file));
+        let mut files: Changes = left
+            .map(|(file, text)| (file.clone(), Some(addition::strip(text).text)))
+            .collect();
+        let sources = self.compare_sources(plan, sites)?;
+        let spellings =
+            source_file::format(self, sources.iter().flat_map(|(_, source)| &source.missing));
+        for (file, source) in &sources {
+            let text = source.text(|wanted| {
+                let spelling = spellings.get(&(wanted.spot.depth, wanted.code.clone()));
+                spelling.unwrap_or(&wanted.code).clone()
+            });
+            anyhow::ensure!(
+                source.missing.is_empty() || addition::strip(&text).text == source.reference,
+                "our lines could not be taken out of {file} again; leave it out with `--skip`"
+            );
+            files.insert((*file).clone(), Some(text));
+        }
+        Ok(files)
+    }
+}
