@@ -1,6 +1,7 @@
 //! `cargo diversify`: distinct replicas of a consensus protocol from one source tree.
 #![allow(dead_code, unused)]
 
+mod blank;
 mod cli;
 mod commands;
 mod digest;

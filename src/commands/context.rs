@@ -25,9 +25,10 @@ impl Context {
         command_line: Settings,
         json: bool,
     ) -> Result<Self> {
-        let workspace = Workspace::load(manifest)?;
+        let mut workspace = Workspace::load(manifest)?;
         let root = workspace.members.iter().find(|member| member.dir == "");
         let flags = command_line.over_keys(&workspace, root)?.cargo.flags();
+        workspace.target = flags.target.clone();
         Ok(Self {
             workspace,
             packages,
@@ -82,6 +83,16 @@ impl Context {
         Ok(items
             .filter(|item| filter.admits(tree.package, item))
             .collect())
+    }
+
+    /// Fails when a filter on the command line leaves nothing of `trees`.
+    pub fn require_items(&self, trees: &[Tree]) -> Result<()> {
+        let selected = trees.iter().map(|tree| Ok(self.items(tree)?.len()));
+        if self.filters_items() && selected.sum::<Result<usize>>()? == 0 {
+            let help = "`cargo diversify list` without a filter shows every item's name";
+            return Err(Problem::new("the filter matches no item").help(help).into());
+        }
+        Ok(())
     }
 
     /// Whether the command line itself holds `--item`, `--skip` or `--file`.

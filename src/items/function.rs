@@ -55,6 +55,17 @@ impl Function {
         &self.text[self.body_start..]
     }
 
+    /// For showing: with LF, and with its closing brace at the margin like its first line.
+    pub fn unindented(&self) -> String {
+        let last = self.text.lines().skip(1).last().unwrap_or_default();
+        let margin = &last[..last.len() - last.trim_start().len()];
+        let lines = self
+            .text
+            .lines()
+            .map(|it| it.strip_prefix(margin).unwrap_or(it));
+        lines.collect::<Vec<_>>().join("\n")
+    }
+
     /// A fresh tree, whose offsets are those of `text`.
     pub fn syntax(&self, edition: Edition) -> ast::Fn {
         let file = SourceFile::parse(&self.text, edition).syntax_node();

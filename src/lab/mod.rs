@@ -7,7 +7,7 @@ mod diagnostic;
 
 mod features;
 mod libtest;
-mod manifest;
+pub mod manifest;
 mod objects;
 mod options;
 mod outcome;

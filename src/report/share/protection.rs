@@ -7,7 +7,7 @@ use std::iter::once;
 
 use serde::Serialize;
 
-use super::{counted, fraction, percent};
+use super::{TOTAL, counted, fraction, percent};
 use crate::gates::source::Normalised;
 use crate::items::{Inventory, Item, ItemId};
 use crate::layout::Plan;
@@ -75,6 +75,33 @@ pub fn protection(
     }
 }
 
+impl Protection {
+    /// Over one or more packages of one cluster, each with its code lines.
+    pub fn total(parts: &[(Self, usize)]) -> Self {
+        let code_lines = parts.iter().map(|(_, lines)| lines).sum();
+        let mean = |share: fn(&Self) -> f64| {
+            let lines = parts
+                .iter()
+                .map(|(part, lines)| share(part) * *lines as f64);
+            fraction(lines.sum(), code_lines)
+        };
+        let mut exposed = Vec::new();
+        for (part, _) in parts {
+            let qualify =
+                |(id, lines): &(ItemId, _)| (ItemId(format!("{}/{id}", part.package)), *lines);
+            exposed.extend(part.exposed.iter().map(qualify));
+        }
+        exposed.sort_by_key(|(_, lines)| Reverse(*lines));
+        Self {
+            package: TOTAL.to_owned(),
+            share: mean(|part| part.share),
+            weighted_share: mean(|part| part.weighted_share),
+            exposed,
+            ..parts[0].0.clone()
+        }
+    }
+}
+
 /// The least distance between the implementations of a protected item, or `None` when one of them
 /// runs on more than `faults` replicas.
 fn separation(
@@ -122,7 +149,7 @@ fn shortage(replicas: usize, faults: usize, variants: usize) -> Option<String> {
     let needed = replicas.div_ceil(faults.max(1)).saturating_sub(1);
     (needed > variants).then(|| {
         format!(
-            "too few builds: {} with {} need the reference and {}, and the package has {variants}",
+            "too few builds: {} with {} need the reference and {}, not {variants}",
             ui::count(replicas, "replica"),
             ui::count(faults, "fault"),
             ui::count(needed, "variant"),

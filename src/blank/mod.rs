@@ -1,0 +1,174 @@
+//! A copy of the workspace without function bodies, for an author who must not see them.
+
+mod copy;
+mod evaluated;
+mod stub;
+
+use std::collections::{BTreeMap, HashSet};
+
+use anyhow::{Result, bail};
+use camino::Utf8Path;
+use ra_ap_syntax::ast::{self, AstNode};
+
+use self::copy::Copy;
+use self::evaluated::Evaluated;
+use crate::items::Item;
+use crate::layout::Tree;
+use crate::problem::Problem;
+use crate::sources::folder::declaration;
+use crate::workspace::Workspace;
+use crate::{syntax, ui};
+
+const BRIEF_FILE: &str = "DIVERSIFY-BRIEF.md";
+const BRIEF: &str = include_str!("../../templates/brief.md");
+/// Blank bodies leave most of a crate unused, which must not fail under `deny(warnings)`.
+const ALLOWANCE: &str = "#![allow(unused, unfulfilled_lint_expectations, unreachable_code)]";
+/// A shorter body may well be written twice by chance.
+const LEAST_TELLING_LINES: usize = 4;
+
+#[derive(Default)]
+pub struct Blank<'a> {
+    pub hidden: Vec<&'a Item>,
+    /// Those that the copy needs in order to compile, and why.
+    pub kept: Vec<(&'a Item, &'static str)>,
+}
+
+impl<'a> Blank<'a> {
+    /// `wanted` are the items of each package whose bodies are to go.
+    pub fn write(
+        workspace: &Workspace,
+        wanted: &[(&'a Tree, Vec<&'a Item>)],
+        dir: &Utf8Path,
+    ) -> Result<Self> {
+        if dir.exists() && !dir.read_dir().is_ok_and(|mut it| it.next().is_none()) {
+            bail!(Problem::new(format!("{dir} is not an empty folder")).help("name a new folder"));
+        }
+        let mut copy = Copy::read(workspace)?;
+        let items: Vec<_> = wanted
+            .iter()
+            .flat_map(|(_, items)| items)
+            .copied()
+            .collect();
+        let evaluated = Evaluated::among(&items, copy.sources());
+        let mut blank = Self::default();
+        for (tree, items) in wanted {
+            blank.empty_bodies(tree, items, &evaluated, &mut copy);
+        }
+        blank.warn_of_leaks(&copy);
+        copy.add(BRIEF_FILE, BRIEF.to_owned());
+        copy.add(declaration::FILE, blank.declaration(wanted));
+        copy.write(workspace, dir)?;
+        Ok(blank)
+    }
+
+    fn empty_bodies(
+        &mut self,
+        tree: &Tree,
+        items: &[&'a Item],
+        evaluated: &Evaluated,
+        copy: &mut Copy,
+    ) {
+        let edition = tree.inventory.edition;
+        let mut texts = BTreeMap::new();
+        // From the last item to the first, so that the offsets still to come stay right.
+        for item in items.iter().rev() {
+            let text = &tree.inventory.files[&item.file].reference.text;
+            let body = match stub::body(&item.function.syntax(edition)) {
+                _ if !copy.holds(&item.file) => Err("its file is not the workspace's own"),
+                _ if evaluated.contains(item) => Err("constants need it at compile time"),
+                body => body.ok_or("no stand-in is known for the `impl Trait` that it returns"),
+            };
+            match body {
+                Ok(body) => {
+                    let end = item.function_start + item.function.text().len();
+                    let range = end - item.function.body().len()..end;
+                    let block = block(&body, text, item.function_start);
+                    texts
+                        .entry(&item.file)
+                        .or_insert_with(|| text.clone())
+                        .replace_range(range, &block);
+                    self.hidden.push(item);
+                }
+                Err(why) => self.kept.push((item, why)),
+            }
+        }
+        for (file, text) in texts {
+            copy.add(file, text);
+        }
+        for root in &tree.package.roots {
+            if let Some(text) = copy.text_mut(&root.file)
+                && let Ok(file) = syntax::parse(text, edition)
+            {
+                allow_unused(text, &file);
+            }
+        }
+    }
+
+    /// A second copy of the sources, as in a folder of candidates, would show what we just hid.
+    fn warn_of_leaks(&self, copy: &Copy) {
+        let telling = self
+            .hidden
+            .iter()
+            .filter(|it| it.code_lines >= LEAST_TELLING_LINES);
+        let bodies: HashSet<_> = telling.map(|item| item.function.body()).collect();
+        for (file, tree) in copy.sources() {
+            let functions = tree.syntax().descendants().filter_map(ast::Fn::cast);
+            if functions
+                .filter_map(|it| it.body())
+                .any(|it| bodies.contains(&*it.to_string()))
+            {
+                let problem = Problem::new("this file of the copy repeats a hidden body");
+                ui::warning(
+                    &problem
+                        .in_file(file)
+                        .help("edit or delete it before you hand the copy on"),
+                );
+            }
+        }
+    }
+
+    fn declaration(&self, wanted: &[(&Tree, Vec<&Item>)]) -> String {
+        let hidden: HashSet<_> = self
+            .hidden
+            .iter()
+            .map(|item| (&item.file, &item.id))
+            .collect();
+        let all = wanted.iter().flat_map(|(tree, _)| &tree.inventory.items);
+        let shown = all.filter(|item| !hidden.contains(&(&item.file, &item.id)));
+        let shown: String = shown
+            .map(|item| format!("    {},\n", toml_edit::Value::from(&item.id.0)))
+            .collect();
+        format!(
+            "# Set this to false if the author saw the original bodies.\nblind = true\n\
+             # Who wrote the bodies. Left empty, it is this folder's name.\nauthor = \"\"\n\
+             # The items whose bodies this copy shows. They do not count as blind.\nshown = [\n{shown}]\n"
+        )
+    }
+}
+
+/// `lines` in braces, indented like the line of `text` that holds `offset`.
+fn block(lines: &str, text: &str, offset: usize) -> String {
+    let line = text[..offset].rsplit('\n').next().unwrap_or_default();
+    let margin = &line[..line.len() - line.trim_start().len()];
+    let lines: String = lines
+        .lines()
+        .map(|it| format!("{margin}    {it}\n"))
+        .collect();
+    format!("{{\n{lines}{margin}}}").replace('\n', newline(text))
+}
+
+/// After the crate's own attributes, so that it overrides them.
+fn allow_unused(text: &mut String, root: &ast::SourceFile) {
+    let first = root
+        .syntax()
+        .children()
+        .find(|it| ast::Item::can_cast(it.kind()));
+    if let Some(first) = first {
+        let line = format!("{ALLOWANCE}\n\n").replace('\n', newline(text));
+        text.insert_str(first.text_range().start().into(), &line);
+    }
+}
+
+fn newline(text: &str) -> &'static str {
+    if text.contains("\r\n") { "\r\n" } else { "\n" }
+}

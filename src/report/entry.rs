@@ -1,0 +1,207 @@
+//! One item and its state in each variant, as `list`, `diff` and `report` show it.
+
+use std::collections::BTreeMap;
+use std::fmt;
+
+use camino::Utf8Path;
+use serde::Serialize;
+
+use super::measurements::Measurements;
+use crate::gates::Candidate;
+use crate::gates::probe::{Branches, Evidence};
+use crate::items::{Function, Item, ItemId};
+use crate::layout::{Body, Idle, Plan, Slot, Tree};
+use crate::machine::Listing;
+use crate::sources::Origin;
+use crate::ui;
+use crate::variant::Variant;
+
+/// One entry of the JSON's `items[]`.
+#[derive(Serialize)]
+pub struct Entry<'a> {
+    pub package: &'a str,
+    #[serde(rename = "item")]
+    pub id: &'a ItemId,
+    pub file: &'a Utf8Path,
+    pub line: usize,
+    pub code_lines: usize,
+    pub skip: Option<&'a str>,
+    pub variants: BTreeMap<Variant, Version<'a>>,
+    #[serde(skip)]
+    pub item: &'a Item,
+}
+
+/// What one variant runs for an item.
+#[derive(Serialize)]
+pub struct Version<'a> {
+    pub state: State,
+    #[serde(flatten)]
+    pub replacement: Option<Replacement<'a>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum State {
+    Reference,
+    /// The only state that counts for a share.
+    Replaced,
+    Stale,
+    /// By the user, and not judged since.
+    Edited,
+    /// Its body or its cfg line is missing.
+    Broken,
+    Uncalled,
+    Converged,
+}
+
+#[derive(Serialize)]
+pub struct Replacement<'a> {
+    pub origin: Origin,
+    pub source: &'a str,
+    pub evidence: Evidence,
+    pub forged: bool,
+    /// These three are null until a run or a `check` on this machine has measured the body.
+    pub inputs: Option<u64>,
+    pub branches: Option<Branches>,
+    pub uncompared: Option<String>,
+    #[serde(skip)]
+    pub function: &'a Function,
+    /// The reference's, then its own.
+    #[serde(skip)]
+    pub listings: Option<[Listing; 2]>,
+}
+
+impl<'a> Entry<'a> {
+    pub fn of(tree: &'a Tree, item: &'a Item) -> Self {
+        let version = |variant: &Variant| {
+            let slot = Slot {
+                item: item.id.clone(),
+                variant: *variant,
+            };
+            let body = tree.plan.bodies.get(&slot);
+            let version = Version {
+                state: state(tree, &slot),
+                replacement: body.map(|body| Replacement::of(tree, item, body)),
+            };
+            (*variant, version)
+        };
+        Self {
+            package: &tree.package.name,
+            id: &item.id,
+            file: &item.file,
+            line: item.line,
+            code_lines: item.code_lines,
+            skip: item.skip.as_deref(),
+            variants: tree.plan.variants.iter().map(version).collect(),
+            item,
+        }
+    }
+
+    /// The variants that hold a body for it.
+    pub fn replacements(&self) -> impl Iterator<Item = (Variant, &Version<'a>, &Replacement<'a>)> {
+        let versions = self.variants.iter();
+        versions.filter_map(|(variant, it)| Some((*variant, it, it.replacement.as_ref()?)))
+    }
+}
+
+/// The tree's plan without the bodies that no gate has passed as they now are.
+pub fn settled_plan(tree: &Tree) -> Plan {
+    let mut plan = tree.plan.clone();
+    plan.bodies
+        .retain(|slot, _| state(tree, slot) == State::Replaced);
+    plan
+}
+
+/// Every body of `entries`, the one that most needs a reader first.
+pub fn weakest_first<'e, 'a>(
+    entries: impl IntoIterator<Item = &'e Entry<'a>>,
+) -> Vec<(&'e Entry<'a>, Variant, &'e Version<'a>, &'e Replacement<'a>)> {
+    let bodies = entries.into_iter().flat_map(|entry| {
+        (entry.replacements()).map(move |(variant, version, body)| (entry, variant, version, body))
+    });
+    let mut bodies: Vec<_> = bodies.collect();
+    bodies.sort_by_key(|(_, _, version, body)| {
+        let is_judged = !matches!(version.state, State::Stale | State::Edited | State::Broken);
+        let branches = body.branches.as_ref();
+        let covered = branches.map(|it| (1000 * it.ran).checked_div(it.total).unwrap_or(1000));
+        (is_judged, body.evidence, !body.forged, covered, body.inputs)
+    });
+    bodies
+}
+
+fn state(tree: &Tree, slot: &Slot) -> State {
+    let mut defects = tree.defects.iter();
+    if defects.any(|it| it.variant == slot.variant && it.item.as_ref() == Some(&slot.item)) {
+        return State::Broken;
+    }
+    let Some(body) = tree.plan.bodies.get(slot) else {
+        return State::Reference;
+    };
+    match (tree.drift.get(slot), body.idle) {
+        (Some(drift), _) if drift.stale => State::Stale,
+        (Some(drift), _) if drift.edited => State::Edited,
+        (_, Some(Idle::Uncalled)) => State::Uncalled,
+        (_, Some(Idle::Converged)) => State::Converged,
+        (_, None) => State::Replaced,
+    }
+}
+
+impl<'a> Replacement<'a> {
+    fn of(tree: &Tree, item: &Item, body: &'a Body) -> Self {
+        let function = &body.function;
+        let measured = Measurements::load(tree, Candidate { item, function });
+        let (trial, code) = measured.map(|it| (it.trial, it.machine_code)).unzip();
+        Self {
+            origin: body.author.origin,
+            source: &body.author.source,
+            evidence: body.evidence,
+            forged: body.forged,
+            inputs: trial.as_ref().map(|trial| trial.inputs),
+            branches: trial.as_ref().map(|trial| trial.branches.clone()),
+            uncompared: trial.and_then(|trial| trial.uncompared),
+            function,
+            listings: code.map(|code| [code.reference, code.candidate]),
+        }
+    }
+
+    /// `compared on 120 inputs, 3 of 4 branches ran`.
+    pub fn describe_evidence(&self) -> String {
+        let mut text = match (self.evidence, self.inputs, &self.uncompared) {
+            (Evidence::Compared, Some(inputs), _) => {
+                format!("compared on {}", ui::count(inputs as usize, "input"))
+            }
+            (Evidence::Tested, _, Some(why)) => format!("tested ({why})"),
+            (evidence, ..) => evidence.to_string(),
+        };
+        if let Some(branches) = self.branches.as_ref().filter(|it| it.total > 0) {
+            text += &format!(", {} of {} branches ran", branches.ran, branches.total);
+        }
+        if self.forged {
+            text += ", disagrees on forged private state";
+        }
+        text
+    }
+}
+
+impl fmt::Display for Version<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self.state {
+            State::Reference => "reference",
+            State::Replaced => "",
+            State::Stale => "stale, as the reference changed; ",
+            State::Edited => "edited, and not judged since; ",
+            State::Broken if self.replacement.is_none() => "broken: see `check --quick`",
+            State::Broken => "broken: see `check --quick`; ",
+            State::Uncalled => "uncalled, so no share; ",
+            State::Converged => "converged to the same machine code, so no share; ",
+        })?;
+        let Some(body) = &self.replacement else {
+            return Ok(());
+        };
+        match body.origin {
+            Origin::Rules => f.write_str("rules")?,
+            origin => write!(f, "{origin} from {}", body.source)?,
+        }
+        write!(f, ", {}", body.describe_evidence())
+    }
+}

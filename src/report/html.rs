@@ -1,0 +1,198 @@
+//! The report as one page that needs no script and no other file.
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::Result;
+use minijinja::{Environment, UndefinedBehavior};
+use serde_json::{Value, json};
+
+use super::distances::figure;
+use super::entry::{Entry, State};
+use super::share::{EXPOSED_SHOWN, percent};
+use super::survey::{CAVEAT, PackageSurvey, Shares, Survey};
+use super::treemap::{self, Rectangle};
+use crate::gates::source;
+use crate::items::Function;
+use crate::workspace::Edition;
+use crate::{syntax, ui};
+
+const TEMPLATE: &str = include_str!("../../templates/report.html");
+const MAP: Rectangle = Rectangle {
+    x: 0.0,
+    y: 0.0,
+    width: 1160.0,
+    height: 560.0,
+};
+
+pub fn render(survey: &Survey) -> Result<String> {
+    let mut environment = Environment::new();
+    environment.set_undefined_behavior(UndefinedBehavior::Strict);
+    environment.add_filter("percent", percent);
+    environment.add_filter("figure", figure);
+    environment.add_filter("counted", |number: usize, noun: &str| {
+        ui::count(number, noun)
+    });
+    let page = json!({
+        "version": env!("CARGO_PKG_VERSION"),
+        "caveat": CAVEAT,
+        "map": MAP,
+        "total": survey.total.as_ref().map(shares),
+        "packages": Vec::from_iter(survey.packages.iter().map(package)),
+    });
+    // The name's extension makes the engine escape every value.
+    Ok(environment.render_named_str("report.html", TEMPLATE, template_value(page))?)
+}
+
+fn shares(shares: &Shares) -> Value {
+    let largest = shares.protection.exposed.iter().take(EXPOSED_SHOWN);
+    json!({
+        "variants": shares.variants,
+        "protection": shares.protection,
+        "largest_exposed": Vec::from_iter(largest),
+    })
+}
+
+fn package(package: &PackageSurvey) -> Value {
+    let inventory = &package.tree.inventory;
+    let exposed: BTreeSet<_> = package
+        .shares
+        .protection
+        .exposed
+        .iter()
+        .map(|it| &it.0)
+        .collect();
+    let items: Vec<_> = (package.entries.iter())
+        .map(|entry| item(entry, exposed.contains(entry.id), inventory.edition))
+        .collect();
+    json!({
+        "name": package.tree.package.name,
+        "code_lines": inventory.code_lines,
+        "unsettled": package.unsettled(),
+        "shares": shares(&package.shares),
+        "pairs": package.pairs,
+        "files": map(package),
+        "items": items,
+    })
+}
+
+fn item(entry: &Entry, is_exposed: bool, edition: Edition) -> Value {
+    let reference = &entry.item.function;
+    let is_replaced = entry
+        .variants
+        .values()
+        .any(|it| it.state == State::Replaced);
+    let versions = entry.replacements().map(|(variant, version, body)| {
+        json!({
+            "name": variant,
+            "state": version.state,
+            "origin": body.origin,
+            "evidence": body.evidence,
+            "summary": version.to_string(),
+            "source_distance": source::distance(reference, body.function, edition),
+            "machine_distance": body.listings.as_ref().map(|[one, other]| one.distance(other)),
+            "code": highlighted(body.function, edition),
+        })
+    });
+    json!({
+        "id": entry.id,
+        "file": entry.file,
+        "line": entry.line,
+        "code_lines": entry.code_lines,
+        "skip": entry.skip,
+        "standing": match (is_exposed, is_replaced, entry.skip) {
+            (false, ..) => "protected",
+            (true, true, _) => "partial",
+            (true, false, None) => "exposed",
+            (true, false, Some(_)) => "skipped",
+        },
+        "code": highlighted(reference, edition),
+        "versions": Vec::from_iter(versions),
+    })
+}
+
+/// A tile for each file, and in it one for each item and one, without an index, for its other code.
+fn map(package: &PackageSurvey) -> Vec<Value> {
+    let mut items: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for (index, entry) in package.entries.iter().enumerate() {
+        items
+            .entry(entry.file)
+            .or_default()
+            .push((Some(index), entry.code_lines));
+    }
+    let mut files: Vec<_> = package.tree.inventory.files.iter().collect();
+    files.retain(|(_, file)| file.code_lines > 0);
+    files.sort_by_key(|(_, file)| Reverse(file.code_lines));
+    let sizes: Vec<_> = files.iter().map(|(_, file)| file.code_lines).collect();
+    let placed = files.into_iter().zip(treemap::tile(MAP, &sizes));
+    placed
+        .map(|((name, file), area)| {
+            let mut parts = items.remove(name.as_path()).unwrap_or_default();
+            let in_items: usize = parts.iter().map(|(_, lines)| lines).sum();
+            parts.push((None, file.code_lines.saturating_sub(in_items)));
+            parts.retain(|(_, lines)| *lines > 0);
+            parts.sort_by_key(|(_, lines)| Reverse(*lines));
+            let sizes: Vec<_> = parts.iter().map(|(_, lines)| *lines).collect();
+            let tiles =
+                parts
+                    .iter()
+                    .zip(treemap::tile(area, &sizes))
+                    .map(|((index, lines), area)| {
+                        let label = index.map(|index| &package.entries[index].item.ident);
+                        json!({ "index": index, "label": label, "lines": lines, "area": area })
+                    });
+            json!({
+                "name": package.tree.package.relative(name),
+                "area": area,
+                "tiles": Vec::from_iter(tiles),
+            })
+        })
+        .collect()
+}
+
+/// The function's text in pieces, each with the class that colours it.
+fn highlighted(function: &Function, edition: Edition) -> Vec<(&'static str, String)> {
+    let text = function.unindented();
+    let mut pieces: Vec<(&str, String)> = Vec::new();
+    let mut push = |class, piece: &str| match pieces.last_mut() {
+        Some((last, text)) if *last == class => *text += piece,
+        _ => pieces.push((class, piece.to_owned())),
+    };
+    let mut end = 0;
+    for (kind, range) in syntax::lex(&text, edition) {
+        let between = &text[end..range.start];
+        push(
+            if between.trim().is_empty() {
+                ""
+            } else {
+                "comment"
+            },
+            between,
+        );
+        end = range.end;
+        let class = match kind {
+            _ if kind.is_keyword(edition) => "keyword",
+            _ if kind.is_literal() => "literal",
+            _ => "",
+        };
+        push(class, &text[range]);
+    }
+    pieces
+}
+
+/// Also replaces the characters that would hide or reorder text on the page.
+fn template_value(value: Value) -> minijinja::Value {
+    match value {
+        Value::Null => ().into(),
+        Value::Bool(flag) => flag.into(),
+        Value::Number(number) => number.as_u64().map_or(number.as_f64().into(), Into::into),
+        Value::String(text) => ui::printable(text).into(),
+        Value::Array(values) => Vec::from_iter(values.into_iter().map(template_value)).into(),
+        Value::Object(fields) => {
+            let fields = fields
+                .into_iter()
+                .map(|(key, value)| (key, template_value(value)));
+            minijinja::Value::from_object(BTreeMap::from_iter(fields))
+        }
+    }
+}

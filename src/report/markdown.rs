@@ -1,0 +1,121 @@
+//! The report as Markdown, for a pull request.
+
+use super::distances::figure;
+use super::entry;
+use super::share::{EXPOSED_SHOWN, breakdown, percent};
+use super::survey::{CAVEAT, PackageSurvey, Shares, Survey};
+use crate::ui;
+
+const WEAKEST_SHOWN: usize = 10;
+
+pub fn render(survey: &Survey) -> String {
+    let mut blocks = vec!["## Diversity report".to_owned()];
+    if let Some(total) = &survey.total {
+        blocks.push("### Total".to_owned());
+        blocks.extend(shares(total));
+    }
+    for package in &survey.packages {
+        blocks.push(format!("### {}", code(&package.tree.package.name)));
+        if package.shares.variants.is_empty() {
+            blocks.push("No variants.".to_owned());
+            continue;
+        }
+        blocks.extend(package.unsettled().map(|note| format!("> {note}")));
+        blocks.extend(shares(&package.shares));
+        blocks.extend([distances(package), weakest(package)]);
+    }
+    blocks.push(format!("<sub>{CAVEAT}</sub>\n"));
+    blocks.join("\n\n")
+}
+
+fn shares(shares: &Shares) -> Vec<String> {
+    let rows = shares.variants.iter().map(|share| {
+        [
+            code(share.name),
+            percent(share.share),
+            percent(share.weighted_share),
+            share.items.to_string(),
+            breakdown(&share.by_origin),
+            breakdown(&share.by_evidence),
+        ]
+    });
+    let heads = [
+        "Variant",
+        "Share",
+        "Weighted by distance",
+        "Items",
+        "By origin",
+        "By evidence",
+    ];
+    let protection = &shares.protection;
+    let mut blocks = vec![
+        table(heads, rows),
+        format!(
+            "**Protected share: {}** ({} weighted by distance) at {} and {}.",
+            percent(protection.share),
+            percent(protection.weighted_share),
+            ui::count(protection.replicas, "replica"),
+            ui::count(protection.faults, "fault"),
+        ),
+    ];
+    blocks.extend(
+        protection
+            .shortage
+            .iter()
+            .map(|why| format!("> Note: {why}.")),
+    );
+    if !protection.exposed.is_empty() {
+        let largest = protection.exposed.iter().take(EXPOSED_SHOWN);
+        let rows = largest.map(|(item, lines)| [code(item), lines.to_string()]);
+        blocks.push(table(["Largest exposed items", "Lines"], rows));
+    }
+    blocks
+}
+
+fn distances(package: &PackageSurvey) -> String {
+    let rows = package.pairs.iter().map(|pair| {
+        [
+            pair.builds.each_ref().map(code).join(" and "),
+            percent(pair.differing_share),
+            figure(pair.source_distance),
+            figure(pair.machine_distance),
+        ]
+    });
+    let heads = [
+        "Builds",
+        "Lines that differ",
+        "Source distance",
+        "Machine code distance",
+    ];
+    folded("Distances between builds", &table(heads, rows))
+}
+
+fn weakest(package: &PackageSurvey) -> String {
+    let bodies = entry::weakest_first(&package.entries).into_iter();
+    let rows = (bodies.take(WEAKEST_SHOWN))
+        .map(|(entry, variant, version, _)| [code(entry.id), code(variant), code(version)]);
+    folded(
+        "Weakest evidence",
+        &table(["Item", "Variant", "State"], rows),
+    )
+}
+
+fn folded(summary: &str, content: &str) -> String {
+    format!("<details><summary>{summary}</summary>\n\n{content}\n\n</details>")
+}
+
+fn table<const N: usize>(heads: [&str; N], rows: impl Iterator<Item = [String; N]>) -> String {
+    let head = [heads.join(" | "), ["---"; N].join(" | ")];
+    let lines = head.into_iter().chain(rows.map(|row| row.join(" | ")));
+    lines
+        .map(|line| format!("| {line} |"))
+        .collect::<Vec<_>>()
+        .join("\n")
+}
+
+/// A code span shows any text as it is, with no markup, link or mention. Only a backtick, a line
+/// break or a table's bar could end it, so those become look-alikes.
+fn code(text: impl std::fmt::Display) -> String {
+    let text = ui::printable(text).replace('`', "'").replace('|', "¦");
+    format!("`{}`", text.replace('\n', " "))
+}
