@@ -35,15 +35,16 @@ pub use objects::Objects;
 pub use options::LabOptions;
 pub use outcome::{Ending, TestOutcome, TestRun};
 pub use reaper::{Group, handle_interrupts};
+pub use sandbox::variables_without_keys;
 pub use shim::run_as_wrapper;
 pub use suite::{Suite, SuiteKind};
+pub use toolchain::Toolchain;
 
 use crate::digest::Digest;
 use crate::workspace::{CargoFlags, Changes, FeatureSelection, Package, Workspace};
 use sandbox::{Environment, Sandbox};
 use scratch::Scratch;
 use snapshot::Snapshot;
-use toolchain::Toolchain;
 
 /// A copy of the workspace, set up to build and test one package.
 pub struct Lab<'a> {

@@ -20,7 +20,7 @@ pub struct Toolchain {
     /// The triple that tests are built for.
     pub target: String,
     pub runner: Vec<String>,
-    version: String,
+    pub version: String,
 }
 
 impl Toolchain {

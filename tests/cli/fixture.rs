@@ -166,6 +166,17 @@ impl Ran {
             .clone()
     }
 
+    /// The entry for `item` from one source.
+    #[track_caller]
+    pub fn candidate_from(&self, source: &str, item: &str) -> Value {
+        let json = self.json();
+        let mut entries = json["candidates"].as_array().unwrap().iter();
+        let found = entries.find(|entry| entry["item"] == item && entry["source"] == source);
+        found
+            .unwrap_or_else(|| panic!("no {item} from {source}:\n{}\n{}", self.stdout, self.stderr))
+            .clone()
+    }
+
     /// The gate that rejected the first candidate for `item`, or `accepted`.
     #[track_caller]
     pub fn gate(&self, item: &str) -> String {

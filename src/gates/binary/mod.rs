@@ -12,7 +12,7 @@ use camino::Utf8Path;
 use serde::{Deserialize, Serialize};
 
 use super::twins::{Draft, Staged};
-use super::{Candidate, Subject, Verdict};
+use super::{Candidate, Gate, Subject, Verdict, source};
 use crate::lab::{Build, Built, Goal, Objects};
 use crate::machine::{Listing, ObjectFile};
 use crate::problem::Problem;
@@ -31,8 +31,16 @@ const EXPECTED_LINTS: [&str; 3] = ["unused", "deprecated", "unsafe_op_in_unsafe_
 /// Rejects what is identical to the reference, and what is not comparable.
 pub fn judge(subject: Subject, candidates: &[Candidate]) -> Result<Vec<Verdict<MachineCode>>> {
     let mut by_item = BTreeMap::<_, Vec<_>>::new();
-    for (index, candidate) in candidates.iter().enumerate() {
-        (by_item.entry(&candidate.item.id).or_default()).push((index, *candidate));
+    let mut verdicts = BTreeMap::new();
+    for (index, &candidate) in candidates.iter().enumerate() {
+        // Around a wrapper the optimiser takes other turns, and the noise would pass for diversity.
+        let (reference, edition) = (&candidate.item.function, subject.inventory.edition);
+        if source::distance(reference, candidate.function, edition) == 0.0 {
+            let reason = "is the reference but for names, messages, wrappers or unused code";
+            verdicts.insert(index, Err(Gate::Binary.reject(reason)));
+        } else {
+            (by_item.entry(&candidate.item.id).or_default()).push((index, candidate));
+        }
     }
     let mut contests: Vec<_> = (by_item.values())
         .map(|entrants| Contest::new(subject.inventory, entrants))
@@ -44,7 +52,7 @@ pub fn judge(subject: Subject, candidates: &[Candidate]) -> Result<Vec<Verdict<M
     contests.iter_mut().for_each(Contest::close_unless_generic);
     measure(subject, Goal::Tests, &mut contests, &mut demoted)?;
 
-    let verdicts: BTreeMap<_, _> = contests.iter().flat_map(Contest::verdicts).collect();
+    verdicts.extend(contests.iter().flat_map(Contest::verdicts));
     Ok(verdicts.into_values().collect())
 }
 

@@ -35,9 +35,7 @@ pub struct Environment {
 
 impl Environment {
     pub fn capture(snapshot: &Snapshot, options: &LabOptions) -> Self {
-        let everything: BTreeMap<_, _> = std::env::vars_os()
-            .filter(|(name, _)| !matches(NEVER, &name.to_string_lossy()))
-            .collect();
+        let everything: BTreeMap<_, _> = variables_without_keys().collect();
         // A variable that the reference names, such as a seed, is meant for it.
         let quoted: BTreeSet<&str> = (snapshot.texts().flat_map(|(_, text)| text.split('"')))
             .filter(|word| word.starts_with(|first: char| first.is_ascii_uppercase()))
@@ -77,6 +75,10 @@ impl Environment {
             relevant.flat_map(|(name, value)| [name.as_encoded_bytes(), value.as_encoded_bytes()]),
         )
     }
+}
+
+pub fn variables_without_keys() -> impl Iterator<Item = (OsString, OsString)> {
+    std::env::vars_os().filter(|(name, _)| !matches(NEVER, &name.to_string_lossy()))
 }
 
 fn is_admitted(name: &str, value: &str, is_quoted: bool) -> bool {

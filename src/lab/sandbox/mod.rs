@@ -14,7 +14,7 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-pub use environment::Environment;
+pub use environment::{Environment, variables_without_keys};
 
 use super::process::{self, Finished, Invocation, Stdout};
 use super::{Lab, config, reaper, scratch};
