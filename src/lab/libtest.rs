@@ -97,3 +97,53 @@ pub fn narrow(args: &[String], only: &BTreeSet<String>) -> Option<Vec<String>> {
 pub fn number_before(word: &str, line: &str) -> Option<usize> {
     line.split_once(word)?.0.rsplit(' ').next()?.parse().ok()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_are_narrowed_by_the_users_filters() {
+        let check = |args: &str, expected: Option<&str>| {
+            let args: Vec<_> = args.split_whitespace().map(str::to_owned).collect();
+            let only = ["log::a", "log::ab", "net::b"].map(str::to_owned).into();
+            let narrowed = narrow(&args, &only).map(|args| args.join(" "));
+            assert_eq!(narrowed.as_deref(), expected, "{args:?}");
+        };
+        check("", Some("--exact log::a log::ab net::b"));
+        check("log", Some("--exact log::a log::ab"));
+        check("--exact log::a", Some("--exact log::a"));
+        check("--skip ab --skip=net", Some("--exact log::a"));
+        check(
+            "--test-threads 1 --ignored net",
+            Some("--test-threads 1 --ignored --exact net::b"),
+        );
+        check("vote", None);
+    }
+
+    #[test]
+    fn a_report_names_the_failures_and_not_their_output() {
+        let check = |output: &str, is_complete, passed, failed: &[&str]| {
+            let failed = failed.iter().map(|name| name.to_string()).collect();
+            assert_eq!(
+                Report::parse(output),
+                Report {
+                    is_complete,
+                    passed,
+                    failed
+                }
+            );
+        };
+        let summary = "test result: FAILED. 3 passed; 1 failed; 0 ignored";
+        let output = "failures:\n\n---- a stdout ----\n    indented\n\nfailures:\n    a\n\n";
+        check(&format!("{output}{summary}"), true, 3, &["a"]);
+        check(&format!("{summary}\n{summary}"), true, 6, &[]);
+        check(
+            "test a - should panic ... FAILED\ntest b ... ",
+            false,
+            0,
+            &["a"],
+        );
+        check("running 2 tests\n", false, 0, &[]);
+    }
+}

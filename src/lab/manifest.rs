@@ -131,3 +131,51 @@ fn subtables(table: &mut dyn TableLike) -> impl Iterator<Item = (String, &mut dy
     (table.iter_mut())
         .filter_map(|(key, item)| Some((key.get().to_owned(), item.as_table_like_mut()?)))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn paths_name_the_original_outside_and_the_copy_inside() {
+        let check = |table: &str, path: &str, expected: Option<&str>| {
+            let manifest = Manifest::parse(&format!("[{table}]\nx.path = \"{path}\"\n")).unwrap();
+            let text = manifest.reanchored("member".into(), "/u/ws".into(), "/t/copy".into());
+            let expected = expected.map(|path| format!("[{table}]\nx.path = \"{path}\"\n"));
+            assert_eq!(text, expected);
+        };
+        check("dependencies", "../sibling", None);
+        check("dependencies", "/elsewhere", None);
+        check("dependencies", "../../x", Some("/u/x"));
+        check("workspace.dependencies", "../../x", Some("/u/x"));
+        check(
+            "target.'cfg(unix)'.dev-dependencies",
+            "../../x",
+            Some("/u/x"),
+        );
+        check("patch.crates-io", "../../x", Some("/u/x"));
+        check("build-dependencies", "/u/ws/x", Some("/t/copy/x"));
+        check("dependencies", "../../ws/x", Some("/t/copy/x"));
+        check("package.metadata", "../../x", None);
+    }
+
+    #[test]
+    fn the_resolver_follows_the_edition_unless_it_is_named() {
+        let check = |text, expected| {
+            assert_eq!(
+                Manifest::parse(text).unwrap().has_first_resolver(),
+                expected,
+                "{text}"
+            );
+        };
+        check("[package]", true);
+        check("package.edition = '2018'", true);
+        check("package.edition = '2021'", false);
+        check("package.edition = '2018'\nworkspace.resolver = '2'", false);
+        check(
+            "package.edition.workspace = true\nworkspace.package.edition = '2024'",
+            false,
+        );
+        check("[workspace]", false);
+    }
+}

@@ -200,3 +200,28 @@ impl Stream {
         String::from_utf8_lossy(&self.head).into_owned()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn shell(script: &str) -> Finished {
+        let mut command = Command::new("/bin/sh");
+        command.args(["-c", script]);
+        run(command, Stdout::WithStderr, Duration::from_secs(600)).unwrap()
+    }
+
+    #[test]
+    fn long_output_keeps_its_start_and_its_end() {
+        let output = shell("echo first; head -c 5000000 /dev/zero; echo last >&2").output;
+        assert!(output.starts_with("first\n") && output.ends_with("last\n"));
+        assert!(output.len() < 2 * KEPT_TEXT + 100);
+    }
+
+    #[test]
+    fn a_child_that_holds_the_output_open_is_not_waited_for() {
+        let finished = shell("(sleep 60; echo late) & echo early");
+        assert!(finished.succeeded());
+        assert_eq!(finished.output, "early\n");
+    }
+}

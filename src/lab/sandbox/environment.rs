@@ -102,3 +102,24 @@ fn matches(patterns: &str, name: &str) -> bool {
         }
     })
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn tools_get_their_settings_and_nobody_gets_a_credential() {
+        let check = |name, value, is_quoted, expected| {
+            assert_eq!(is_admitted(name, value, is_quoted), expected, "{name}");
+        };
+        check("PATH", "/bin", false, true);
+        check("RUSTFLAGS", "--cfg x", false, true);
+        check("ROCKSDB_LIB_DIR", "/opt", false, true);
+        check("SIMULATION_SEED", "1", true, true);
+        check("SIMULATION_SEED", "1", false, false);
+        check("CARGO_REGISTRY_TOKEN", "x", false, false);
+        check("SIGNING_KEY", "x", true, false);
+        check("SSH_AUTH_SOCK", "/tmp/agent", true, false);
+        check("DATABASE_URL", "postgres://me:pw@localhost/db", true, false);
+    }
+}

@@ -1,0 +1,79 @@
+//! Nothing that we start outlives its time, or us.
+
+use std::fs::File;
+use std::os::unix::process::ExitStatusExt;
+use std::process::Stdio;
+use std::time::Duration;
+
+use super::{RUN, with_test};
+use crate::fixture::Fixture;
+
+const BUILD: &str = "target/diversify/lab/build";
+
+/// Starts a child that shares a lock, and that would leave a mark if it lived for a minute.
+const LINGER: &str = r#"
+    let lock = std::fs::File::create("target/lock").unwrap();
+    lock.lock().unwrap();
+    let script = "trap '' TERM INT; : > target/started; sleep 60; : > target/survived";
+    std::process::Command::new("sh").args(["-c", script]).stdin(lock).status().unwrap();
+"#;
+
+#[track_caller]
+fn assert_child_is_killed(fixture: &Fixture) {
+    let build = fixture.path(BUILD);
+    File::open(build.join("lock")).unwrap().lock().unwrap();
+    assert!(!build.join("survived").exists());
+}
+
+#[test]
+fn a_test_that_hangs_is_killed_with_its_children() {
+    let fixture = with_test(LINGER);
+    fixture
+        .run(&format!("{RUN} --timeout 3"))
+        .exits(101)
+        .says("demo src/lib.rs timed out");
+    assert_child_is_killed(&fixture);
+}
+
+#[test]
+fn a_build_that_never_ends_is_stopped() {
+    let fixture = with_test("");
+    fixture.write("build.rs", "fn main() { loop { std::thread::park(); } }");
+    fixture
+        .run(&format!("{RUN} --build-timeout 1"))
+        .exits(101)
+        .says("the build timed out after 1 s");
+}
+
+#[test]
+fn no_child_survives_us_whichever_signal_we_get() {
+    let fixture = with_test(LINGER);
+    let started = fixture.path(BUILD).join("started");
+    for signal in [libc::SIGINT, libc::SIGTERM, libc::SIGKILL] {
+        let mut tool = fixture.command(RUN).stderr(Stdio::null()).spawn().unwrap();
+        while std::fs::remove_file(&started).is_err() {
+            assert_eq!(tool.try_wait().unwrap(), None);
+            std::thread::sleep(Duration::from_millis(50));
+        }
+        // SAFETY: `kill` takes no pointer.
+        unsafe { libc::kill(tool.id() as libc::pid_t, signal) };
+        assert_eq!(tool.wait().unwrap().signal(), Some(signal));
+        assert_child_is_killed(&fixture);
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_test_cannot_allocate_past_the_memory_limit() {
+    let fixture =
+        with_test("panic!(\"got {}\", std::hint::black_box(vec![0_u8; 300 << 20]).len());");
+    fixture
+        .run(&format!("{RUN} --memory-limit 200"))
+        .exits(101)
+        .says("crashed")
+        .says("memory allocation of");
+    fixture
+        .run(&format!("{RUN} --memory-limit 0"))
+        .exits(101)
+        .says("got 314572800");
+}
