@@ -9,7 +9,7 @@ use std::process::{Child, Command, Stdio};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
-use signal_hook::consts::{SIGHUP, SIGINT, SIGKILL, SIGTERM};
+use signal_hook::consts::{SIGINT, SIGKILL, SIGTERM};
 
 /// Reads lists of process groups until its input closes, which even SIGKILL brings about, and then
 /// ends those on the last list and removes our temporary folder.
@@ -31,7 +31,7 @@ pub struct Group {
 
 /// Makes Ctrl-C kill every child's process group before we exit.
 pub fn handle_interrupts() -> Result<()> {
-    let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM, SIGHUP])?;
+    let mut signals = signal_hook::iterator::Signals::new([SIGINT, SIGTERM])?;
     std::thread::spawn(move || {
         if let Some(signal) = signals.forever().next() {
             // Held to the end: no child starts, and none that dies here becomes a verdict.

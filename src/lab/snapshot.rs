@@ -18,6 +18,9 @@ use crate::workspace::paths::normalize;
 
 use crate::workspace::{Changes, Workspace};
 
+/// Past this many bytes in all, files other than sources are not read until they are copied.
+const MOST_HASHED: u64 = 4 << 20;
+
 static INCLUDE: LazyLock<Regex> = LazyLock::new(|| {
     let start = r"(?-u)(?:include(?:_str|_bytes)?!\s*\(|#\[path\s*=)\s*";
     Regex::new(&format!(r#"{start}r?#*"(?u:([^"]*\.\./[^"]*))""#)).expect("the pattern is valid")
@@ -40,9 +43,10 @@ pub enum Entry {
         text: String,
         digest: Digest,
     },
-    /// Any other file, known by its size and times.
+    /// Any other file, known by a stamp that changes with it.
     File {
         original: Utf8PathBuf,
+        size: u64,
         stamp: String,
     },
     /// A link to another entry.
@@ -73,6 +77,7 @@ impl Snapshot {
                 snapshot.entries.remove(Utf8Path::new(name));
             }
         }
+        snapshot.stamp_by_content()?;
         snapshot.find_outside_packages(config);
         snapshot.find_outside_files();
         Ok(snapshot)
@@ -136,6 +141,27 @@ impl Snapshot {
             Entry::Text { text, .. } => Manifest::parse(text),
             _ => None,
         }
+    }
+
+    /// Where that is cheap, a fresh checkout of the same files gets the same digest.
+    fn stamp_by_content(&mut self) -> Result<()> {
+        let files: Vec<_> = (self.entries.values_mut())
+            .filter_map(|entry| match entry {
+                Entry::File {
+                    original,
+                    size,
+                    stamp,
+                } => Some((&*original, *size, stamp)),
+                _ => None,
+            })
+            .collect();
+        if files.iter().map(|(_, size, _)| size).sum::<u64>() <= MOST_HASHED {
+            for (original, _, stamp) in files {
+                let mode = fs_err::metadata(original)?.mode().to_le_bytes();
+                *stamp = Digest::of([&mode[..], &fs_err::read(original)?]).to_string();
+            }
+        }
+        Ok(())
     }
 
     fn find_outside_packages(&mut self, config: &CargoConfig) {

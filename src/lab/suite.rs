@@ -1,6 +1,6 @@
 //! The things that run tests, as `cargo test` would have started them.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use camino::Utf8Path;
 use cargo_metadata::Artifact;
 
@@ -62,6 +62,9 @@ impl Lab<'_> {
             {
                 Some(_) if self.options.nextest => {}
                 Some(artifact) => suites.push(self.executable(&package, artifact, invocation)),
+                None if !invocation.words.iter().any(|word| word == "--test") => {
+                    bail!("cargo runs `{program}`, which it did not build")
+                }
                 None if self.options.no_doctests => {}
                 None => suites.push(self.doctests(&package, invocation)),
             }
@@ -81,7 +84,7 @@ impl Lab<'_> {
         let has_harness = manifest.is_none_or(|manifest| manifest.has_harness(target));
         let file = target
             .src_path
-            .strip_prefix(&invocation.dir)
+            .strip_prefix(artifact.manifest_path.with_file_name(""))
             .unwrap_or(&target.src_path);
         let shares_file =
             |it: &&cargo_metadata::Target| it.name != target.name && it.src_path.ends_with(file);

@@ -70,6 +70,7 @@ impl Walk<'_> {
             original == self.workspace.metadata.target_directory
                 || original == self.workspace.state_dir
                 || original.join("CACHEDIR.TAG").exists()
+                || original.join("diversify/lab/index.json").exists()
         };
         let entry = if name == ".git" {
             Entry::Link(git_dir(&original))
@@ -87,8 +88,11 @@ impl Walk<'_> {
             Entry::text(text)
         } else {
             fs_err::File::open(&original)?;
-            let stamp = stamp(&metadata);
-            Entry::File { original, stamp }
+            Entry::File {
+                original,
+                size: metadata.len(),
+                stamp: stamp(&metadata),
+            }
         };
         self.entries.insert(path.to_owned(), entry);
         Ok(())
