@@ -175,6 +175,7 @@ impl Lab<'_> {
             for _ in 0..RERUNS {
                 if matches!(outcome.ending, Ending::Failed | Ending::Crashed) {
                     baseline.flaky.extend(failures(suite, &outcome));
+                    self.stage(&Changes::new())?;
                     outcome = self.test(suite, &run)?;
                 }
             }

@@ -18,7 +18,7 @@ impl Workspace {
         let members = members.map(|package| member(&metadata, package));
         Ok(Self {
             root: metadata.workspace_root.clone(),
-            state_dir: metadata.target_directory.join("diversify"),
+            state_dir: super::paths::normalize(&metadata.target_directory).join("diversify"),
             members: members.collect::<Result<_>>()?,
             settings: metadata.workspace_metadata["diversify"].clone(),
             metadata,

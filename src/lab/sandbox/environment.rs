@@ -8,10 +8,11 @@ use crate::digest::Digest;
 use crate::lab::LabOptions;
 use crate::lab::snapshot::Snapshot;
 
-/// Withheld even without a sandbox: model keys, and what makes a snapshot test pass regardless.
+/// Withheld even without a sandbox: model keys, what makes a snapshot test pass regardless, what
+/// belongs to our own caller, and backtraces, which slow every panic and bury its message.
 const NEVER: &str = "OPENAI_* ANTHROPIC_* OLLAMA_* CARGO_DIVERSIFY_* INSTA_* UPDATE_EXPECT \
     UPDATE_GOLDENFILES SNAPSHOTS TRYBUILD TRYCMD GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE \
-    CARGO_MAKEFLAGS MAKEFLAGS MFLAGS";
+    CARGO_MAKEFLAGS MAKEFLAGS MFLAGS RUST_BACKTRACE RUST_LIB_BACKTRACE";
 
 /// What toolchains, build scripts and test frameworks read.
 const FOR_TOOLS: &str = "CARGO CARGO_* RUST* CLIPPY_* NEXTEST_* PROPTEST_* QUICKCHECK_* LOOM_* \
