@@ -5,7 +5,7 @@ pub mod cfg;
 mod code_lines;
 pub mod fingerprint;
 mod function;
-mod location;
+pub mod location;
 mod macros;
 pub mod naming;
 #[cfg(test)]

@@ -142,6 +142,11 @@ impl<'a> Lab<'a> {
         self.scratch.sync(&self.snapshot, changes)
     }
 
+    /// The triple that tests are built for.
+    pub fn target(&self) -> &str {
+        &self.toolchain.target
+    }
+
     /// A command for the workspace's own `rustc`, `rustdoc` or `rustfmt`.
     pub fn tool(&self, name: &str) -> Command {
         let mut command = Command::new(self.toolchain.program(name));

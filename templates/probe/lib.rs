@@ -1,14 +1,22 @@
 //! The runtime of the instrumented copy. It switches each item between its versions, of which the
 //! reference is number 0, and writes a journal of what ran.
 //!
-//! `--cfg unstable` lets it run inside a `const fn`. It links into throwaway test builds only.
+//! `--cfg unstable` lets it run inside a `const fn`, and `--cfg compare` adds the comparison of
+//! versions. It links into throwaway test builds only: some of its safe functions are sound only
+//! as the tool's generated code calls them.
 #![cfg_attr(unstable, feature(core_intrinsics, const_eval_select))]
+#![cfg_attr(compare, feature(specialization, formatting_options, freeze))]
+#![cfg_attr(compare, feature(mutex_data_ptr, rwlock_data_ptr))]
 
+#[cfg(compare)]
+mod compare;
 mod either;
 mod journal;
 mod plan;
 mod trace;
 
+#[cfg(compare)]
+pub use compare::*;
 pub use either::Either;
 
 /// Defines a function that a `const fn` may call, with a fixed answer at compile time.
@@ -36,6 +44,11 @@ callable_in_const! {
 callable_in_const! {
     /// Notes that a branch ran. Always true, so that it fits into a condition.
     mark(branch) -> bool = true, trace::mark
+}
+
+callable_in_const! {
+    /// False while the compiler evaluates a constant.
+    running() -> bool = false, trace::running
 }
 
 /// Gives a body its own `return`, and so its own result type.

@@ -1,10 +1,16 @@
 //! The gates that run candidates, in one instrumented copy: `reach`, `agreement` and `tests`.
 
+mod agreement;
+mod instrumented;
 mod journal;
 mod lanes;
+mod picks;
+mod reflection;
 mod rig;
 mod runtime;
+mod sources;
 mod splice;
+mod statics;
 mod survey;
 mod switch;
 mod version;
@@ -100,6 +106,13 @@ pub fn judge(subject: Subject, candidates: &[Candidate]) -> Result<Vec<Trial>> {
         .map(|&body| Trial::begin(&rig, &survey, body))
         .collect();
 
+    let findings = agreement::compare(&mut rig, &survey)?;
+    for (&body, trial) in bodies.iter().zip(&mut trials) {
+        if trial.rejection.is_none() {
+            agreement::conclude(&findings, body, trial);
+        }
+    }
+
     let standing = bodies
         .iter()
         .zip(&trials)
@@ -110,7 +123,8 @@ pub fn judge(subject: Subject, candidates: &[Candidate]) -> Result<Vec<Trial>> {
         if let Some(verdict) = verdicts.remove(body) {
             trial.rejection = verdict.err();
         }
-        trial.branches = rig.switches[body.item].versions[body.version].branches(&rig.marks_run);
+        trial.branches =
+            rig.code.switches[body.item].versions[body.version].branches(&rig.marks_run);
     }
     Ok(trials)
 }
@@ -118,7 +132,7 @@ pub fn judge(subject: Subject, candidates: &[Candidate]) -> Result<Vec<Trial>> {
 impl Trial {
     /// The `reach` gate.
     fn begin(rig: &Rig, survey: &Survey, body: Body) -> Self {
-        let switch = &rig.switches[body.item];
+        let switch = &rig.code.switches[body.item];
         let unreached = match &switch.obstacle {
             Some(obstacle) if switch.level == Level::Untouched => Some(obstacle.as_str()),
             _ => (!survey.reaches(body.item)).then_some("no test reaches it"),

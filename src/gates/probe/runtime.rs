@@ -1,5 +1,7 @@
 //! The crate that instrumented code calls, compiled by the user's own `rustc`.
 
+use std::sync::Once;
+
 use anyhow::Result;
 use camino::Utf8Path;
 
@@ -11,13 +13,22 @@ use crate::ui;
 /// Its name in instrumented code.
 pub const RUNTIME: &str = "__diversify";
 
+pub const CANNOT_COMPARE: &str =
+    "comparing needs 64-bit Linux and a toolchain that compiles its runtime";
+
 macro_rules! sources {
     ($($file:literal)*) => {
         &[$(($file, include_str!(concat!("../../../templates/probe/", $file)))),*]
     };
 }
 
-const SOURCES: &[(&str, &str)] = sources!("lib.rs" "either.rs" "journal.rs" "plan.rs" "trace.rs");
+const SOURCES: &[(&str, &str)] = sources!(
+    "lib.rs" "either.rs" "journal.rs" "plan.rs" "trace.rs"
+    "compare/mod.rs" "compare/builder.rs" "compare/child.rs" "compare/collections.rs"
+    "compare/foreign.rs" "compare/outcome.rs" "compare/perturb.rs" "compare/pointers.rs"
+    "compare/reader.rs" "compare/rehearsal.rs" "compare/scalars.rs" "compare/search.rs"
+    "compare/session.rs" "compare/system.rs" "compare/tree.rs" "compare/wording.rs"
+);
 
 /// Below this size, optimising the runtime takes longer than it saves.
 const LINES_WORTH_OPTIMISING: usize = 1000;
@@ -34,14 +45,29 @@ pub enum Tier {
     Stable,
     /// It can be called from a `const fn`.
     Unstable,
+    /// It can also compare versions.
+    Comparing,
 }
 
 impl Runtime {
     pub fn compile(subject: Subject) -> Result<Self> {
+        static WARNED: Once = Once::new();
         let mut errors = String::new();
-        for tier in [Tier::Unstable, Tier::Stable] {
+        let target = subject.lab.target();
+        let can_confine = target.contains("-linux-gnu") || target.contains("-linux-musl");
+        let can_confine =
+            can_confine && (target.starts_with("x86_64-") || target.starts_with("aarch64-"));
+        let tiers = [Tier::Comparing, Tier::Unstable, Tier::Stable];
+        for tier in tiers.into_iter().skip(usize::from(!can_confine)) {
             match Self::compile_tier(subject, tier)? {
-                Ok(runtime) => return Ok(runtime),
+                Ok(runtime) => {
+                    if tier < Tier::Comparing {
+                        WARNED.call_once(|| {
+                            ui::warn(format!("{CANNOT_COMPARE}, so candidates are only tested"))
+                        });
+                    }
+                    return Ok(runtime);
+                }
                 Err(stderr) => errors = stderr,
             }
             ui::detail("Falling back", &errors);
@@ -86,6 +112,7 @@ fn arguments(subject: Subject, tier: Tier) -> Vec<String> {
         format!("--crate-name={RUNTIME}"),
         "--crate-type=rlib".to_owned(),
         "--edition=2021".to_owned(),
+        format!("--target={}", subject.lab.target()),
         "--cap-lints=allow".to_owned(),
         "-Cdebug-assertions=off".to_owned(),
     ];
@@ -94,6 +121,9 @@ fn arguments(subject: Subject, tier: Tier) -> Vec<String> {
     }
     if tier >= Tier::Unstable {
         arguments.push("--cfg=unstable".to_owned());
+    }
+    if tier >= Tier::Comparing {
+        arguments.push("--cfg=compare".to_owned());
     }
     arguments
 }
@@ -104,7 +134,7 @@ fn run_rustc(
     folder: &Utf8Path,
     file: &str,
 ) -> Result<Result<(), String>> {
-    fs_err::create_dir_all(folder)?;
+    fs_err::create_dir_all(folder.join("compare"))?;
     for (name, text) in SOURCES {
         fs_err::write(folder.join(name), text)?;
     }

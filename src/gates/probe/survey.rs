@@ -24,7 +24,11 @@ pub struct Surveyed {
 
 impl Survey {
     pub fn take(rig: &mut Rig) -> Result<Self> {
-        let whole = |suite| (Tests { suite, only: None }, Plan::default());
+        let plan = Plan {
+            survey: true,
+            ..Plan::default()
+        };
+        let whole = |suite| (Tests { suite, only: None }, plan.clone());
         let mut suites = Vec::new();
         for mut run in rig.run((0..rig.suites.len()).map(whole).collect())? {
             let suite = rig.suites[run.tests.suite].clone();
@@ -102,13 +106,17 @@ impl Surveyed {
     }
 
     /// A thread that a test spawned could belong to any test of the suite.
+    pub fn tests_on(&self, threads: BTreeSet<String>) -> Tests {
+        Tests {
+            suite: self.suite,
+            only: threads.is_subset(&self.tests).then_some(threads),
+        }
+    }
+
     fn tests_reaching(&self, items: &[usize]) -> Option<Tests> {
         let ran = |&item: &usize| self.journal.ran.get(&Body { item, version: 0 });
         let threads: BTreeSet<String> = items.iter().filter_map(ran).flatten().cloned().collect();
-        (!threads.is_empty()).then(|| Tests {
-            suite: self.suite,
-            only: threads.is_subset(&self.tests).then_some(threads),
-        })
+        (!threads.is_empty()).then(|| self.tests_on(threads))
     }
 }
 

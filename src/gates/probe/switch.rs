@@ -3,8 +3,9 @@
 use ra_ap_syntax::AstNode;
 use ra_ap_syntax::ast::{self, HasName};
 
-use super::runtime::{RUNTIME, Tier};
+use super::runtime::{CANNOT_COMPARE, RUNTIME, Tier};
 use super::splice::{self, Splice};
+use super::statics::Statics;
 use super::version::{self, Version};
 use crate::items::Item;
 use crate::workspace::Edition;
@@ -28,32 +29,35 @@ pub enum Level {
     Rebuilt,
     /// It holds all versions, and the tests see the selected one.
     Switched,
+    /// The runtime can also run any version on other arguments.
+    Compared,
 }
 
 impl<'a> Switch<'a> {
-    pub fn new(item: &'a Item, versions: Vec<Version>, edition: Edition, tier: Tier) -> Self {
-        let syntax = version::parse(&item.function, edition);
-        let (level, obstacle) = if tier == Tier::Stable && syntax.const_token().is_some() {
-            (
-                Level::Untouched,
-                Some("this toolchain cannot trace a `const fn`"),
-            )
-        } else if versions.len() == 1 {
-            (Level::Rebuilt, None)
-        } else {
-            (Level::Switched, None)
-        };
+    pub fn new(
+        item: &'a Item,
+        versions: Vec<Version>,
+        edition: Edition,
+        tier: Tier,
+        statics: &Statics,
+    ) -> Self {
+        let syntax = item.function.syntax(edition);
+        let (mut level, obstacle) = first_level(item, &syntax, tier, statics);
+        if versions.len() == 1 {
+            level = level.min(Level::Rebuilt);
+        }
         Self {
             item,
             versions,
             level,
-            obstacle: obstacle.map(str::to_owned),
+            obstacle,
             syntax,
         }
     }
 
     pub fn step_down(&mut self, error: &str) {
         self.level = match self.level {
+            Level::Compared => Level::Switched,
             Level::Switched => Level::Rebuilt,
             Level::Rebuilt | Level::Untouched => Level::Untouched,
         };
@@ -74,8 +78,50 @@ impl<'a> Switch<'a> {
                 format!("{select}; {}", self.arm(version, body))
             }
             Level::Switched => self.dispatch(&select),
+            Level::Compared => self.comparison(number),
         };
         format!("{} {{ {body} }}", self.signature())
+    }
+
+    /// Hands the arguments and a closure with all versions to the runtime.
+    fn comparison(&self, number: usize) -> String {
+        let mut names = self.parameter_names();
+        let mut values = names.clone();
+        let mut patterns = names.clone();
+        let mut prelude = String::new();
+        if self.receiver().is_some() {
+            names.insert(0, "self".to_owned());
+            values.insert(0, format!("{RUNTIME}::duplicate(&self)"));
+            patterns.insert(0, "__self".to_owned());
+            prelude = format!("{RUNTIME}::overwrite(&mut self, __self);");
+        }
+        let tuple = |parts: &[String]| {
+            parts
+                .iter()
+                .map(|part| format!("{part}, "))
+                .collect::<String>()
+        };
+        let result = match self.result() {
+            None => "()".to_owned(),
+            Some(ast::Type::ImplTraitType(_)) => "_".to_owned(),
+            Some(written) => written.to_string(),
+        };
+        let call = format!(
+            "{RUNTIME}::call({number}, {:?}, ({}), move |__version, ({})| -> {result} {{ {prelude} {} }})",
+            names.join(" "),
+            tuple(&values),
+            tuple(&patterns),
+            self.dispatch("__version"),
+        );
+        if self.syntax.const_token().is_none() {
+            return call;
+        }
+        // A closure cannot be called at compile time.
+        let reference = &self.versions[0];
+        format!(
+            "if {RUNTIME}::running() {{ return {call}; }} {}",
+            self.arm(reference, &reference.body)
+        )
     }
 
     fn dispatch(&self, selector: &str) -> String {
@@ -121,8 +167,10 @@ impl<'a> Switch<'a> {
         let mut splices: Vec<Splice> = patterns
             .map(|(pattern, name)| Splice::replace(pattern.syntax().text_range(), name))
             .collect();
-        let by_value = |receiver: &ast::SelfParam| receiver.kind() == ast::SelfParamKind::Owned;
-        if let Some(receiver) = self.receiver().filter(by_value) {
+        let is_assigned = |receiver: &ast::SelfParam| {
+            self.level == Level::Compared || receiver.kind() == ast::SelfParamKind::Owned
+        };
+        if let Some(receiver) = self.receiver().filter(is_assigned) {
             let text = format!("mut self: {}", receiver_type(&receiver));
             splices.push(Splice::replace(receiver.syntax().text_range(), text));
         }
@@ -148,6 +196,49 @@ impl<'a> Switch<'a> {
     fn result(&self) -> Option<ast::Type> {
         self.syntax.ret_type()?.ty()
     }
+}
+
+/// The highest level that is worth trying, and why it is no higher.
+fn first_level(
+    item: &Item,
+    syntax: &ast::Fn,
+    tier: Tier,
+    statics: &Statics,
+) -> (Level, Option<String>) {
+    let nested = syntax
+        .ret_type()
+        .and_then(|it| it.ty())
+        .map(|it| it.syntax().descendants().skip(1));
+    let (level, obstacle) = if tier == Tier::Stable && syntax.const_token().is_some() {
+        (
+            Level::Untouched,
+            "this toolchain cannot trace a `const fn`".to_owned(),
+        )
+    } else if nested
+        .into_iter()
+        .flatten()
+        .any(|node| ast::ImplTraitType::can_cast(node.kind()))
+    {
+        (
+            Level::Rebuilt,
+            "its result holds an `impl Trait`".to_owned(),
+        )
+    } else if tier < Tier::Comparing {
+        (Level::Switched, CANNOT_COMPARE.to_owned())
+    } else if syntax.async_token().is_some() {
+        (Level::Switched, "it is `async`".to_owned())
+    } else if item
+        .attributes
+        .iter()
+        .any(|attribute| attribute.contains("track_caller"))
+    {
+        (Level::Switched, "it is `#[track_caller]`".to_owned())
+    } else if let Some(name) = statics.used_in(syntax.syntax()) {
+        (Level::Switched, format!("it uses the static `{name}`"))
+    } else {
+        return (Level::Compared, None);
+    };
+    (level, Some(obstacle))
 }
 
 fn receiver_type(receiver: &ast::SelfParam) -> String {

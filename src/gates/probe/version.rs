@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use ra_ap_syntax::ast::{self, HasLoopBody};
-use ra_ap_syntax::{AstNode, SourceFile, SyntaxKind, SyntaxNode, match_ast};
+use ra_ap_syntax::{AstNode, SyntaxKind, SyntaxNode, match_ast};
 
 use super::Branches;
 use super::runtime::RUNTIME;
@@ -28,7 +28,7 @@ struct Branch {
 impl Version {
     /// Numbers its marks from `next_mark` on.
     pub fn new(function: &Function, edition: Edition, next_mark: &mut usize) -> Self {
-        let syntax = parse(function, edition);
+        let syntax = function.syntax(edition);
         let mut splices = Vec::new();
         let mut branches = Vec::new();
         let nodes = syntax
@@ -71,12 +71,6 @@ impl Version {
                 .collect(),
         }
     }
-}
-
-pub fn parse(function: &Function, edition: Edition) -> ast::Fn {
-    let file = SourceFile::parse(function.text(), edition).syntax_node();
-    let found = file.descendants().find_map(ast::Fn::cast);
-    found.expect("a `Function` holds a function")
 }
 
 pub fn parameters(function: &ast::Fn) -> impl Iterator<Item = ast::Pat> + use<> {

@@ -1,0 +1,73 @@
+//! The forked child that compares, and what the test's process does when it dies.
+
+use std::os::fd::AsRawFd;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+
+use super::outcome::Death;
+use super::rehearsal::{self, Rehearsal};
+use super::session::Session;
+use super::{system, Call};
+use crate::plan::{Pick, Plan};
+
+/// How often the reference may die on perturbed inputs before the call is given up.
+const SPARE_LIVES: usize = 4;
+
+pub(super) fn compare(call: &Call, pick: &Pick) {
+    let plan = Plan::get().expect("the pick is from it");
+    if !std::thread::panicking() {
+        let ended = system::with_shared_number(|current| supervise(call, pick, plan, current));
+        if let Err(error) = ended.and_then(|ended| ended) {
+            let why = format!("the test cannot be forked: {error}");
+            plan.journal.record("skipped", &[&call.item, &why]);
+        }
+    }
+    if plan.picks_left.fetch_sub(1, Relaxed) == 1 {
+        system::exit(0);
+    }
+}
+
+/// A child that dies is forked again. The new one repeats the same runs, and knows the outcome of
+/// the fatal one without trying it.
+fn supervise(call: &Call, pick: &Pick, plan: &Plan, current: &AtomicU64) -> std::io::Result<()> {
+    let mut deaths: Vec<(u64, Death)> = Vec::new();
+    let most_deaths = 2 * pick.versions + SPARE_LIVES;
+    while deaths.len() <= most_deaths {
+        let has_hung = |version| hang_marker(plan, call.item, version).exists();
+        let hung: Vec<bool> = (0..pick.versions).map(has_hung).collect();
+        let mut child = || match system::confine(plan.journal.0.as_raw_fd(), current) {
+            Ok(memory) => {
+                let rehearsal = Rehearsal::new(call, &memory, current, &deaths, &hung);
+                let effort = if deaths.len() < most_deaths {
+                    pick.effort
+                } else {
+                    0
+                };
+                Session::run(rehearsal, pick, effort, &plan.journal);
+            }
+            Err(error) => {
+                let why = format!("a forked test cannot be confined: {error}");
+                plan.journal.record("skipped", &[&call.item, &why]);
+            }
+        };
+        let Some(death) = system::fork_and_wait(&mut child)? else {
+            return Ok(());
+        };
+        let run = current.swap(0, Relaxed);
+        if run == 0 {
+            break;
+        }
+        if death == Death::Timeout {
+            std::fs::write(hang_marker(plan, call.item, rehearsal::version_of(run)), "")?;
+        }
+        deaths.push((run, death));
+    }
+    plan.journal
+        .record("skipped", &[&call.item, &"its state cannot be read"]);
+    Ok(())
+}
+
+/// Tells every test process that a version has hung once, so that none waits as long again.
+fn hang_marker(plan: &Plan, item: usize, version: usize) -> PathBuf {
+    plan.path.with_file_name(format!("hung-{item}-{version}"))
+}

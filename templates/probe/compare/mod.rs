@@ -1,0 +1,149 @@
+//! Comparing an item's versions at one of its calls.
+//!
+//! The process forks, so the test never notices. The child reads the arguments into a tree, and
+//! builds a fresh copy from it, or from a perturbed tree, for each version that it runs.
+
+mod builder;
+mod child;
+mod collections;
+mod foreign;
+mod outcome;
+mod perturb;
+mod pointers;
+mod reader;
+mod rehearsal;
+mod scalars;
+mod search;
+mod session;
+mod system;
+mod tree;
+mod wording;
+
+use std::mem::ManuallyDrop;
+use std::ptr;
+
+pub use std::any::type_name;
+
+pub use builder::{Builder, Parts};
+pub use reader::Reader;
+pub use tree::Node;
+
+use crate::trace::Frame;
+
+/// A type that we can take apart and put together. The tool implements it for the workspace's own.
+pub trait Reflect {
+    fn read(&self, reader: &mut Reader) -> Node;
+    fn build(node: &Node, builder: &mut Builder) -> Self;
+}
+
+/// Any type: by `Reflect` where it has it, and as a foreign one otherwise.
+pub trait Value {
+    fn read_value(&self, reader: &mut Reader) -> Node;
+    fn build_value(node: &Node, builder: &mut Builder) -> Self
+    where
+        Self: Sized;
+}
+
+impl<T> Value for T {
+    default fn read_value(&self, reader: &mut Reader) -> Node {
+        foreign::read(self, reader)
+    }
+
+    default fn build_value(node: &Node, builder: &mut Builder) -> Self {
+        foreign::build(node, builder)
+    }
+}
+
+impl<T: Reflect> Value for T {
+    fn read_value(&self, reader: &mut Reader) -> Node {
+        self.read(reader)
+    }
+
+    fn build_value(node: &Node, builder: &mut Builder) -> Self {
+        T::build(node, builder)
+    }
+}
+
+/// Runs the selected version in `body`, after comparing all versions if this call is picked.
+/// `names` are those of the `arguments`, apart by spaces.
+pub const fn call<A, R, F>(item: usize, names: &'static str, arguments: A, body: F) -> R
+where
+    F: FnOnce(usize, A) -> R,
+{
+    const fn never<A, R, F>(_: usize, _: &'static str, _arguments: A, _body: F) -> R {
+        panic!("generated code asks `running()` first")
+    }
+    std::intrinsics::const_eval_select((item, names, arguments, body), never, call_now)
+}
+
+/// A body must say `self`, which only a capture can be called. So `self` is both captured and
+/// passed as an argument, and the body starts by overwriting the one with the other.
+pub const fn duplicate<T>(receiver: &T) -> T {
+    // SAFETY: `overwrite` forgets the original before either is used.
+    unsafe { ptr::read(receiver) }
+}
+
+pub const fn overwrite<T>(receiver: &mut T, duplicate: T) {
+    // SAFETY: it comes from a reference.
+    unsafe { ptr::write(receiver, duplicate) }
+}
+
+fn call_now<A, R, F>(item: usize, names: &'static str, arguments: A, body: F) -> R
+where
+    F: FnOnce(usize, A) -> R,
+{
+    let frame = Frame::enter(item);
+    if let Some(pick) = frame.pick {
+        let call = Call {
+            item,
+            names,
+            arguments: &arguments,
+            build: &|node, builder| leak(A::build_value(node, builder)),
+            // SAFETY: `built` is from `build` and is used once. The body captures only `self`,
+            // which it overwrites.
+            run: &|version, built| unsafe {
+                leak(ptr::read(&body)(version, ptr::read(built.cast())))
+            },
+        };
+        child::compare(&call, pick);
+    }
+    body(frame.version, arguments)
+}
+
+/// A picked call, without its types.
+struct Call<'a> {
+    item: usize,
+    names: &'static str,
+    arguments: &'a dyn Value,
+    build: &'a dyn Fn(&Node, &mut Builder) -> Leaked,
+    run: &'a dyn Fn(usize, Leaked) -> Leaked,
+}
+
+type Leaked = *const dyn Value;
+
+/// The child drops no copy: a destructor may have effects, or meet a poisoned pointer.
+fn leak<T>(value: T) -> Leaked {
+    let value = ManuallyDrop::new(value);
+    // SAFETY: the value moves to memory of its layout, which is never freed.
+    unsafe {
+        let place = allocate(size_of::<T>(), align_of::<T>()) as *mut T;
+        ptr::copy_nonoverlapping(&raw const value as *const T, place, 1);
+        std::mem::transmute(place as *const (dyn Value + '_))
+    }
+}
+
+unsafe fn allocate(size: usize, align: usize) -> *mut u8 {
+    let layout = std::alloc::Layout::from_size_align_unchecked(size.max(1), align);
+    let place = std::alloc::alloc(layout);
+    if place.is_null() {
+        std::alloc::handle_alloc_error(layout);
+    }
+    place
+}
+
+/// Why an input cannot be read or built. It unwinds to the rehearsal.
+struct Obstacle(&'static str);
+
+fn give_up(why: &'static str) -> ! {
+    std::panic::resume_unwind(Box::new(Obstacle(why)))
+}

@@ -1,0 +1,96 @@
+//! What one version did with one input.
+
+use super::tree::{digest_bytes, mix, Node, Shape};
+use super::wording;
+
+pub(super) enum Outcome {
+    /// The result, then all that the caller can still see.
+    Returned(Node),
+    Panicked(String),
+    /// A panic that a release build does not have: an overflow or a debug assertion.
+    DebugPanicked(String),
+    Died(Death),
+    /// The input or the outcome is beyond us, for this reason.
+    Unobserved(String),
+}
+
+/// How a version ended its process.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Death {
+    Timeout,
+    /// A system call that could be felt outside, or that waits for another thread.
+    SideEffect,
+    Crash,
+}
+
+impl Outcome {
+    /// Equal for outcomes that count as the same behaviour.
+    pub fn digest(&self) -> u64 {
+        match self {
+            Self::Returned(tree) => tree.digest(),
+            Self::Panicked(_) => 1,
+            Self::DebugPanicked(_) => 2,
+            Self::Unobserved(_) => 3,
+            Self::Died(death) => mix(4, *death as u64),
+        }
+    }
+
+    /// The type of a part that points to memory which we cannot observe.
+    pub fn blind_spot(&self) -> Option<&'static str> {
+        let mut found = None;
+        self.visit(&mut |node| match &node.shape {
+            Shape::Opaque(opaque) if opaque.blind => found = found.or(Some(node.type_name)),
+            _ => {}
+        });
+        found
+    }
+
+    /// The type and the digest of each opaque part. Equal bytes are equal values, but unequal
+    /// bytes may be padding.
+    pub fn opaque_parts(&self) -> Vec<(&'static str, u64)> {
+        let mut parts = Vec::new();
+        self.visit(&mut |node| {
+            if let Shape::Opaque(opaque) = &node.shape {
+                parts.push((node.type_name, digest_bytes(&opaque.bytes)));
+            }
+        });
+        parts
+    }
+
+    /// What each did, cut down to where they differ.
+    pub fn contrast(&self, other: &Self) -> [String; 2] {
+        let (Self::Returned(one), Self::Returned(other)) = (self, other) else {
+            return [self.summary(), other.summary()];
+        };
+        let differences = wording::differences(one, other);
+        [0, 1].map(|side| {
+            let lines = differences
+                .iter()
+                .map(|it| format!("{} = {}", it.path, it.sides[side]));
+            lines.collect::<Vec<_>>().join("\n")
+        })
+    }
+
+    fn summary(&self) -> String {
+        match self {
+            Self::Returned(tree) => {
+                format!(
+                    "returns {}",
+                    wording::show(tree.child(0).unwrap_or(tree), 240)
+                )
+            }
+            Self::Panicked(message) => format!("panics: {message}"),
+            Self::DebugPanicked(message) => format!("panics in a debug build: {message}"),
+            Self::Died(Death::Timeout) => "never returns".to_owned(),
+            Self::Died(Death::SideEffect) => "has a side effect".to_owned(),
+            Self::Died(Death::Crash) => "crashes, or runs out of stack or memory".to_owned(),
+            Self::Unobserved(why) => why.clone(),
+        }
+    }
+
+    fn visit(&self, visitor: &mut dyn FnMut(&Node)) {
+        if let Self::Returned(tree) = self {
+            tree.visit(&mut |node| visitor(node));
+        }
+    }
+}

@@ -1,0 +1,260 @@
+//! Small changes to an input.
+
+use std::collections::BTreeMap;
+
+use super::tree::{mix, Node, Order, Random, Shape};
+
+/// Of a long list, only this many elements at each end are changed.
+const ENDS: usize = 3;
+const DONORS_PER_TYPE: usize = 12;
+
+/// The values found in the test's input.
+#[derive(Default)]
+pub(super) struct Donors {
+    pub integers: Vec<i128>,
+    by_type: BTreeMap<&'static str, Vec<Node>>,
+}
+
+/// A place in an input.
+pub(super) struct Site {
+    pub path: Vec<usize>,
+    /// It lies behind a private field.
+    pub forged: bool,
+    /// The most promising first.
+    pub changes: Vec<Change>,
+}
+
+#[derive(Clone)]
+pub(super) enum Change {
+    Become(Node),
+    Remove(usize),
+    Clear,
+    /// By this many made-up elements.
+    Grow(usize, u64),
+    Repeat(usize),
+    Swap(usize, usize),
+}
+
+impl Donors {
+    pub fn of(input: &Node) -> Self {
+        let mut donors = Self::default();
+        let mut seen = Vec::new();
+        input.visit(&mut |node| {
+            if let Shape::Integer(value) = node.shape {
+                if !donors.integers.contains(&value) && donors.integers.len() < 64 {
+                    donors.integers.push(value);
+                }
+            }
+            if node.type_name.is_empty() {
+                return;
+            }
+            let known = donors.by_type.entry(node.type_name).or_default();
+            if known.len() < DONORS_PER_TYPE {
+                let key = (node.type_name, node.digest());
+                if !seen.contains(&key) {
+                    seen.push(key);
+                    known.push(node.clone());
+                }
+            }
+        });
+        donors
+    }
+
+    pub fn of_type(&self, type_name: &str) -> &[Node] {
+        self.by_type.get(type_name).map_or(&[], Vec::as_slice)
+    }
+}
+
+pub(super) fn sites(input: &Node, donors: &Donors, random: &mut Random) -> Vec<Site> {
+    let mut finder = Finder {
+        donors,
+        random,
+        path: Vec::new(),
+        sites: Vec::new(),
+    };
+    finder.descend(input, false);
+    finder.sites
+}
+
+impl Change {
+    /// Does nothing where an earlier change has removed the place.
+    pub fn apply(&self, input: &mut Node, path: &[usize]) {
+        let Some(node) = path
+            .iter()
+            .try_fold(input, |node, &index| node.child_mut(index))
+        else {
+            return;
+        };
+        match (self, &mut node.shape) {
+            (Self::Become(other), _) => {
+                if other.type_name.is_empty() || other.type_name == node.type_name {
+                    *node = other.clone();
+                }
+            }
+            (_, Shape::List(Order::Array, _)) if !matches!(self, Self::Swap(..)) => {}
+            (_, Shape::List(_, elements)) => match *self {
+                Self::Remove(index) if index < elements.len() => drop(elements.remove(index)),
+                Self::Clear => elements.clear(),
+                Self::Grow(count, seed) => {
+                    elements.extend((0..count as u64).map(|it| Node::fresh(mix(seed, it), None)));
+                }
+                Self::Repeat(index) if index < elements.len() => {
+                    elements.push(elements[index].clone());
+                }
+                Self::Swap(one, other) if other < elements.len() => elements.swap(one, other),
+                _ => {}
+            },
+            _ => {}
+        }
+    }
+}
+
+struct Finder<'a> {
+    donors: &'a Donors,
+    random: &'a mut Random,
+    path: Vec<usize>,
+    sites: Vec<Site>,
+}
+
+impl Finder<'_> {
+    fn descend(&mut self, node: &Node, forged: bool) {
+        let children: Vec<(usize, bool)> = match &node.shape {
+            Shape::Composite(_, fields) => fields.iter().map(|it| it.open).enumerate().collect(),
+            Shape::List(_, elements) => {
+                let at_an_end = |index: &usize| *index < ENDS || index + ENDS >= elements.len();
+                (0..elements.len())
+                    .filter(at_an_end)
+                    .map(|index| (index, true))
+                    .collect()
+            }
+            Shape::Shared(..) => vec![(0, true)],
+            _ => Vec::new(),
+        };
+        for (index, open) in children {
+            let child = node.child(index).expect("it was just listed");
+            let forged = forged || !open;
+            self.path.push(index);
+            let changes = self.changes(child);
+            if !changes.is_empty() {
+                self.sites.push(Site {
+                    path: self.path.clone(),
+                    forged,
+                    changes,
+                });
+            }
+            self.descend(child, forged);
+            self.path.pop();
+        }
+    }
+
+    fn changes(&mut self, node: &Node) -> Vec<Change> {
+        let mut shapes = Vec::new();
+        let mut changes = Vec::new();
+        match &node.shape {
+            Shape::Integer(value) => {
+                let mut others = self.donors.integers.clone();
+                self.random.shuffle(&mut others);
+                others.truncate(3);
+                let near = [value.saturating_add(1), value.saturating_sub(1), 0];
+                let far = [value.saturating_add(2), value.saturating_mul(2), -1];
+                let all = near.into_iter().chain(others).chain(far);
+                let is_unsigned = node.type_name.starts_with('u');
+                let fits = |other: &i128| other != value && (*other >= 0 || !is_unsigned);
+                shapes.extend(all.filter(fits).map(Shape::Integer));
+            }
+            Shape::Float(value) => {
+                shapes.extend([value + 1.0, value - 1.0, 0.0, -value].map(Shape::Float))
+            }
+            Shape::Flag(value) => shapes.push(Shape::Flag(!value)),
+            Shape::Text(text) => shapes.extend(texts(text).map(Shape::Text)),
+            Shape::Bytes(order, bytes) => {
+                let all = byte_strings(bytes, self.random).into_iter();
+                let fits = |other: &Vec<u8>| *order != Order::Array || other.len() == bytes.len();
+                shapes.extend(all.filter(fits).map(|other| Shape::Bytes(*order, other)));
+            }
+            Shape::Composite(variant, _) if variant.of > 1 => {
+                let mut others: Vec<usize> =
+                    (0..variant.of).filter(|it| *it != variant.number).collect();
+                self.random.shuffle(&mut others);
+                for other in others.iter().chain(&others).take(16) {
+                    changes.push(Change::Become(Node::fresh(
+                        self.random.next(),
+                        Some(*other),
+                    )));
+                }
+            }
+            Shape::List(order, elements) => changes = self.resizings(*order, elements.len()),
+            _ => {}
+        }
+        let type_name = node.type_name;
+        changes.extend(
+            shapes
+                .into_iter()
+                .map(|shape| Change::Become(Node { type_name, shape })),
+        );
+        if !matches!(
+            node.shape,
+            Shape::Integer(_) | Shape::Flag(_) | Shape::Opaque(_)
+        ) {
+            let digest = node.digest();
+            let all = self.donors.of_type(type_name).iter();
+            let mut others: Vec<&Node> = all.filter(|other| other.digest() != digest).collect();
+            self.random.shuffle(&mut others);
+            changes.extend(others.into_iter().take(5).cloned().map(Change::Become));
+        }
+        changes
+    }
+
+    fn resizings(&mut self, order: Order, length: usize) -> Vec<Change> {
+        let mut changes = Vec::new();
+        if order != Order::Array {
+            changes.push(Change::Grow(1, self.random.next()));
+            changes.extend(length.checked_sub(1).map(Change::Remove));
+            changes.push(Change::Grow(3, self.random.next()));
+            if length > 1 {
+                changes.extend([Change::Clear, Change::Remove(0)]);
+            }
+            changes.extend([1, 2, 6].map(|count| Change::Grow(count, self.random.next())));
+        }
+        if order == Order::Sequence && length > 0 {
+            changes.push(Change::Repeat(self.random.below(length)));
+        }
+        if matches!(order, Order::Sequence | Order::Array) && length > 1 {
+            changes.push(Change::Swap(0, length - 1));
+        }
+        changes
+    }
+}
+
+fn texts(text: &str) -> impl Iterator<Item = String> {
+    let mut shorter = text.to_owned();
+    shorter.pop();
+    let tail = text.chars().skip(1).collect();
+    [
+        format!("{text}a"),
+        shorter,
+        String::new(),
+        tail,
+        format!(" {text}"),
+        format!("{text}é"),
+    ]
+    .into_iter()
+}
+
+fn byte_strings(bytes: &[u8], random: &mut Random) -> Vec<Vec<u8>> {
+    let mut all = vec![[bytes, &[1]].concat()];
+    if let Some(last) = bytes.len().checked_sub(1) {
+        for (index, step) in [
+            (0, 1),
+            (last, 1),
+            (last, 255),
+            (random.below(bytes.len()), 128),
+        ] {
+            let mut changed = bytes.to_vec();
+            changed[index] = changed[index].wrapping_add(step);
+            all.push(changed);
+        }
+        all.extend([bytes[..last].to_vec(), Vec::new(), vec![0; bytes.len()]]);
+    }
+    all
+}

@@ -1,0 +1,234 @@
+//! The system calls that fork and confine a child, for 64-bit Linux.
+
+use std::ffi::{c_int, c_long};
+use std::io;
+use std::ops::Range;
+use std::sync::atomic::AtomicU64;
+use std::time::Duration;
+
+use super::outcome::Death;
+
+/// How much more memory a child may map.
+const MEMORY_ALLOWANCE: usize = 512 << 20;
+const SIGPROF: c_int = 27;
+const SIGSYS: c_int = 31;
+
+/// The child's address space.
+pub(super) struct Memory {
+    /// Code and constants.
+    unwritable: Vec<Range<usize>>,
+}
+
+impl Memory {
+    /// Whether `address` is in the heap, a stack or a static.
+    pub fn is_writable(&self, address: usize) -> bool {
+        // SAFETY: it writes one byte for the one page.
+        let is_mapped =
+            || unsafe { mincore(address & !(getpagesize() as usize - 1), 1, &mut 0) == 0 };
+        (1 << 16..1 << 48).contains(&address)
+            && !self.unwritable.iter().any(|range| range.contains(&address))
+            && is_mapped()
+    }
+}
+
+/// Runs `child` in a copy of this process, and waits for it. `None` if it returned.
+pub(super) fn fork_and_wait(child: &mut dyn FnMut()) -> io::Result<Option<Death>> {
+    // SAFETY: a lock that another thread held ends the child, which may not wait for it.
+    let process = check(unsafe { fork() })?;
+    if process == 0 {
+        let ended = std::panic::catch_unwind(std::panic::AssertUnwindSafe(child));
+        exit(if ended.is_ok() { FINISHED } else { 1 });
+    }
+    let mut status = 0;
+    // SAFETY: `status` is writable.
+    while let Err(error) = check(unsafe { waitpid(process, &mut status, 0) }) {
+        if error.kind() != io::ErrorKind::Interrupted {
+            return Err(error);
+        }
+    }
+    Ok(match (status & 0x7f, status >> 8) {
+        (0, FINISHED) => None,
+        (SIGPROF, _) => Some(Death::Timeout),
+        (0 | SIGSYS, _) => Some(Death::SideEffect),
+        _ => Some(Death::Crash),
+    })
+}
+
+/// An exit code that the code under test is unlikely to choose.
+const FINISHED: c_int = 113;
+
+/// Runs no destructors.
+pub(super) fn exit(code: c_int) -> ! {
+    // SAFETY: it has no preconditions.
+    unsafe { _exit(code) }
+}
+
+/// A number that this process shares with the children that it forks while `action` runs.
+pub(super) fn with_shared_number<R>(action: impl FnOnce(&AtomicU64) -> R) -> io::Result<R> {
+    const READ_WRITE: c_int = 3;
+    const SHARED_ANONYMOUS: c_int = 0x21;
+    // SAFETY: the page is new, zeroed, and unmapped only after `action`.
+    unsafe {
+        let page = mmap(0, 8, READ_WRITE, SHARED_ANONYMOUS, -1, 0);
+        if page == usize::MAX {
+            return Err(io::Error::last_os_error());
+        }
+        let result = action(&*(page as *const AtomicU64));
+        munmap(page, 8);
+        Ok(result)
+    }
+}
+
+/// From here on the process dies when it does anything that could be felt outside it, except
+/// through `journal` and `shared`.
+pub(super) fn confine(journal: c_int, shared: &AtomicU64) -> io::Result<Memory> {
+    const SET_DUMPABLE: c_int = 4;
+    const SET_SECCOMP: c_int = 22;
+    const SET_NO_NEW_PRIVS: c_int = 38;
+    const LIMIT_ADDRESS_SPACE: c_int = 9;
+    let mut unwritable = Vec::new();
+    let mut size = MEMORY_ALLOWANCE;
+    for (range, mode) in std::fs::read_to_string("/proc/self/maps")?
+        .lines()
+        .filter_map(mapping)
+    {
+        size += range.len();
+        if !mode.contains('w') && mode != "---p" {
+            unwritable.push(range);
+        } else if mode.ends_with('s') && !range.contains(&(shared.as_ptr() as usize)) {
+            // SAFETY: a write to it now crashes the child, as it should.
+            check(unsafe { mprotect(range.start, range.len(), 1) })?;
+        }
+    }
+    let filter = filter(journal);
+    let program = [filter.len(), filter.as_ptr() as usize];
+    // SAFETY: the pointers are to values of the layouts that the kernel expects.
+    unsafe {
+        // It fails only under a lower limit.
+        setrlimit(LIMIT_ADDRESS_SPACE, &[size, size]);
+        // What the child prints is dropped: `std` takes a closed stream for a sink.
+        close(1);
+        close(2);
+        signal(SIGPROF, 0);
+        signal(SIGSYS, 0);
+        check(prctl(SET_DUMPABLE, 0usize, 0usize, 0usize, 0usize))?;
+        check(prctl(SET_NO_NEW_PRIVS, 1usize, 0usize, 0usize, 0usize))?;
+        check(prctl(SET_SECCOMP, 2usize, &program, 0usize, 0usize))?;
+    }
+    Ok(Memory { unwritable })
+}
+
+/// Kills the process after this much more processor time, however busy the machine is.
+pub(super) fn limit_time(limit: Duration) {
+    const PROFILING_TIMER: c_int = 2;
+    let timer = [
+        0,
+        0,
+        limit.as_secs() as c_long,
+        limit.subsec_micros() as c_long,
+    ];
+    // SAFETY: an `itimerval` is four longs.
+    unsafe { setitimer(PROFILING_TIMER, &timer, 0) };
+}
+
+pub(super) fn processor_time() -> Duration {
+    const THREAD_CLOCK: c_int = 3;
+    let mut time = [0; 2];
+    // SAFETY: a `timespec` is two longs.
+    unsafe { clock_gettime(THREAD_CLOCK, &mut time) };
+    Duration::new(time[0] as u64, time[1] as u32)
+}
+
+/// The program's mutable statics, those of its dependencies included.
+pub(super) fn statics() -> Vec<u8> {
+    // SAFETY: the linker puts these two at the ends of the program's data.
+    unsafe {
+        let (start, end) = (&raw const __data_start, &raw const _end);
+        std::slice::from_raw_parts(start, (start as usize..end as usize).len()).to_vec()
+    }
+}
+
+fn mapping(line: &str) -> Option<(Range<usize>, &str)> {
+    let mut words = line.split(' ');
+    let (start, end) = words.next()?.split_once('-')?;
+    let address = |text| usize::from_str_radix(text, 16).ok();
+    Some((address(start)?..address(end)?, words.next()?))
+}
+
+/// One instruction of a seccomp filter: its operation, two jumps and an operand.
+#[repr(C)]
+struct Instruction(u16, u8, u8, u32);
+
+fn filter(journal: c_int) -> Vec<Instruction> {
+    let load = |offset| Instruction(0x20, 0, 0, offset);
+    let unless = |value, skip| Instruction(0x15, 0, skip, value);
+    let allow = || Instruction(0x06, 0, 0, 0x7fff_0000);
+    let trap = || Instruction(0x06, 0, 0, 0x0003_0000);
+    let mut program = vec![load(0)];
+    for call in calls::HARMLESS {
+        program.extend([unless(call, 1), allow()]);
+    }
+    // A call, the offset of one of its arguments, and the values that are allowed there.
+    const WAKE: u32 = 129;
+    let streams = [1, 2, journal as u32];
+    let narrow = [
+        (calls::WRITE, 16, &streams[..]),
+        (calls::FUTEX, 24, &[WAKE]),
+    ];
+    for (call, argument, values) in narrow {
+        program.extend([unless(call, 2 * values.len() as u8 + 2), load(argument)]);
+        for &value in values {
+            program.extend([unless(value, 1), allow()]);
+        }
+        program.push(trap());
+    }
+    program.push(trap());
+    program
+}
+
+/// `HARMLESS` is mmap, mprotect, munmap, brk, mremap, madvise, mincore, rt_sigaction,
+/// rt_sigprocmask, rt_sigreturn, setitimer, clock_gettime, getrandom, getpid, gettid, tgkill (for
+/// `abort`) and exit_group.
+#[cfg(target_arch = "x86_64")]
+mod calls {
+    pub const HARMLESS: [u32; 17] = [
+        9, 10, 11, 12, 25, 28, 27, 13, 14, 15, 38, 228, 318, 39, 186, 234, 231,
+    ];
+    pub const WRITE: u32 = 1;
+    pub const FUTEX: u32 = 202;
+}
+
+#[cfg(target_arch = "aarch64")]
+mod calls {
+    pub const HARMLESS: [u32; 17] = [
+        222, 226, 215, 214, 216, 233, 232, 134, 135, 139, 103, 113, 278, 172, 178, 131, 94,
+    ];
+    pub const WRITE: u32 = 64;
+    pub const FUTEX: u32 = 98;
+}
+
+fn check(result: c_int) -> io::Result<c_int> {
+    match result {
+        -1 => Err(io::Error::last_os_error()),
+        _ => Ok(result),
+    }
+}
+
+extern "C" {
+    static __data_start: u8;
+    static _end: u8;
+    fn _exit(code: c_int) -> !;
+    fn clock_gettime(clock: c_int, time: *mut [c_long; 2]) -> c_int;
+    fn close(file: c_int) -> c_int;
+    fn fork() -> c_int;
+    fn getpagesize() -> c_int;
+    fn mincore(start: usize, length: usize, resident: *mut u8) -> c_int;
+    fn mmap(start: usize, length: usize, mode: c_int, flags: c_int, file: c_int, at: i64) -> usize;
+    fn mprotect(start: usize, length: usize, mode: c_int) -> c_int;
+    fn munmap(start: usize, length: usize) -> c_int;
+    fn prctl(option: c_int, ...) -> c_int;
+    fn setitimer(which: c_int, new: *const [c_long; 4], old: usize) -> c_int;
+    fn setrlimit(resource: c_int, limits: *const [usize; 2]) -> c_int;
+    fn signal(signal: c_int, handler: usize) -> usize;
+    fn waitpid(process: c_int, status: *mut c_int, options: c_int) -> c_int;
+}

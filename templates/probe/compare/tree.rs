@@ -1,0 +1,169 @@
+//! A value as plain data, which can be perturbed, compared and shown.
+
+#[derive(Clone)]
+pub struct Node {
+    /// A transparent wrapper, such as a reference or a `Mutex`, has the node of its content.
+    pub type_name: &'static str,
+    pub(super) shape: Shape,
+}
+
+#[derive(Clone)]
+pub(super) enum Shape {
+    Integer(i128),
+    Float(f64),
+    Flag(bool),
+    Text(String),
+    Bytes(Order, Vec<u8>),
+    /// A struct, a tuple or an enum's variant.
+    Composite(Variant, Vec<Field>),
+    List(Order, Vec<Node>),
+    /// The content of an `Rc` or `Arc`, with the address that its clones share.
+    Shared(usize, Box<Node>),
+    /// What `Debug` prints, and where the original is.
+    Foreign(String, *const u8),
+    Opaque(Opaque),
+    /// A value that the builder makes up.
+    Fresh {
+        seed: u64,
+        variant: Option<usize>,
+    },
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Variant {
+    pub name: &'static str,
+    pub number: usize,
+    pub of: usize,
+}
+
+#[derive(Clone)]
+pub(super) struct Field {
+    pub name: &'static str,
+    /// Whether a caller can set it.
+    pub open: bool,
+    pub node: Node,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Order {
+    Array,
+    Sequence,
+    Set,
+    /// Its elements are pairs.
+    Map,
+}
+
+#[derive(Clone)]
+pub(super) struct Opaque {
+    pub bytes: Vec<u8>,
+    /// It points to memory that could hold anything.
+    pub blind: bool,
+}
+
+impl Node {
+    pub(super) fn fresh(seed: u64, variant: Option<usize>) -> Self {
+        Self {
+            type_name: "",
+            shape: Shape::Fresh { seed, variant },
+        }
+    }
+
+    pub(super) fn child(&self, index: usize) -> Option<&Node> {
+        match &self.shape {
+            Shape::Composite(_, fields) => fields.get(index).map(|field| &field.node),
+            Shape::List(_, elements) => elements.get(index),
+            Shape::Shared(_, content) if index == 0 => Some(content),
+            _ => None,
+        }
+    }
+
+    pub(super) fn child_mut(&mut self, index: usize) -> Option<&mut Node> {
+        match &mut self.shape {
+            Shape::Composite(_, fields) => fields.get_mut(index).map(|field| &mut field.node),
+            Shape::List(_, elements) => elements.get_mut(index),
+            Shape::Shared(_, content) if index == 0 => Some(content),
+            _ => None,
+        }
+    }
+
+    /// Itself first.
+    pub(super) fn visit<'a>(&'a self, visitor: &mut dyn FnMut(&'a Node)) {
+        visitor(self);
+        let mut index = 0;
+        while let Some(child) = self.child(index) {
+            child.visit(visitor);
+            index += 1;
+        }
+    }
+
+    /// Equal for equal values, and the same in every process. It leaves out opaque bytes.
+    pub(super) fn digest(&self) -> u64 {
+        match &self.shape {
+            Shape::Integer(value) => mix(*value as u64, (*value >> 64) as u64),
+            Shape::Float(value) if value.is_nan() => 1,
+            Shape::Float(value) => mix(2, value.to_bits()),
+            Shape::Flag(value) => mix(3, *value as u64),
+            Shape::Text(text) | Shape::Foreign(text, _) => digest_bytes(text.as_bytes()),
+            Shape::Bytes(_, bytes) => digest_bytes(bytes),
+            Shape::Composite(variant, fields) => {
+                let mut sum = mix(4, variant.number as u64);
+                for field in fields {
+                    sum = mix(sum, field.node.digest());
+                }
+                sum
+            }
+            Shape::List(_, elements) => {
+                let mut sum = mix(5, elements.len() as u64);
+                for element in elements {
+                    sum = mix(sum, element.digest());
+                }
+                sum
+            }
+            Shape::Shared(_, content) => content.digest(),
+            Shape::Opaque(_) => 6,
+            Shape::Fresh { seed, variant } => mix(*seed, variant.unwrap_or(usize::MAX) as u64),
+        }
+    }
+}
+
+pub(super) fn digest_bytes(bytes: &[u8]) -> u64 {
+    let mut sum = bytes.len() as u64;
+    for &byte in bytes {
+        sum = mix(sum, byte as u64);
+    }
+    sum
+}
+
+/// The finaliser of SplitMix64, over both numbers.
+pub(super) fn mix(one: u64, other: u64) -> u64 {
+    let mut bits = (one.wrapping_add(0x9e37_79b9_7f4a_7c15))
+        .wrapping_mul(0xff51_afd7_ed55_8ccd)
+        .rotate_left(31)
+        ^ other;
+    bits = (bits ^ (bits >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    bits = (bits ^ (bits >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+    bits ^ (bits >> 31)
+}
+
+pub(super) struct Random(pub u64);
+
+impl Random {
+    pub fn next(&mut self) -> u64 {
+        self.0 = mix(self.0, 7);
+        self.0
+    }
+
+    pub fn below(&mut self, bound: usize) -> usize {
+        (self.next() % bound as u64) as usize
+    }
+
+    pub fn choose<'a, T>(&mut self, choices: &'a [T]) -> Option<&'a T> {
+        choices.get(self.below(choices.len().max(1)))
+    }
+
+    pub fn shuffle<T>(&mut self, list: &mut [T]) {
+        for last in (1..list.len()).rev() {
+            list.swap(last, self.below(last + 1));
+        }
+    }
+}
