@@ -43,7 +43,11 @@ pub fn on_deep_stack<T: Send>(work: impl FnOnce() -> T + Send) -> T {
 
 /// The last segment of the macro's path.
 pub fn macro_name(call: &Macro) -> String {
-    let last = call.path.segments.last();
+    last_name(&call.path)
+}
+
+pub fn last_name(path: &syn::Path) -> String {
+    let last = path.segments.last();
     last.map(|last| name(&last.ident)).unwrap_or_default()
 }
 

@@ -154,10 +154,14 @@ impl<'a> Filling<'a, '_> {
                     && !self.unreached.contains(&item.id)
                 {
                     // Asking for every variant makes a second run propose what the first has judged.
-                    let wanted = self.table.variants.len();
+                    let request = rules::Request {
+                        variants: self.table.variants.len(),
+                        least_distance: self.table.least_distance,
+                        seed: self.judge.options.seed(),
+                    };
                     let history = histories.entry(&item.id).or_default();
                     proposals.extend(self.judge.timed("rules", || {
-                        rules::propose(inventory, item, wanted, self.judge.options.seed(), history)
+                        rules::propose(inventory, item, request, history)
                     }));
                 }
             }

@@ -1,0 +1,213 @@
+//! Iterator chains, as loops or in the other direction.
+
+use quote::ToTokens;
+use syn::{Expr, Pat};
+
+use super::parts::{Call, can_call, inlinable, require, unbraced};
+use crate::gates::syntax::words;
+use crate::sources::rules::knowledge::{Type, is_place, mentions};
+use crate::sources::rules::site::Site;
+
+/// A chain that ends in `count`, `any`, `all`, `sum` or `collect` becomes a `for` loop.
+pub fn chain_to_loop(site: &Site, expr: &Expr) -> Option<String> {
+    let call = Call::of(site, expr).filter(|_| !site.in_condition)?;
+    let mut body = Loop::over(site, call.receiver)?;
+    let item = site.ty(call.receiver).argument(0);
+    let (name, start, step) = match call.parts() {
+        ("count", []) if body.is_filtered => {
+            let count = site.fresh("count");
+            (count.clone(), "0_usize".into(), format!("{count} += 1;"))
+        }
+        ("sum", []) => {
+            let Type::Integer(ty) = item.peeled() else {
+                return None;
+            };
+            let total = site.fresh("total");
+            require(!ty.is_empty() && !site.facts.defines_function("sum"))?;
+            (
+                total.clone(),
+                format!("0_{ty}"),
+                format!("{total} += {};", body.current),
+            )
+        }
+        (method @ ("any" | "all"), [test]) => {
+            let (is_any, test) = (method == "any", body.enter(test, false)?);
+            let test = if is_any {
+                site.operand(test)
+            } else {
+                super::parts::negated(site, test)?
+            };
+            let flag = site.fresh(if is_any { "found" } else { "holds" });
+            (
+                flag.clone(),
+                (!is_any).to_string(),
+                format!("if {test} {{\n{flag} = {is_any};\nbreak;\n}}"),
+            )
+        }
+        ("collect", []) => {
+            let (kind, items) = (site.ty(expr).std_name(), site.fresh("items"));
+            let step = body.store(&items, kind, &item)?;
+            (items, format!("{kind}::new()"), step)
+        }
+        _ => return None,
+    };
+    Some(format!(
+        "{{\nlet mut {name} = {start};\n{}\n{name}\n}}",
+        body.around(&step)
+    ))
+}
+
+/// `count`, `any` and `all` walk a pure chain from its end.
+pub fn search_backwards(site: &Site, expr: &Expr) -> Option<String> {
+    let call = Call::of(site, expr)?;
+    require(matches!(call.method.as_str(), "count" | "any" | "all") && site.is_pure(expr))?;
+    require(site.ty(call.receiver).iteration()?.is_reversible && !mentions(call.receiver, "rev"))?;
+    can_call(site, &["rev"])?;
+    let arguments: String = call.arguments.iter().map(|test| site.text(test)).collect();
+    Some(format!(
+        "{}.rev().{}({arguments})",
+        site.operand(call.receiver),
+        call.method
+    ))
+}
+
+/// A `for` loop that is being written, adaptor by adaptor.
+pub struct Loop<'a> {
+    site: &'a Site<'a>,
+    source: String,
+    pattern: String,
+    lines: String,
+    open_blocks: usize,
+    /// The item so far, as an expression that has to be used once.
+    current: String,
+    is_filtered: bool,
+    /// The words of the patterns so far, which later closures must not see.
+    bound: Vec<String>,
+}
+
+impl<'a> Loop<'a> {
+    pub fn over(site: &'a Site, chain: &Expr) -> Option<Self> {
+        site.ty(chain).iteration()?;
+        // Items are then dropped at other times than in the chain, which must not show.
+        require(site.facts.is_inert(&site.ty(chain).argument(0)))?;
+        let adaptor =
+            Call::of(site, chain).filter(|call| site.ty(call.receiver).iteration().is_some());
+        let mut this = match &adaptor {
+            Some(call) if matches!(call.method.as_str(), "map" | "filter" | "copied") => {
+                Self::over(site, call.receiver)?
+            }
+            _ => return Self::starting_at(site, chain),
+        };
+        let call = adaptor?;
+        this.is_filtered = call.method == "filter";
+        match call.parts() {
+            ("map", [mapping]) => this.current = site.operand(this.enter(mapping, false)?),
+            ("filter", [test]) => {
+                let test = site.operand(this.enter(test, true)?);
+                this.lines += &format!("if {test} {{\n");
+                this.open_blocks += 1;
+            }
+            _ => this.current = format!("(*{})", this.current),
+        }
+        Some(this)
+    }
+
+    /// The statement that adds the item to a collection of this kind.
+    pub fn store(&mut self, collection: &str, kind: &str, item: &Type) -> Option<String> {
+        let facts = self.site.facts;
+        let is_key = |key: &Type| {
+            let compares = if kind.starts_with("Hash") {
+                facts.is_hashable(key)
+            } else {
+                facts.is_ordered(key)
+            };
+            compares && !facts.holds_reference(key)
+        };
+        can_call(self.site, &["push", "push_back", "insert"])?;
+        Some(match kind {
+            "Vec" => format!("{collection}.push({});", self.current),
+            "VecDeque" => format!("{collection}.push_back({});", self.current),
+            "BTreeSet" | "HashSet" if is_key(item) => {
+                format!("{collection}.insert({});", self.current)
+            }
+            "BTreeMap" | "HashMap"
+                if matches!(item, Type::Tuple(_)) && is_key(&item.argument(0)) =>
+            {
+                let (key, value) = (self.site.fresh("key"), self.site.fresh("value"));
+                self.bind(&format!("({key}, {value})"));
+                format!("{collection}.insert({key}, {value});")
+            }
+            _ => return None,
+        })
+    }
+
+    pub fn shadows(&self, code: &Expr) -> bool {
+        self.bound.iter().any(|name| mentions(code, name))
+    }
+
+    pub fn around(&self, step: &str) -> String {
+        let closing = "}\n".repeat(self.open_blocks);
+        format!(
+            "for {} in {} {{\n{}{step}\n{closing}}}",
+            self.pattern, self.source, self.lines
+        )
+    }
+
+    fn starting_at(site: &'a Site, source: &Expr) -> Option<Self> {
+        // An iterator in a variable may be used again, and a loop would take it.
+        require(!is_place(source) && site.has_inert_temporaries(source))?;
+        let item = site.fresh("item");
+        Some(Self {
+            site,
+            source: site.operand(source),
+            pattern: item.clone(),
+            lines: String::new(),
+            open_blocks: 0,
+            current: item,
+            is_filtered: false,
+            bound: Vec::new(),
+        })
+    }
+
+    /// Binds a closure's parameter to the item, and returns its body.
+    fn enter<'e>(&mut self, closure: &'e Expr, by_reference: bool) -> Option<&'e Expr> {
+        let closure = inlinable(self.site, closure)?;
+        let (pattern, body) = (closure.inputs.first()?, unbraced(&closure.body));
+        let names: Vec<_> = words(pattern.to_token_stream())
+            .into_iter()
+            .filter(|word| {
+                word.starts_with(|c: char| c.is_alphabetic() || c == '_')
+                    && word != "_"
+                    && word != "mut"
+            })
+            .collect();
+        let captures = |name: &String| !names.contains(name) && mentions(body, name);
+        require(!self.bound.iter().any(captures) && !mentions(pattern, "ref"))?;
+        require(!matches!(body, Expr::Block(_)) && self.site.has_inert_temporaries(body))?;
+        self.bound.extend(names);
+        if !by_reference {
+            self.bind(&self.site.text(pattern));
+            return Some(body);
+        }
+        if self.current != self.pattern {
+            let kept = self.site.fresh("kept");
+            self.bind(&kept);
+            self.current = kept;
+        }
+        self.lines += &match pattern {
+            Pat::Reference(inner) if super::parts::is_variable(&inner.pat) => {
+                format!("let {} = {};\n", self.site.text(&inner.pat), self.current)
+            }
+            _ => format!("let {} = &{};\n", self.site.text(pattern), self.current),
+        };
+        Some(body)
+    }
+
+    fn bind(&mut self, pattern: &str) {
+        if self.lines.is_empty() && self.current == self.site.fresh("item") {
+            self.pattern = pattern.into();
+        } else if self.current != pattern {
+            self.lines += &format!("let {pattern} = {};\n", self.current);
+        }
+    }
+}

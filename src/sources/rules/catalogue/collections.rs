@@ -1,0 +1,159 @@
+//! Other operations of the standard collections that give the same answer.
+
+use syn::Expr;
+
+use super::parts::{Call, borrowed, can_call, require};
+use crate::sources::rules::knowledge::{Type, is_place};
+use crate::sources::rules::site::Site;
+
+/// A lookup in a B-tree takes the least key that is not smaller.
+pub fn look_up_from_above(site: &Site, expr: &Expr) -> Option<String> {
+    look_up(site, expr, |key| format!("range({key}..).next()"))
+}
+
+/// A lookup in a B-tree takes the greatest key that is not larger.
+pub fn look_up_from_below(site: &Site, expr: &Expr) -> Option<String> {
+    look_up(site, expr, |key| format!("range(..={key}).next_back()"))
+}
+
+/// `set.first()` takes one step of an iterator.
+pub fn end_by_iterator(site: &Site, expr: &Expr) -> Option<String> {
+    let call = Call::of(site, expr)?;
+    let step = match (kind(site, &call), call.method.as_str()) {
+        ("BTreeSet", "first") | ("BTreeMap", "first_key_value") => "next",
+        ("BTreeSet", "last") | ("BTreeMap", "last_key_value") => "next_back",
+        _ => return None,
+    };
+    can_call(site, &["iter", step])?;
+    Some(format!("{}.iter().{step}()", site.operand(call.receiver)))
+}
+
+/// A B-tree is empty when it has no first entry.
+pub fn empty_without_first(site: &Site, expr: &Expr) -> Option<String> {
+    emptiness(site, expr, "first")
+}
+
+/// A B-tree is empty when it has no last entry.
+pub fn empty_without_last(site: &Site, expr: &Expr) -> Option<String> {
+    emptiness(site, expr, "last")
+}
+
+/// `a.is_disjoint(b)` and `a.is_subset(b)` look up each member of `a`.
+pub fn relate_by_members(site: &Site, expr: &Expr) -> Option<String> {
+    let call = Call::of(site, expr)?;
+    let (not, other) = match call.parts() {
+        ("is_disjoint", [other]) => ("!", *other),
+        ("is_subset", [other]) => ("", *other),
+        _ => return None,
+    };
+    require(kind(site, &call).ends_with("Set") && site.is_pure(expr))?;
+    can_call(site, &["iter", "all", "contains"])?;
+    let (set, other) = (
+        site.operand(call.receiver),
+        site.operand(borrowed(other).unwrap_or(other)),
+    );
+    let member = site.fresh("member");
+    Some(format!(
+        "{set}.iter().all(|{member}| {not}{other}.contains({member}))"
+    ))
+}
+
+/// `list.contains(x)` searches from the end.
+pub fn contains_backwards(site: &Site, expr: &Expr) -> Option<String> {
+    let call = Call::of(site, expr)?;
+    let ("contains", [wanted]) = call.parts() else {
+        return None;
+    };
+    require(is_list(site, &call) && site.is_pure(expr))?;
+    can_call(site, &["iter", "rev", "any"])?;
+    let (list, element) = (site.operand(call.receiver), site.fresh("element"));
+    let test = match borrowed(wanted) {
+        Some(value) => format!("*{element} == {}", site.operand(value)),
+        None => format!("{element} == {}", site.operand(wanted)),
+    };
+    Some(format!("{list}.iter().rev().any(|{element}| {test})"))
+}
+
+/// Where equal elements are the same, a stable and an unstable sort agree.
+pub fn other_sort(site: &Site, expr: &Expr) -> Option<String> {
+    let call = Call::of(site, expr)?;
+    let method = match call.method.as_str() {
+        "sort" => "sort_unstable",
+        // The stable sort allocates.
+        "sort_unstable" if !site.is_no_std() => "sort",
+        _ => return None,
+    };
+    let element = site.ty(call.receiver).peeled().argument(0);
+    require(
+        is_list(site, &call)
+            && site.facts.is_ordered(&element)
+            && !site.facts.holds_reference(&element),
+    )?;
+    can_call(site, &[method])?;
+    Some(format!("{}.{method}()", site.operand(call.receiver)))
+}
+
+fn look_up(site: &Site, expr: &Expr, nearest: fn(&str) -> String) -> Option<String> {
+    let call = Call::of(site, expr)?;
+    let (method, [argument]) = call.parts() else {
+        return None;
+    };
+    let key_type = site.ty(call.receiver).peeled().argument(0);
+    let (key, given) = match borrowed(argument) {
+        Some(key) => (site.operand(key), site.ty(key).clone()),
+        None => (
+            format!("(*{})", site.operand(argument)),
+            site.ty(argument).dereferenced(),
+        ),
+    };
+    require(
+        site.is_pure(expr)
+            && given == key_type
+            && site.facts.is_copy(&given)
+            && !given.is_reference(),
+    )?;
+    can_call(site, &["range", "next", "next_back"])?;
+    let nearest = format!("{}.{}", site.operand(call.receiver), nearest(&key));
+    let (found, value) = (site.fresh("found"), site.fresh("value"));
+    Some(match (kind(site, &call), method) {
+        ("BTreeSet", "contains") => format!("{nearest} == Some({})", site.operand(argument)),
+        ("BTreeMap", "contains_key") => {
+            format!("{nearest}.map(|({found}, _)| *{found}) == Some({key})")
+        }
+        ("BTreeMap", "get") => {
+            format!(
+                "{nearest}.filter(|({found}, _)| **{found} == {key}).map(|(_, {value})| {value})"
+            )
+        }
+        _ => return None,
+    })
+}
+
+fn emptiness(site: &Site, expr: &Expr, end: &str) -> Option<String> {
+    let (test, expr) = match expr {
+        Expr::Unary(not) if matches!(not.op, syn::UnOp::Not(_)) => ("is_some", &*not.expr),
+        _ => ("is_none", expr),
+    };
+    let call = Call::of(site, expr)?;
+    let entry = match (kind(site, &call), call.method.as_str()) {
+        ("BTreeSet", "is_empty") => end.into(),
+        ("BTreeMap", "is_empty") => format!("{end}_key_value"),
+        _ => return None,
+    };
+    can_call(site, &[&entry])?;
+    Some(format!(
+        "{}.{entry}().{test}()",
+        site.operand(call.receiver)
+    ))
+}
+
+fn kind(site: &Site, call: &Call) -> &'static str {
+    site.ty(call.receiver).peeled().std_name()
+}
+
+fn is_list(site: &Site, call: &Call) -> bool {
+    matches!(
+        site.ty(call.receiver).peeled(),
+        Type::Slice(_) | Type::Std("Vec", _)
+    )
+}

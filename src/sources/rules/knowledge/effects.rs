@@ -1,0 +1,163 @@
+//! What decides whether code may move: jumps out of it, and values whose drop can be seen.
+
+use quote::ToTokens;
+use syn::visit::{self, Visit};
+use syn::{Expr, Macro, Pat, Stmt};
+
+use super::facts::Facts;
+use super::inference::Knowledge;
+use crate::gates::syntax::{self, macro_name, words};
+
+/// Macros that neither jump nor declare anything of their own.
+const KNOWN_MACROS: &str = "assert assert_eq assert_ne debug_assert debug_assert_eq debug_assert_ne format matches panic unreachable vec write writeln trace debug info warn error";
+
+/// Whether control can leave `expr` other than by finishing or panicking. It cannot move into or
+/// out of a closure then.
+pub fn escapes(facts: &Facts, expr: &impl ToTokens) -> bool {
+    let words = words(expr.to_token_stream());
+    let jumps = ["return", "?", "break", "continue", "await", "yield"];
+    let calls_unknown_macro = |call: &[String]| {
+        call[1] == "!"
+            && ["(", "[", "{"].contains(&call[2].as_str())
+            && call[0].starts_with(|c: char| c == '_' || c.is_alphabetic())
+            && !["if", "while", "match"].contains(&call[0].as_str())
+            && !is_known(facts, &call[0])
+    };
+    words.iter().any(|word| jumps.contains(&word.as_str()))
+        || words.windows(3).any(calls_unknown_macro)
+}
+
+/// Whether `name` occurs in `code`, format strings included.
+pub fn mentions(code: &impl ToTokens, name: &str) -> bool {
+    let is_name = |word: &String| word == name || (word.contains('"') && word.contains(name));
+    words(code.to_token_stream()).iter().any(is_name)
+}
+
+pub fn is_known_macro(facts: &Facts, call: &Macro) -> bool {
+    is_known(facts, &macro_name(call))
+}
+
+fn is_known(facts: &Facts, name: &str) -> bool {
+    KNOWN_MACROS.split(' ').any(|known| known == name) && !facts.macros.contains(name)
+}
+
+impl Knowledge<'_> {
+    /// Whether nobody can tell when the temporaries of `expr` are dropped. A lock guard in an `if`
+    /// is released before the branches, and one in a `match` after them.
+    pub fn has_inert_temporaries(&self, expr: &Expr) -> bool {
+        let is_inert = |operand: &Expr| is_place(operand) || self.facts.is_inert(self.ty(operand));
+        holds_throughout(expr, &|expr| match expr {
+            Expr::MethodCall(syn::ExprMethodCall {
+                receiver: operand, ..
+            })
+            | Expr::Field(syn::ExprField { base: operand, .. })
+            | Expr::Index(syn::ExprIndex { expr: operand, .. })
+            | Expr::Reference(syn::ExprReference { expr: operand, .. })
+            | Expr::Unary(syn::ExprUnary { expr: operand, .. })
+            | Expr::Let(syn::ExprLet { expr: operand, .. }) => {
+                (!is_inert(operand)).then_some(false)
+            }
+            Expr::Binary(both) => {
+                (!is_inert(&both.left) || !is_inert(&both.right)).then_some(false)
+            }
+            // Their branches and bodies drop their own temporaries.
+            Expr::Match(choice) => Some(self.is_inert_subject(&choice.expr)),
+            Expr::If(branch) => {
+                Some(!mentions(&branch.cond, "let") || self.has_inert_temporaries(&branch.cond))
+            }
+            Expr::Closure(_) | Expr::ForLoop(_) | Expr::Loop(_) | Expr::While(_) => Some(true),
+            Expr::Block(inner) => Some(self.has_inert_tail(&inner.block.stmts)),
+            Expr::Macro(call) => {
+                let diverges = matches!(macro_name(&call.mac).as_str(), "panic" | "unreachable");
+                Some(diverges || self.is_pure(expr))
+            }
+            _ => None,
+        })
+    }
+
+    /// The same for an expression that a pattern is matched against.
+    pub fn is_inert_subject(&self, expr: &Expr) -> bool {
+        (is_place(expr) || self.facts.is_inert(self.ty(expr))) && self.has_inert_temporaries(expr)
+    }
+
+    /// Whether nobody can tell how long `subject` is held while `pattern` is matched against it.
+    pub fn can_hold(&self, pattern: &Pat, subject: &Expr) -> bool {
+        // After `Some(x)` nothing is left to drop.
+        let takes_all = matches!(pattern, Pat::TupleStruct(some) if some.path.is_ident("Some")
+            && matches!(some.elems.first(), Some(Pat::Ident(inner)) if inner.by_ref.is_none() && inner.subpat.is_none() && !inner.ident.to_string().starts_with(char::is_uppercase)));
+        let is_option = self.ty(subject).std_name() == "Option";
+        self.is_inert_subject(subject)
+            || (takes_all && is_option && self.has_inert_temporaries(subject))
+    }
+
+    /// Whether the value of a block has inert temporaries. Before edition 2024 they outlive
+    /// the block's variables.
+    pub fn has_inert_tail(&self, statements: &[Stmt]) -> bool {
+        match statements.last() {
+            Some(Stmt::Expr(tail, None)) => self.has_inert_temporaries(tail),
+            Some(Stmt::Macro(tail)) => tail.semi_token.is_some(),
+            _ => true,
+        }
+    }
+
+    /// Whether a closure captures nothing whose drop can be seen, and no copy that it could change.
+    pub fn owns_nothing(&self, closure: &syn::ExprClosure) -> bool {
+        let is_parameter = |name: &syn::Ident| {
+            let mut inputs = closure.inputs.iter();
+            inputs.any(|input| matches!(input, Pat::Ident(own) if own.ident == *name))
+        };
+        closure.capture.is_none() && self.moves_nothing(&closure.body, &is_parameter)
+    }
+
+    /// Whether a closure around `code` would only borrow or copy what it does not `declare`.
+    pub fn moves_nothing(&self, code: &Expr, declares: &dyn Fn(&syn::Ident) -> bool) -> bool {
+        let is_inert = |expr: &Expr| self.facts.is_inert(self.ty(expr));
+        holds_throughout(code, &|expr| match expr {
+            Expr::Reference(inner) if is_place(&inner.expr) => Some(true),
+            Expr::Field(_) if is_place(expr) && self.facts.is_copy(self.ty(expr)) => Some(true),
+            Expr::Path(_) if syntax::variable(expr).is_some_and(declares) => Some(true),
+            Expr::Path(_) => Some(!self.variable_uses.contains(&(expr as _)) || is_inert(expr)),
+            Expr::Closure(inner) if inner.capture.is_some() => Some(false),
+            Expr::Macro(_) => Some(self.is_pure(expr)),
+            _ => None,
+        })
+    }
+}
+
+/// Whether it names memory that is already there, so that naming it twice changes nothing.
+pub fn is_place(expr: &Expr) -> bool {
+    match expr {
+        Expr::Paren(inner) => is_place(&inner.expr),
+        Expr::Path(_) => syntax::variable(expr)
+            .is_some_and(|name| !name.to_string().starts_with(char::is_uppercase)),
+        Expr::Unary(unary) => matches!(unary.op, syn::UnOp::Deref(_)) && is_place(&unary.expr),
+        Expr::Field(syn::ExprField { base, .. }) => is_place(base),
+        _ => false,
+    }
+}
+
+/// `decide` answers for an expression, or leaves the answer to its parts.
+fn holds_throughout(expr: &Expr, decide: &dyn Fn(&Expr) -> Option<bool>) -> bool {
+    struct Search<'a> {
+        decide: &'a dyn Fn(&Expr) -> Option<bool>,
+        holds: bool,
+    }
+    impl Visit<'_> for Search<'_> {
+        fn visit_expr(&mut self, expr: &Expr) {
+            match (self.decide)(expr) {
+                Some(holds) => self.holds &= holds,
+                None => visit::visit_expr(self, expr),
+            }
+        }
+
+        fn visit_macro(&mut self, _: &Macro) {
+            self.holds = false;
+        }
+    }
+    let mut search = Search {
+        decide,
+        holds: true,
+    };
+    search.visit_expr(expr);
+    search.holds
+}

@@ -1,0 +1,238 @@
+//! The type of each expression of a function, and whether it is pure: it has no effect, cannot
+//! panic and ends, so it can be moved, repeated or left out.
+
+use std::collections::{HashMap, HashSet};
+
+use syn::visit::{self, Visit};
+use syn::{BinOp, Block, Expr, FnArg, Lit, Pat, ReturnType, Signature, Stmt, UnOp};
+
+use super::facts::{Context, Facts};
+use super::library;
+use super::types::{Iteration, Type};
+use crate::gates::syntax::{self, Matches, last_name, name, variable};
+use crate::items::Item;
+use crate::workspace::Edition;
+
+#[derive(Clone, Default)]
+pub struct Value {
+    pub ty: Type,
+    pub is_pure: bool,
+}
+
+/// It identifies expressions by address, so it holds only for the tree that it was inferred from.
+pub struct Knowledge<'a> {
+    pub facts: &'a Facts,
+    /// The function's return type.
+    pub result: Type,
+    pub(super) is_body_pure: bool,
+    pub(super) context: Context,
+    pub(super) values: HashMap<*const Expr, Value>,
+    /// The variables in scope, innermost last.
+    pub(super) variables: Vec<(String, Type)>,
+    /// The uses of variables, as opposed to constants and functions.
+    pub(super) variable_uses: HashSet<*const Expr>,
+}
+
+impl Value {
+    pub fn pure(ty: Type) -> Self {
+        Self { ty, is_pure: true }
+    }
+
+    pub fn impure(ty: Type) -> Self {
+        Self { ty, is_pure: false }
+    }
+}
+
+impl<'a> Knowledge<'a> {
+    pub fn of(facts: &'a Facts, item: &Item, function: &syn::ItemFn, edition: Edition) -> Self {
+        let header = item
+            .owner
+            .block()
+            .map(|block| format!("{}\n{{}}", block.header));
+        let context = match header.map(|header| syntax::parse(&header, edition)) {
+            Some(Ok(syn::Item::Impl(block))) => Context::inside(&block, facts),
+            Some(Ok(syn::Item::Trait(block))) => Context::default().with(&block.generics),
+            _ => Context::default(),
+        };
+        Self::infer(facts, &context, &function.sig, &function.block)
+    }
+
+    pub(super) fn infer(
+        facts: &'a Facts,
+        context: &Context,
+        signature: &Signature,
+        body: &Block,
+    ) -> Self {
+        let mut this = Self {
+            facts,
+            result: Type::Tuple(Vec::new()),
+            is_body_pure: true,
+            context: context.with(&signature.generics),
+            values: HashMap::new(),
+            variables: Vec::new(),
+            variable_uses: HashSet::new(),
+        };
+        if let ReturnType::Type(_, ty) = &signature.output {
+            this.result = this.resolve(ty);
+        }
+        for input in &signature.inputs {
+            let (FnArg::Receiver(syn::Receiver { ty, .. }) | FnArg::Typed(syn::PatType { ty, .. })) =
+                input;
+            let ty = this.resolve(ty);
+            this.is_body_pure &= facts.is_inert(&ty);
+            match input {
+                FnArg::Receiver(_) => this.variables.push(("self".into(), ty)),
+                FnArg::Typed(typed) => this.bind(&typed.pat, &ty),
+            }
+        }
+        this.is_body_pure &= this.block(body).is_pure;
+        if let Some(Stmt::Expr(tail, None)) = body.stmts.last() {
+            this.expect(tail, this.result.clone());
+        }
+        this
+    }
+
+    pub fn ty(&self, expr: &Expr) -> &Type {
+        static UNKNOWN: Type = Type::Unknown;
+        self.values
+            .get(&(expr as _))
+            .map_or(&UNKNOWN, |value| &value.ty)
+    }
+
+    pub fn is_pure(&self, expr: &Expr) -> bool {
+        self.values
+            .get(&(expr as _))
+            .is_some_and(|value| value.is_pure)
+    }
+
+    pub fn resolve(&self, ty: &syn::Type) -> Type {
+        self.facts.resolve(ty, &self.context)
+    }
+
+    /// Only its context says what `collect` makes.
+    pub(super) fn expect(&mut self, expr: &Expr, ty: Type) {
+        if matches!(expr, Expr::MethodCall(call) if call.method == "collect" && call.turbofish.is_none())
+        {
+            self.values.insert(expr, Value::impure(ty));
+        }
+    }
+
+    pub(super) fn block(&mut self, block: &Block) -> Value {
+        let outer = self.variables.len();
+        let mut result = Value::pure(Type::Tuple(Vec::new()));
+        for statement in &block.stmts {
+            if let Stmt::Item(
+                syn::Item::Const(syn::ItemConst { ident, .. })
+                | syn::Item::Fn(syn::ItemFn {
+                    sig: Signature { ident, .. },
+                    ..
+                }),
+            ) = statement
+            {
+                self.variables.push((name(ident), Type::Unknown));
+            }
+        }
+        for statement in &block.stmts {
+            let value = self.statement(statement);
+            result.is_pure &= value.is_pure;
+            result.ty = match statement {
+                Stmt::Expr(_, None) => value.ty,
+                _ => Type::Unknown,
+            };
+        }
+        self.variables.truncate(outer);
+        result
+    }
+
+    fn statement(&mut self, statement: &Stmt) -> Value {
+        match statement {
+            Stmt::Expr(expr, _) => self.expr(expr),
+            Stmt::Local(local) => {
+                let mut value = Value::default();
+                if let Some(init) = &local.init {
+                    value = self.expr(&init.expr);
+                    if let Pat::Type(typed) = &local.pat {
+                        self.expect(&init.expr, self.resolve(&typed.ty));
+                    }
+                    if let Some((_, otherwise)) = &init.diverge {
+                        value.is_pure &= self.expr(otherwise).is_pure;
+                    }
+                }
+                let bound = self.variables.len();
+                self.bind(&local.pat, &value.ty);
+                if !local.attrs.is_empty() {
+                    self.variables[bound..]
+                        .iter_mut()
+                        .for_each(|(_, ty)| *ty = Type::Unknown);
+                    value.is_pure = false;
+                }
+                value
+            }
+            // A macro can declare a variable under any name that it is given.
+            Stmt::Macro(call) => {
+                if !super::effects::is_known_macro(self.facts, &call.mac) {
+                    let words = syntax::words(call.mac.tokens.clone()).into_iter();
+                    let names = words.filter(|word| word != "self");
+                    self.variables
+                        .extend(names.map(|name| (name, Type::Unknown)));
+                }
+                Value::default()
+            }
+            Stmt::Item(_) => Value::default(),
+        }
+    }
+
+    pub(super) fn scoped(&mut self, infer: impl FnOnce(&mut Self) -> Value) -> Value {
+        let outer = self.variables.len();
+        let value = infer(self);
+        self.variables.truncate(outer);
+        value
+    }
+
+    pub(super) fn expr(&mut self, expr: &Expr) -> Value {
+        let mut value = self.shape(expr);
+        // A value that is made here is dropped somewhere, and that can be an effect.
+        let is_made = matches!(expr, Expr::Call(_) | Expr::MethodCall(_) | Expr::Struct(_));
+        value.is_pure &= !is_made || self.facts.is_inert(&value.ty);
+        self.values.insert(expr, value.clone());
+        value
+    }
+
+    pub(super) fn all<'e>(
+        &mut self,
+        exprs: impl IntoIterator<Item = &'e Expr>,
+    ) -> (Vec<Type>, bool) {
+        let values: Vec<_> = exprs.into_iter().map(|expr| self.operand(expr)).collect();
+        let is_pure = values.iter().all(|value| value.is_pure);
+        (values.into_iter().map(|value| value.ty).collect(), is_pure)
+    }
+
+    /// An expression that is passed by value, which is an effect if it moves.
+    pub(super) fn operand(&mut self, expr: &Expr) -> Value {
+        let mut value = self.expr(expr);
+        value.is_pure &= self.facts.is_inert(&value.ty);
+        value
+    }
+
+    /// The one type that both sides of a comparison have.
+    pub fn compared(&self, left: &Expr, right: &Expr) -> Type {
+        let (left, right) = (self.ty(left), self.ty(right));
+        let (one, other) = (
+            left.clone().or(right.clone()),
+            right.clone().or(left.clone()),
+        );
+        let is_known = *left != Type::Unknown && *right != Type::Unknown;
+        if is_known && one == other {
+            one
+        } else {
+            Type::Unknown
+        }
+    }
+}
+
+pub fn member_name(member: &syn::Member) -> String {
+    match member {
+        syn::Member::Named(ident) => name(ident),
+        syn::Member::Unnamed(index) => index.index.to_string(),
+    }
+}

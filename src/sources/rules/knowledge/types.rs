@@ -1,0 +1,132 @@
+//! Types, as far as the rules tell them apart.
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub enum Type {
+    #[default]
+    Unknown,
+    /// With its name, which is empty for a literal without a suffix.
+    Integer(String),
+    /// A primitive other than an integer, or a type of the standard library.
+    Std(&'static str, Vec<Type>),
+    /// A struct or an enum of the package.
+    Own(String),
+    Reference(Box<Type>),
+    Tuple(Vec<Type>),
+    /// A slice or an array.
+    Slice(Box<Type>),
+    Iterator(Box<Type>, Iteration),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Iteration {
+    /// Advancing it and dropping it have no effect, cannot panic, and it ends.
+    pub is_pure: bool,
+    pub is_reversible: bool,
+}
+
+/// The types of the standard library that the rules know.
+pub const STD: &[&str] = &[
+    "BTreeMap", "BTreeSet", "Box", "Duration", "HashMap", "HashSet", "Instant", "Option", "Result",
+    "String", "Vec", "VecDeque", "bool", "char", "f32", "f64", "str",
+];
+
+pub const INTEGERS: &[&str] = &[
+    "u8", "u16", "u32", "u64", "u128", "usize", "i8", "i16", "i32", "i64", "i128", "isize",
+];
+
+impl Type {
+    pub const BOOL: Self = Self::Std("bool", Vec::new());
+
+    pub fn usize() -> Self {
+        Self::Integer("usize".into())
+    }
+
+    pub fn option(self) -> Self {
+        Self::Std("Option", vec![self])
+    }
+
+    pub fn reference(self) -> Self {
+        Self::Reference(Box::new(self))
+    }
+
+    /// What a method call sees through any references.
+    pub fn peeled(&self) -> &Self {
+        match self {
+            Self::Reference(inner) => inner.peeled(),
+            _ => self,
+        }
+    }
+
+    /// What `*` gives.
+    pub fn dereferenced(&self) -> Self {
+        match self {
+            Self::Reference(inner) => (**inner).clone(),
+            _ => Self::Unknown,
+        }
+    }
+
+    pub fn is_reference(&self) -> bool {
+        matches!(self, Self::Reference(_))
+    }
+
+    /// Its name in the standard library, or nothing.
+    pub fn std_name(&self) -> &'static str {
+        match self {
+            Self::Std(name, _) => name,
+            _ => "",
+        }
+    }
+
+    /// A type argument, the element of a slice, or the item of an iterator.
+    pub fn argument(&self, index: usize) -> Self {
+        match self {
+            Self::Std(_, parts) | Self::Tuple(parts) => {
+                parts.get(index).cloned().unwrap_or_default()
+            }
+            Self::Slice(element) | Self::Iterator(element, _) => (**element).clone(),
+            _ => Self::Unknown,
+        }
+    }
+
+    pub fn iteration(&self) -> Option<Iteration> {
+        match self {
+            Self::Iterator(_, iteration) => Some(*iteration),
+            _ => None,
+        }
+    }
+
+    /// What a `for` loop over it yields.
+    pub fn item(&self) -> Self {
+        let wrap = |part: Self| {
+            if self.is_reference() {
+                part.reference()
+            } else {
+                part
+            }
+        };
+        match self.peeled() {
+            Self::Iterator(item, _) => (**item).clone(),
+            map @ Self::Std("BTreeMap" | "HashMap", _) => {
+                Self::Tuple(vec![wrap(map.argument(0)), wrap(map.argument(1))])
+            }
+            list @ (Self::Std("BTreeSet" | "HashSet" | "Vec" | "VecDeque", _) | Self::Slice(_)) => {
+                wrap(list.argument(0))
+            }
+            _ => Self::Unknown,
+        }
+    }
+
+    /// The better known of two accounts of one type.
+    pub fn or(self, other: Self) -> Self {
+        match &self {
+            Self::Unknown => other,
+            Self::Integer(name) if name.is_empty() && other != Self::Unknown => other,
+            Self::Std(name, parts)
+                if parts.contains(&Self::Unknown) && other.std_name() == *name =>
+            {
+                other
+            }
+            _ => self,
+        }
+    }
+}

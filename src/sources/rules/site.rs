@@ -1,0 +1,197 @@
+//! What a rule sees: the text with the edits made so far, and what is known of the code.
+
+use std::cell::Cell;
+use std::ops::{Deref, Range};
+
+use ra_ap_parser::LexedStr;
+use ra_ap_syntax::SyntaxKind;
+use syn::spanned::Spanned;
+use syn::{Block, Expr, Stmt};
+
+use super::knowledge::Knowledge;
+use crate::items::Inventory;
+use crate::workspace::Edition;
+
+/// The bytes to replace, and their replacement.
+pub type Edit = (Range<usize>, String);
+
+pub struct Site<'a> {
+    /// Inside the head of an `if`, a `match` or a loop, where a block would be hard to read.
+    pub in_condition: bool,
+    source: &'a str,
+    knowledge: &'a Knowledge<'a>,
+    inventory: &'a Inventory,
+    /// In order, and apart from each other.
+    edits: Vec<Edit>,
+}
+
+/// A statement and those after it in its block.
+#[derive(Clone, Copy)]
+pub struct Rest<'a> {
+    pub first: &'a Stmt,
+    pub others: &'a [Stmt],
+    pub block: &'a Block,
+    /// The jump that has the same effect as reaching the block's end.
+    pub exit: Option<Exit>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Exit {
+    Return,
+    Continue,
+}
+
+pub fn range(node: &impl Spanned) -> Range<usize> {
+    node.span().byte_range()
+}
+
+/// Between the braces.
+pub fn inside(block: &Block) -> Range<usize> {
+    let braces = block.brace_token.span;
+    braces.open().byte_range().end..braces.close().byte_range().start
+}
+
+impl<'a> Rest<'a> {
+    pub fn new(block: &'a Block, index: usize, exit: Option<Exit>) -> Self {
+        Self {
+            first: &block.stmts[index],
+            others: &block.stmts[index + 1..],
+            block,
+            exit,
+        }
+    }
+
+    /// From the first statement to the closing brace.
+    pub fn whole(&self) -> Range<usize> {
+        range(self.first).start..inside(self.block).end
+    }
+
+    pub fn after_first(&self) -> Range<usize> {
+        range(self.first).end..inside(self.block).end
+    }
+}
+
+impl<'a> Site<'a> {
+    pub fn new(source: &'a str, knowledge: &'a Knowledge<'a>, inventory: &'a Inventory) -> Self {
+        Self {
+            in_condition: false,
+            source,
+            knowledge,
+            inventory,
+            edits: Vec::new(),
+        }
+    }
+
+    pub fn text(&self, node: &impl Spanned) -> String {
+        self.slice(range(node))
+    }
+
+    /// In parentheses, which are taken off later wherever they are not needed.
+    pub fn operand(&self, expr: &Expr) -> String {
+        format!("({})", self.text(expr))
+    }
+
+    pub fn slice(&self, range: Range<usize>) -> String {
+        let mut text = String::new();
+        let mut copied = range.start;
+        for (edited, replacement) in self
+            .edits
+            .iter()
+            .filter(|(edited, _)| covers(&range, edited))
+        {
+            text += &self.source[copied..edited.start];
+            text += replacement;
+            copied = edited.end;
+        }
+        text + &self.source[copied..range.end]
+    }
+
+    /// A name that occurs nowhere in the function, so that it captures nothing.
+    pub fn fresh(&self, base: &str) -> String {
+        let is_taken = |name: &String| {
+            let mut words = self
+                .source
+                .split(|c: char| c != '_' && !c.is_alphanumeric());
+            words.any(|word| word == name)
+        };
+        let numbered = (2..).map(|number| format!("{base}_{number}"));
+        let mut names = std::iter::once(base.to_owned()).chain(numbered);
+        names
+            .find(|name| !is_taken(name))
+            .expect("there is no last number")
+    }
+
+    /// The path of the standard library's root.
+    pub fn core(&self) -> &'static str {
+        match (self.inventory.edition, self.inventory.no_std) {
+            (Edition::Edition2015, true) => "::core",
+            (Edition::Edition2015, false) => "::std",
+            (_, true) => "core",
+            (_, false) => "std",
+        }
+    }
+
+    pub fn is_no_std(&self) -> bool {
+        self.inventory.no_std
+    }
+
+    pub fn edition(&self) -> Edition {
+        self.inventory.edition
+    }
+
+    pub fn starts_with_attribute(&self, node: &impl Spanned) -> bool {
+        self.source[range(node)].starts_with('#')
+    }
+
+    /// Leaves alone whatever holds an attribute, since `cfg` changes what the code around it means.
+    pub fn replace(&mut self, range: Range<usize>, text: String) {
+        let overlaps = |edited: &Range<usize>| edited.start < range.end && range.start < edited.end;
+        let is_tangled = self
+            .edits
+            .iter()
+            .any(|(edited, _)| overlaps(edited) && !covers(&range, edited));
+        if is_tangled
+            || !self
+                .tokens(&self.source[range.clone()], SyntaxKind::POUND)
+                .is_empty()
+        {
+            return;
+        }
+        let mut kept = self.tokens(&text, SyntaxKind::COMMENT);
+        let mut replacement = String::new();
+        for comment in self.tokens(&self.slice(range.clone()), SyntaxKind::COMMENT) {
+            match kept.iter().position(|other| *other == comment) {
+                Some(index) => drop(kept.swap_remove(index)),
+                None => replacement += &format!("{comment}\n"),
+            }
+        }
+        self.edits.retain(|(edited, _)| !covers(&range, edited));
+        let index = self
+            .edits
+            .partition_point(|(edited, _)| edited.start < range.start);
+        self.edits.insert(index, (range, replacement + &text));
+    }
+
+    /// The edited function, if anything was edited.
+    pub fn finish(self) -> Option<String> {
+        (!self.edits.is_empty()).then(|| self.slice(0..self.source.len()))
+    }
+
+    fn tokens(&self, text: &str, kind: SyntaxKind) -> Vec<String> {
+        let lexed = LexedStr::new(self.inventory.edition, text);
+        let found = (0..lexed.len()).filter(|&index| lexed.kind(index) == kind);
+        found.map(|index| lexed.text(index).into()).collect()
+    }
+}
+
+impl<'a> Deref for Site<'a> {
+    type Target = Knowledge<'a>;
+
+    fn deref(&self) -> &Self::Target {
+        self.knowledge
+    }
+}
+
+fn covers(outer: &Range<usize>, inner: &Range<usize>) -> bool {
+    outer.start <= inner.start && inner.end <= outer.end
+}
