@@ -180,3 +180,6 @@ impl fmt::Display for ItemId {
         f.pad(&self.0)
     }
 }
+
+#[cfg(test)]
+pub mod tests;

@@ -1,1 +1,177 @@
-//! report
+//! `list`, `diff` and `report` on a crate that has variants.
+
+use serde_json::{Value, json};
+
+use crate::fixture::Fixture;
+use crate::quorum::{self, diversified};
+
+const HOSTILE: &str = "</code><script>alert(1)</script> | `[x](y)` @all";
+
+#[test]
+fn list_gives_each_state_and_counts_only_settled_bodies() {
+    let fixture = diversified();
+    fixture
+        .run("list")
+        .exits(0)
+        .says("variant_b: imported from second, ")
+        .says("share 100.0% (");
+    quorum::fix_the_reference(&fixture);
+    fixture.replace("src/variant_a/lib.rs", "[] => 0", "[] => 1");
+    let document = fixture.run("list --json").exits(0).json();
+    let states = |index: usize| {
+        ["variant_a", "variant_b"]
+            .map(|it| document["items"][index]["variants"][it]["state"].clone())
+    };
+    assert_eq!(states(0), ["stale", "stale"]);
+    assert_eq!(states(1), ["edited", "replaced"]);
+    assert_eq!(document["items"][0]["line"], 3);
+    assert_eq!(
+        [0, 1].map(|it| document["variants"][it]["share"].clone()),
+        [0.0, 0.5]
+    );
+    fixture
+        .run("report")
+        .exits(0)
+        .says("leave out 3 stale, edited or broken");
+}
+
+#[test]
+fn diff_shows_the_weakest_first_and_colours_on_request() {
+    let fixture = diversified();
+    fixture.replace("src/variant_b/lib.rs", "unwrap_or(0)", "unwrap_or(1)");
+    let ran = fixture
+        .run("diff")
+        .exits(0)
+        .says("-    let mut best = 0;")
+        .says("+    match terms {");
+    assert!(
+        ran.stdout.starts_with("highest in variant_b\n"),
+        "{}",
+        ran.stdout
+    );
+    assert!(!ran.stdout.contains('\x1b'));
+    let ran = fixture
+        .run("diff ^is_ --variant variant_a --color always")
+        .exits(0)
+        .says("\x1b[32m+");
+    assert!(!ran.stdout.contains("highest") && !ran.stdout.contains("partition"));
+    fixture
+        .run("diff nothing")
+        .exits(1)
+        .says("no replaced item matches");
+    fixture.run("diff (").exits(2);
+    quorum::untouched().run("diff").exits(1).says("no variants");
+}
+
+#[test]
+fn machine_code_and_counts_are_shown_once_check_has_measured_them() {
+    let fixture = diversified();
+    fixture
+        .run("diff --asm")
+        .exits(1)
+        .says("run `cargo diversify check`");
+    assert_eq!(
+        fixture.run("report --json").json()["distances"][0]["machine_distance"],
+        Value::Null
+    );
+    fixture.run("check").exits(0);
+    fixture.run("diff --asm").exits(0).says("ret").says("\n+");
+    let document = fixture.run("report --format json").exits(0).json();
+    assert!(
+        document["distances"][0]["machine_distance"]
+            .as_f64()
+            .unwrap()
+            > 0.0
+    );
+    assert!(document["items"][0]["variants"]["variant_a"]["inputs"].is_u64());
+}
+
+#[test]
+fn a_report_gives_each_package_and_the_total() {
+    let fixture = diversified();
+    fixture.replace(
+        "Cargo.toml",
+        "[workspace]\n",
+        "[workspace]\nmembers = [\"node\"]\n",
+    );
+    fixture.write(
+        "node/Cargo.toml",
+        "[package]\nname = \"node\"\nedition = \"2024\"\n",
+    );
+    fixture.write(
+        "node/src/main.rs",
+        format!("fn main() {{\n{}}}\n", "work();\n".repeat(16)),
+    );
+    let document = fixture.run("report --workspace --json").exits(0).json();
+    assert_eq!(
+        (&document["schema"], &document["variants"][0]["share"]),
+        (&json!(1), &json!(1.0))
+    );
+    assert_eq!(document["total"]["variants"][0]["share"], 0.5);
+    assert_eq!(document["total"]["protection"]["share"], 0.5);
+    assert_eq!(document["distances"].as_array().unwrap().len(), 3);
+    (fixture.run("report --workspace --replicas 4").exits(0))
+        .says("total variant_b: share 50.0%")
+        .says("by origin: imported 50.0%")
+        .says("demo: protected share 0.0%")
+        .says("need the reference and 3 variants")
+        .says("node: no variants");
+    fixture
+        .run("report --workspace --format markdown")
+        .exits(0)
+        .says("| `variant_a` | 50.0% |");
+    fixture
+        .run("report --workspace --output out/page.html")
+        .exits(0);
+    assert!(fixture.read("out/page.html").contains("id=\"total\""));
+    fixture.run("report --json --format html").exits(2);
+}
+
+#[test]
+fn hostile_text_stays_text_in_every_format() {
+    let fixture = diversified();
+    let source = format!("{:?}", format!("{HOSTILE}\n# ")).replace("# ", "# \\u001b[2J");
+    fixture.replace("diversify.lock", "\"first\"", &source);
+    fixture.replace(
+        "src/variant_a/lib.rs",
+        "[] => 0,",
+        &format!("[] => 0, // {HOSTILE}\u{202e}"),
+    );
+
+    let page = fixture
+        .run("report --format html")
+        .exits(0)
+        .says("&lt;script&gt;")
+        .stdout;
+    for forbidden in ["<script", "src=", "url(", "http:", "https:", "\u{202e}"] {
+        assert!(!page.contains(forbidden), "{forbidden}");
+    }
+    let markdown = fixture
+        .run("report --format markdown")
+        .exits(0)
+        .says("alert(1)")
+        .stdout;
+    for line in markdown.lines().filter(|line| line.contains("alert(1)")) {
+        let outside_code: String = line.split('`').step_by(2).collect();
+        assert_eq!(outside_code, "|  |  |  |", "{line}");
+        assert_eq!(line.matches('|').count(), 4, "{line}");
+    }
+    for command in ["list", "diff"] {
+        let ran = fixture
+            .run(&format!("{command} --color always"))
+            .exits(0)
+            .says("alert(1)");
+        assert!(!ran.stdout.contains("\x1b[2J"));
+    }
+}
+
+#[test]
+fn a_crate_without_code_still_gets_a_report() {
+    let fixture = Fixture::library("");
+    for format in ["text", "markdown", "html"] {
+        fixture
+            .run(&format!("report --format {format}"))
+            .exits(0)
+            .says("o variants");
+    }
+}

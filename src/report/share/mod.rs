@@ -179,3 +179,6 @@ impl fmt::Display for VariantShare {
         )
     }
 }
+
+#[cfg(test)]
+mod tests;

@@ -164,3 +164,6 @@ fn strays(dir: &Utf8Path, package: &Package, inventory: &Inventory) -> Vec<Utf8P
         })
         .collect()
 }
+
+#[cfg(test)]
+mod tests;

@@ -88,3 +88,6 @@ pub(super) fn start_after_attributes(node: &ra_ap_syntax::SyntaxNode, also: Synt
         .start()
         .into()
 }
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,50 @@
+use camino::Utf8Path;
+
+use super::*;
+
+/// The package and the inventory of a library with this `src/lib.rs`.
+pub fn library(source: &str) -> (Package, Inventory) {
+    let temp = tempfile::tempdir().unwrap();
+    let root = Utf8Path::from_path(temp.path()).unwrap();
+    let manifest = "[package]\nname = \"demo\"\nedition = \"2024\"\n[workspace]\n";
+    fs_err::create_dir(root.join("src")).unwrap();
+    fs_err::write(root.join("Cargo.toml"), manifest).unwrap();
+    fs_err::write(root.join("src/lib.rs"), source).unwrap();
+    let mut workspace = Workspace::load(Some(&root.join("Cargo.toml"))).unwrap();
+    let package = workspace.members.remove(0);
+    let features = FeatureSelection::default();
+    let inventory = Inventory::read(&workspace, &package, &features, crate::layout::strip);
+    (package, inventory.unwrap())
+}
+
+#[test]
+fn a_fingerprint_covers_the_header_and_the_attributes_that_matter() {
+    let (_, inventory) = library(
+        "impl<T: A> B<T> { fn f() {} }
+        #[allow(unused)] impl<T: A,> B<T,> { /** Docs. */ #[inline] pub fn f() {} }
+        impl<T: A + C> B<T> { fn f() {} }
+        impl<T: A> B<T> where T: C { fn f() {} }
+        #[cfg(unix)] impl<T: A> B<T> { fn f() {} }
+        impl<T: A> B<T> { #[cfg(unix)] fn f() {} }
+        impl<T: A> B<T> { #[track_caller] fn f() {} }",
+    );
+    let first = &inventory.items[0].fingerprint;
+    let same: Vec<_> = inventory
+        .items
+        .iter()
+        .map(|it| it.fingerprint == *first)
+        .collect();
+    assert_eq!(same, [true, true, false, false, false, false, false]);
+}
+
+#[test]
+fn lines_are_those_of_the_file_on_disk() {
+    let reference = Reference {
+        text: String::new(),
+        inserted_lines: vec![1, 3, 4, 7],
+    };
+    assert_eq!(
+        [1, 2, 3, 4].map(|line| reference.line_on_disk(line)),
+        [2, 5, 6, 8]
+    );
+}

@@ -1,0 +1,107 @@
+use super::*;
+use crate::items::tests::library;
+use crate::sources::{Author, Origin};
+
+/// The proposals of a folder `team` with these files: each item's name, its code and its author.
+fn proposals(reference: &str, files: &[(&str, &str)]) -> Result<Vec<(String, String, Author)>> {
+    let (package, inventory) = library(reference);
+    let temp = tempfile::tempdir()?;
+    let dir = Utf8Path::from_path(temp.path()).unwrap().join("team");
+    fs_err::create_dir_all(dir.join("src"))?;
+    for (file, text) in files {
+        fs_err::write(dir.join(file), text)?;
+    }
+    let proposals = read(&dir, &package, &inventory)?.into_iter();
+    Ok(proposals
+        .map(|it| (it.item.id.to_string(), it.code.unwrap(), it.author))
+        .collect())
+}
+
+#[track_caller]
+fn check(reference: &str, candidates: &str, expected: &[(&str, &str)]) {
+    let found = proposals(reference, &[("src/lib.rs", candidates)]).unwrap();
+    let squeeze = |code: &str| code.split_whitespace().collect::<Vec<_>>().join(" ");
+    let found: Vec<_> = found
+        .iter()
+        .map(|(id, code, _)| (id.as_str(), squeeze(code)))
+        .collect();
+    let expected: Vec<_> = expected
+        .iter()
+        .map(|(id, code)| (*id, squeeze(code)))
+        .collect();
+    assert_eq!(found, expected);
+}
+
+#[test]
+fn the_reference_blanks_and_tests_are_no_candidates() {
+    check(
+        "fn same() { g(1) } fn blank() { 1 } fn changed() { 1 }",
+        "fn same() { g(1,) /* Same. */ } fn blank() { todo!() } pub fn changed() { 2 }
+         #[cfg(test)] mod tests { fn changed() { 3 } }",
+        &[("changed", "fn changed() { 2 }")],
+    );
+}
+
+#[test]
+fn headers_match_by_meaning() {
+    check(
+        "impl<T: Ord> Log<T> where T: Send { fn f() {} } impl fmt::Debug for A { fn f() {} }
+         impl From<u8> for A { fn f() {} } impl From<u16> for A { fn f() {} } impl B<u8> { fn f() {} }
+         #[cfg(windows)] fn twin() {} #[cfg(unix)] fn twin() {} mod inner { fn f() {} }",
+        "impl<K> crate::Log<K> { fn f() { 1 } } impl core::fmt::Debug for A { fn f() { 2 } }
+         impl From<u16> for A { fn f() { 3 } } impl From<u32> for A { fn f() { 0 } }
+         impl B<u16> { fn f() { 0 } } impl A { fn f() { 0 } } fn f() { 0 }
+         #[cfg(unix)] fn twin() { 4 } mod inner { fn f() { 5 } }",
+        &[
+            ("Log::f", "fn f() { 1 }"),
+            ("<A as Debug>::f", "fn f() { 2 }"),
+            ("<A as From<u16>>::f", "fn f() { 3 }"),
+            ("twin@unix", "fn twin() { 4 }"),
+            ("inner::f", "fn f() { 5 }"),
+        ],
+    );
+}
+
+#[test]
+fn each_candidate_takes_only_the_new_definitions_that_it_needs() {
+    check(
+        "use std::mem; const OLD: u8 = 1; fn one() {} fn two() {} fn three() {}",
+        r#"use std::{cmp::min, fmt::Write, mem}; const OLD: u8 = 1; const NEW: u8 = 2;
+           pub fn helper() { min(NEW, OLD) }
+           fn one() { helper() } fn two() { write!(s, "{NEW}") } fn three() { mem::take(s.trim()) }"#,
+        &[
+            (
+                "one",
+                "fn one() { use std::cmp::min; const NEW: u8 = 2; fn helper() { min(NEW, OLD) } helper() }",
+            ),
+            (
+                "two",
+                r#"fn two() { use std::fmt::Write; const NEW: u8 = 2; write!(s, "{NEW}") }"#,
+            ),
+            ("three", "fn three() { mem::take(s.trim()) }"),
+        ],
+    );
+}
+
+#[test]
+fn a_folder_may_declare_its_author() {
+    let authors = |declaration: &str| {
+        let files = [
+            ("src/lib.rs", "fn f() { 1 } fn g() { 1 }"),
+            (declaration::FILE, declaration),
+        ];
+        let found = proposals("fn f() {} fn g() {}", &files)?.into_iter();
+        anyhow::Ok(Vec::from_iter(found.map(|(.., it)| (it.origin, it.source))))
+    };
+    assert_eq!(authors("").unwrap()[0], (Origin::Imported, "team".into()));
+    assert_eq!(
+        authors("\u{feff}blind = true\r\nauthor = 'Kim'\r\nshown = ['g']").unwrap(),
+        [
+            (Origin::Blind, "Kim".into()),
+            (Origin::Imported, "Kim".into())
+        ]
+    );
+    for bad in ["blnd = true", "blind = 'yes'", "author = \"a\\nb\""] {
+        assert!(authors(bad).is_err(), "{bad}");
+    }
+}
