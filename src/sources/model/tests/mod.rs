@@ -18,6 +18,7 @@ use crate::items::{Inventory, Item};
 use crate::layout;
 use crate::problem::Problem;
 use crate::sources::Attempt;
+use crate::ui;
 use crate::variant::Variant;
 use crate::workspace::{FeatureSelection, Workspace};
 
@@ -85,6 +86,7 @@ impl Demo {
     }
 
     fn of(library: &str) -> Self {
+        ui::set_verbosity(ui::Verbosity::Quiet);
         let temp = TempDir::new().unwrap();
         let root = Utf8Path::from_path(temp.path()).unwrap().join("demo");
         let manifest =
