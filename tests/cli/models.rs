@@ -51,19 +51,29 @@ const BODIES: [&str; 4] = [
 
 fn scripted() -> Server {
     Server::start(|_, earlier| {
-        let function = format!("fn support(votes: &[u32], floor: u32) -> usize {{ {} }}", BODIES[earlier]);
+        let function = format!(
+            "fn support(votes: &[u32], floor: u32) -> usize {{ {} }}",
+            BODIES[earlier]
+        );
         completion(&format!("Here you are:\n```rust\n{function}\n```"))
     })
 }
 
 fn asking(server: &Server, fixture: &Fixture, args: &str) -> Command {
-    let mut command = fixture.command(&format!("--model scripted --base-url {}/v1 {args}", server.url));
+    let mut command = fixture.command(&format!(
+        "--model scripted --base-url {}/v1 {args}",
+        server.url
+    ));
     command.env("CARGO_DIVERSIFY_API_KEY", KEY);
     command
 }
 
 fn prompts(server: &Server) -> Vec<String> {
-    server.received().iter().map(|request| request.prompt()).collect()
+    server
+        .received()
+        .iter()
+        .map(|request| request.prompt())
+        .collect()
 }
 
 #[test]
@@ -71,29 +81,58 @@ fn a_model_is_told_each_reason_and_accepted_on_its_fourth_attempt() {
     let (fixture, server) = (Fixture::library(LIBRARY), scripted());
     let proxy = Server::start(|_, _| String::new());
     let mut command = asking(&server, &fixture, "--variants 1 --json -v");
-    command.env("ALL_PROXY", &proxy.url).env_remove("NO_PROXY").env_remove("no_proxy");
+    command
+        .env("ALL_PROXY", &proxy.url)
+        .env_remove("NO_PROXY")
+        .env_remove("no_proxy");
     let host = server.url.trim_start_matches("http://");
-    let ran = Ran::of(&mut command).exits(0).says(&format!("1 item to `scripted` at {host}"));
+    let ran = Ran::of(&mut command)
+        .exits(0)
+        .says(&format!("1 item to `scripted` at {host}"));
 
     let json = ran.json();
     let candidates = json["candidates"].as_array().unwrap();
-    let gates: Vec<_> = candidates.iter().map(|it| it["gate"].as_str().unwrap_or("accepted")).collect();
+    let gates: Vec<_> = candidates
+        .iter()
+        .map(|it| it["gate"].as_str().unwrap_or("accepted"))
+        .collect();
     assert_eq!(gates, ["compile", "agreement", "source", "accepted"]);
     let prompts = prompts(&server);
-    assert_eq!(prompts.len(), 4, "nothing is spent on trivial or unreached items");
+    assert_eq!(
+        prompts.len(),
+        4,
+        "nothing is spent on trivial or unreached items"
+    );
     for (attempt, prompt) in prompts[1..].iter().enumerate() {
         let reason = candidates[attempt]["reason"].as_str().unwrap();
-        assert!(prompt.contains(reason) && prompt.contains(BODIES[attempt]), "{prompt}");
+        assert!(
+            prompt.contains(reason) && prompt.contains(BODIES[attempt]),
+            "{prompt}"
+        );
     }
-    assert!(prompts[1].contains("no method named `size`"), "{}", prompts[1]);
+    assert!(
+        prompts[1].contains("no method named `size`"),
+        "{}",
+        prompts[1]
+    );
     assert_eq!(json["spent"]["input_tokens"], 400);
 
-    assert!(fixture.read("src/variant_a/lib.rs").contains("partition_point"));
+    assert!(
+        fixture
+            .read("src/variant_a/lib.rs")
+            .contains("partition_point")
+    );
     assert!(fixture.read("diversify.lock").contains("\"scripted\""));
     assert!(proxy.received().is_empty(), "loopback needs no proxy");
-    let kept = walkdir::WalkDir::new(fixture.path("")).into_iter().flatten();
+    let kept = walkdir::WalkDir::new(fixture.path(""))
+        .into_iter()
+        .flatten();
     let texts = kept.filter_map(|entry| std::fs::read_to_string(entry.path()).ok());
-    assert!(!texts.chain([ran.stdout, ran.stderr]).any(|text| text.contains(KEY)));
+    assert!(
+        !texts
+            .chain([ran.stdout, ran.stderr])
+            .any(|text| text.contains(KEY))
+    );
 }
 
 #[test]
@@ -103,7 +142,12 @@ fn no_blind_prompt_holds_the_body_or_another_variants() {
     assert!(fixture.read("diversify.lock").contains("\"blind\""));
 
     let second = Server::start(|_, _| completion("I would rather not."));
-    Ran::of(&mut asking(&second, &fixture, "--variants 2 --blind --attempts 1")).exits(100);
+    Ran::of(&mut asking(
+        &second,
+        &fixture,
+        "--variants 2 --blind --attempts 1",
+    ))
+    .exits(100);
     let prompts = [prompts(&server), prompts(&second)].concat();
     assert_eq!(prompts.len(), 5);
     for prompt in prompts {
@@ -128,9 +172,20 @@ fn a_killed_run_repeats_no_answered_request() {
         completion("I would rather not.")
     });
     let run = || asking(&server, &fixture, "--attempts 2 --concurrency 1");
-    let mut child = run().stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-    while has_stalled.recv_timeout(Duration::from_millis(100)).is_err() {
-        assert_eq!(child.try_wait().unwrap(), None, "it ended before its fourth request");
+    let mut child = run()
+        .stdout(Stdio::null())
+        .stderr(Stdio::null())
+        .spawn()
+        .unwrap();
+    while has_stalled
+        .recv_timeout(Duration::from_millis(100))
+        .is_err()
+    {
+        assert_eq!(
+            child.try_wait().unwrap(),
+            None,
+            "it ended before its fourth request"
+        );
     }
     child.kill().unwrap();
     child.wait().unwrap();
@@ -138,13 +193,25 @@ fn a_killed_run_repeats_no_answered_request() {
     Ran::of(&mut run()).exits(100).says("Reusing");
     let asked = prompts(&server);
     assert_eq!(asked.len(), 5);
-    assert_eq!(asked[4], asked[3], "only the unanswered request is repeated");
+    assert_eq!(
+        asked[4], asked[3],
+        "only the unanswered request is repeated"
+    );
 }
 
 #[test]
 fn a_prompt_is_shown_without_being_sent() {
     let (fixture, server) = (Fixture::library(LIBRARY), scripted());
-    let shown = Ran::of(&mut asking(&server, &fixture, "--show-prompt --item support")).exits(0);
-    assert!(shown.stdout.contains("for ballot in votes"), "{}", shown.stdout);
+    let shown = Ran::of(&mut asking(
+        &server,
+        &fixture,
+        "--show-prompt --item support",
+    ))
+    .exits(0);
+    assert!(
+        shown.stdout.contains("for ballot in votes"),
+        "{}",
+        shown.stdout
+    );
     assert!(server.received().is_empty());
 }

@@ -8,7 +8,7 @@ use ra_ap_syntax::SyntaxKind;
 use ra_ap_syntax::ast::{self, AstNode, HasAttrs, HasModuleItem, HasName};
 
 use super::exchange::shorten;
-use crate::items::{Inventory, Item, cfg};
+use crate::items::{Inventory, Item, Owner, cfg};
 use crate::syntax;
 use crate::variant::Variant;
 use crate::workspace::Edition;
@@ -201,6 +201,24 @@ impl<'a> Outline<'a> {
 }
 
 impl<'a> Entry<'a> {
+    /// Whether code that makes these `calls`, within the type `inside`, may call this function.
+    pub fn is_among(&self, calls: &Names, inside: Option<&String>) -> bool {
+        let name = &self.item.ident;
+        match &self.owner {
+            Some(owner)
+                if matches!(self.item.owner, Owner::Inherent(_)) && !self.has_receiver() =>
+            {
+                calls.contains(&format!("{owner}::{name}"))
+                    || (inside == Some(owner) && calls.contains(&format!("Self::{name}")))
+            }
+            _ => calls.contains(name),
+        }
+    }
+
+    pub fn has_receiver(&self) -> bool {
+        self.item.function.signature().contains("self")
+    }
+
     fn of(item: &'a Item, inventory: &Inventory) -> Self {
         let edition = inventory.edition;
         let file = &inventory.files[&item.file];
@@ -246,17 +264,21 @@ pub fn names(text: &str, edition: Edition) -> Names {
         .collect()
 }
 
-/// The names that are called, or that end a path and so may be passed as functions.
+/// The names that are called, and the last two segments of paths, which may name functions too.
 fn calls(text: &str, edition: Edition) -> Names {
     let tokens: Vec<_> = syntax::lex(text, edition)
         .map(|(_, range)| &text[range])
         .collect();
+    let qualified = tokens
+        .windows(4)
+        .filter(|it| it[1..3] == [":", ":"])
+        .map(<[_]>::concat);
     let called = tokens.windows(4).filter_map(|window| match *window {
         ["fn", ..] => None,
         [_, name, "(", _] | [_, name, ":", ":"] | [":", ":", name, _] => Some(name.to_owned()),
         _ => None,
     });
-    called.collect()
+    called.chain(qualified).collect()
 }
 
 /// For a text that starts in mid-line: takes its last line's indentation off every line.

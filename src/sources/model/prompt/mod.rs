@@ -1,5 +1,6 @@
 //! What a model is told about one gap, within a size limit.
 
+mod docs;
 mod past;
 mod screen;
 mod surroundings;
@@ -126,15 +127,7 @@ impl<'a> Briefer<'a> {
             .map(|function| function.body());
         let mut screen = Screen::new(hidden, inventory.edition);
 
-        let obligations: Vec<_> = (guard::obligations(inventory, item).iter())
-            .map(|text| {
-                if screen.admits(text) {
-                    outline::dedent(text)
-                } else {
-                    head(text)
-                }
-            })
-            .collect();
+        let obligations = obligations(&guard::obligations(inventory, item), &mut screen);
         let past = Past::of(request, self.style.blind, &mut screen, inventory.edition);
         let docs = screen.censor(&item.docs);
         let named = outline::names(&obligations.join("\n"), inventory.edition);
@@ -294,13 +287,26 @@ fn arrange(snippets: &[&Snippet], section: Section) -> Vec<String> {
     blocks
 }
 
+/// Each once, with its chains on one line.
+fn obligations(quotes: &[String], screen: &mut Screen) -> Vec<String> {
+    let mut shown = Vec::new();
+    for quote in quotes {
+        let text = match screen.admits(quote) {
+            true => outline::dedent(quote).replace("\n.", "."),
+            false => head(quote),
+        };
+        if !shown.contains(&text) {
+            shown.push(text);
+        }
+    }
+    shown
+}
+
 /// What kind of obligation it is, without what it says: `assert!(…)`, `#[cfg(unix)] …`.
 fn head(obligation: &str) -> String {
-    match obligation.split_once(']') {
-        Some((attribute, _)) if attribute.starts_with("#[") => format!("{attribute}] …"),
-        _ => format!(
-            "{}(…)",
-            obligation.split(['(', '[', '{']).next().unwrap_or_default()
-        ),
+    match (obligation.split_once(']'), obligation.split_once('!')) {
+        (Some((attribute, _)), _) if attribute.starts_with("#[") => format!("{attribute}] …"),
+        (_, Some((name, _))) if !name.contains('(') => format!("{name}!(…)"),
+        _ => "…".to_owned(),
     }
 }

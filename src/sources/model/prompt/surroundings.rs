@@ -1,5 +1,6 @@
 //! Chooses the parts of a package that help to write one item, the most useful first.
 
+use super::docs::Docs;
 use crate::items::{Item, Owner};
 use crate::sources::model::outline::{self, Entry, Names, Outline, dedent};
 
@@ -54,14 +55,14 @@ pub fn of(outline: &Outline, own: &Entry, blind: bool, also: Names) -> Vec<Snipp
     let is_neighbour = |entry: &Entry| entry.owner.is_none() && entry.module == own.module;
     let imports = outline.imports.get(&own.module).into_iter().flatten();
 
-    chooser.define(&named);
+    chooser.define(&named, Docs::for_mode(blind));
     for import in imports.clone() {
         chooser.push(Section::Import, Place::default(), import.clone());
     }
     if blind {
         chooser.add_callers(4);
         chooser.add_tests(3);
-        chooser.define(&in_fields);
+        chooser.define(&in_fields, Docs::Prose);
         let imported = |import: &String| outline::names(import, outline.inventory.edition);
         let mut in_scope: Names = imports.flat_map(imported).collect();
         let local = outline
@@ -72,22 +73,22 @@ pub fn of(outline: &Outline, own: &Entry, blind: bool, also: Names) -> Vec<Snipp
         chooser.declare(false, |entry| {
             owned_by(entry, &named) || is_neighbour(entry)
         });
-        chooser.define(&in_scope);
+        chooser.define(&in_scope, Docs::Prose);
         chooser.declare(false, |entry| owned_by(entry, &in_fields));
-        chooser.define(&deeper);
+        chooser.define(&deeper, Docs::Summary);
         chooser.declare(false, |entry| match entry.owner {
             Some(_) => owned_by(entry, &in_scope) || owned_by(entry, &deeper),
             None => in_scope.contains(&entry.item.ident),
         });
     } else {
-        let is_called = |entry: &Entry| own.calls.contains(&entry.item.ident);
+        let is_called = |entry: &Entry| entry.is_among(&own.calls, own.owner.as_ref());
         let in_callees = chooser.declare(true, |entry| {
             is_called(entry) && (entry.owner.is_none() || owned_by(entry, &deeper))
         });
         chooser.declare(true, |entry| {
             is_called(entry) && owned_by(entry, &in_callees)
         });
-        chooser.define(&(&in_fields | &in_callees));
+        chooser.define(&(&in_fields | &in_callees), Docs::None);
         chooser.add_callers(2);
         chooser.declare(false, |entry| {
             owned_by(entry, &named) || is_neighbour(entry)
@@ -130,7 +131,7 @@ impl Chooser<'_> {
         named.flat_map(|it| it.mentions.iter().cloned()).collect()
     }
 
-    fn define(&mut self, names: &Names) {
+    fn define(&mut self, names: &Names, docs: Docs) {
         let mut found: Vec<_> = self.outline.definitions.iter().enumerate().collect();
         found.retain(|(index, it)| names.contains(&it.name) && !self.definitions[*index]);
         found.sort_by_key(|(_, it)| self.own.owner.as_ref() != Some(&it.name));
@@ -140,11 +141,7 @@ impl Chooser<'_> {
                 module: definition.module.path(),
                 header: None,
             };
-            self.push(
-                Section::Definition,
-                place,
-                self.abridge_docs(&definition.text),
-            );
+            self.push(Section::Definition, place, docs.abridge(&definition.text));
         }
     }
 
@@ -163,14 +160,17 @@ impl Chooser<'_> {
             names.extend(entry.in_signature.iter().cloned());
             let code = match is_called && item.code_lines <= LONGEST_CALLEE {
                 true => dedent(item.function.text()),
-                false => dedent(item.function.signature()) + ";",
+                false => format!(
+                    "{};",
+                    dedent(item.function.signature()).trim_end_matches(',')
+                ),
             };
             let docs = if is_called || self.blind {
-                &item.docs
+                Docs::for_mode(self.blind)
             } else {
-                ""
+                Docs::None
             };
-            let text = self.abridge_docs(&preamble(item, docs)) + &code;
+            let text = docs.abridge(&preamble(item, &item.docs)) + &code;
             self.push(Section::Function, place(entry), text);
         }
         names
@@ -179,7 +179,9 @@ impl Chooser<'_> {
     fn add_callers(&mut self, most: usize) {
         let own = self.own;
         let mut callers: Vec<_> = self.outline.functions.iter().collect();
-        callers.retain(|entry| !self.is_own(entry) && entry.calls.contains(&own.item.ident));
+        callers.retain(|entry| {
+            !self.is_own(entry) && own.is_among(&entry.calls, entry.owner.as_ref())
+        });
         callers.retain(|entry| self.is_plausible(&(&entry.in_signature | &entry.in_body)));
         callers.sort_by_key(|entry| (entry.owner != own.owner, entry.module != own.module));
         for entry in callers.into_iter().take(most) {
@@ -191,7 +193,9 @@ impl Chooser<'_> {
     fn add_tests(&mut self, most: usize) {
         let name = &self.own.item.ident;
         let mut tests: Vec<_> = self.outline.tests.iter().collect();
-        tests.retain(|test| test.calls.contains(name) && self.is_plausible(&test.mentions));
+        tests.retain(|test| {
+            self.own.is_among(&test.calls, None) && self.is_plausible(&test.mentions)
+        });
         // Those that are about the item come before those that pass through it.
         tests.sort_by_key(|test| test.text.len() / test.text.matches(name.as_str()).count());
         for test in tests.into_iter().take(most) {
@@ -211,7 +215,7 @@ impl Chooser<'_> {
         };
         let is_namesake = |entry: &&Entry| entry.item.ident == self.own.item.ident;
         let is_unique = self.outline.functions.iter().filter(is_namesake).count() == 1;
-        (is_unique && self.own.item.function.signature().contains("self"))
+        (is_unique && self.own.has_receiver())
             || names.contains(owner)
             || self.mentioned_by(names).contains(owner)
     }
@@ -243,26 +247,6 @@ impl Chooser<'_> {
             .map(|line| line.unwrap_or("    // …"))
             .collect();
         kept.join("\n")
-    }
-
-    /// Keeps the start of each doc comment, up to any example.
-    fn abridge_docs(&self, text: &str) -> String {
-        let most = if self.blind { 10 } else { 2 };
-        let mut left: usize = most;
-        let is_kept = |line: &&str| {
-            let Some(doc) = line.trim_start().strip_prefix("///").map(str::trim) else {
-                left = most;
-                return true;
-            };
-            let ends = doc.starts_with("```") || doc.starts_with("# Example");
-            if ends || (doc.is_empty() && !self.blind) {
-                left = 0;
-            }
-            let is_kept = left > 0 && !doc.is_empty();
-            left -= usize::from(is_kept);
-            is_kept
-        };
-        text.split_inclusive('\n').filter(is_kept).collect()
     }
 
     fn push(&mut self, section: Section, place: Place, text: String) {

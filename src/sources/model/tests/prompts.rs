@@ -70,6 +70,18 @@ fn a_prompt_holds_the_item_and_what_surrounds_it() {
 }
 
 #[test]
+fn a_namesake_is_no_callee_and_no_caller() {
+    let demo = Demo::of(
+        "pub struct A(B); pub struct B(u8);
+         impl A { pub fn new(n: u8) -> A { A(B::new(n + 1)) } pub fn other() -> B { B::new(22) } }
+         impl B { pub fn new(n: u8) -> B { B(n * 11) } pub fn wrap() -> A { A::new(33) } }",
+    );
+    let prompt = demo.first_prompt("");
+    assert_holds(&prompt, &["B(n * 11)", "A::new(33)"]);
+    assert_lacks(&prompt, &["B::new(22)"]);
+}
+
+#[test]
 fn a_prompt_tells_of_no_std_and_const() {
     let demo = Demo::of("#![no_std]\npub const fn half(n: u8) -> u8 { n / 2 }");
     assert_holds(&demo.first_prompt(""), &["`no_std`", "It is a `const fn`"]);
