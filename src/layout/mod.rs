@@ -24,6 +24,8 @@ mod rename;
 mod render;
 mod rustfmt;
 mod source_file;
+#[cfg(test)]
+mod tests;
 mod text;
 mod variant_file;
 mod write;
