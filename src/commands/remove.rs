@@ -81,7 +81,7 @@ pub fn run(context: &Context, args: &RemoveArgs) -> Result<Exit> {
                 .help("pass `--force` to delete it all the same")
         );
     }
-    for (package, name) in &removal.in_use {
+    for (package, name) in removal.lingering() {
         ui::warning(
             &Problem::new(format!(
                 "the feature `{name}` of `{}` stays, as your own code or manifests name it",

@@ -1,6 +1,5 @@
 //! Traces a compiler message about rendered files back to the plan.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 
 use camino::{Utf8Path, Utf8PathBuf};
@@ -11,23 +10,14 @@ use super::addition::{self, Kind};
 use super::frame::Site;
 use super::outline::{self, Outline};
 use super::variant_file::{Entry, VariantFile};
-use super::{Allow, Rendered, Slot, Target, Tree, disk, text};
+use super::{Allow, Rendered, Slot, Target, Tree, text};
 use crate::lab::{Diagnostic, Span};
 use crate::syntax::bytes;
 use crate::variant::Variant;
 use crate::workspace::Edition;
 
-/// Drawn by reference code that only replaced bodies used.
-const LEFTOVER_LINTS: [&str; 8] = [
-    "dead_code",
-    "unfulfilled_lint_expectations",
-    "unused_attributes",
-    "unused_extern_crates",
-    "unused_imports",
-    "unused_macro_rules",
-    "unused_macros",
-    "unused_qualifications",
-];
+/// The lints inside a macro's definition that are not about one of its calls.
+const DEFINITION_LINTS: [&str; 3] = ["dead_code", "unused_imports", "unused_macro_rules"];
 
 /// Drawn by where a body stands, whatever it says.
 const PLACEMENT_LINTS: [&str; 7] = [
@@ -74,7 +64,7 @@ struct Landmark {
 }
 
 impl Landmarks {
-    pub fn new(tree: &Tree, sites: &[Site]) -> Self {
+    pub fn new(tree: &Tree) -> Self {
         Self {
             edition: tree.inventory.edition,
             sources: tree
@@ -84,7 +74,7 @@ impl Landmarks {
                 .filter(|file| tree.may_edit(file))
                 .cloned()
                 .collect(),
-            bodies: Vec::with_capacity(sites.len()),
+            bodies: Vec::new(),
         }
     }
 
@@ -208,20 +198,21 @@ impl Rendered {
                 .filter(|_| lint.is_none())
                 .map(|body| Blame::Body(body.slot.clone()));
         }
-        let lint = lint.filter(|lint| LEFTOVER_LINTS.contains(lint))?;
+        // The reference's text is as it was, so a new lint in it is about what the variant took away.
+        let lint = lint?;
         let reference = addition::without(staged, &additions);
         let outline = Outline::parse(&reference, self.landmarks.edition).ok()?;
         Some(Blame::Leftover(Allow {
             variant,
             file: file.clone(),
-            target: target(&outline, start..in_reference(span.bytes.end))?,
+            target: target(&outline, start..in_reference(span.bytes.end), lint)?,
             lint: lint.to_owned(),
         }))
     }
 }
 
 /// The narrowest thing around `range` that can take an attribute without a line changing.
-fn target(outline: &Outline, range: Range<usize>) -> Option<Target> {
+fn target(outline: &Outline, range: Range<usize>, lint: &str) -> Option<Target> {
     let nodes: Vec<_> = outline.nodes_around(range).collect();
     let attribute = nodes.iter().find(|node| node.kind() == ATTR);
     if let Some(list) = attribute
@@ -230,13 +221,18 @@ fn target(outline: &Outline, range: Range<usize>) -> Option<Target> {
     {
         return Some(Target::List(bytes(list.text_range()).end));
     }
-    // An attribute on a macro call or on its definition does not reach what it expands to.
-    let in_macro = nodes.iter().any(|node| node.kind() == TOKEN_TREE) && attribute.is_none();
-    let is_rule =
-        |node: &SyntaxNode| node.kind() == MACRO_CALL || in_macro && node.kind() == MACRO_RULES;
+    let is_in = |kind| nodes.iter().any(|node| node.kind() == kind);
+    let in_definition = is_in(MACRO_RULES) && is_in(TOKEN_TREE) && attribute.is_none();
+    if in_definition && !DEFINITION_LINTS.contains(&lint) {
+        return None;
+    }
+    // An attribute on a macro's definition does not reach what it expands to.
+    let reaches = |node: &SyntaxNode| {
+        !in_definition || node.kind() != MACRO_RULES || lint == "unused_macro_rules"
+    };
     let mut holders = nodes
         .iter()
-        .filter(|node| takes_attribute(node) && !is_rule(node))
+        .filter(|node| takes_attribute(node) && reaches(node))
         .map(outline::subject);
     let own_line = holders
         .clone()

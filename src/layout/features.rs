@@ -37,6 +37,8 @@ struct Member<'a> {
     owned: BTreeSet<String>,
     /// The features that are to stay although they switch nothing.
     kept: BTreeSet<String>,
+    /// The features that the user's own manifests or code name.
+    demanded: BTreeSet<String>,
 }
 
 impl<'a> Features<'a> {
@@ -56,6 +58,7 @@ impl<'a> Features<'a> {
                 ours: &owned | &kept,
                 owned,
                 kept,
+                demanded: in_demand(workspace, package),
             });
         }
         let mut features = Self { workspace, members };
@@ -105,31 +108,26 @@ impl<'a> Features<'a> {
             .collect()
     }
 
-    /// Our features that a manifest of the user's asks for. cargo would not load it without them.
-    pub fn in_demand(&self, package: &Package) -> BTreeSet<String> {
-        let mut asked = BTreeSet::new();
-        for member in self.workspace.metadata.workspace_packages() {
-            let values = member.features.iter();
-            let values =
-                values.filter(|(name, _)| !manifest::our_names().any(|ours| ours == **name));
-            let values: Vec<_> = values.flat_map(|(_, values)| values).collect();
-            if member.id == package.id {
-                asked.extend(values.iter().map(|value| value.as_str()));
-            }
-            for dependency in member
-                .dependencies
-                .iter()
-                .filter(|it| it.name == package.name)
-            {
-                let key = dependency.rename.as_ref().unwrap_or(&dependency.name);
-                let forwards = values.iter().filter_map(|value| forward(value));
-                asked.extend(forwards.filter(|(to, _)| to == key).map(|(_, name)| name));
-                asked.extend(dependency.features.iter().map(String::as_str));
-            }
+    /// Notes the features that each member's own code tests for.
+    pub fn heed_sources(&mut self) -> Result<()> {
+        for member in self.members.iter_mut().filter(|it| !it.ours.is_empty()) {
+            member.demanded.extend(
+                footprint::Footprint::find(self.workspace, member.package)?.tested_features,
+            );
         }
-        manifest::our_names()
-            .filter(|name| asked.contains(name.as_str()))
-            .collect()
+        Ok(())
+    }
+
+    /// The features that stay only because the user names them.
+    pub fn lingering(&self) -> Vec<(&'a Package, String)> {
+        let members = self.members.iter().zip(self.wanted());
+        let lingering = members.flat_map(|(member, wanted)| {
+            let kept = wanted
+                .into_iter()
+                .filter(|(name, it)| it.kept && !member.kept.contains(name));
+            kept.map(|(name, _)| (member.package, name))
+        });
+        lingering.collect()
     }
 
     /// Every manifest that has or gets one of our features, as it should be.
@@ -202,7 +200,10 @@ impl<'a> Features<'a> {
                 for name in manifest::our_names() {
                     let offers = |package: &str| offered.contains(&(package, name.clone()));
                     let (enables, forwards) = self.enables(member, &name, offers);
-                    let (owned, kept) = (member.owned.contains(&name), member.kept.contains(&name));
+                    let owned = member.owned.contains(&name);
+                    let is_demanded =
+                        member.demanded.contains(&name) && member.ours.contains(&name);
+                    let kept = member.kept.contains(&name) || is_demanded && !forwards;
                     if owned || kept || forwards {
                         offered.insert((&member.package.name, name.clone()));
                     }
@@ -309,6 +310,32 @@ pub fn names(variants: &BTreeSet<Variant>) -> BTreeSet<String> {
         .iter()
         .map(Variant::to_string)
         .chain(reference)
+        .collect()
+}
+
+/// Our features that a manifest of the user's asks for. cargo would not load it without them.
+fn in_demand(workspace: &Workspace, package: &Package) -> BTreeSet<String> {
+    let mut asked = BTreeSet::new();
+    for member in workspace.metadata.workspace_packages() {
+        let values = member.features.iter();
+        let values = values.filter(|(name, _)| !manifest::our_names().any(|ours| ours == **name));
+        let values: Vec<_> = values.flat_map(|(_, values)| values).collect();
+        if member.id == package.id {
+            asked.extend(values.iter().map(|value| value.as_str()));
+        }
+        for dependency in member
+            .dependencies
+            .iter()
+            .filter(|it| it.name == package.name)
+        {
+            let key = dependency.rename.as_ref().unwrap_or(&dependency.name);
+            let forwards = values.iter().filter_map(|value| forward(value));
+            asked.extend(forwards.filter(|(to, _)| to == key).map(|(_, name)| name));
+            asked.extend(dependency.features.iter().map(String::as_str));
+        }
+    }
+    manifest::our_names()
+        .filter(|name| asked.contains(name.as_str()))
         .collect()
 }
 

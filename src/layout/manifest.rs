@@ -199,7 +199,7 @@ fn without_added_header(manifest: &str, header: &Range<usize>, is_empty: bool) -
     let above = |offset: usize| text::line_start(manifest, offset.saturating_sub(1));
     let header_line = text::line_start(manifest, header.start);
     let marker = above(header_line);
-    if manifest[marker..header_line].trim() != ADDED {
+    if manifest.get(marker..header_line).map(str::trim) != Some(ADDED) {
         return manifest.to_owned();
     }
     if !is_empty {

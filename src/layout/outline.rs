@@ -98,16 +98,19 @@ impl<'t> Outline<'t> {
         )
     }
 
-    /// After the inner attributes of the list that ends at `end`.
+    /// Among the inner attributes of the list that ends at `end`.
     pub fn inner_attribute_spot(&self, end: usize) -> Option<Spot> {
         let mut lists = self.root.descendants().filter(is_list);
         let list = lists.find(|list| bytes(list.text_range()).end == end)?;
-        let last = list
-            .children()
-            .filter(|it| it.kind() == SyntaxKind::ATTR)
-            .last()?;
-        // Before the last, where it needs neither a final newline nor a line to itself.
-        let start = bytes(last.text_range()).start;
+        let attributes = list.children().filter(|it| it.kind() == SyntaxKind::ATTR);
+        // Before the last or before the first item, where it needs no final newline.
+        let start = bytes(
+            attributes
+                .last()
+                .or_else(|| list.first_child())?
+                .text_range(),
+        )
+        .start;
         Some(match text::starts_line(self.text, start) {
             true => self.spot(text::line_start(self.text, start), Some(start), start, end),
             false => self.spot(start, None, start, end),
@@ -165,6 +168,20 @@ impl<'t> Outline<'t> {
         items.filter(|node| !is_tests(node)).last()
     }
 
+    /// The end of the last item before `offset` that brings a macro into scope.
+    pub fn macros_end(list: &SyntaxNode, offset: usize) -> usize {
+        let brings_macro = |node: &SyntaxNode| {
+            let mut attributes = node.children().filter_map(ast::Attr::cast);
+            node.kind() == SyntaxKind::MACRO_RULES
+                || attributes.any(|it| it.simple_name().as_deref() == Some("macro_use"))
+        };
+        let ends = list
+            .children()
+            .filter(brings_macro)
+            .map(|node| bytes(node.text_range()).end);
+        ends.take_while(|end| *end <= offset).last().unwrap_or(0)
+    }
+
     /// The names of standard macros that the module imports from elsewhere, each with its `cfg`s.
     pub fn shadowed_macros(list: &SyntaxNode) -> Vec<(String, Vec<String>)> {
         let mut shadowed = Vec::new();
@@ -189,7 +206,8 @@ impl<'t> Outline<'t> {
         let start = bytes(node.text_range()).start;
         let holder = bytes(node.parent()?.text_range()).end;
         let above = self.text[..start].trim_end().len();
-        let offset = match kind.stands_apart() && above > text::bom_length(self.text) {
+        let offset = match kind.stands_apart() {
+            true if above <= text::bom_length(self.text) => text::bom_length(self.text),
             true => text::next_line(self.text, above)?,
             false => text::line_start(self.text, start),
         };

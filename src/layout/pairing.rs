@@ -56,14 +56,15 @@ pub fn pair<'t>(tree: &'t Tree<'t>, variant: Variant) -> Pairing<'t> {
         unclaimed: places.collect(),
     };
     let (mut records, lost, renames) = matcher.follow_records();
+    let names: BTreeSet<_> = matcher
+        .unclaimed
+        .iter()
+        .map(|place| &matcher.entry(place).name)
+        .collect();
     let mirrored = |item: &Item| {
-        let sources = tree.disk.footprint.sources.contains_key(&item.file);
-        sources
-            || records.contains_key(&item.id)
-            || matcher
-                .unclaimed
-                .iter()
-                .any(|place| matcher.entry(place).name == item.ident)
+        records.contains_key(&item.id)
+            || names.contains(&item.ident)
+            || tree.disk.footprint.sources.contains_key(&item.file)
     };
     let items: Vec<_> = matcher.items().filter(|item| mirrored(item)).collect();
     let pairs = items.into_iter().map(|item| Pair {

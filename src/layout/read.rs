@@ -187,11 +187,11 @@ impl<'a> Tree<'a> {
         let sites = self.sites(&self.plan)?;
         let mut allows = BTreeSet::new();
         for file in self.inventory.files.keys() {
-            let here: Vec<_> = sites
-                .iter()
-                .filter(|site| site.item.file == *file)
-                .collect();
-            allows.extend(source_file::allows(self, file, &here)?);
+            allows.extend(source_file::allows(
+                self,
+                file,
+                super::render::sites_in(&sites, file),
+            )?);
         }
         Ok(allows)
     }

@@ -25,8 +25,6 @@ pub struct Removal<'a> {
     seen: Changes,
     /// What the user wrote, or may have written, and would lose.
     pub edits: Vec<Problem>,
-    /// Features that stay because the user's own manifests or code name them.
-    pub in_use: Vec<(&'a Package, String)>,
     pub bodies: usize,
 }
 
@@ -46,14 +44,14 @@ pub fn reference_tree(workspace: &Workspace) -> Result<Changes> {
 
 impl<'a> Removal<'a> {
     pub fn new(workspace: &'a Workspace) -> Result<Self> {
-        let features = Features::read(workspace)?;
+        let mut features = Features::read(workspace)?;
+        features.heed_sources()?;
         Ok(Self {
             workspace,
             seen: features.seen(),
             features,
             files: Changes::new(),
             edits: Vec::new(),
-            in_use: Vec::new(),
             bodies: 0,
         })
     }
@@ -83,7 +81,7 @@ impl<'a> Removal<'a> {
         Ok(())
     }
 
-    /// Takes out single bodies. Their variants stay, and so does all that awaits `sync`.
+    /// Takes out single bodies. Their variants stay, and edits still await `sync`.
     pub fn add_bodies(&mut self, tree: &Tree, slots: &BTreeSet<Slot>) -> Result<()> {
         let mut plan = tree.plan.clone();
         plan.bodies.retain(|slot, _| !slots.contains(slot));
@@ -138,6 +136,11 @@ impl<'a> Removal<'a> {
         Ok(())
     }
 
+    /// The features that stay because the user's own manifests or code name them.
+    pub fn lingering(&self) -> Vec<(&'a Package, String)> {
+        self.features.lingering()
+    }
+
     /// Only those that differ from what is on disk.
     pub fn changes(&self) -> Result<Changes> {
         let mut changes = self.files.clone();
@@ -189,17 +192,11 @@ impl<'a> Removal<'a> {
         names.retain(|name| {
             held.contains(name) && (name != REFERENCE_FEATURE || !others_stay || keep_features)
         });
-        let in_use = &(&self.features.in_demand(package) | &footprint.tested_features) & &names;
         self.features.assign(package, &staying);
-        self.features.release(package, &names);
-        self.features
-            .keep(package, if keep_features { names } else { in_use.clone() });
-        self.in_use.extend(
-            in_use
-                .into_iter()
-                .filter(|_| !keep_features)
-                .map(|name| (package, name)),
-        );
+        match keep_features {
+            true => self.features.keep(package, names),
+            false => self.features.release(package, &names),
+        }
     }
 }
 

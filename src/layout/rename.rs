@@ -140,6 +140,9 @@ impl Renames {
     /// Brings a body up to date. `x.len()` may be any type's method, so it follows only where the
     /// reference made the same change.
     pub fn follow(&self, code: &str, reference: &str) -> String {
+        if self.is_empty() {
+            return code.to_owned();
+        }
         let words: BTreeSet<_> = text::tokens(reference)
             .iter()
             .skip(2)

@@ -32,7 +32,7 @@ impl Tree<'_> {
             variants: plan.variants.clone(),
             records: BTreeMap::new(),
         };
-        let mut landmarks = Landmarks::new(self, &sites);
+        let mut landmarks = Landmarks::new(self);
         for (home, parts) in self.parts(plan, &sites) {
             let composed = compose::compose(self, home, &parts)?;
             let reparsed;
@@ -55,7 +55,12 @@ impl Tree<'_> {
                     .find(|entry| entry.chunk.code.contains(&offset));
                 let entry = entry.with_context(|| format!("a body is missing from {home}"))?;
                 let (slot, body) = (part.site.slot(), &plan.bodies[&part.site.slot()]);
-                let is_unjudged = part.has_function && plan.unjudged.contains(&slot);
+                let is_unjudged = plan.unjudged.contains(&slot)
+                    && self
+                        .plan
+                        .bodies
+                        .get(&slot)
+                        .is_some_and(|read| read.function == body.function);
                 let record = Record {
                     file: self.package.relative(home).to_owned(),
                     reference: body.reference.clone(),
@@ -146,19 +151,19 @@ impl Tree<'_> {
         plan: &Plan,
         sites: &[Site],
     ) -> Result<Vec<(&Utf8PathBuf, SourceFile<'_>)>> {
-        let compared = self
+        let files = self
             .inventory
             .files
             .keys()
-            .filter(|file| self.may_edit(file))
+            .filter(|file| self.may_edit(file));
+        files
             .map(|file| {
-                let here: Vec<_> = sites
-                    .iter()
-                    .filter(|site| site.item.file == *file)
-                    .collect();
-                Ok((file, SourceFile::compare(self, plan, file, &here)?))
-            });
-        compared.collect()
+                Ok((
+                    file,
+                    SourceFile::compare(self, plan, file, sites_in(sites, file))?,
+                ))
+            })
+            .collect()
     }
 
     fn render_sources(&self, plan: &Plan, sites: &[Site]) -> Result<Changes> {
@@ -188,4 +193,10 @@ impl Tree<'_> {
         }
         Ok(files)
     }
+}
+
+/// Those of `sites`, which are in the order of the reference, that lie in `file`.
+pub fn sites_in<'s, 't>(sites: &'s [Site<'t>], file: &Utf8Path) -> &'s [Site<'t>] {
+    let start = sites.partition_point(|site| site.item.file.as_path() < file);
+    &sites[start..sites.partition_point(|site| site.item.file.as_path() <= file)]
 }

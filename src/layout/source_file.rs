@@ -23,6 +23,8 @@ pub struct Wanted {
     pub item: Option<ItemId>,
     pub code: String,
     pub spot: Spot,
+    /// One that stands before this offset will not do.
+    earliest: usize,
 }
 
 pub struct SourceFile<'t> {
@@ -34,7 +36,7 @@ pub struct SourceFile<'t> {
 
 impl<'t> SourceFile<'t> {
     /// `sites` are those of the plan that lie in `file`.
-    pub fn compare(tree: &'t Tree, plan: &Plan, file: &Utf8Path, sites: &[&Site]) -> Result<Self> {
+    pub fn compare(tree: &'t Tree, plan: &Plan, file: &Utf8Path, sites: &[Site]) -> Result<Self> {
         let reference = &tree.inventory.files[file].reference.text;
         let mut source = Self {
             reference,
@@ -71,7 +73,11 @@ impl<'t> SourceFile<'t> {
         }
         for (index, addition) in found.iter().enumerate() {
             let key = (holder(&outline, found, index), addition.key.clone());
-            match unmet.get_mut(&key).and_then(Vec::pop) {
+            let is_met = |index: &mut usize| wanted[*index].earliest <= addition.offset;
+            match unmet
+                .get_mut(&key)
+                .and_then(|indices| indices.pop_if(is_met))
+            {
                 Some(_) => source.kept.push(addition),
                 None => source.stray.push(addition),
             }
@@ -136,7 +142,7 @@ impl<'t> SourceFile<'t> {
 }
 
 /// The `allow`s among the additions to `file`.
-pub fn allows(tree: &Tree, file: &Utf8Path, sites: &[&Site]) -> Result<Vec<Allow>> {
+pub fn allows(tree: &Tree, file: &Utf8Path, sites: &[Site]) -> Result<Vec<Allow>> {
     let found = tree.disk.additions(file);
     let has_lints =
         |it: &Inserted| matches!(it.kind, Kind::Allow | Kind::Module) && it.key.contains("allow (");
@@ -151,7 +157,7 @@ pub fn allows(tree: &Tree, file: &Utf8Path, sites: &[&Site]) -> Result<Vec<Allow
     for (index, addition) in found.iter().enumerate().filter(|(_, it)| has_lints(it)) {
         let target = holder(&outline, found, index).and_then(|holder| match addition.kind {
             Kind::Module => {
-                let here = |site: &&&Site| {
+                let here = |site: &&Site| {
                     let end = site.item.inline_modules.last().map(|module| module.end + 1);
                     site.variant == addition.variant && end.unwrap_or(outline.text.len()) == holder
                 };
@@ -160,7 +166,12 @@ pub fn allows(tree: &Tree, file: &Utf8Path, sites: &[&Site]) -> Result<Vec<Allow
             _ if is_outer_attribute(addition) => Some(Target::Node(holder)),
             _ => Some(Target::List(holder)),
         });
-        for lint in addition::allowed_lints(&addition.text) {
+        let standing = match &target {
+            Some(Target::VariantModule(home)) => standing_lints(sites, home),
+            _ => &[],
+        };
+        let lints = addition::allowed_lints(&addition.text).into_iter();
+        for lint in lints.filter(|lint| !standing.contains(&lint.as_str())) {
             allows.extend(target.clone().map(|target| Allow {
                 variant: addition.variant,
                 file: file.to_owned(),
@@ -180,22 +191,25 @@ pub fn format<'w>(
     let wanted = wanted.filter(|wanted| wanted.spot.indentation.is_some());
     let distinct: BTreeSet<_> = wanted.map(|it| (it.spot.depth, it.code.clone())).collect();
     let nested = distinct.iter().map(|(depth, code)| {
+        // Inner attributes sort first, and must stay at the top.
+        let subject = if code.starts_with("#!") {
+            ""
+        } else {
+            "struct S;\n"
+        };
         format!(
-            "{}{code}\nstruct S;\n{}",
+            "{}{code}\n{subject}{}",
             "mod m {\n".repeat(*depth),
             "}\n".repeat(*depth)
         )
     });
-    // An inner attribute parses only at the top of a module, and is never too long for its line.
-    let sample: String = nested.filter(|code| !code.contains("#![")).collect();
+    let sample: String = nested.collect();
     let formatted = (!sample.is_empty())
         .then(|| tree.rustfmt.format(&sample))
         .flatten()
         .unwrap_or_default();
-    let outer = distinct
+    let spelled = distinct
         .into_iter()
-        .filter(|(_, code)| !code.contains("#!["));
-    let spelled = outer
         .zip(addition::find(&formatted))
         .filter_map(|((depth, code), found)| {
             let indentation = text::indentation(&formatted, found.range.start);
@@ -213,6 +227,7 @@ impl Wanted {
             variant,
             item: None,
             code,
+            earliest: 0,
             spot,
         }
     }
@@ -247,7 +262,7 @@ fn holder(outline: &Outline, all: &[Inserted], index: usize) -> Option<usize> {
         .then_some(subject)
 }
 
-fn for_bodies(outline: &Outline, sites: &[&Site]) -> Result<Vec<Wanted>> {
+fn for_bodies(outline: &Outline, sites: &[Site]) -> Result<Vec<Wanted>> {
     let mut wanted = Vec::new();
     for site in sites {
         let node = outline
@@ -287,10 +302,10 @@ fn modules(
     outline: &Outline,
     plan: &Plan,
     file: &Utf8Path,
-    sites: &[&Site],
+    sites: &[Site],
     edition: Edition,
 ) -> Vec<Wanted> {
-    let homes: BTreeMap<_, _> = sites.iter().map(|site| (&site.home, *site)).collect();
+    let homes: BTreeMap<_, _> = sites.iter().map(|site| (&site.home, site)).collect();
     let declarations = homes.into_iter().filter_map(|(home, site)| {
         let (variant, list) = (site.variant, scope(outline, site));
         let mut lines = vec![addition::gate(variant), "#[doc(hidden)]".to_owned()];
@@ -298,7 +313,9 @@ fn modules(
             .allows
             .iter()
             .filter(|it| it.target == Target::VariantModule(home.clone()));
-        lines.extend(allows.map(|allow| format!("#[allow({})]", allow.lint)));
+        let mut lints: BTreeSet<_> = allows.map(|allow| allow.lint.as_str()).collect();
+        lints.extend(standing_lints(sites, home));
+        lines.extend(lints.into_iter().map(|lint| format!("#[allow({lint})]")));
         // The 2015 edition cannot import a macro, so its module goes before every trait's methods.
         let has_macros = sites
             .iter()
@@ -310,21 +327,43 @@ fn modules(
                         .children_with_tokens()
                         .any(|it| it.kind() == SyntaxKind::FOR_KW)
         });
-        let spot = match first_user.filter(|_| has_macros && edition == Edition::Edition2015) {
-            Some(first) => {
-                lines.push("#[macro_use]".to_owned());
-                outline.ahead_of(&first, Kind::Module)
-            }
-            None => outline.beside(&Outline::last_item(&list)?, Kind::Module),
-        };
+        let (spot, earliest) =
+            match first_user.filter(|_| has_macros && edition == Edition::Edition2015) {
+                Some(first) => {
+                    lines.push("#[macro_use]".to_owned());
+                    (outline.ahead_of(&first, Kind::Module), 0)
+                }
+                // `site` is the last in its module, and must see the macros that its reference sees.
+                None => (
+                    outline.beside(&Outline::last_item(&list)?, Kind::Module),
+                    Outline::macros_end(&list, site.item.range.start),
+                ),
+            };
         let path = mirror::way(mirror::parent(file), mirror::parent(home)) + home.file_name()?;
         lines.push(match site.item.inline_modules.is_empty() {
             true => format!("#[path = {path:?}]\nmod {variant};"),
             false => format!("mod {variant} {{\n    include!({path:?});\n}}"),
         });
-        Some(Wanted::new(Kind::Module, variant, lines.join("\n"), spot))
+        Some(Wanted {
+            earliest,
+            ..Wanted::new(Kind::Module, variant, lines.join("\n"), spot)
+        })
     });
     declarations.collect()
+}
+
+/// In a build that leaves out an `impl`, nothing calls the macros of its methods.
+fn standing_lints(sites: &[Site], home: &Utf8Path) -> &'static [&'static str] {
+    let macros = sites
+        .iter()
+        .filter(|site| site.home == home && site.form == Form::Macro);
+    let mut attributes = macros
+        .filter_map(|site| site.item.owner.block())
+        .flat_map(|block| &block.attributes);
+    match attributes.any(|attribute| super::frame::is_condition(attribute)) {
+        true => &["unused_imports", "unused_macros"],
+        false => &[],
+    }
 }
 
 fn for_allows(outline: &Outline, plan: &Plan, file: &Utf8Path) -> Vec<Wanted> {

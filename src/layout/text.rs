@@ -33,7 +33,8 @@ pub fn tokens(text: &str) -> Vec<Token<'_>> {
 
 /// False when a stray quote or `/*` may have swallowed code.
 pub fn lexes(text: &str) -> bool {
-    lexer(text).errors().next().is_none()
+    // The lexer takes a CRLF in a string for a bare carriage return.
+    lexer(&text.replace('\r', "")).errors().next().is_none()
 }
 
 /// The tokens without the trailing commas that rustfmt adds and removes.
@@ -126,7 +127,10 @@ pub fn line_number(text: &str, offset: usize) -> usize {
 
 /// The first line starts after the byte order mark.
 pub fn line_start(text: &str, offset: usize) -> usize {
-    match text[..offset].rfind('\n') {
+    match text.as_bytes()[..offset]
+        .iter()
+        .rposition(|byte| *byte == b'\n')
+    {
         Some(previous) => previous + 1,
         None => bom_length(text).min(offset),
     }

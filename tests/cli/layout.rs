@@ -1,1 +1,223 @@
-//! layout
+//! What a run writes into a crate, and `remove`.
+
+use std::collections::BTreeMap;
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use crate::fixture::{Fixture, MANIFEST};
+
+pub type Snapshot = BTreeMap<PathBuf, String>;
+
+/// `ONES` stands for an expression that counts the bits of `x`.
+const LIBRARY: &str = "\u{feff}//! Odd in every way that a file can be.\r
+#![deny(warnings)]\r
+\r
+#[path = \"net/peer.rs\"]\r
+pub mod peer;\r
+\r
+pub fn free(x: u32) -> u32 {\r
+    self::inline::nested(x) + ONES\r
+}\r
+\r
+mod inline {\r
+    pub(super) fn nested(x: u32) -> u32 {\r
+        super::peer::BASE + ONES\r
+    }\r
+}";
+
+const PEER: &str = "\
+pub const BASE: u32 = 1;
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Peer(pub u32);
+
+#[rustfmt::skip]
+impl Peer { pub fn one_line(self, x: u32) -> u32 { self.0 + ONES } }
+
+impl std::ops::Not for Peer {
+    type Output = u32;
+    fn not(self) -> u32 {
+        let x = self.0;
+        include_str!(\"word.txt\").len() as u32 + ONES
+    }
+}
+
+pub trait Weighed {
+    fn weight(&self, x: u32) -> u32 {
+        2 * ONES
+    }
+}
+
+impl Weighed for Peer {}
+";
+
+const TESTS: &str = "\
+use demo::peer::{Peer, Weighed};
+
+#[test]
+fn counts() {
+    assert_eq!(demo::free(7), 7);
+    assert_eq!(Peer(1).one_line(7), 4);
+    assert_eq!(!Peer(7), 7);
+    assert_eq!(Peer(1).weight(7), 6);
+}
+";
+
+const RUN: &str = "--from ../a --from ../b --min-distance 0";
+
+static DIVERSIFIED: LazyLock<Snapshot> = LazyLock::new(|| {
+    let fixture = odd();
+    fixture.run(RUN).exits(0);
+    fixture.snapshot()
+});
+
+pub fn odd() -> Fixture {
+    let fixture = Fixture::empty();
+    let manifest = format!("features = {{ extra = [] }} # Inline.\n{MANIFEST}");
+    fixture.write(
+        "Cargo.toml",
+        manifest.replace("[lib]", "include = [\"src/**/*.rs\"]\n[lib]"),
+    );
+    fixture
+        .write("src/net/word.txt", "word")
+        .write("tests/all.rs", TESTS);
+    for (dir, ones) in [
+        (".", "x.count_ones()"),
+        ("../a", "format!(\"{x:b}\").matches('1').count() as u32"),
+        (
+            "../b",
+            "std::iter::successors(Some(x), |x| x.checked_sub(1).map(|y| x & y)).collect::<Vec<_>>().len().saturating_sub(1) as u32",
+        ),
+    ] {
+        fixture.write(&format!("{dir}/src/lib.rs"), LIBRARY.replace("ONES", ones));
+        fixture.write(
+            &format!("{dir}/src/net/peer.rs"),
+            PEER.replace("ONES", ones),
+        );
+    }
+    fixture
+}
+
+/// The odd crate with two variants. Only the first call pays for a run.
+pub fn diversified() -> Fixture {
+    let fixture = Fixture::empty();
+    for (file, text) in &*DIVERSIFIED {
+        fixture.write(file.to_str().unwrap(), text);
+    }
+    fixture
+}
+
+#[test]
+fn every_kind_of_item_is_replaced_and_removed_again() {
+    let fixture = diversified();
+    assert_eq!(
+        fixture.read("diversify.lock").matches("\n[items.").count(),
+        10
+    );
+    assert!(
+        fixture
+            .read("src/variant_b/lib.inline.rs")
+            .contains("super::super::peer::BASE")
+    );
+    fixture.run("check --quick").exits(0);
+    fixture
+        .run("remove --dry-run")
+        .exits(0)
+        .says("delete src/variant_a/net/peer.rs");
+    assert_eq!(fixture.snapshot(), *DIVERSIFIED);
+
+    let json = fixture.run("remove --json").exits(0).json();
+    assert_eq!(json["bodies"], 10);
+    assert_eq!(fixture.snapshot(), odd().snapshot());
+    assert!(!fixture.path("src/variant_a").exists());
+    fixture.run("remove").exits(0).says("nothing to remove");
+}
+
+#[test]
+fn remove_takes_one_variant_or_some_items() {
+    let fixture = diversified();
+    fixture
+        .run("remove --variant variant_c")
+        .exits(1)
+        .says("there is no variant_c");
+    fixture
+        .run("remove --item absent")
+        .exits(1)
+        .says("matches no item");
+    fixture
+        .run("remove --variant variant_b --item free")
+        .exits(0)
+        .says("1 body");
+    assert!(
+        fixture.path("src/variant_a/lib.rs").exists()
+            && !fixture.path("src/variant_b/lib.rs").exists()
+    );
+    fixture
+        .run("remove --variant variant_a")
+        .exits(0)
+        .says("5 bodies");
+    assert!(
+        fixture
+            .snapshot()
+            .values()
+            .all(|text| !text.contains("variant_a"))
+    );
+    fixture.run("check --quick").exits(0);
+    fixture.run("remove --keep-features").exits(0);
+    assert!(fixture.read("Cargo.toml").contains("variant_b = []"));
+}
+
+#[test]
+fn remove_keeps_later_edits_to_a_tree_that_does_not_parse() {
+    let (fixture, expected) = (diversified(), odd());
+    for tree in [&fixture, &expected] {
+        tree.replace(
+            "src/net/peer.rs",
+            "pub const BASE: u32 = 1;",
+            "pub fn broken( { \"",
+        );
+        tree.replace("Cargo.toml", "[lib]", "# Later.\n[lib]");
+    }
+    fixture.run("remove").exits(0);
+    assert_eq!(fixture.snapshot(), expected.snapshot());
+}
+
+#[test]
+fn remove_deletes_an_edit_only_when_forced() {
+    let fixture = diversified();
+    let edited = fixture
+        .replace("src/variant_a/lib.rs", "'1'", "\"1\"")
+        .snapshot();
+    for args in ["remove", "remove --variant variant_a", "remove --item free"] {
+        fixture
+            .run(args)
+            .exits(1)
+            .says("src/variant_a/lib.rs:")
+            .says("--force");
+        assert_eq!(fixture.snapshot(), edited);
+    }
+    // Removing something else does not make the edit pass for judged.
+    fixture.run("remove --item nested").exits(0);
+    fixture.run("check --quick").exits(100).says("edited");
+    fixture
+        .write("diversify.lock", "=======\n")
+        .run("remove")
+        .exits(1)
+        .says("merge conflict");
+    fixture.run("remove --force").exits(0);
+    assert_eq!(fixture.snapshot(), odd().snapshot());
+}
+
+#[test]
+fn a_lock_that_the_package_would_leave_out_is_named_even_without_rustfmt() {
+    let fixture = odd();
+    let mut command = fixture.command("--variants 1 --from ../a --min-distance 0 --item weight");
+    let ran = crate::fixture::Ran::of(command.env("RUSTFMT", "no-such-program"));
+    ran.exits(0)
+        .says("`package.include` leaves out diversify.lock\n");
+    assert!(
+        fixture
+            .read("src/variant_a/net/peer.rs")
+            .contains("\n        fn weight(")
+    );
+}

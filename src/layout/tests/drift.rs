@@ -48,8 +48,12 @@ fn check(sample: &Sample, expected: &[&str]) {
     };
     assert_eq!(sample.with(drift), expected);
     sample.apply(|tree| tree.plan.clone());
-    let lasting = expected.iter().map(|line| line.split(" from ").next().unwrap());
-    let lasting: Vec<_> = lasting.filter(|line| line.ends_with(" stale") || line.ends_with(" edited")).collect();
+    let lasting = expected
+        .iter()
+        .map(|line| line.split(" from ").next().unwrap());
+    let lasting: Vec<_> = lasting
+        .filter(|line| line.ends_with(" stale") || line.ends_with(" edited"))
+        .collect();
     assert_eq!(sample.with(drift), lasting);
     assert_eq!(sample.defects(), [""; 0]);
 }
@@ -58,9 +62,21 @@ fn check(sample: &Sample, expected: &[&str]) {
 fn comments_and_formatting_are_no_drift_and_their_bytes_stay() {
     let sample = sample(1);
     sample.replace("src/log.rs", "term / 2", "// Rounds down.\n  term/2");
-    sample.replace("src/variant_a/log.rs", "pub fn half", "// Reviewed.\npub  fn half");
-    sample.replace("src/variant_a/log.rs", "term / 2\n}", "term /* even */ /2\n} // Done.\n// The end.");
-    sample.replace("src/variant_a/log.rs", "impl Log {", "// Above.\nimpl Log { // Inside.");
+    sample.replace(
+        "src/variant_a/log.rs",
+        "pub fn half",
+        "// Reviewed.\npub  fn half",
+    );
+    sample.replace(
+        "src/variant_a/log.rs",
+        "term / 2\n}",
+        "term /* even */ /2\n} // Done.\n// The end.",
+    );
+    sample.replace(
+        "src/variant_a/log.rs",
+        "impl Log {",
+        "// Above.\nimpl Log { // Inside.",
+    );
     let before = sample.files();
     check(&sample, &[]);
     assert_eq!(sample.files(), before);
@@ -71,7 +87,12 @@ fn comments_and_formatting_are_no_drift_and_their_bytes_stay() {
         plan
     });
     let text = sample.read("src/variant_a/log.rs");
-    for kept in ["// Reviewed.\npub  fn half", "term /* even */ /2\n} // Done.\n", "// The end.", "// Above.\nimpl Log { // Inside."] {
+    for kept in [
+        "// Reviewed.\npub  fn half",
+        "term /* even */ /2\n} // Done.\n",
+        "// The end.",
+        "// Above.\nimpl Log { // Inside.",
+    ] {
         assert!(text.contains(kept), "{text}");
     }
     assert!(!text.contains("fn last"), "{text}");
@@ -82,7 +103,10 @@ fn an_edit_shows_until_it_is_judged() {
     let sample = sample(1);
     sample.replace("src/variant_a/log.rs", "term / 2", "term >> 1");
     sample.replace("src/variant_a/log.rs", "vec![1]", "[1].to_vec()");
-    check(&sample, &["log::<Log as Default>::default edited", "log::half edited"]);
+    check(
+        &sample,
+        &["log::<Log as Default>::default edited", "log::half edited"],
+    );
     sample.apply(|tree| Plan {
         unjudged: [slot("log::half")].into(),
         ..tree.plan.clone()
@@ -108,7 +132,13 @@ fn a_changed_reference_is_stale() {
 fn a_renamed_method_is_followed_into_its_callers() {
     let sample = sample(1);
     sample.replace("src/log.rs", "newest", "head");
-    check(&sample, &["log::Log::head from log::Log::newest", "log::Log::is_ahead from log::Log::is_ahead"]);
+    check(
+        &sample,
+        &[
+            "log::Log::head from log::Log::newest",
+            "log::Log::is_ahead from log::Log::is_ahead",
+        ],
+    );
     assert!(!sample.read("src/variant_a/log.rs").contains("newest"));
 }
 
@@ -117,20 +147,36 @@ fn a_renamed_method_leaves_other_types_methods_alone() {
     let sample = sample(1);
     sample.replace("src/log.rs", "fn last", "fn term");
     check(&sample, &["log::Log::term from log::Log::last"]);
-    assert!(sample.read("src/variant_a/log.rs").contains("self.0.last()"));
+    assert!(
+        sample
+            .read("src/variant_a/log.rs")
+            .contains("self.0.last()")
+    );
 }
 
 #[test]
 fn a_rename_across_all_files_is_no_edit() {
     let sample = sample(1);
-    sample.replace("src/log.rs", "half", "halve").replace("src/variant_a/log.rs", "half", "halve");
-    check(&sample, &["log::Log::newest from log::Log::newest", "log::halve from log::half"]);
+    sample
+        .replace("src/log.rs", "half", "halve")
+        .replace("src/variant_a/log.rs", "half", "halve");
+    check(
+        &sample,
+        &[
+            "log::Log::newest from log::Log::newest",
+            "log::halve from log::half",
+        ],
+    );
 }
 
 #[test]
 fn a_rename_with_a_fix_is_stale() {
     let sample = sample(1);
-    sample.replace("src/log.rs", "fn last", "fn term").replace("src/log.rs", "unwrap_or(0)", "unwrap_or(1)");
+    sample.replace("src/log.rs", "fn last", "fn term").replace(
+        "src/log.rs",
+        "unwrap_or(0)",
+        "unwrap_or(1)",
+    );
     check(&sample, &["log::Log::term stale from log::Log::last"]);
 }
 
@@ -138,12 +184,15 @@ fn a_rename_with_a_fix_is_stale() {
 fn a_renamed_type_is_followed() {
     let sample = sample(1);
     sample.replace("src/log.rs", "Log", "Journal");
-    check(&sample, &[
-        "log::<Journal as Default>::default from log::<Log as Default>::default",
-        "log::Journal::is_ahead from log::Log::is_ahead",
-        "log::Journal::last from log::Log::last",
-        "log::Journal::newest from log::Log::newest",
-    ]);
+    check(
+        &sample,
+        &[
+            "log::<Journal as Default>::default from log::<Log as Default>::default",
+            "log::Journal::is_ahead from log::Log::is_ahead",
+            "log::Journal::last from log::Log::last",
+            "log::Journal::newest from log::Log::newest",
+        ],
+    );
     assert!(!sample.read("src/variant_a/log.rs").contains("Log"));
 }
 
@@ -151,24 +200,42 @@ fn a_renamed_type_is_followed() {
 fn a_moved_file_takes_its_bodies_along() {
     let sample = sample(1);
     sample.replace("src/variant_a/log.rs", "term / 2", "term >> 1 // Mine.");
-    sample.write("src/store/mod.rs", &sample.read("src/log.rs")).delete("src/log.rs");
+    sample
+        .write("src/store/mod.rs", &sample.read("src/log.rs"))
+        .delete("src/log.rs");
     sample.write("src/lib.rs", "pub mod store;\n");
-    check(&sample, &[
-        "store::<Log as Default>::default from log::<Log as Default>::default",
-        "store::Log::is_ahead from log::Log::is_ahead",
-        "store::Log::last from log::Log::last",
-        "store::Log::newest from log::Log::newest",
-        "store::half edited from log::half",
-    ]);
-    assert!(sample.read("src/variant_a/store/mod.rs").contains("term >> 1 // Mine."));
+    check(
+        &sample,
+        &[
+            "store::<Log as Default>::default from log::<Log as Default>::default",
+            "store::Log::is_ahead from log::Log::is_ahead",
+            "store::Log::last from log::Log::last",
+            "store::Log::newest from log::Log::newest",
+            "store::half edited from log::half",
+        ],
+    );
+    assert!(
+        sample
+            .read("src/variant_a/store/mod.rs")
+            .contains("term >> 1 // Mine.")
+    );
     assert!(!sample.root.join("src/variant_a/log.rs").exists());
 }
 
 #[test]
 fn a_new_impl_does_not_take_the_macro_of_another() {
-    let from = |source: &str| format!("impl From<{source}> for N {{\n    fn from(n: {source}) -> N {{\n        N(n.into())\n    }}\n}}\n");
-    let sample = Sample::new([("src/lib.rs", format!("pub struct N(u64);\n{}", from("u8")))]).diversified(1);
-    sample.replace("src/lib.rs", "(u64);\n", &format!("(u64);\n{}", from("u16")));
+    let from = |source: &str| {
+        format!(
+            "impl From<{source}> for N {{\n    fn from(n: {source}) -> N {{\n        N(n.into())\n    }}\n}}\n"
+        )
+    };
+    let sample =
+        Sample::new([("src/lib.rs", format!("pub struct N(u64);\n{}", from("u8")))]).diversified(1);
+    sample.replace(
+        "src/lib.rs",
+        "(u64);\n",
+        &format!("(u64);\n{}", from("u16")),
+    );
     sample.with(assert_sound);
     sample.apply(|tree| copies(tree, 1));
     sample.with(|tree| {
@@ -182,7 +249,13 @@ fn bodies_without_a_lock_are_adopted_as_edited_and_stale() {
     let sample = sample(1);
     sample.delete("diversify.lock");
     assert!(sample.defects()[0].contains("has variant_a, but no `diversify.lock`"));
-    let items = ["<Log as Default>::default", "Log::is_ahead", "Log::last", "Log::newest", "half"];
+    let items = [
+        "<Log as Default>::default",
+        "Log::is_ahead",
+        "Log::last",
+        "Log::newest",
+        "half",
+    ];
     let expected = items.map(|item| format!("log::{item} stale edited"));
     check(&sample, &expected.each_ref().map(String::as_str));
 }

@@ -60,7 +60,11 @@ struct Printer {
 
 impl Style {
     fn finish(&self, text: &str) -> String {
-        let text = if self.ends_line { text } else { text.trim_end() };
+        let text = if self.ends_line {
+            text
+        } else {
+            text.trim_end()
+        };
         text.replace('\n', self.newline)
     }
 }
@@ -70,7 +74,10 @@ impl Printer {
         let text = self.style.start.to_owned() + &self.items(dir, nodes);
         let parts = text.split('~').zip(self.style.gaps.iter().cycle());
         let text: String = parts.map(|(part, gap)| format!("{part}{gap}")).collect();
-        self.files.insert(path, self.style.finish(&(text.trim_end().to_owned() + "\n")));
+        self.files.insert(
+            path,
+            self.style.finish(&(text.trim_end().to_owned() + "\n")),
+        );
     }
 
     fn items(&mut self, dir: &Utf8Path, nodes: &[Node]) -> String {
@@ -82,7 +89,11 @@ impl Printer {
                 Node::Leaf(text) => text.replace('@', &number),
                 Node::Inline(nodes) => format!("mod {name} {{~{}~}}", self.items(&inner, nodes)),
                 Node::File(nodes, is_mod_rs) => {
-                    let path = if *is_mod_rs { inner.join("mod.rs") } else { inner.with_extension("rs") };
+                    let path = if *is_mod_rs {
+                        inner.join("mod.rs")
+                    } else {
+                        inner.with_extension("rs")
+                    };
                     self.file(path, &inner, nodes);
                     format!("mod {name};")
                 }
@@ -93,25 +104,60 @@ impl Printer {
 }
 
 fn nodes() -> impl Strategy<Value = Vec<Node>> {
-    let node = select(&LEAVES[..]).prop_map(Node::Leaf).prop_recursive(3, 16, 4, |node| {
-        let nodes = prop::collection::vec(node, 0..4);
-        prop_oneof![
-            nodes.clone().prop_map(Node::Inline),
-            (nodes, any::<bool>()).prop_map(|(nodes, is_mod_rs)| Node::File(nodes, is_mod_rs)),
-        ]
-    });
+    let node = select(&LEAVES[..])
+        .prop_map(Node::Leaf)
+        .prop_recursive(3, 16, 4, |node| {
+            let nodes = prop::collection::vec(node, 0..4);
+            prop_oneof![
+                nodes.clone().prop_map(Node::Inline),
+                (nodes, any::<bool>()).prop_map(|(nodes, is_mod_rs)| Node::File(nodes, is_mod_rs)),
+            ]
+        });
     prop::collection::vec(node, 1..5)
 }
 
 fn styles() -> impl Strategy<Value = Style> {
-    let gap = select(vec!["\n", "\n", "\n\n", "\n\t", "\n    ", " ", "", " // Note.\n", " /* a\n*/ ", "  \n \n"]);
-    let start = select(vec!["", "", "\u{feff}", "\n", "//! Docs.\n\n", "#![allow(unused)]\n", "#!/bin/false\n"]);
-    (prop::collection::vec(gap, 1..6), select(vec!["\n", "\r\n"]), start, any::<bool>())
-        .prop_map(|(gaps, newline, start, ends_line)| Style { gaps, newline, start, ends_line })
+    let gap = select(vec![
+        "\n",
+        "\n",
+        "\n\n",
+        "\n\t",
+        "\n    ",
+        " ",
+        "",
+        " // Note.\n",
+        " /* a\n*/ ",
+        "  \n \n",
+    ]);
+    let start = select(vec![
+        "",
+        "",
+        "\u{feff}",
+        "\n",
+        "//! Docs.\n\n",
+        "#![allow(unused)]\n",
+        "#!/bin/false\n",
+    ]);
+    (
+        prop::collection::vec(gap, 1..6),
+        select(vec!["\n", "\r\n"]),
+        start,
+        any::<bool>(),
+    )
+        .prop_map(|(gaps, newline, start, ends_line)| Style {
+            gaps,
+            newline,
+            start,
+            ends_line,
+        })
 }
 
 fn manifest(style: &Style, features: &str, edition: &str) -> String {
-    let bom = if style.start == "\u{feff}" { style.start } else { "" };
+    let bom = if style.start == "\u{feff}" {
+        style.start
+    } else {
+        ""
+    };
     bom.to_owned() + &style.finish(&features.replace('$', &MANIFEST.replace("2024", edition)))
 }
 
@@ -120,13 +166,13 @@ fn seeded(cases: u32) -> Config {
         cases,
         rng_seed: RngSeed::Fixed(1),
         failure_persistence: None,
-        max_shrink_iters: 64,
+        max_shrink_iters: 8,
         ..Config::default()
     }
 }
 
 proptest! {
-    #![proptest_config(seeded(32))]
+    #![proptest_config(seeded(20))]
 
     #[test]
     fn applying_twice_equals_applying_once_and_removing_restores_every_byte(

@@ -21,7 +21,8 @@ use crate::sources::{Author, Origin};
 use crate::variant::Variant;
 use crate::workspace::{FeatureSelection, Workspace};
 
-const MANIFEST: &str = "[package]\nname = \"demo\"\nversion = \"0.1.0\"\nedition = \"2024\"\n\n[workspace]\n";
+const MANIFEST: &str =
+    "[package]\nname = \"demo\"\nversion = \"0.1.0\"\nedition = \"2024\"\n\n[workspace]\n";
 
 type Files = BTreeMap<Utf8PathBuf, String>;
 
@@ -69,10 +70,18 @@ impl Sample {
     /// Every file, and each folder as an empty text.
     fn files(&self) -> Files {
         let entries = walkdir::WalkDir::new(&self.root).min_depth(1).into_iter();
-        let entries = entries.filter_entry(|entry| entry.file_name() != "target" && entry.file_name() != "Cargo.lock");
+        let entries = entries.filter_entry(|entry| {
+            entry.file_name() != "target" && entry.file_name() != "Cargo.lock"
+        });
         let files = entries.map(Result::unwrap).map(|entry| {
-            let file = Utf8Path::from_path(entry.path()).unwrap().strip_prefix(&self.root).unwrap();
-            (file.to_owned(), fs::read_to_string(entry.path()).unwrap_or_default())
+            let file = Utf8Path::from_path(entry.path())
+                .unwrap()
+                .strip_prefix(&self.root)
+                .unwrap();
+            (
+                file.to_owned(),
+                fs::read_to_string(entry.path()).unwrap_or_default(),
+            )
         });
         files.collect()
     }
@@ -100,12 +109,20 @@ impl Sample {
 
     /// Each defect as it would be printed, on one line.
     fn defects(&self) -> Vec<String> {
-        self.with(|tree| tree.defects.iter().map(|defect| describe(&defect.problem)).collect())
+        self.with(|tree| {
+            tree.defects
+                .iter()
+                .map(|defect| describe(&defect.problem))
+                .collect()
+        })
     }
 }
 
 fn tree<'a>(workspace: &'a Workspace, package: &str) -> Result<Tree<'a>> {
-    let package = workspace.members.iter().find(|member| member.name == package);
+    let package = workspace
+        .members
+        .iter()
+        .find(|member| member.name == package);
     Tree::read(workspace, package.unwrap(), &FeatureSelection::default())
 }
 
@@ -120,7 +137,12 @@ fn copies(tree: &Tree, variants: usize) -> Plan {
         variants: Variant::all().take(variants).collect(),
         ..Plan::default()
     };
-    for item in tree.inventory.items.iter().filter(|item| item.skip.is_none()) {
+    for item in tree
+        .inventory
+        .items
+        .iter()
+        .filter(|item| item.skip.is_none())
+    {
         for variant in Variant::all().take(variants) {
             let body = Body {
                 function: item.function.clone(),
@@ -133,7 +155,13 @@ fn copies(tree: &Tree, variants: usize) -> Plan {
                 forged: false,
                 idle: None,
             };
-            plan.bodies.insert(Slot { item: item.id.clone(), variant }, body);
+            plan.bodies.insert(
+                Slot {
+                    item: item.id.clone(),
+                    variant,
+                },
+                body,
+            );
         }
     }
     plan
@@ -150,19 +178,39 @@ fn slot(item: &str) -> Slot {
 /// With each function as its fingerprint, since formatting changes its text.
 fn essence(tree: &Tree, plan: &Plan) -> Vec<String> {
     let fingerprint = |function: &Function| function.fingerprint(tree.inventory.edition);
-    let bodies = plan.bodies.iter().map(|(slot, body)| format!("{slot:?} {}", fingerprint(&body.function)));
-    bodies.chain(plan.allows.iter().map(|allow| format!("{allow:?}"))).collect()
+    let bodies = plan
+        .bodies
+        .iter()
+        .map(|(slot, body)| format!("{slot:?} {}", fingerprint(&body.function)));
+    bodies
+        .chain(plan.allows.iter().map(|allow| format!("{allow:?}")))
+        .collect()
 }
 
 #[track_caller]
 fn assert_sound(tree: &Tree) {
-    let defects: Vec<_> = tree.defects.iter().map(|defect| describe(&defect.problem)).collect();
-    assert!(defects.is_empty() && tree.drift.is_empty(), "{defects:#?} {:#?}", tree.drift);
+    let defects: Vec<_> = tree
+        .defects
+        .iter()
+        .map(|defect| describe(&defect.problem))
+        .collect();
+    assert!(
+        defects.is_empty() && tree.drift.is_empty(),
+        "{defects:#?} {:#?}",
+        tree.drift
+    );
 }
 
 fn describe(problem: &Problem) -> String {
-    let (file, line) = (problem.file.clone().unwrap_or_default(), problem.line.unwrap_or(0));
-    format!("{file}:{line}: {}; {}", problem.message, problem.help.as_deref().unwrap_or_default())
+    let (file, line) = (
+        problem.file.clone().unwrap_or_default(),
+        problem.line.unwrap_or(0),
+    );
+    format!(
+        "{file}:{line}: {}; {}",
+        problem.message,
+        problem.help.as_deref().unwrap_or_default()
+    )
 }
 
 fn refusal<T>(result: Result<T>) -> String {

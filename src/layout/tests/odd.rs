@@ -9,16 +9,20 @@ use crate::lab::{Diagnostic, Span};
 use crate::layout::{Blame, Idle, strip};
 use crate::workspace::cargo_program;
 
-const LIBRARY: &str = include_str!("../../../tests/cli/layout/odd/lib.rs.txt");
-const PEER: &str = include_str!("../../../tests/cli/layout/odd/peer.rs.txt");
-const MAIN: &str = "//! A binary.\n\nfn main() -> Result<(), String> {\n    demo::run();\n    Ok(())\n}\n";
+const LIBRARY: &str = include_str!("odd/lib.rs.txt");
+const PEER: &str = include_str!("odd/peer.rs.txt");
+const MAIN: &str =
+    "//! A binary.\n\nfn main() -> Result<(), String> {\n    demo::run();\n    Ok(())\n}\n";
 
 fn odd(edition: &str) -> Sample {
     let sample = Sample::new([
         ("src/lib.rs", LIBRARY),
         ("src/net/peer.rs", PEER),
         ("src/net/word.txt", "word"),
-        ("src/bin/tool.rs", &MAIN.replace("\n\nfn", "\n\nextern crate demo;\n\nfn")),
+        (
+            "src/bin/tool.rs",
+            &MAIN.replace("\n\nfn", "\n\nextern crate demo;\n\nfn"),
+        ),
     ]);
     sample.replace("Cargo.toml", "2024", edition);
     sample
@@ -27,7 +31,9 @@ fn odd(edition: &str) -> Sample {
 fn cargo(sample: &Sample, arguments: &str) -> Output {
     let mut command = Command::new(cargo_program());
     command.args(arguments.split(' ')).current_dir(&sample.root);
-    command.env("CARGO_TARGET_DIR", sample.root.join("target")).env("CARGO_INCREMENTAL", "0");
+    command
+        .env("CARGO_TARGET_DIR", sample.root.join("target"))
+        .env("CARGO_INCREMENTAL", "0");
     command.output().unwrap()
 }
 
@@ -35,7 +41,10 @@ fn cargo(sample: &Sample, arguments: &str) -> Output {
 fn assert_clean(sample: &Sample, arguments: &str) {
     let output = cargo(sample, arguments);
     let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-    assert!(output.status.success() && !said.contains("warning"), "{arguments}:\n{said}");
+    assert!(
+        output.status.success() && !said.contains("warning"),
+        "{arguments}:\n{said}"
+    );
 }
 
 fn diagnostics(sample: &Sample) -> Vec<Diagnostic> {
@@ -59,7 +68,8 @@ fn diagnostics(sample: &Sample) -> Vec<Diagnostic> {
 }
 
 fn rewrite(tree: &Tree, plan: &mut Plan, item: &str, code: &str) {
-    plan.bodies.get_mut(&slot(item)).unwrap().function = Function::parse(code, tree.inventory.edition).unwrap();
+    plan.bodies.get_mut(&slot(item)).unwrap().function =
+        Function::parse(code, tree.inventory.edition).unwrap();
 }
 
 /// As the pipeline does it: allows what is left over until the compiler is silent.
@@ -75,7 +85,9 @@ fn settle(sample: &Sample) {
                 for blame in rendered.blame(slot("").variant, diagnostic) {
                     match blame {
                         Blame::Leftover(allow) => drop(plan.allows.insert(allow)),
-                        Blame::Uncalled(slot) => plan.bodies.get_mut(&slot).unwrap().idle = Some(Idle::Uncalled),
+                        Blame::Uncalled(slot) => {
+                            plan.bodies.get_mut(&slot).unwrap().idle = Some(Idle::Uncalled)
+                        }
                         other => panic!("{other:?}: {}", diagnostic.rendered),
                     }
                 }
@@ -92,7 +104,12 @@ fn check(sample: &Sample, builds: &[&str]) {
     let untouched = sample.files();
     sample.apply(|tree| {
         let mut plan = copies(tree, 3);
-        rewrite(tree, &mut plan, "wasteful", "fn wasteful(x: u8) -> u8 { x.rotate_left(1) }");
+        rewrite(
+            tree,
+            &mut plan,
+            "wasteful",
+            "fn wasteful(x: u8) -> u8 { x.rotate_left(1) }",
+        );
         plan
     });
     settle(sample);
@@ -108,7 +125,11 @@ fn check(sample: &Sample, builds: &[&str]) {
     for (file, text) in &untouched {
         let now = fs::read_to_string(sample.root.join(file)).unwrap_or_default();
         let mut lines = now.split_inclusive('\n');
-        assert!(text.split_inclusive('\n').all(|old| lines.any(|new| new == old)), "{file} lost a line");
+        assert!(
+            text.split_inclusive('\n')
+                .all(|old| lines.any(|new| new == old)),
+            "{file} lost a line"
+        );
     }
     sample.apply(|_| Plan::default());
     assert_eq!(sample.files(), untouched);
@@ -116,28 +137,72 @@ fn check(sample: &Sample, builds: &[&str]) {
 
 #[test]
 fn every_build_of_an_odd_crate_is_clean() {
-    check(&odd("2024"), &[
-        "clippy --all-targets",
-        "clippy --all-targets --features variant_a",
-        "clippy --features variant_c",
-        "clippy --all-features",
-        "doc --lib --features variant_a",
-        "test --lib --features variant_a",
-    ]);
+    check(
+        &odd("2024"),
+        &[
+            "clippy --all-targets",
+            "clippy --all-targets --features variant_a",
+            "clippy --release --features variant_c",
+            "clippy --all-features",
+            "doc --lib --features variant_a",
+            "test --lib --features variant_a",
+        ],
+    );
 }
 
 #[test]
 fn the_2015_edition_and_the_users_rustfmt_settings_are_honoured() {
     let sample = odd("2015");
-    sample.write("rustfmt.toml", "hard_tabs = true\nmax_width = 60\nnewline_style = \"Windows\"\n");
+    sample.write(
+        "rustfmt.toml",
+        "hard_tabs = true\nmax_width = 60\nnewline_style = \"Windows\"\n",
+    );
     check(&sample, &["test --lib --features variant_a"]);
+}
+
+#[test]
+fn a_method_under_async_trait_is_forwarded() {
+    let sample = Sample::new([
+        (
+            "Cargo.toml",
+            &*format!("{MANIFEST}[dependencies]\nmacros.path = \"macros\"\n"),
+        ),
+        (
+            "macros/Cargo.toml",
+            "[package]\nname = \"macros\"\nedition = \"2024\"\n[lib]\nproc-macro = true\n",
+        ),
+        ("macros/src/lib.rs", include_str!("odd/macros.rs.txt")),
+        ("src/lib.rs", include_str!("odd/store.rs.txt")),
+    ]);
+    let sample = sample.diversified(1);
+    assert!(
+        sample
+            .read("src/lib.rs")
+            .contains("Self::variant_a_memory_get::<N>(self, argument_0, step).await")
+    );
+    assert_clean(&sample, "clippy --features variant_a");
+    assert_clean(&sample, "fmt --check");
+    sample.with(|tree| {
+        assert_sound(tree);
+        assert_eq!(essence(tree, &tree.plan), essence(tree, &copies(tree, 1)));
+        assert!(
+            tree.inventory.items[0]
+                .skip
+                .as_ref()
+                .unwrap()
+                .contains("default method")
+        );
+    });
 }
 
 #[test]
 fn two_variants_at_once_do_not_build() {
     let sample = Sample::new([("src/lib.rs", "pub struct Empty;\n")]).diversified(3);
     let output = cargo(&sample, "check --features variant_a,variant_c");
-    assert!(String::from_utf8_lossy(&output.stderr).contains("`variant_c` and another variant are both enabled"));
+    assert!(
+        String::from_utf8_lossy(&output.stderr)
+            .contains("`variant_c` and another variant are both enabled")
+    );
 }
 
 #[test]
@@ -145,28 +210,55 @@ fn a_fault_is_blamed_on_its_body() {
     let sample = odd("2021");
     sample.apply(|tree| {
         let mut plan = copies(tree, 1);
-        rewrite(tree, &mut plan, "inline::deep::twice", "fn twice(x: u8) -> u8 { \"x\" }");
-        rewrite(tree, &mut plan, "<Term as Add>::add", "fn add(self, other: Self) -> Self { other.0 }");
+        rewrite(
+            tree,
+            &mut plan,
+            "inline::deep::twice",
+            "fn twice(x: u8) -> u8 { \"x\" }",
+        );
+        rewrite(
+            tree,
+            &mut plan,
+            "<Term as Add>::add",
+            "fn add(self, other: Self) -> Self { other.0 }",
+        );
         plan
     });
     let mut blames = sample.with(|tree| {
         let rendered = tree.render(&tree.plan).unwrap();
-        Vec::from_iter(diagnostics(&sample).iter().flat_map(|it| rendered.blame(slot("").variant, it)))
+        Vec::from_iter(
+            diagnostics(&sample)
+                .iter()
+                .flat_map(|it| rendered.blame(slot("").variant, it)),
+        )
     });
     blames.sort_by_key(|blame| format!("{blame:?}"));
-    assert_eq!(blames, ["<Term as Add>::add", "inline::deep::twice"].map(|item| Blame::Body(slot(item))));
+    assert_eq!(
+        blames,
+        ["<Term as Add>::add", "inline::deep::twice"].map(|item| Blame::Body(slot(item)))
+    );
 }
 
 #[test]
 fn our_lines_are_found_after_any_rustfmt_and_in_broken_files() {
     let sample = odd("2024").diversified(3);
     let written = sample.read("src/lib.rs");
-    for broken in ["fn unclosed( {\n", "const S: &str = \"stray;\n", "<<<<<<< HEAD\n"] {
+    for broken in [
+        "fn unclosed( {\n",
+        "const S: &str = \"stray;\n",
+        "<<<<<<< HEAD\n",
+    ] {
         let edition = crate::workspace::Edition::Edition2024;
-        assert_eq!(strip(&format!("{broken}{written}"), edition).text, format!("{broken}{LIBRARY}"));
+        assert_eq!(
+            strip(&format!("{broken}{written}"), edition).text,
+            format!("{broken}{LIBRARY}")
+        );
     }
     for width in [40, 160] {
-        sample.write("rustfmt.toml", &format!("max_width = {width}\nuse_small_heuristics = \"Max\"\n"));
+        sample.write(
+            "rustfmt.toml",
+            &format!("max_width = {width}\nuse_small_heuristics = \"Max\"\n"),
+        );
         cargo(&sample, "fmt");
         assert_ne!(sample.read("src/lib.rs"), written);
         sample.with(assert_sound);

@@ -7,15 +7,44 @@ use crate::layout::{Removal, reference_tree};
 fn sample() -> Sample {
     let members = [
         ("demo", "lib", ""),
-        ("store", "lib", "[dependencies]\ndemo = { path = \"../demo\" }"),
-        ("net", "lib", "[dependencies]\nprotocol = { package = \"demo\", path = \"../demo\", optional = true }"),
-        ("node", "main", "[dependencies]\nnet = { path = \"../net\" }\nstore = { path = \"../store\" }"),
-        ("harness", "lib", "[dependencies]\ndemo = { path = \"../demo\" }"),
-        ("bench", "main", "[dev-dependencies]\ndemo = { path = \"../demo\" }"),
+        (
+            "store",
+            "lib",
+            "[dependencies]\ndemo = { path = \"../demo\" }",
+        ),
+        (
+            "net",
+            "lib",
+            "[dependencies]\nprotocol = { package = \"demo\", path = \"../demo\", optional = true }",
+        ),
+        (
+            "node",
+            "main",
+            "[dependencies]\nnet = { path = \"../net\" }\nstore = { path = \"../store\" }",
+        ),
+        (
+            "harness",
+            "lib",
+            "[dependencies]\ndemo = { path = \"../demo\" }",
+        ),
+        (
+            "bench",
+            "main",
+            "[dev-dependencies]\ndemo = { path = \"../demo\" }",
+        ),
     ];
-    let sample = Sample::new([("Cargo.toml", format!("[workspace]\nresolver = \"2\"\nmembers = {:?}\n", members.map(|it| it.0)))]);
+    let sample = Sample::new([(
+        "Cargo.toml",
+        format!(
+            "[workspace]\nresolver = \"2\"\nmembers = {:?}\n",
+            members.map(|it| it.0)
+        ),
+    )]);
     for (name, root, rest) in members {
-        sample.write(format!("{name}/Cargo.toml"), &format!("[package]\nname = \"{name}\"\nedition = \"2021\"\n{rest}\n"));
+        sample.write(
+            format!("{name}/Cargo.toml"),
+            &format!("[package]\nname = \"{name}\"\nedition = \"2021\"\n{rest}\n"),
+        );
         sample.write(format!("{name}/src/{root}.rs"), "pub fn main() {}\n");
     }
     sample
@@ -23,24 +52,46 @@ fn sample() -> Sample {
 
 fn features(sample: &Sample, member: &str) -> String {
     let manifest = sample.read(&format!("{member}/Cargo.toml"));
-    manifest.split("[features]\n").nth(1).unwrap_or_default().to_owned()
+    manifest
+        .split("[features]\n")
+        .nth(1)
+        .unwrap_or_default()
+        .to_owned()
 }
 
 fn remove(sample: &Sample, package: &str, keep_features: bool) {
     let workspace = sample.workspace();
-    let package = workspace.members.iter().find(|member| member.name == package).unwrap();
+    let package = workspace
+        .members
+        .iter()
+        .find(|member| member.name == package)
+        .unwrap();
     let mut removal = Removal::new(&workspace).unwrap();
-    removal.add_variants(package, &Variant::all().collect(), keep_features).unwrap();
+    removal
+        .add_variants(package, &Variant::all().collect(), keep_features)
+        .unwrap();
     removal.write().unwrap();
 }
 
 #[test]
 fn features_go_to_the_binary_and_no_further() {
     let sample = sample().diversified(1);
-    assert_eq!(features(&sample, "demo"), "variant_a = []\nreference = []\n");
-    assert_eq!(features(&sample, "net"), "variant_a = [\"protocol?/variant_a\"]\nreference = [\"protocol?/reference\"]\n");
-    assert!(features(&sample, "node").starts_with("variant_a = [\"net/variant_a\", \"store/variant_a\"]\n"));
-    assert_eq!(features(&sample, "harness") + &features(&sample, "bench"), "");
+    assert_eq!(
+        features(&sample, "demo"),
+        "variant_a = []\nreference = []\n"
+    );
+    assert_eq!(
+        features(&sample, "net"),
+        "variant_a = [\"protocol?/variant_a\"]\nreference = [\"protocol?/reference\"]\n"
+    );
+    assert!(
+        features(&sample, "node")
+            .starts_with("variant_a = [\"net/variant_a\", \"store/variant_a\"]\n")
+    );
+    assert_eq!(
+        features(&sample, "harness") + &features(&sample, "bench"),
+        ""
+    );
     sample.with(assert_sound);
 
     sample.replace("node/Cargo.toml", "\"net/variant_a\", ", "");
@@ -52,10 +103,16 @@ fn a_package_can_both_own_and_forward() {
     let sample = sample();
     let untouched = sample.files();
     let workspace = sample.workspace();
-    let (demo, store) = (tree(&workspace, "demo").unwrap(), tree(&workspace, "store").unwrap());
+    let (demo, store) = (
+        tree(&workspace, "demo").unwrap(),
+        tree(&workspace, "store").unwrap(),
+    );
     apply(&demo, &copies(&demo, 1)).unwrap();
     apply(&store, &copies(&store, 2)).unwrap();
-    assert_eq!(features(&sample, "store"), "variant_a = [\"demo/variant_a\"]\nvariant_b = []\nreference = [\"demo/reference\"]\n");
+    assert_eq!(
+        features(&sample, "store"),
+        "variant_a = [\"demo/variant_a\"]\nvariant_b = []\nreference = [\"demo/reference\"]\n"
+    );
     assert!(features(&sample, "node").contains("variant_b = [\"store/variant_b\"]"));
 
     let mut reference = sample.files();
@@ -69,7 +126,10 @@ fn a_package_can_both_own_and_forward() {
     assert_eq!(reference, untouched);
 
     remove(&sample, "demo", false);
-    assert_eq!(features(&sample, "store"), "variant_a = []\nvariant_b = []\nreference = []\n");
+    assert_eq!(
+        features(&sample, "store"),
+        "variant_a = []\nvariant_b = []\nreference = []\n"
+    );
     assert_eq!(features(&sample, "net"), "");
     remove(&sample, "store", false);
     assert_eq!(sample.files(), untouched);
@@ -94,8 +154,16 @@ fn kept_features_can_be_used_again_or_removed_later() {
 #[test]
 fn a_feature_that_the_user_builds_on_stays() {
     let sample = sample().diversified(2);
-    sample.replace("node/Cargo.toml", "[features]\n", "[features]\nsecond = [\"variant_b\"]\n");
-    sample.replace("harness/Cargo.toml", "demo\" }", "demo\", features = [\"variant_a\"] }");
+    sample.replace(
+        "node/Cargo.toml",
+        "[features]\n",
+        "[features]\nsecond = [\"variant_b\"]\n",
+    );
+    sample.replace(
+        "harness/Cargo.toml",
+        "demo\" }",
+        "demo\", features = [\"variant_a\"] }",
+    );
     remove(&sample, "demo", false);
     assert!(features(&sample, "demo").starts_with("variant_a = [] # kept"));
     assert!(features(&sample, "node").contains("\nvariant_b = []"));
@@ -105,7 +173,13 @@ fn a_feature_that_the_user_builds_on_stays() {
 #[test]
 fn a_forwarders_own_feature_is_refused() {
     let sample = sample();
-    sample.write("net/Cargo.toml", &(sample.read("net/Cargo.toml") + "[features]\nreference = []\n"));
+    sample.write(
+        "net/Cargo.toml",
+        &(sample.read("net/Cargo.toml") + "[features]\nreference = []\n"),
+    );
     let refusal = refusal(sample.try_with("demo", |tree| apply(tree, &copies(tree, 1))));
-    assert!(refusal.contains("`net` has its own feature `reference`"), "{refusal}");
+    assert!(
+        refusal.contains("`net` has its own feature `reference`"),
+        "{refusal}"
+    );
 }
