@@ -1,5 +1,7 @@
 //! Finds the code in a reply's prose. Nothing here recurses.
 
+use std::sync::LazyLock;
+
 use ra_ap_syntax::T;
 use regex::Regex;
 
@@ -77,12 +79,12 @@ pub fn unfenced(text: &str) -> Option<String> {
 /// The last function of this name whose braces close, from among text that does not parse. The
 /// error says whether one was begun.
 pub fn function_named<'a>(text: &'a str, name: &str, edition: Edition) -> Result<&'a str, bool> {
-    let qualifiers = r#"(?:(?:const|async|unsafe|extern\s+"\w+")\s+)*"#;
-    let pattern = format!(r"\b{qualifiers}fn\s+{}\s*[(<]", regex::escape(name));
-    let starts: Vec<_> = Regex::new(&pattern)
-        .map_err(|_| false)?
-        .find_iter(text)
-        .collect();
+    static START: LazyLock<Regex> = LazyLock::new(|| {
+        let pattern = r#"(?-u:\b)(?:(?:const|async|unsafe|extern "[^"]*") +)*fn +([^ (<]+) *[(<]"#;
+        Regex::new(pattern).expect("the pattern is valid")
+    });
+    let named = START.captures_iter(text).filter(|it| it[1] == *name);
+    let starts: Vec<_> = named.filter_map(|it| it.get(0)).collect();
     let whole = |start: &regex::Match| {
         let rest = &text[start.start()..];
         let mut depth = 0_usize;

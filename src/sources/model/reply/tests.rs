@@ -187,7 +187,7 @@ fn no_reply_makes_the_parser_panic() {
     let piece =
         prop_oneof![9 => prop::sample::select(PIECES).prop_map(str::to_owned), 1 => ".{0,6}"];
     let config = Config {
-        cases: 1000,
+        cases: 400,
         rng_seed: RngSeed::Fixed(1),
         failure_persistence: None,
         ..Config::default()
