@@ -116,6 +116,9 @@ fn a_model_is_told_each_reason_and_accepted_on_its_fourth_attempt() {
         prompts[1]
     );
     assert_eq!(json["spent"]["input_tokens"], 400);
+    let first = &server.received()[0];
+    assert_eq!(first.path, "/v1/chat/completions");
+    assert_eq!(first.headers["authorization"], format!("Bearer {KEY}"));
 
     assert!(
         fixture

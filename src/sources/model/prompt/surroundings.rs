@@ -6,8 +6,11 @@ use crate::sources::model::outline::{self, Entry, Names, Outline, dedent};
 
 /// A longer function that the item calls is shown by its signature alone.
 const LONGEST_CALLEE: usize = 16;
-/// How much of a long caller or test is shown on each side of the call.
-const LINES_AROUND: usize = 14;
+/// How many lines of a long caller are shown on each side of the call.
+const AROUND_CALL: usize = 4;
+const AROUND_BLIND_CALL: usize = 14;
+/// A test says little without its setup.
+const AROUND_TESTED_CALL: usize = 40;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Section {
@@ -61,8 +64,8 @@ pub fn of(outline: &Outline, own: &Entry, blind: bool, also: Names) -> Vec<Snipp
     }
     if blind {
         chooser.add_callers(4);
-        chooser.add_tests(3);
         chooser.define(&in_fields, Docs::Prose);
+        chooser.add_tests(3);
         let imported = |import: &String| outline::names(import, outline.inventory.edition);
         let mut in_scope: Names = imports.flat_map(imported).collect();
         let local = outline
@@ -178,6 +181,11 @@ impl Chooser<'_> {
 
     fn add_callers(&mut self, most: usize) {
         let own = self.own;
+        let around = if self.blind {
+            AROUND_BLIND_CALL
+        } else {
+            AROUND_CALL
+        };
         let mut callers: Vec<_> = self.outline.functions.iter().collect();
         callers.retain(|entry| {
             !self.is_own(entry) && own.is_among(&entry.calls, entry.owner.as_ref())
@@ -185,7 +193,7 @@ impl Chooser<'_> {
         callers.retain(|entry| self.is_plausible(&(&entry.in_signature | &entry.in_body)));
         callers.sort_by_key(|entry| (entry.owner != own.owner, entry.module != own.module));
         for entry in callers.into_iter().take(most) {
-            let text = self.excerpt(&dedent(entry.item.function.text()));
+            let text = self.excerpt(&dedent(entry.item.function.text()), around);
             self.push(Section::Caller, place(entry), text);
         }
     }
@@ -199,7 +207,11 @@ impl Chooser<'_> {
         // Those that are about the item come before those that pass through it.
         tests.sort_by_key(|test| test.text.len() / test.text.matches(name.as_str()).count());
         for test in tests.into_iter().take(most) {
-            self.push(Section::Test, Place::default(), self.excerpt(&test.text));
+            self.push(
+                Section::Test,
+                Place::default(),
+                self.excerpt(&test.text, AROUND_TESTED_CALL),
+            );
         }
     }
 
@@ -221,12 +233,7 @@ impl Chooser<'_> {
     }
 
     /// The first line, and the lines around the first call of the item.
-    fn excerpt(&self, function: &str) -> String {
-        let around = if self.blind {
-            LINES_AROUND
-        } else {
-            LINES_AROUND / 3
-        };
+    fn excerpt(&self, function: &str, around: usize) -> String {
         let lines: Vec<_> = function.lines().collect();
         let body = lines
             .iter()

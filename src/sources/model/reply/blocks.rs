@@ -19,7 +19,7 @@ pub fn answer(reply: &str) -> &str {
         let is_unquoted = |&(at, _): &(usize, &str)| {
             let line = text[..at].rsplit('\n').next().unwrap_or_default();
             let rest = &text[at + closing.len()..];
-            line.matches('"').count() % 2 == 0 || rest.starts_with(['\n', '\r', '`'])
+            line.matches('"').count().is_multiple_of(2) || rest.starts_with(['\n', '\r', '`'])
         };
         // Only the last few, since each looks back over its line.
         match text.rmatch_indices(&closing).take(8).find(is_unquoted) {
