@@ -38,7 +38,8 @@ macro_rules! twin { ($name:ident, $keeper:ident, $text:expr, $line:expr, $real:e
             2 => real($real),
             3 => nested(n),
             4 => $name(9),
-            5 => number(50),
+            5 => number(50), 6 => real(6.0), 7 => nested(7), 8 => $name(8), 9 => say("9"),
+            10 => number(10), 11 => real(11.0), 12 => nested(12), 13 => $name(13), 14 => say("14"),
             _ => {}
         }
         number(n);
@@ -104,16 +105,12 @@ fn listings_show_content_and_hide_places_on_every_platform() {
         for part in [
             "`\"hello\"`",
             "`location`",
-            "`say`",
+            "`say`", "`jump table`",
             "`function 0`",
             "function 1:",
         ] {
             assert!(text.contains(part), "{target} lacks {part}:\n{text}");
         }
-        assert!(
-            target.starts_with("aarch64") || text.contains("`jump table`"),
-            "{text}"
-        );
         for same in ["keep_copy", "keep_moved"] {
             assert_eq!(listing(&bytes, same), reference, "{target} {same}");
         }

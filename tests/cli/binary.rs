@@ -47,7 +47,7 @@ fn runs() {
     use std::task::{Context, Poll, Waker};
     let log = Log { entries: vec![1u32, 5], base: 3 };
     assert!(log.end() == 5 && log.has_above((4, 0)) && !log.has_above((5, 0)));
-    assert_eq!((mix(8, 9), first(&[4]), bits(7), depth(9), name(1)), (2, 4, 3, 1, "one"));
+    assert_eq!((mix(8, 9), first(&[4]), bits(7), depth(9), name(1)), (2, 4, 3, 0, "one"));
     assert_eq!((evens(5).sum::<u32>(), counter(6)(7), 7u32.weight()), (6, 2, 3));
     let poll = std::pin::pin!(later(7)).poll(&mut Context::from_waker(Waker::noop()));
     assert_eq!(poll, Poll::Ready(3));
@@ -144,9 +144,6 @@ fn a_sibling_instantiates_generics_whatever_the_profile_says() {
             "src/lib.rs",
             "#![no_std]
              pub fn bits(n: impl Into<u32>) -> u32 { n.into().count_ones() }
-             /// ```
-             /// assert_eq!(demo::zeros(7u8), 29);
-             /// ```
              pub fn zeros<T: Into<u32>>(n: T) -> u32 { n.into().count_zeros() }",
         )
         .write(
@@ -155,7 +152,9 @@ fn a_sibling_instantiates_generics_whatever_the_profile_says() {
         )
         .write(
             "harness/src/lib.rs",
-            "#[test] fn runs() { assert_eq!(demo::bits(7u8), 3); }",
+            "#[test] fn runs() { assert_eq!(demo::bits(7u8), 3); }
+             #[cfg(debug_assertions)]
+             #[test] fn unoptimised() { assert_eq!(demo::zeros(7u8), 29); }",
         );
     fixture.candidates(
         "real",

@@ -135,23 +135,17 @@ impl AsRef<[u8]> for Bytes {
 }
 
 #[test]
-fn an_error_outside_every_candidate_is_found_by_bisection() {
+fn an_error_without_a_span_is_found_by_bisection() {
     let fixture = Fixture::library(
-        "pub fn numbers(n: u8) -> impl Iterator<Item = u8> { 0..n }
-         pub struct Id;
-         pub fn one(n: u8) -> u8 { n + 1 }
+        "pub fn one(n: u8) -> u8 { n + 1 }
          pub fn two(n: u8) -> u8 { n + 2 }
-         pub trait Pick<T> { fn pick() {} }
-         impl Pick<u8> for Id {}
-         pub const PICK: fn() = <Id as Pick<_>>::pick;
          #[test]
-         fn runs() { assert_eq!(numbers(2).count(), 2); }",
+         fn runs() { assert_eq!(u8::MAX, 255); }",
     );
+    let script = r#"fn main() { assert!(!include_str!("src/lib.rs").contains("0b10")); }"#;
+    fixture.write("build.rs", script);
     fixture.candidates("good", "pub fn one(n: u8) -> u8 { !(!n - 1) }");
-    fixture.candidates(
-        "bad",
-        "pub fn two(n: u8) -> u8 { impl Pick<i8> for Id {} 2 + n }",
-    );
+    fixture.candidates("bad", "pub fn two(n: u8) -> u8 { !(!n - 0b10) }");
     let ran = fixture.run(JUDGE);
     assert_eq!(ran.gate("one"), "reach");
     assert_eq!(ran.gate("two"), "compile", "{}", ran.stderr);

@@ -50,7 +50,7 @@ pub fn rejection(item: &Item, lines: &Range<usize>, diagnostics: &[&Diagnostic])
 pub fn unexplained(candidate: Candidate, built: &Built) -> Rejection {
     let errors: Vec<_> = built.diagnostics.iter().filter(|it| it.is_error).collect();
     match errors.is_empty() {
-        true => Gate::Compile.reject("the compiler crashes or never finishes with it"),
+        true => Gate::Compile.reject("the build fails with it, and the compiler does not say why"),
         false => rejection(candidate.item, &(0..0), &errors),
     }
 }
