@@ -4,14 +4,14 @@ use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
 
 /// Cargo passes it on for the target, but not for build scripts, macros and their dependencies.
-const MARK: &str = "codegen-units=1";
+/// No user's own flags are likely to hold this number.
+const MARK: &str = "codegen-units=13";
 
 /// Laid over the profiles that the lab builds with anyway. What runs on the host stays as it was,
-/// so that it is not built again.
-const SETTINGS: [&str; 8] = [
+/// so that it is not built again. `debug=false` would change that too, by way of `strip`.
+const SETTINGS: [&str; 7] = [
     "opt-level=3",
     MARK,
-    "debug=false",
     "lto=false",
     "debug-assertions=false",
     "overflow-checks=false",

@@ -105,7 +105,8 @@ fn listings_show_content_and_hide_places_on_every_platform() {
         for part in [
             "`\"hello\"`",
             "`location`",
-            "`say`", "`jump table`",
+            "`say`",
+            "`jump table`",
             "`function 0`",
             "function 1:",
         ] {

@@ -19,7 +19,7 @@ use crate::report::share::{self, VariantShare};
 use crate::ui;
 use crate::variant::Variant;
 use binary::Binary;
-use cargo::{Cargo, Executable};
+use cargo::Cargo;
 use release::Release;
 
 #[derive(Debug, clap::Args)]

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{MachineCode, body, keeper};
-use crate::gates::twins::{self, Draft, Family, Part, Role, Signature, Twin};
+use crate::gates::twins::{Draft, Part};
 use crate::gates::{Candidate, Gate, Rejection, Verdict};
 use crate::items::{Inventory, Item};
 use crate::lab::Diagnostic;

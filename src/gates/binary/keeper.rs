@@ -8,7 +8,7 @@
 use std::collections::BTreeMap;
 
 use ra_ap_syntax::AstNode;
-use ra_ap_syntax::ast::{self, HasName};
+use ra_ap_syntax::ast;
 
 use crate::gates::twins::{self, Draft, Family, Part, Role, Signature, Twin, core_path};
 use crate::items::{Inventory, Item, Owner};
@@ -91,7 +91,7 @@ impl<'a> Keepers<'a> {
                 &anchored.unwrap_or_default(),
             );
         }
-        draft.add_twins(&self.family, &twins, &[]);
+        draft.add_twins(&self.family, &twins);
     }
 
     /// Of these twins, all at one instance: the same in every batch, as far as it can be.

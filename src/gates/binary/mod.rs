@@ -26,7 +26,12 @@ pub struct MachineCode {
 }
 
 /// Lints that our own code and our rewriting of messages draw.
-const EXPECTED_LINTS: [&str; 4] = ["unused", "deprecated", "trivial_casts", "unsafe_op_in_unsafe_fn"];
+const EXPECTED_LINTS: [&str; 4] = [
+    "unused",
+    "deprecated",
+    "trivial_casts",
+    "unsafe_op_in_unsafe_fn",
+];
 
 /// Rejects what is identical to the reference, and what is not comparable.
 pub fn judge(subject: Subject, candidates: &[Candidate]) -> Result<Vec<Verdict<MachineCode>>> {

@@ -152,7 +152,7 @@ impl<'a> Batch<'a> {
         }
         for (item, twins) in families.values() {
             if let Some(family) = Family::new(self.subject.inventory, item) {
-                draft.add_twins(&family, twins, &[]);
+                draft.add_twins(&family, twins);
                 is_empty = false;
             } else {
                 self.twinless.insert(&item.id);

@@ -53,12 +53,11 @@ impl<'a> Draft<'a> {
         }
     }
 
-    /// Once per item. `lints` are allowed on every twin.
-    pub fn add_twins(&mut self, family: &Family<'a>, twins: &[Twin], lints: &[&str]) {
+    /// Once per item.
+    pub fn add_twins(&mut self, family: &Family<'a>, twins: &[Twin]) {
         static ASSOCIATED: LazyLock<Regex> =
             LazyLock::new(|| Regex::new(r"\bSelf\s*::\s*[A-Z]").expect("the pattern is valid"));
         let item = family.item;
-        let lints = [&["dead_code"], lints].concat().join(", ");
         let context = attributes::context(&item.attributes);
         let mut declarations = String::new();
         let mut pieces = Vec::new();
@@ -68,7 +67,7 @@ impl<'a> Draft<'a> {
             if let Some(signature) = Signature::parse(&function, self.inventory.edition) {
                 function.replace_range(signature.name().unwrap_or_default(), &name);
                 let declaration = signature.declaration(&name);
-                declarations += &format!("{context}#[allow({lints})] {declaration}; ");
+                declarations += &format!("{context}#[allow(dead_code)] {declaration}; ");
             }
             let inline = match twin.role {
                 Role::Faithful => "",
@@ -76,7 +75,8 @@ impl<'a> Draft<'a> {
             };
             let carried = attributes::of_twin(item, twin.role);
             let visibility = &item.visibility;
-            let start = format!(" {inline}{carried}#[doc(hidden)] #[allow({lints})] {visibility} ");
+            let start =
+                format!(" {inline}{carried}#[doc(hidden)] #[allow(dead_code)] {visibility} ");
             // A line of its own keeps our attributes out of the compiler's messages.
             let gap = if twin.role == Role::Faithful {
                 "\n"

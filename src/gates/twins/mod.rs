@@ -9,10 +9,11 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-pub use draft::{Draft, Part, Region, Staged};
+pub use draft::{Draft, Part, Staged};
 pub use signature::Signature;
 
 use crate::items::{Inventory, Item, Owner};
+use crate::workspace::Edition;
 use helper_trait::HelperTrait;
 
 /// Matches the name of any twin or helper trait.
@@ -94,7 +95,7 @@ impl<'a> Family<'a> {
 
 /// The path of the `core` crate, or of a crate that re-exports it.
 pub fn core_path(inventory: &Inventory) -> &'static str {
-    match inventory.edition == crate::workspace::Edition::Edition2015 && !inventory.no_std {
+    match inventory.edition == Edition::Edition2015 && !inventory.no_std {
         true => "::std",
         false => "::core",
     }
