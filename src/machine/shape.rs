@@ -81,6 +81,19 @@ pub fn of_instruction(line: &str) -> Option<String> {
             operands = vec![target, sum];
             "add"
         }
+        ("lea", &[target, scaled @ ("[r*4]" | "[r*8]")]) => {
+            operands = vec![target, if scaled == "[r*4]" { "2" } else { "3" }];
+            "shl"
+        }
+        // These are written shorter when source and target happen to be one register.
+        ("imul", &[target, REGISTER | STACK, factor]) => {
+            operands = vec![target, factor];
+            "imul"
+        }
+        ("cdqe", _) => {
+            operands = vec![REGISTER, REGISTER];
+            "movsxd"
+        }
         // A call in tail position is a jump.
         ("jmp" | "b" | "bl" | "call", _) if !symbol.is_empty() => {
             operands.clear();
@@ -127,7 +140,7 @@ fn split(operands: &str) -> Vec<&str> {
 fn operand(text: &str) -> String {
     let is_word = |character: char| character.is_ascii_alphanumeric();
     let mut words = text.split(|character| !is_word(character));
-    if words.any(|word| ["rsp", "sp", "x29"].contains(&word)) || text.contains("[rbp-") {
+    if words.any(|word| ["rsp", "fp", "sp", "x29"].contains(&word)) {
         return STACK.to_owned();
     }
     let mut shape = String::new();
@@ -190,6 +203,16 @@ mod tests {
         check(
             "add rax, rbx",
             "push r14 / mov r14, rdi / add r14d, ecx",
+            true,
+        );
+        check(
+            "imul rax, 7 / shl rax, 3",
+            "imul rdx, rax, 7 / lea rcx, [rdx*8]",
+            true,
+        );
+        check(
+            "add rax, qword ptr [rbx-8]",
+            "add rax, qword ptr [rbp-8]",
             true,
         );
         check("inc rax", "lea rcx, [rax+1]", true);

@@ -19,6 +19,7 @@ pub fn decode(code: &[u8], start: u64) -> Vec<Instruction> {
 
     let mut instructions = Vec::new();
     let mut end = start + code.len() as u64;
+    let mut has_frame_pointer = false;
     for decoded in Decoder::with_ip(64, code, start, DecoderOptions::NONE) {
         if decoded.ip() >= end {
             break;
@@ -42,6 +43,11 @@ pub fn decode(code: &[u8], start: u64) -> Vec<Instruction> {
             && is_jump_table(code, start, table)
         {
             end = end.min(table);
+        }
+        // Without a frame pointer, `rbp` is a register like any other.
+        has_frame_pointer |= text == "mov rbp, rsp";
+        if has_frame_pointer {
+            text = text.replace("[rbp", "[fp");
         }
         let is_padding = matches!(decoded.mnemonic(), Mnemonic::Nop | Mnemonic::Int3);
         if !is_padding && text != "xchg ax, ax" {

@@ -60,8 +60,8 @@ fn runs() {
 impl<T: Copy + PartialOrd> Log<T> {
     pub fn end(&self) -> u64 { self.base + self.entries.len() as u64 }
     pub fn has_above(&self, (least, _): (T, u8)) -> bool {
-        for entry in &self.entries { if *entry > least { return true; } }
-        false
+        let list = self.entries.as_slice();
+        Iterator::any(&mut list.iter(), |entry| T::gt(entry, &least))
     }
 }
 pub fn mix(p: u32, q: u32) -> u32 { let third = q / 3; let rest = p % 7; rest ^ third }
