@@ -1,8 +1,9 @@
 //! Macro calls as plain expressions without their messages, so that later steps see into them.
 
-use quote::format_ident;
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
 use syn::visit_mut::{self, VisitMut};
-use syn::{Block, Expr, Lit, Macro, Stmt, parse_quote};
+use syn::{Block, Expr, Lit, Macro, Stmt};
 
 use crate::gates::syntax::{self, Matches};
 
@@ -40,27 +41,31 @@ impl VisitMut for Expander {
 }
 
 fn plain(call: &Macro) -> Option<Expr> {
+    syn::parse2(as_expression(call)?).ok()
+}
+
+fn as_expression(call: &Macro) -> Option<TokenStream> {
     if let Some(matches) = Matches::of(call) {
         let Matches { value, pattern, .. } = &matches;
         let guard = matches.guard.iter();
-        return Some(parse_quote!(match (#value) { #pattern #(if #guard)* => true, _ => false }));
+        return Some(quote!(match (#value) { #pattern #(if #guard)* => true, _ => false }));
     }
     let name = syntax::macro_name(call);
     let function = format_ident!("{name}_macro");
     match name.as_str() {
-        "panic" | "unreachable" => return Some(parse_quote!(panic!())),
+        "panic" | "unreachable" => return Some(quote!(panic!())),
         "trace" | "debug" | "info" | "warn" | "error" | "crit" | "print" | "println" | "eprint"
-        | "eprintln" => return Some(parse_quote!(#function())),
+        | "eprintln" => return Some(quote!(#function())),
         _ => {}
     }
     let mut arguments = syntax::macro_arguments(call)?;
     if let Some(comparison) = name.trim_start_matches("debug_").strip_prefix("assert") {
         let function = format_ident!("{}_macro", name.trim_end_matches(comparison));
         return Some(match (comparison, &arguments[..]) {
-            ("", [condition, ..]) => parse_quote!(#function(#condition)),
-            ("_eq", [left, right, ..]) => parse_quote!(#function((#left) == (#right))),
-            ("_ne", [left, right, ..]) => parse_quote!(#function((#left) != (#right))),
-            _ => parse_quote!(#function(#(#arguments),*)),
+            ("", [condition, ..]) => quote!(#function(#condition)),
+            ("_eq", [left, right, ..]) => quote!(#function((#left) == (#right))),
+            ("_ne", [left, right, ..]) => quote!(#function((#left) != (#right))),
+            _ => quote!(#function(#(#arguments),*)),
         });
     }
     let captures = arguments.iter().flat_map(|argument| match argument {
@@ -72,5 +77,5 @@ fn plain(call: &Macro) -> Option<Expr> {
     });
     let captures: Vec<Expr> = captures.flat_map(|name| syn::parse_str(&name)).collect();
     arguments.extend(captures);
-    Some(parse_quote!(#function(#(#arguments),*)))
+    Some(quote!(#function(#(#arguments),*)))
 }

@@ -22,6 +22,7 @@ pub struct Rewriter<'a> {
     facts: &'a Facts,
     /// Recipes share many steps, and parsing is what they cost.
     drafts: RefCell<HashMap<String, Option<Rc<Draft<'a>>>>>,
+    tidied: RefCell<HashMap<String, Option<String>>>,
 }
 
 pub struct Rewrite {
@@ -45,6 +46,7 @@ impl<'a> Rewriter<'a> {
             item,
             facts,
             drafts: RefCell::default(),
+            tidied: RefCell::default(),
         }
     }
 
@@ -78,8 +80,12 @@ impl<'a> Rewriter<'a> {
                 pass.block(&draft.tree.block, Some(Exit::Return));
                 let edition = self.inventory.edition;
                 let text = pass.site.finish()?;
-                nesting::check(&text, edition, Limits::FUNCTION).ok()?;
-                tidy(&text, edition)
+                let mut tidied = self.tidied.borrow_mut();
+                let tidied = tidied.entry(text).or_insert_with_key(|text| {
+                    nesting::check(text, edition, Limits::FUNCTION).ok()?;
+                    tidy(text, edition)
+                });
+                tidied.clone()
             });
         result.clone()
     }

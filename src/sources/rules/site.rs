@@ -19,6 +19,7 @@ pub struct Site<'a> {
     /// Inside the head of an `if`, a `match` or a loop, where a block would be hard to read.
     pub in_condition: bool,
     source: &'a str,
+    has_attributes: bool,
     knowledge: &'a Knowledge<'a>,
     inventory: &'a Inventory,
     /// In order, and apart from each other.
@@ -76,6 +77,7 @@ impl<'a> Site<'a> {
         Self {
             in_condition: false,
             source,
+            has_attributes: source.contains('#'),
             knowledge,
             inventory,
             edits: Vec::new(),
@@ -140,7 +142,8 @@ impl<'a> Site<'a> {
     }
 
     pub fn starts_with_attribute(&self, node: &impl Spanned) -> bool {
-        self.source[range(node)].starts_with('#')
+        // Finding a node's span takes all its tokens.
+        self.has_attributes && self.source[range(node)].starts_with('#')
     }
 
     /// Leaves alone whatever holds an attribute, since `cfg` changes what the code around it means.

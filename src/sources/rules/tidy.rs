@@ -66,7 +66,7 @@ struct Stripper<'a> {
 impl VisitMut for Stripper<'_> {
     fn visit_stmt_mut(&mut self, statement: &mut Stmt) {
         // Code under `cfg` has to stay as it is.
-        if !self.text[range(statement)].starts_with('#') {
+        if !self.text.contains('#') || !self.text[range(statement)].starts_with('#') {
             visit_mut::visit_stmt_mut(self, statement);
         }
     }

@@ -60,6 +60,7 @@ pub fn match_to_combinator(site: &Site, expr: &Expr) -> Option<String> {
             } else {
                 (one, other)
             };
+            require(matches!(site.text(&none.pat).as_str(), "None" | "_"))?;
             (
                 &*choice.expr,
                 &some.pat,

@@ -159,17 +159,20 @@ pub fn negated(site: &Site, condition: &Expr) -> Option<String> {
             ))
         }
         _ => {
-            let opposite = Call::of(site, condition).and_then(|call| {
-                let method = match (site.ty(call.receiver).peeled(), call.method.as_str()) {
-                    (Type::Std("Option", _), "is_some") => "is_none",
-                    (Type::Std("Option", _), "is_none") => "is_some",
-                    (Type::Std("Result", _), "is_ok") => "is_err",
-                    (Type::Std("Result", _), "is_err") => "is_ok",
-                    _ => return None,
-                };
-                Some(format!("{}.{method}()", site.operand(call.receiver)))
+            let call = Call::of(site, condition);
+            let opposite = call.as_ref().and_then(|call| match call.method.as_str() {
+                "is_some" => Some((call, "Option", "is_none")),
+                "is_none" => Some((call, "Option", "is_some")),
+                "is_ok" => Some((call, "Result", "is_err")),
+                "is_err" => Some((call, "Result", "is_ok")),
+                _ => None,
             });
-            Some(opposite.unwrap_or_else(|| format!("(!{})", site.operand(condition))))
+            let Some((call, owner, method)) = opposite else {
+                return Some(format!("(!{})", site.operand(condition)));
+            };
+            // Clippy accepts no other negation of these, so an unknown type has none.
+            require(site.ty(call.receiver).peeled().std_name() == owner)?;
+            Some(format!("{}.{method}()", site.operand(call.receiver)))
         }
     }
 }

@@ -109,12 +109,8 @@ impl Knowledge<'_> {
             value.ty = self.resolve(ty);
         }
         // Advancing an iterator that lives on is an effect, and so is dropping what an option holds.
-        let is_stored = matches!(
-            &*call.receiver,
-            Expr::Path(_) | Expr::Field(_) | Expr::Unary(_)
-        );
         let is_used_up = match &receiver.ty {
-            Type::Iterator(..) => is_stored,
+            Type::Iterator(..) => super::is_place(&call.receiver),
             Type::Std("Option", _) => {
                 !method.starts_with("is_") && !self.facts.is_inert(&receiver.ty)
             }
