@@ -1,6 +1,5 @@
 //! What a rule sees: the text with the edits made so far, and what is known of the code.
 
-use std::cell::Cell;
 use std::ops::{Deref, Range};
 
 use ra_ap_parser::LexedStr;

@@ -3,7 +3,7 @@
 use quote::ToTokens;
 use syn::{Expr, Pat};
 
-use super::parts::{Call, can_call, inlinable, require, unbraced};
+use super::parts::{Call, can_call, inlinable, is_variable, negated, require, unbraced};
 use crate::gates::syntax::words;
 use crate::sources::rules::knowledge::{Type, is_place, mentions};
 use crate::sources::rules::site::Site;
@@ -35,7 +35,7 @@ pub fn chain_to_loop(site: &Site, expr: &Expr) -> Option<String> {
             let test = if is_any {
                 site.operand(test)
             } else {
-                super::parts::negated(site, test)?
+                negated(site, test)?
             };
             let flag = site.fresh(if is_any { "found" } else { "holds" });
             (
@@ -195,7 +195,7 @@ impl<'a> Loop<'a> {
             self.current = kept;
         }
         self.lines += &match pattern {
-            Pat::Reference(inner) if super::parts::is_variable(&inner.pat) => {
+            Pat::Reference(inner) if is_variable(&inner.pat) => {
                 format!("let {} = {};\n", self.site.text(&inner.pat), self.current)
             }
             _ => format!("let {} = &{};\n", self.site.text(pattern), self.current),

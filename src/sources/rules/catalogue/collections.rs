@@ -3,7 +3,7 @@
 use syn::Expr;
 
 use super::parts::{Call, borrowed, can_call, require};
-use crate::sources::rules::knowledge::{Type, is_place};
+use crate::sources::rules::knowledge::Type;
 use crate::sources::rules::site::Site;
 
 /// A lookup in a B-tree takes the least key that is not smaller.

@@ -4,7 +4,7 @@ use syn::{BinOp, Expr};
 
 use super::parts::{binds, operands, require};
 use crate::gates::syntax::variable;
-use crate::sources::rules::knowledge::Type;
+use crate::sources::rules::knowledge::is_place;
 use crate::sources::rules::site::Site;
 
 /// `a && b && c` tests `c` first, if all are pure.
@@ -43,7 +43,7 @@ pub fn equality_to_pattern(site: &Site, expr: &Expr) -> Option<String> {
         Expr::Lit(_) | Expr::Binary(_) | Expr::Cast(_) | Expr::Struct(_)
     ))?;
     require(
-        !matches!(wanted, Expr::Path(_)) || crate::sources::rules::knowledge::is_place(wanted),
+        !matches!(wanted, Expr::Path(_)) || is_place(wanted),
     )?;
     let (held, option, wanted) = (site.fresh("held"), site.text(option), site.text(wanted));
     Some(format!(

@@ -2,7 +2,7 @@
 
 use syn::{BinOp, Expr, Stmt};
 
-use super::parts::{Call, binds, can_call, lone_if, require, same};
+use super::parts::{Call, lone_if, require, same};
 use crate::sources::rules::knowledge::{Type, is_place};
 use crate::sources::rules::site::{Edit, Rest, Site, inside, range};
 

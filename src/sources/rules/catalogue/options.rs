@@ -4,7 +4,7 @@ use syn::{Expr, ExprClosure, Pat, Stmt};
 
 use super::parts::{Call, can_call, inlinable, is_variable, require, unbraced, value};
 use crate::gates::syntax::last_name;
-use crate::sources::rules::knowledge::{Type, escapes};
+use crate::sources::rules::knowledge::{Type, escapes, mentions};
 use crate::sources::rules::site::{Edit, Exit, Rest, Site, range};
 
 /// `map_or`, `map(…).unwrap_or(…)`, `and_then`, `is_some_and` and their kin become a `match`, and
@@ -152,7 +152,7 @@ fn unwrapping<'a>(site: &Site, call: &Call, mapping: &'a Expr) -> Option<(&'a Pa
     // `ref` would bind into the option's own place, and the closure got a copy.
     require(
         option.std_name() == "Option"
-            && !crate::sources::rules::knowledge::mentions(pattern, "ref"),
+            && !mentions(pattern, "ref"),
     )?;
     require(is_variable(pattern) || site.facts.is_inert(option))?;
     Some((pattern, unbraced(&closure.body)))

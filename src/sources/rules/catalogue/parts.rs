@@ -3,8 +3,8 @@
 use quote::ToTokens;
 use syn::{BinOp, Block, Expr, ExprClosure, ExprIf, Pat, Stmt, UnOp};
 
-use crate::gates::syntax::{name, words};
-use crate::sources::rules::knowledge::{Type, escapes, mentions};
+use crate::gates::syntax::name;
+use crate::sources::rules::knowledge::escapes;
 use crate::sources::rules::site::Site;
 
 /// A method call that no trait of the package can intercept.

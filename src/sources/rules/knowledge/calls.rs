@@ -1,12 +1,11 @@
 //! The values of paths, closures and method calls.
 
-use syn::visit::{self, Visit};
-use syn::{BinOp, Block, Expr, Lit, Pat, UnOp};
+use syn::Expr;
 
-use super::inference::{Knowledge, Value, member_name};
+use super::inference::{Knowledge, Value};
 use super::library;
-use super::types::{Iteration, Type};
-use crate::gates::syntax::{self, Matches, last_name, name, variable};
+use super::types::Type;
+use crate::gates::syntax::{last_name, name};
 
 impl Knowledge<'_> {
     /// A constant, a variant or a function, with the arguments that it is called with.

@@ -3,13 +3,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use syn::visit::{self, Visit};
-use syn::{BinOp, Block, Expr, FnArg, Lit, Pat, ReturnType, Signature, Stmt, UnOp};
+use syn::{Block, Expr, FnArg, Pat, ReturnType, Signature, Stmt};
 
 use super::facts::{Context, Facts};
-use super::library;
-use super::types::{Iteration, Type};
-use crate::gates::syntax::{self, Matches, last_name, name, variable};
+use super::types::Type;
+use crate::gates::syntax::{self, name};
 use crate::items::Item;
 use crate::workspace::Edition;
 
@@ -34,6 +32,15 @@ pub struct Knowledge<'a> {
 }
 
 impl Value {
+    pub fn new(ty: Type, is_pure: bool) -> Self {
+        Self { ty, is_pure }
+    }
+
+    /// The value of a choice between two branches.
+    pub fn or(self, other: Self) -> Self {
+        Self::new(self.ty.or(other.ty), self.is_pure && other.is_pure)
+    }
+
     pub fn pure(ty: Type) -> Self {
         Self { ty, is_pure: true }
     }

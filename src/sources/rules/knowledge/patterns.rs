@@ -1,12 +1,10 @@
 //! The variables that a pattern binds.
 
-use syn::visit::{self, Visit};
-use syn::{BinOp, Block, Expr, Lit, Pat, UnOp};
+use syn::Pat;
 
-use super::inference::{Knowledge, Value, member_name};
-use super::library;
-use super::types::{Iteration, Type};
-use crate::gates::syntax::{self, Matches, last_name, name, variable};
+use super::inference::{Knowledge, member_name};
+use super::types::Type;
+use crate::gates::syntax::{self, last_name, name};
 
 impl Knowledge<'_> {
     pub(super) fn bind(&mut self, pattern: &Pat, ty: &Type) {

@@ -118,15 +118,11 @@ impl Type {
 
     /// The better known of two accounts of one type.
     pub fn or(self, other: Self) -> Self {
-        match &self {
-            Self::Unknown => other,
-            Self::Integer(name) if name.is_empty() && other != Self::Unknown => other,
-            Self::Std(name, parts)
-                if parts.contains(&Self::Unknown) && other.std_name() == *name =>
-            {
-                other
-            }
-            _ => self,
+        match (self, other) {
+            (Self::Unknown, other) => other,
+            (Self::Integer(name), other @ Self::Integer(_)) if name.is_empty() => other,
+            (one @ Self::Std("Option", _), other @ Self::Std("Option", _)) => one.argument(0).or(other.argument(0)).option(),
+            (one, _) => one,
         }
     }
 }
