@@ -48,7 +48,10 @@ fn the_rules_fill_two_variants_and_only_ever_fail_to_differ() {
 
     for candidate in json["candidates"].as_array().unwrap() {
         let gate = candidate["gate"].as_str();
-        assert!(matches!(gate, None | Some("source" | "binary")), "{candidate}");
+        assert!(
+            matches!(gate, None | Some("source" | "binary")),
+            "{candidate}"
+        );
     }
     for variant in ["variant_a", "variant_b"] {
         let code = fixture.read(&format!("src/{variant}/lib.rs"));

@@ -30,7 +30,9 @@ fn each_static_gate_rejects_and_the_tree_stays_as_it_was() {
     fixture.candidates("fakes", &candidates);
     let before = fixture.snapshot();
 
-    let ran = fixture.run("--from ../fakes --variants 1 --json").exits(100);
+    let ran = fixture
+        .run("--from ../fakes --variants 1 --json")
+        .exits(100);
 
     for (name, _, gate) in CASES {
         assert_eq!(ran.gate(name), *gate, "{name}");

@@ -286,7 +286,9 @@ fn look_up(table: &[(&'static str, &str)], name: &str) -> Option<&'static str> {
 
 fn is_reserved(name: &str) -> bool {
     let name = name.to_lowercase();
-    name.starts_with("__") || name.contains("diversify") || (name.starts_with("variant_") && name.parse::<Variant>().is_ok())
+    name.starts_with("__")
+        || name.contains("diversify")
+        || (name.starts_with("variant_") && name.parse::<Variant>().is_ok())
 }
 
 impl fmt::Display for Power {

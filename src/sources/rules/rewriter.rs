@@ -139,7 +139,10 @@ impl Pass<'_> {
         let imports = |statement: &Stmt| matches!(statement, Stmt::Item(item) if !matches!(item, syn::Item::Fn(_) | syn::Item::Const(_)));
         if !block.stmts.iter().any(imports) {
             for (index, statement) in block.stmts.iter().enumerate().rev() {
-                self.statement(statement, exit.filter(|_| index + 1 == block.stmts.len()));
+                match index + 1 == block.stmts.len() {
+                    true => self.statement(statement, exit, Place::Tail),
+                    false => self.statement(statement, None, Place::Statement),
+                }
             }
             if let Form::Statements(rewrite) = self.step.rule.form {
                 for index in (0..block.stmts.len()).rev() {
@@ -155,11 +158,11 @@ impl Pass<'_> {
         self.site.in_condition = in_condition;
     }
 
-    fn statement(&mut self, statement: &Stmt, exit: Option<Exit>) {
+    fn statement(&mut self, statement: &Stmt, exit: Option<Exit>, place: Place) {
         match statement {
             Stmt::Item(_) | Stmt::Macro(_) => {}
             _ if self.site.starts_with_attribute(statement) => {}
-            Stmt::Expr(expr, None) => self.expr(expr, exit, Place::Statement),
+            Stmt::Expr(expr, None) => self.expr(expr, exit, place),
             Stmt::Expr(expr, Some(_)) => self.expr(expr, None, Place::Operand),
             Stmt::Local(local) => local
                 .init
@@ -214,7 +217,7 @@ impl Pass<'_> {
             let stands_alone = text.starts_with("if ") || text.starts_with("match ");
             let text = match place {
                 Place::Else if text.starts_with("if ") => text,
-                Place::Statement if is_branching && stands_alone => text,
+                Place::Statement | Place::Tail if is_branching && stands_alone => text,
                 Place::Else | Place::Statement if is_branching => format!("{{ {text} }}"),
                 _ => format!("({text})"),
             };
@@ -229,6 +232,7 @@ enum Place {
     Operand,
     /// With no semicolon or comma after it, perhaps.
     Statement,
+    Tail,
     Else,
 }
 

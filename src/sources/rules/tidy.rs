@@ -89,12 +89,11 @@ impl VisitMut for Stripper<'_> {
         }) = expr
             && let Expr::Block(wrapper) = &**otherwise
             && let [Stmt::Expr(only @ Expr::If(_), None)] = &wrapper.block.stmts[..]
-            && self.text[inside(&wrapper.block)]
-                .trim_start()
-                .starts_with("if")
+            && let (outer, inner) = (range(&wrapper.block), range(only))
+            && self.text[inside(&wrapper.block)].trim() == &self.text[inner.clone()]
         {
-            let inside = inside(&wrapper.block);
-            self.braces.extend([inside.start - 1, inside.end]);
+            self.braces
+                .extend((outer.start..inner.start).chain(inner.end..outer.end));
             **otherwise = only.clone();
         }
         visit_mut::visit_expr_mut(self, expr);

@@ -94,6 +94,8 @@ pub fn other_sort(site: &Site, expr: &Expr) -> Option<String> {
 }
 
 fn look_up(site: &Site, expr: &Expr, nearest: fn(&str) -> String) -> Option<String> {
+    let (is_negated, expr) = without_not(expr);
+    let op = if is_negated { "!=" } else { "==" };
     let call = Call::of(site, expr)?;
     let (method, [argument]) = call.parts() else {
         return None;
@@ -116,11 +118,11 @@ fn look_up(site: &Site, expr: &Expr, nearest: fn(&str) -> String) -> Option<Stri
     let nearest = format!("{}.{}", site.operand(call.receiver), nearest(&key));
     let (found, value) = (site.fresh("found"), site.fresh("value"));
     Some(match (kind(site, &call), method) {
-        ("BTreeSet", "contains") => format!("{nearest} == Some({})", site.operand(argument)),
+        ("BTreeSet", "contains") => format!("{nearest} {op} Some({})", site.operand(argument)),
         ("BTreeMap", "contains_key") => {
-            format!("{nearest}.map(|({found}, _)| *{found}) == Some({key})")
+            format!("{nearest}.map(|({found}, _)| *{found}) {op} Some({key})")
         }
-        ("BTreeMap", "get") => {
+        ("BTreeMap", "get") if !is_negated => {
             format!(
                 "{nearest}.filter(|({found}, _)| **{found} == {key}).map(|(_, {value})| {value})"
             )
@@ -130,10 +132,8 @@ fn look_up(site: &Site, expr: &Expr, nearest: fn(&str) -> String) -> Option<Stri
 }
 
 fn emptiness(site: &Site, expr: &Expr, end: &str) -> Option<String> {
-    let (test, expr) = match expr {
-        Expr::Unary(not) if matches!(not.op, syn::UnOp::Not(_)) => ("is_some", &*not.expr),
-        _ => ("is_none", expr),
-    };
+    let (is_negated, expr) = without_not(expr);
+    let test = if is_negated { "is_some" } else { "is_none" };
     let call = Call::of(site, expr)?;
     let entry = match (kind(site, &call), call.method.as_str()) {
         ("BTreeSet", "is_empty") => end.into(),
@@ -145,6 +145,13 @@ fn emptiness(site: &Site, expr: &Expr, end: &str) -> Option<String> {
         "{}.{entry}().{test}()",
         site.operand(call.receiver)
     ))
+}
+
+fn without_not(expr: &Expr) -> (bool, &Expr) {
+    match expr {
+        Expr::Unary(not) if matches!(not.op, syn::UnOp::Not(_)) => (true, &not.expr),
+        _ => (false, expr),
+    }
 }
 
 fn kind(site: &Site, call: &Call) -> &'static str {

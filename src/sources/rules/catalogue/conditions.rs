@@ -42,9 +42,7 @@ pub fn equality_to_pattern(site: &Site, expr: &Expr) -> Option<String> {
         wanted,
         Expr::Lit(_) | Expr::Binary(_) | Expr::Cast(_) | Expr::Struct(_)
     ))?;
-    require(
-        !matches!(wanted, Expr::Path(_)) || is_place(wanted),
-    )?;
+    require(!matches!(wanted, Expr::Path(_)) || is_place(wanted))?;
     let (held, option, wanted) = (site.fresh("held"), site.text(option), site.text(wanted));
     Some(format!(
         "{not}matches!({option}, Some({held}) if {held} == {wanted})"

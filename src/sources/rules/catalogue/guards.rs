@@ -78,6 +78,8 @@ pub fn chain_guards(site: &Site, rest: Rest) -> Option<Edit> {
         remainder(site, rest)?,
     );
     require(!then.trim().is_empty())?;
+    // Clippy wants `map` for a choice between `Some` and `None`.
+    require(!binds(&branch.cond) || otherwise.trim() != "None")?;
     // Clippy wants equal branches to be merged.
     let next = rest.others.first().and_then(lone_if);
     require(!next.is_some_and(|next| same(&next.then_branch, &branch.then_branch)))?;

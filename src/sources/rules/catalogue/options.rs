@@ -150,10 +150,7 @@ fn unwrapping<'a>(site: &Site, call: &Call, mapping: &'a Expr) -> Option<(&'a Pa
     let pattern = closure.inputs.first()?;
     let option = site.ty(call.receiver);
     // `ref` would bind into the option's own place, and the closure got a copy.
-    require(
-        option.std_name() == "Option"
-            && !mentions(pattern, "ref"),
-    )?;
+    require(option.std_name() == "Option" && !mentions(pattern, "ref"))?;
     require(is_variable(pattern) || site.facts.is_inert(option))?;
     Some((pattern, unbraced(&closure.body)))
 }

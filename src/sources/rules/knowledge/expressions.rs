@@ -11,7 +11,9 @@ impl Knowledge<'_> {
     pub(super) fn shape(&mut self, expr: &Expr) -> Value {
         match expr {
             Expr::Binary(both) => self.binary(both),
-            Expr::Block(inner) if inner.label.is_none() && inner.attrs.is_empty() => self.block(&inner.block),
+            Expr::Block(inner) if inner.label.is_none() && inner.attrs.is_empty() => {
+                self.block(&inner.block)
+            }
             Expr::Call(call) => self.call(call),
             Expr::Cast(cast) => Value::new(self.resolve(&cast.ty), self.expr(&cast.expr).is_pure),
             Expr::Closure(closure) => {
@@ -28,7 +30,9 @@ impl Knowledge<'_> {
                 Value::new(Type::BOOL, value.is_pure)
             }
             Expr::Lit(literal) => Value::pure(match &literal.lit {
-                Lit::Int(number) if !number.suffix().starts_with('f') => Type::Integer(number.suffix().into()),
+                Lit::Int(number) if !number.suffix().starts_with('f') => {
+                    Type::Integer(number.suffix().into())
+                }
                 Lit::Bool(_) => Type::BOOL,
                 _ => Type::Unknown,
             }),
@@ -96,7 +100,9 @@ impl Knowledge<'_> {
     fn index(&mut self, index: &syn::ExprIndex) -> Value {
         let (list, position) = (self.expr(&index.expr).ty, self.expr(&index.index).ty);
         match (list.peeled(), position) {
-            (list @ (Type::Slice(_) | Type::Std("Vec" | "VecDeque", _)), Type::Integer(_)) => Value::impure(list.argument(0)),
+            (list @ (Type::Slice(_) | Type::Std("Vec" | "VecDeque", _)), Type::Integer(_)) => {
+                Value::impure(list.argument(0))
+            }
             _ => Value::default(),
         }
     }
@@ -117,7 +123,10 @@ impl Knowledge<'_> {
         let [start @ Type::Integer(_), end @ Type::Integer(_)] = &ends[..] else {
             return Value::default();
         };
-        let iteration = Iteration { is_pure: true, is_reversible: true };
+        let iteration = Iteration {
+            is_pure: true,
+            is_reversible: true,
+        };
         let item = start.clone().or(end.clone());
         Value::new(Type::Iterator(item.into(), iteration), is_pure)
     }

@@ -121,7 +121,9 @@ impl Type {
         match (self, other) {
             (Self::Unknown, other) => other,
             (Self::Integer(name), other @ Self::Integer(_)) if name.is_empty() => other,
-            (one @ Self::Std("Option", _), other @ Self::Std("Option", _)) => one.argument(0).or(other.argument(0)).option(),
+            (one @ Self::Std("Option", _), other @ Self::Std("Option", _)) => {
+                one.argument(0).or(other.argument(0)).option()
+            }
             (one, _) => one,
         }
     }
