@@ -142,7 +142,7 @@ fn every_build_of_an_odd_crate_is_clean() {
         &[
             "clippy --all-targets",
             "clippy --all-targets --features variant_a",
-            "clippy --release --features variant_c",
+            "clippy --release --features variant_a",
             "clippy --all-features",
             "doc --lib --features variant_a",
             "test --lib --features variant_a",
