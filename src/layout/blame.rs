@@ -6,7 +6,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use ra_ap_syntax::SyntaxKind::*;
 use ra_ap_syntax::SyntaxNode;
 
-use super::addition::{self, Kind};
+use super::addition;
 use super::frame::Site;
 use super::outline::{self, Outline};
 use super::variant_file::{Entry, VariantFile};

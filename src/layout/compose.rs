@@ -1,14 +1,14 @@
 //! Puts a variant file together: new code as rustfmt spells it, and all else as it is on disk.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use anyhow::{Context, Result};
 use camino::Utf8Path;
 
 use super::frame::{Form, Frame, Site};
 use super::outline::Outline;
-use super::variant_file::{Chunk, Entry, HEADER, VariantFile};
-use super::{Body, Idle, Slot, Tree, source_file, text};
+use super::variant_file::{Entry, HEADER, VariantFile};
+use super::{Body, Idle, Tree, source_file, text};
 use crate::workspace::Edition;
 
 const GLOB: &str = "use super::*;";

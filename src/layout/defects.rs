@@ -10,7 +10,7 @@ use super::compose;
 use super::features::Features;
 use super::frame::Site;
 use super::pairing::{Pair, Pairing, Place, Recorded};
-use super::{Defect, Idle, Slot, Tree, lock, manifest, text};
+use super::{Defect, Slot, Tree, lock, manifest, text};
 use crate::items::ItemId;
 use crate::problem::Problem;
 use crate::sources::Origin;

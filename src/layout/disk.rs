@@ -7,14 +7,14 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use super::addition::{self, Kind};
 use super::footprint::{self, Footprint};
-use super::lock::{self, Lock};
+use super::lock::Lock;
 use super::pairing::Place;
 use super::variant_file::{Entry, VariantFile};
 use super::{journal, manifest, text};
 use crate::items::Inventory;
 use crate::syntax::Invalid;
 use crate::variant::Variant;
-use crate::workspace::{Changes, Package, Workspace};
+use crate::workspace::{Package, Workspace};
 
 #[derive(Debug)]
 pub struct Disk {

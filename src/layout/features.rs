@@ -4,7 +4,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
-use camino::Utf8PathBuf;
 use cargo_metadata::DependencyKind;
 
 use super::footprint;

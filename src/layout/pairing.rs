@@ -39,6 +39,9 @@ pub struct Recorded<'t> {
     pub record: &'t Record,
 }
 
+/// Whether a record may be that of an item, given whether our cfg line is on the item.
+type Clue<'c> = &'c dyn Fn(Recorded, &Item, bool) -> bool;
+
 struct Matcher<'t> {
     tree: &'t Tree<'t>,
     variant: Variant,
@@ -154,7 +157,7 @@ impl<'t> Matcher<'t> {
                     inventory.edition,
                 )
         };
-        let clues: [&dyn Fn(Recorded, &Item, bool) -> bool; 7] = [
+        let clues: [Clue; 7] = [
             &|old, item, switched| {
                 switched && Path::of(old.id).name == item.ident && is_same(old, item)
             },

@@ -6,7 +6,6 @@ use anyhow::Result;
 
 use super::disk::Disk;
 use super::frame::{self, Form, Site};
-use super::lock;
 use super::pairing::{self, Pair, Place};
 use super::rename::{Path, Renames};
 use super::rustfmt::Rustfmt;

@@ -12,8 +12,7 @@ use super::frame::Site;
 use super::lock::{self, Lock, Record};
 use super::source_file::{self, SourceFile};
 use super::variant_file::VariantFile;
-use super::{Plan, Rendered, Tree, addition, text};
-use crate::digest::Digest;
+use super::{Plan, Rendered, Tree, addition};
 use crate::workspace::Changes;
 
 impl Tree<'_> {

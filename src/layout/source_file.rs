@@ -7,7 +7,7 @@ use camino::Utf8Path;
 use ra_ap_syntax::{SyntaxKind, SyntaxNode};
 
 use super::addition::{self, Kind};
-use super::disk::{self, Inserted};
+use super::disk::Inserted;
 use super::frame::{Form, Site};
 use super::outline::{self, Outline, Spot};
 use super::{Allow, Plan, Target, Tree, mirror, text};

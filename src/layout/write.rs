@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use anyhow::{Result, bail};
 use camino::Utf8PathBuf;
 use globset::GlobBuilder;
-use ra_ap_syntax::SyntaxKind;
 
 use super::features::{self, Features};
 use super::{Rendered, Tree, footprint, journal, lock, mirror, text};
