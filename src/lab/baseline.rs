@@ -28,42 +28,22 @@ pub struct Baseline {
     pub tests: usize,
     /// The tests, or whole suites, that both failed and passed.
     pub flaky: BTreeSet<String>,
-    suites: BTreeMap<String, Measured>,
+    durations: BTreeMap<String, Duration>,
     fixed_timeout: Option<Duration>,
     writes_files: bool,
     digest: Digest,
 }
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
-struct Measured {
-    tests: usize,
-    duration: Duration,
-}
-
 impl Baseline {
     /// How long `suite` may take with candidates in it.
     pub fn timeout(&self, suite: &Suite) -> Duration {
-        let derived = self.duration(suite) * TIMEOUT_FACTOR + TIMEOUT_ROOM;
-        self.fixed_timeout.unwrap_or(derived)
-    }
-
-    /// How long `suite` took on the reference.
-    pub fn duration(&self, suite: &Suite) -> Duration {
-        let longest = || {
-            self.suites
-                .values()
-                .map(|it| it.duration)
-                .max()
-                .unwrap_or_default()
-        };
-        self.suites
+        // Other features can bring a suite that the baseline lacks.
+        let took = self
+            .durations
             .get(&suite.name)
-            .map_or_else(longest, |it| it.duration)
-    }
-
-    /// Whether `suite` ran no test on the reference, so that running it again shows nothing.
-    pub fn is_empty(&self, suite: &Suite) -> bool {
-        self.suites.get(&suite.name).is_some_and(|it| it.tests == 0)
+            .or(self.durations.values().max());
+        let derived = took.copied().unwrap_or_default() * TIMEOUT_FACTOR + TIMEOUT_ROOM;
+        self.fixed_timeout.unwrap_or(derived)
     }
 }
 
@@ -162,7 +142,7 @@ impl Lab<'_> {
         let mut baseline = Baseline {
             tests: 0,
             flaky: BTreeSet::new(),
-            suites: BTreeMap::new(),
+            durations: BTreeMap::new(),
             fixed_timeout,
             writes_files: false,
             digest: self.digest.clone(),
@@ -183,11 +163,9 @@ impl Lab<'_> {
                 return Err(self.test_failure(suite, &outcome).into());
             }
             baseline.tests += outcome.passed;
-            let measured = Measured {
-                tests: outcome.passed,
-                duration: outcome.duration,
-            };
-            baseline.suites.insert(suite.name.clone(), measured);
+            baseline
+                .durations
+                .insert(suite.name.clone(), outcome.duration);
             progress.step();
         }
         baseline.writes_files = self.scratch.footprint()? != footprint;

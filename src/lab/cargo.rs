@@ -9,7 +9,7 @@ use super::sandbox::Work;
 use super::shim::{self, Shims};
 use super::{Diagnostic, Lab, Suite};
 use crate::ui;
-use crate::workspace::{FeatureSelection, cargo_program, paths};
+use crate::workspace::{FeatureSelection, Package, cargo_program, paths};
 
 /// One `cargo` call over the staged tree.
 #[derive(Clone, Debug, Default)]
@@ -238,7 +238,7 @@ impl Lab<'_> {
     }
 
     /// The member that `artifact` belongs to. Its id differs, because the copy's path does.
-    pub fn owner(&self, artifact: &Artifact) -> Option<&crate::workspace::Package> {
+    pub(super) fn owner(&self, artifact: &Artifact) -> Option<&Package> {
         let manifest = artifact.manifest_path.strip_prefix(self.root()).ok()?;
         self.workspace
             .members

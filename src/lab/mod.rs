@@ -124,7 +124,7 @@ impl<'a> Lab<'a> {
     }
 
     /// The copy's workspace root, absolute.
-    pub fn root(&self) -> &Utf8Path {
+    fn root(&self) -> &Utf8Path {
         &self.scratch.root
     }
 

@@ -7,6 +7,8 @@ use super::{HIGHEST, OTHER_HIGHEST, RUN, manifest, with_test};
 use crate::fixture::{Fixture, Ran};
 
 const DEPENDENCIES: &str = r#"
+[features]
+own = []
 [dependencies]
 patched = "0.1"
 [target.'cfg(unix)'.dev-dependencies]
@@ -42,6 +44,7 @@ fn main() {
     assert_eq!(beside::N + patched::N + include!("generated.in"), 45);
     assert_eq!(include_str!("../../outside.txt"), "outside");
     assert_eq!(fs::read_to_string("ignored.dat").unwrap(), "needed");
+    assert!(cfg!(feature = "own"));
     assert!(!Path::new("fuzz/target").exists());
     assert_eq!(env!("FLAGS"), "--cfg=outer\x1f--cfg=inner");
     assert_eq!(env::var("GREETING").unwrap(), "hello");
@@ -90,7 +93,8 @@ fn an_awkward_workspace_works_in_the_copy_and_is_not_written_through() {
     )
     .exits(0);
     let run = || {
-        let mut command = fixture.command("--from ../../other --variants 1 --offline -v");
+        let mut command =
+            fixture.command("--from ../../other --variants 1 --all-features --offline -v");
         command
             .env_remove("RUSTFLAGS")
             .env_remove("CARGO_ENCODED_RUSTFLAGS");

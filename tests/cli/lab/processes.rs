@@ -5,7 +5,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::Stdio;
 use std::time::Duration;
 
-use super::{RUN, with_test};
+use super::{OTHER_HIGHEST, RUN, with_test};
 use crate::fixture::Fixture;
 
 const BUILD: &str = "target/diversify/lab/build";
@@ -76,4 +76,42 @@ fn a_test_cannot_allocate_past_the_memory_limit() {
         .run(&format!("{RUN} --memory-limit 0"))
         .exits(101)
         .says("got 314572800");
+}
+
+#[test]
+fn a_candidate_that_never_returns_costs_only_itself() {
+    let runaways = [
+        (
+            "waits",
+            "let (_sender, receiver) = std::sync::mpsc::channel(); receiver.recv().unwrap_or(n)",
+        ),
+        (
+            "recurses",
+            "if n == 0 { 0 } else { recurses(n) ^ recurses(n - 1) }",
+        ),
+        (
+            "allocates",
+            "let mut all = vec![n]; while all[0] > 0 { all.extend_from_within(..); } all[0]",
+        ),
+    ];
+    let mut reference = String::new();
+    let mut candidates = OTHER_HIGHEST.to_owned();
+    let mut calls = String::new();
+    for (name, body) in runaways {
+        reference += &format!("pub fn {name}(n: u64) -> u64 {{\n    n / 2\n}}\n");
+        candidates += &format!("pub fn {name}(n: u64) -> u64 {{ {body} }}\n");
+        calls += &format!("assert_eq!({name}(4), 2);");
+    }
+    let fixture = with_test(&calls);
+    fixture
+        .replace("src/lib.rs", "#[test]", &format!("{reference}#[test]"))
+        .candidates("other", &candidates);
+    let ran = fixture
+        .run(&format!("{RUN} --memory-limit 300 --json"))
+        .exits(0);
+    assert_eq!(ran.gate("highest"), "accepted");
+    for (name, _) in runaways {
+        let gate = ran.gate(name);
+        assert!(gate == "agreement" || gate == "tests", "{name}: {gate}");
+    }
 }
