@@ -194,6 +194,13 @@ impl Scan<'_, '_> {
         }
         let range = syntax::bytes(node.text_range());
         let function_start = start_after_attributes(node, SyntaxKind::VISIBILITY);
+        if !self.reference.text[function_start..].starts_with(function.text()) {
+            standing.skip("it declares a trait in a file with unnamed parameters");
+        }
+        let macro_calls = match function.text().contains('!') {
+            true => macros::called_in(node),
+            false => Default::default(),
+        };
         let item = Item {
             id: self.id(holder, name.to_string()),
             ident: name.to_string(),
@@ -217,7 +224,7 @@ impl Scan<'_, '_> {
         self.walk.found.push(Found {
             item,
             conditions: standing.conditions,
-            macro_calls: macros::called_in(node),
+            macro_calls,
             scope: holder.scope,
         });
     }

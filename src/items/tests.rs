@@ -2,19 +2,19 @@ use camino::Utf8Path;
 
 use super::*;
 
-/// The package and the inventory of a library with this `src/lib.rs`.
-pub fn library(source: &str) -> (Package, Inventory) {
+/// The workspace, whose files are gone, and the inventory of a library with this `src/lib.rs`.
+pub fn library(source: &str) -> (Workspace, Inventory) {
     let temp = tempfile::tempdir().unwrap();
     let root = Utf8Path::from_path(temp.path()).unwrap();
     let manifest = "[package]\nname = \"demo\"\nedition = \"2024\"\n[workspace]\n";
     fs_err::create_dir(root.join("src")).unwrap();
     fs_err::write(root.join("Cargo.toml"), manifest).unwrap();
     fs_err::write(root.join("src/lib.rs"), source).unwrap();
-    let mut workspace = Workspace::load(Some(&root.join("Cargo.toml"))).unwrap();
-    let package = workspace.members.remove(0);
+    let workspace = Workspace::load(Some(&root.join("Cargo.toml"))).unwrap();
+    let package = &workspace.members[0];
     let features = FeatureSelection::default();
-    let inventory = Inventory::read(&workspace, &package, &features, crate::layout::strip);
-    (package, inventory.unwrap())
+    let inventory = Inventory::read(&workspace, package, &features, crate::layout::strip);
+    (workspace, inventory.unwrap())
 }
 
 #[test]

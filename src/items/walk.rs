@@ -14,7 +14,7 @@ use super::macros::{Macros, Scope};
 use super::scan::{Module, Scan};
 use super::{Inventory, Item, Reference, SourceFile, Unread, naming};
 use crate::problem::{Exit, Problem};
-use crate::syntax::{self, nesting, nesting::Limits};
+use crate::syntax::{self, nesting::Limits};
 use crate::workspace::{CrateRoot, Edition, Package};
 
 /// How many modules may lie one inside another.
@@ -105,7 +105,7 @@ impl<'a> Walk<'a> {
             self.shared.insert(first.clone());
             return Ok(scope.clone());
         }
-        let (reference, tree) = match self.parse(file) {
+        let (reference, tree, is_shallow) = match self.parse(file) {
             Ok(parsed) => parsed,
             Err(problem) if module.standing.is_optional && module.standing.skip.is_some() => {
                 self.include(file);
@@ -129,12 +129,11 @@ impl<'a> Walk<'a> {
         module.standing = module.standing.inside(tree.syntax(), &self.configuration);
         module.standing.skip = module.standing.skip.or_else(|| self.foreign(file, &real));
 
-        let edition = self.package.edition;
         let mut scan = Scan {
             file,
             reference: &reference,
             code: CodeLines::of(&reference.text, tree.syntax()),
-            is_shallow: nesting::check(&reference.text, edition, Limits::FUNCTION).is_ok(),
+            is_shallow,
             walk: self,
         };
         let scope = scan.module(tree.syntax(), &module)?;
@@ -191,21 +190,35 @@ impl<'a> Walk<'a> {
             return Err(past_limits(file, &why).in_file(file));
         }
         let bytes = std::fs::read(path).map_err(|it| unreadable(it.to_string()))?;
+        // To rustc such a file is one line, and its first comment swallows the rest.
+        if bytes.contains(&b'\r') && !bytes.contains(&b'\n') {
+            let why = "its lines end in a bare carriage return".to_owned();
+            return Err(unreadable(why).help("save it with LF or CRLF line endings"));
+        }
         String::from_utf8(bytes).map_err(|_| {
             unreadable("it is not UTF-8".to_owned()).help("save it as UTF-8, as rustc demands")
         })
     }
 
-    fn parse(&self, file: &Utf8Path) -> Result<(Reference, ast::SourceFile), Problem> {
-        let (text, edition) = (self.read(file)?, self.package.edition);
-        nesting::check(&text, edition, Limits::FILE)
-            .map_err(|invalid| past_limits(file, &invalid.message).at(file, invalid.line))?;
-        let reference = (self.strip)(&text, edition);
-        let tree = syntax::parse(&reference.text, edition).map_err(|invalid| {
-            broken(format!("syntax error: {}", invalid.message))
-                .at(file, reference.line_on_disk(invalid.line))
+    /// Also tells whether the whole file is within the limits for one function.
+    fn parse(&self, file: &Utf8Path) -> Result<(Reference, ast::SourceFile, bool), Problem> {
+        let edition = self.package.edition;
+        let reference = (self.strip)(&self.read(file)?, edition);
+        let (parsed, is_shallow) =
+            match syntax::parse_within(&reference.text, edition, Limits::FUNCTION) {
+                Err(invalid) if invalid.past_limits => {
+                    (syntax::parse(&reference.text, edition), false)
+                }
+                parsed => (parsed, true),
+            };
+        let tree = parsed.map_err(|invalid| {
+            let problem = match invalid.past_limits {
+                true => past_limits(file, &invalid.message),
+                false => broken(format!("syntax error: {}", invalid.message)),
+            };
+            problem.at(file, reference.line_on_disk(invalid.line))
         })?;
-        Ok((reference, tree))
+        Ok((reference, tree, is_shallow))
     }
 
     /// Why the file is not this package's to edit.

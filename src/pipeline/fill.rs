@@ -37,7 +37,7 @@ impl<'a> Folder<'a> {
     pub fn read(dir: &Utf8PathBuf, tree: &'a Tree, items: &[&Item]) -> Result<Self> {
         let nested = dir.join(&tree.package.dir);
         let mirror = if nested.is_dir() { &nested } else { dir };
-        let mut proposals = folder::read(mirror, tree.package, &tree.inventory)?;
+        let mut proposals = folder::read(mirror, tree.workspace, tree.package, &tree.inventory)?;
         proposals.retain(|proposal| items.iter().any(|item| item.id == proposal.item.id));
         ui::status(
             "Read",

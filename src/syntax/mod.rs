@@ -9,7 +9,7 @@ use std::fmt;
 use std::ops::Range;
 
 use ra_ap_parser::LexedStr;
-use ra_ap_syntax::{Edition, SourceFile, SyntaxKind, SyntaxNode, SyntaxToken, TextRange};
+use ra_ap_syntax::{Edition, SourceFile, SyntaxKind, SyntaxNode, SyntaxToken, T, TextRange};
 
 pub use canonical::{canonical, canonical_function, imports};
 pub use lines::Lines;
@@ -29,8 +29,19 @@ pub struct Invalid {
 
 /// Parses a whole file within [`Limits::FILE`]. The tree's offsets are those of `text`.
 pub fn parse(text: &str, edition: Edition) -> Result<SourceFile, Invalid> {
+    parse_within(text, edition, Limits::FILE)
+}
+
+pub fn parse_within(text: &str, edition: Edition, limits: Limits) -> Result<SourceFile, Invalid> {
     let text = &without_bom(text);
-    nesting::check(text, edition, Limits::FILE)?;
+    nesting::check(text, edition, limits)?;
+    parse_strictly(text, edition).or_else(|invalid| match edition {
+        Edition::Edition2015 => parse_strictly(&without_declared_parameters(text), edition),
+        _ => Err(invalid),
+    })
+}
+
+fn parse_strictly(text: &str, edition: Edition) -> Result<SourceFile, Invalid> {
     let parsed = SourceFile::parse(text, edition);
     let first_error = |text: &str, errors: Vec<ra_ap_syntax::SyntaxError>| {
         let error = errors.iter().min_by_key(|error| error.range().start())?;
@@ -98,6 +109,34 @@ fn without_bom(text: &str) -> String {
     let is_shebang = |line: &&str| line.starts_with("#!") && !line[2..].trim().starts_with('[');
     let shebang = rest.lines().next().filter(is_shebang).map_or(0, str::len);
     " ".repeat(BOM.len() + shebang) + &rest[shebang..]
+}
+
+/// Blanks the parameters of functions without a body. Edition 2015 lets a trait leave them
+/// unnamed, and the parser does not.
+fn without_declared_parameters(text: &str) -> String {
+    let mut blanked = text.as_bytes().to_vec();
+    let tokens: Vec<_> = lex(text, Edition::Edition2015).collect();
+    for after_fn in tokens.split(|(kind, _)| *kind == T![fn]).skip(1) {
+        let (mut depth, mut parameters) = (0_usize, 0..0);
+        for (kind, range) in after_fn {
+            match kind {
+                T!['('] if parameters.start == 0 => parameters.start = range.end,
+                T!['('] | T!['['] => depth += 1,
+                T![')'] if depth == 0 && parameters.end == 0 => parameters.end = range.start,
+                T![')'] | T![']'] => depth = depth.saturating_sub(1),
+                T![;] if depth == 0 && after_fn[0].0 == SyntaxKind::IDENT => {
+                    let bytes = blanked.get_mut(parameters).into_iter().flatten();
+                    bytes
+                        .filter(|byte| **byte != b'\n')
+                        .for_each(|byte| *byte = b' ');
+                    break;
+                }
+                T!['{'] => break,
+                _ => {}
+            }
+        }
+    }
+    String::from_utf8_lossy(&blanked).into_owned()
 }
 
 impl fmt::Display for Invalid {

@@ -20,8 +20,8 @@ impl Function {
     /// Parses exactly one function, and drops its docs, attributes and visibility. Takes untrusted
     /// text: what it returns is within the limits on size and nesting.
     pub fn parse(text: &str, edition: Edition) -> Result<Self, String> {
-        nesting::check(text, edition, nesting::Limits::FUNCTION).map_err(|it| it.to_string())?;
-        let file = syntax::parse(text, edition).map_err(|invalid| invalid.to_string())?;
+        let file = syntax::parse_within(text, edition, nesting::Limits::FUNCTION);
+        let file = file.map_err(|invalid| invalid.to_string())?;
         let mut children = file.syntax().children();
         match (children.next().and_then(ast::Fn::cast), children.next()) {
             (Some(function), None) => Self::of(&function).ok_or("the function has no body".into()),

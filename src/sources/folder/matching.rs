@@ -37,7 +37,7 @@ pub fn pair<'a>(
             .collect();
         let is_free = |item: &Item| !matched.iter().any(|(taken, _)| taken.id == item.id);
         // Each preference decides only where the earlier ones leave a choice.
-        let preferences: [&dyn Fn(&Item, &Address) -> bool; 5] = [
+        let preferences: [Preference; 5] = [
             &|_, other| other.holder == address.holder,
             &|_, other| other.conditions == address.conditions,
             &|_, other| other.header == address.header,
@@ -93,6 +93,8 @@ pub fn modules_around(node: &SyntaxNode) -> Vec<String> {
     names.reverse();
     names
 }
+
+type Preference<'a> = &'a dyn Fn(&Item, &Address) -> bool;
 
 /// Where in its file a function lies.
 struct Address {

@@ -18,12 +18,13 @@ use crate::items::{Function, Inventory, Item};
 use crate::problem::Problem;
 use crate::syntax::{self, Lines, nesting::Limits};
 use crate::variant::Variant;
-use crate::workspace::{Edition, Package};
+use crate::workspace::{Edition, Package, Workspace};
 use crate::{layout, ui};
 
 /// Reads the candidates in `dir`, and warns of each function there that matches no item.
 pub fn read<'a>(
     dir: &Utf8Path,
+    workspace: &Workspace,
     package: &Package,
     inventory: &'a Inventory,
 ) -> Result<Vec<Proposal<'a>>> {
@@ -43,15 +44,10 @@ pub fn read<'a>(
     for (name, source) in &inventory.files {
         let path = dir.join(package.relative(name));
         // For a file outside the package, this path leaves `dir`.
-        let Some(items) = items
-            .get(name.as_path())
-            .filter(|_| is_inside(name, package))
-        else {
-            continue;
-        };
-        if !path.exists() {
+        if !is_inside(name, package) || !path.exists() {
             continue;
         }
+        let items = items.get(name.as_path()).map_or(&[][..], Vec::as_slice);
         match candidates(&path, &source.reference.text, items, inventory.edition) {
             Ok(found) => proposals.extend(found.into_iter().map(|(item, code)| Proposal {
                 item,
@@ -61,7 +57,7 @@ pub fn read<'a>(
             Err(problem) => ui::warning(&problem),
         }
     }
-    for stray in strays(dir, package, inventory) {
+    for stray in strays(dir, &workspace.root.join(&package.dir), inventory.edition) {
         let problem = Problem::new("the package has no such file, so its functions match no item");
         let help = "a folder mirrors the package: `DIR/src/log.rs` is for `src/log.rs`";
         ui::warning(&problem.in_file(stray).help(help));
@@ -135,8 +131,8 @@ fn is_inside(file: &Utf8Path, package: &Package) -> bool {
         .is_ok_and(|rest| !rest.starts_with(".."))
 }
 
-/// The files of `dir` with functions that are no tests, where the package has no file with items.
-fn strays(dir: &Utf8Path, package: &Package, inventory: &Inventory) -> Vec<Utf8PathBuf> {
+/// The files of `dir` with functions that are no tests, and that the package in `home` lacks.
+fn strays(dir: &Utf8Path, home: &Utf8Path, edition: Edition) -> Vec<Utf8PathBuf> {
     let is_source = |entry: &DirEntry| {
         let name = entry.file_name().to_string_lossy();
         let is_other_target = matches!(&*name, "tests" | "benches" | "examples" | "build.rs");
@@ -153,13 +149,10 @@ fn strays(dir: &Utf8Path, package: &Package, inventory: &Inventory) -> Vec<Utf8P
         .filter(|entry| entry.file_type().is_file())
         .filter_map(|entry| Utf8PathBuf::from_path_buf(entry.path().to_owned()).ok())
         .filter(|path| path.extension() == Some("rs"))
-        .filter(|path| {
-            let name = package.dir.join(path.strip_prefix(dir).unwrap_or(path));
-            !inventory.items.iter().any(|item| item.file == name)
-        })
+        .filter(|path| !home.join(path.strip_prefix(dir).unwrap_or(path)).exists())
         .filter(|path| {
             let text = std::fs::read_to_string(path).unwrap_or_default();
-            let file = syntax::parse(&text, inventory.edition);
+            let file = syntax::parse(&text, edition);
             !text.contains("#[test]") && file.is_ok_and(|it| !matching::functions(&it).is_empty())
         })
         .collect()

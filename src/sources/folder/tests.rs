@@ -4,14 +4,14 @@ use crate::sources::{Author, Origin};
 
 /// The proposals of a folder `team` with these files: each item's name, its code and its author.
 fn proposals(reference: &str, files: &[(&str, &str)]) -> Result<Vec<(String, String, Author)>> {
-    let (package, inventory) = library(reference);
+    let (workspace, inventory) = library(reference);
     let temp = tempfile::tempdir()?;
     let dir = Utf8Path::from_path(temp.path()).unwrap().join("team");
     fs_err::create_dir_all(dir.join("src"))?;
     for (file, text) in files {
         fs_err::write(dir.join(file), text)?;
     }
-    let proposals = read(&dir, &package, &inventory)?.into_iter();
+    let proposals = read(&dir, &workspace, &workspace.members[0], &inventory)?.into_iter();
     Ok(proposals
         .map(|it| (it.item.id.to_string(), it.code.unwrap(), it.author))
         .collect())

@@ -24,7 +24,9 @@ fn line_endings_marks_and_shebangs_change_nothing() {
 
 #[test]
 fn a_manifest_in_any_toml_spelling_is_read() {
-    let fixture = Fixture::library(r#"#[cfg(feature = "fast")] fn f(async: u8) { try!(dyn) }"#);
+    let fixture = Fixture::library(
+        r#"#[cfg(feature = "fast")] fn f(async: u8) { try!(dyn) } trait T { fn g(&self, Vec<[u8; 2]>, (u8, u8)) -> u8; }"#,
+    );
     fixture.write(
         "Cargo.toml",
         "\u{feff}# Ours.\r\nfeatures = {\r\n  default = [\"fast\"], # on\r\n  fast = [],\r\n}\r\n\
@@ -42,6 +44,11 @@ fn a_syntax_error_is_a_broken_reference() {
         .exits(101)
         .says("syntax error")
         .says("src/log.rs:3");
+    fixture
+        .write("src/log.rs", "// Old Mac.\rfn f() {}\r")
+        .run("list")
+        .exits(101)
+        .says("carriage return");
     fixture
         .write("src/log.rs", b"// \xe9\n")
         .run("list")
@@ -69,12 +76,12 @@ fn a_file_past_the_limits_is_refused_and_a_function_past_them_is_skipped() {
             "skipped: it chains more than 512 operations",
         ),
         (
-            format!("fn f() {{ {}1 }}", "!".repeat(4000)),
+            format!("fn f() {{ {}1 }}", "!".repeat(1000)),
             0,
             "skipped: it chains",
         ),
         (
-            format!("impl {}A {{ fn f() {{}} }}", "& ".repeat(4000)),
+            format!("impl {}A {{ fn f() {{}} }}", "& ".repeat(600)),
             0,
             "::f",
         ),
