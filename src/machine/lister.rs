@@ -72,6 +72,16 @@ impl Lister<'_> {
             .collect();
         let label = |index| format!("L{}", labels.range(..index).count());
 
+        // Mach-O leaves AArch64's jump tables unnamed. One is loaded just before its base label.
+        let tables: Vec<_> = (code.windows(2))
+            .filter_map(|pair| match pair {
+                [(_, Some(Target::At(table))), (base, _)] if base.text.starts_with("adr ") => {
+                    Some(*table).filter(|table| !self.file.is_code(*table))
+                }
+                _ => None,
+            })
+            .collect();
+
         let mut lines = Vec::new();
         for (number, (instruction, target)) in code.iter().enumerate() {
             lines.extend(
@@ -83,6 +93,9 @@ impl Lister<'_> {
             let operand = match (inside(target, text).map(index), target) {
                 (Some(index), _) if index < code.len() => label(index),
                 (Some(_), _) => "`jump table`".to_owned(),
+                (None, Some(Target::At(place))) if tables.contains(place) => {
+                    "`jump table`".to_owned()
+                }
                 (None, Some(target)) => format!("`{}`", self.target(target, 0).replace('`', "'")),
                 (None, None) => String::new(),
             };
