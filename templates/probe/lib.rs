@@ -24,6 +24,7 @@ macro_rules! callable_in_const {
     ($(#[$doc:meta])* $name:ident($($arg:ident)?) -> $result:ty = $fixed:expr, $real:path) => {
         $(#[$doc])*
         #[cfg(unstable)]
+        #[inline(always)]
         pub const fn $name($($arg: usize)?) -> $result {
             const fn fixed($($arg: usize)?) -> $result {
                 $fixed

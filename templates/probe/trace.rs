@@ -20,6 +20,7 @@ pub fn mark(branch: usize) -> bool {
     true
 }
 
+#[inline(always)]
 pub fn running() -> bool {
     true
 }
@@ -55,6 +56,8 @@ pub struct Path {
 pub struct Frame {
     pub version: usize,
     pub pick: Option<&'static Pick>,
+    /// The kind of its result, which counts as one more branch.
+    pub result: u64,
     item: usize,
     call: u64,
     /// `None` when nobody is interested in paths.
@@ -66,6 +69,7 @@ impl Frame {
         let mut frame = Self {
             version: 0,
             pick: None,
+            result: 0,
             item,
             call: 0,
             caller: None,
@@ -87,6 +91,10 @@ impl Drop for Frame {
     fn drop(&mut self) {
         let Some(caller) = self.caller else { return };
         with_trace(|trace| {
+            if self.result != 0 {
+                trace.path.own ^= u128::from(self.result) << 120;
+                trace.path.deep |= 1 << ((self.item as u64 * 37 + self.result) % 128);
+            }
             if trace.rehearsal.is_none() {
                 trace.report_path(self.item, self.call);
             }

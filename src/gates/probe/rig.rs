@@ -1,6 +1,6 @@
 //! The instrumented copy: building it, and running its tests under a plan.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use anyhow::Result;
@@ -12,11 +12,13 @@ use super::runtime::Runtime;
 use super::switch::Level;
 use crate::gates::Subject;
 use crate::items::{Function, Item};
-use crate::lab::{Build, Built, Diagnostic, Suite, SuiteKind, TestOutcome, TestRun};
+use crate::lab::{Build, Built, Diagnostic, Suite,  TestOutcome, TestRun};
 use crate::problem::Problem;
 
 /// On top of a suite's timeout. A forked child has a limit of its own.
 const TIME_PER_PICK: Duration = Duration::from_secs(2);
+/// Instrumented code is slower, by how much only the survey shows.
+const SLOWDOWN: u32 = 3;
 /// A body that holds several versions has a larger frame than any of them.
 const TEST_THREAD_STACK: usize = 32 << 20;
 
@@ -27,6 +29,8 @@ pub struct Rig<'a> {
     /// Of every run so far.
     pub marks_run: BTreeSet<usize>,
     runtime: Runtime,
+/// How long each suite took in the survey.
+durations: BTreeMap<usize, Duration>,
 
     /// The candidates that the current build holds at `Level::Rebuilt`, or `None` if it failed.
     installed: Option<Vec<Body>>,
@@ -55,8 +59,7 @@ impl<'a> Rig<'a> {
             code: Instrumented::new(subject, items, runtime.tier),
             suites: Vec::new(),
             marks_run: BTreeSet::new(),
-            runtime,
-            installed: None,
+            runtime, durations: BTreeMap::new(), installed: None,
         };
         loop {
             let (built, rendered) = rig.compile(Vec::new())?;
@@ -105,16 +108,16 @@ impl<'a> Rig<'a> {
             let run = TestRun {
                 env: environment(&path),
                 only: tests.only.clone(),
-                timeout: self.subject.baseline.timeout(suite)
-                    + TIME_PER_PICK * plan.picks.len() as u32,
+                timeout: self.timeout(tests.suite, plan),
             };
             runs.push((suite, run));
         }
         let outcomes = self.subject.lab.test_all(&runs)?;
         let mut runs = Vec::new();
-        for (number, ((tests, _), outcome)) in jobs.into_iter().zip(outcomes).enumerate() {
+        for (number, ((tests, plan), outcome)) in jobs.into_iter().zip(outcomes).enumerate() {
             let journal = Journal::parse(&String::from_utf8_lossy(&fs_err::read(journal(number))?));
             self.marks_run.extend(&journal.marks);
+if plan.survey { self.durations.insert(tests.suite, outcome.duration); }
             runs.push(Run {
                 tests,
                 outcome,
@@ -124,7 +127,16 @@ impl<'a> Rig<'a> {
         Ok(runs)
     }
 
-    fn compile(&mut self, installed: Vec<Body>) -> Result<(Built, Rendered)> {
+    fn timeout(&self, suite: usize, plan: &Plan) -> Duration {
+ let usual = self.subject.baseline.timeout(&self.suites[suite]);
+ let instrumented = match self.durations.get(&suite) {
+   Some(surveyed) if !plan.survey => usual.max(*surveyed * SLOWDOWN),
+   _ => usual * SLOWDOWN,
+ };
+ instrumented + TIME_PER_PICK * plan.picks.len() as u32
+}
+
+fn compile(&mut self, installed: Vec<Body>) -> Result<(Built, Rendered)> {
         let rendered = self.code.render(&installed);
         self.subject.lab.stage(&rendered.changes)?;
         let built = self.subject.lab.build(&Build {
@@ -133,8 +145,8 @@ impl<'a> Rig<'a> {
         })?;
         self.installed = built.success.then_some(installed);
         if built.success {
-            let runnable = |suite: &&Suite| suite.kind != SuiteKind::Doctests;
-            self.suites = built.suites.iter().filter(runnable).cloned().collect();
+            
+            self.suites = built.suites.clone();
             self.suites.sort_by(|one, other| one.name.cmp(&other.name));
         }
         Ok((built, rendered))

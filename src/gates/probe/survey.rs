@@ -23,36 +23,21 @@ pub struct Surveyed {
 }
 
 impl Survey {
+    /// Doctests compile anew for each run, so they serve only the items that nothing else reaches.
     pub fn take(rig: &mut Rig) -> Result<Self> {
-        let plan = Plan {
-            survey: true,
-            ..Plan::default()
-        };
-        let whole = |suite| (Tests { suite, only: None }, plan.clone());
-        let mut suites = Vec::new();
-        for mut run in rig.run((0..rig.suites.len()).map(whole).collect())? {
-            let suite = rig.suites[run.tests.suite].clone();
-            if run.outcome.ending != Ending::Passed {
-                let first = failure_name(rig, &run);
-                run = rig.run(vec![whole(run.tests.suite)])?.remove(0);
-                ui::warn(match run.outcome.ending {
-                    Ending::Passed => format!("{first} is flaky: it failed once on the reference"),
-                    _ => format!(
-                        "{} fails on the instrumented reference, so only the final test uses it",
-                        failure_name(rig, &run)
-                    ),
-                });
-            }
-            let usable = match run.outcome.ending {
-                Ending::Passed => true,
-                Ending::Failed => !run.outcome.failed.is_empty(),
-                Ending::Crashed | Ending::TimedOut => false,
-            };
-            if usable {
-                suites.push(Surveyed::new(run, suite.kind));
+        let is_doctests = |suite: &usize| rig.suites[*suite].kind == SuiteKind::Doctests;
+        let (doctests, others): (Vec<usize>, Vec<usize>) = (0..rig.suites.len()).partition(is_doctests);
+        let mut survey = Self { suites: run_suites(rig, &others)? };
+        let items = 0..rig.code.switches.len();
+        let unreached: BTreeSet<usize> = items.filter(|&item| !survey.reaches(item)).collect();
+        if !unreached.is_empty() {
+            for mut suite in run_suites(rig, &doctests)? {
+                suite.journal.ran.retain(|body, _| unreached.contains(&body.item));
+                suite.journal.sightings.retain(|it| unreached.contains(&it.item));
+                survey.suites.push(suite);
             }
         }
-        Ok(Self { suites })
+        Ok(survey)
     }
 
     /// Those that reach any of `items`.
@@ -94,9 +79,8 @@ impl Surveyed {
             SuiteKind::Doctests | SuiteKind::Opaque => BTreeSet::new(),
         };
         tests.retain(|test| !failing.contains(test));
-        for threads in run.journal.ran.values_mut() {
-            threads.retain(|thread| !failing.contains(thread));
-        }
+        for threads in run.journal.ran.values_mut() { threads.retain(|thread| !failing.contains(thread)); }
+run.journal.sightings.retain(|sighting| !failing.contains(&sighting.thread));
         Self {
             suite: run.tests.suite,
             journal: run.journal,
@@ -133,6 +117,32 @@ pub fn failure_name(rig: &Rig, run: &Run) -> String {
         Some(test) => format!("test `{test}`"),
         None => format!("suite `{}`", rig.suites[run.tests.suite].name),
     }
+}
+
+/// Leaves out those that say nothing about a candidate.
+fn run_suites(rig: &mut Rig, suites: &[usize]) -> Result<Vec<Surveyed>> {
+ let plan = Plan { survey: true, ..Plan::default() };
+ let whole = |&suite: &usize| (Tests { suite, only: None }, plan.clone());
+ let mut surveyed = Vec::new();
+ for mut run in rig.run(suites.iter().map(whole).collect())? {
+   if run.outcome.ending != Ending::Passed {
+     let first = failure_name(rig, &run);
+     run = rig.run(vec![whole(&run.tests.suite)])?.remove(0);
+     ui::warn(match run.outcome.ending {
+        Ending::Passed => format!("{first} is flaky: it failed once on the reference"),
+        _ => format!("{} fails on the instrumented reference, so only the final test uses it", failure_name(rig, &run)),
+     });
+   }
+   let kind = rig.suites[run.tests.suite].kind;
+   // Only libtest ties a failure to a thread, and so to the items that it ran.
+   let is_usable = match run.outcome.ending {
+     Ending::Passed => true,
+     Ending::Failed => kind == SuiteKind::Libtest && !run.outcome.failed.is_empty(),
+     Ending::Crashed | Ending::TimedOut => false,
+   };
+   if is_usable { surveyed.push(Surveyed::new(run, kind)); }
+ }
+ Ok(surveyed)
 }
 
 fn test_names(log: &str) -> BTreeSet<String> {

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use super::outcome::Death;
-use super::rehearsal::{self, Rehearsal};
+use super::rehearsal::{self, Past, Rehearsal};
 use super::session::Session;
 use super::{system, Call};
 use crate::plan::{Pick, Plan};
@@ -37,13 +37,16 @@ fn supervise(call: &Call, pick: &Pick, plan: &Plan, current: &AtomicU64) -> std:
         let hung: Vec<bool> = (0..pick.versions).map(has_hung).collect();
         let mut child = || match system::confine(plan.journal.0.as_raw_fd(), current) {
             Ok(memory) => {
-                let rehearsal = Rehearsal::new(call, &memory, current, &deaths, &hung);
-                let effort = if deaths.len() < most_deaths {
-                    pick.effort
-                } else {
-                    0
+                let past = Past {
+                    deaths: &deaths,
+                    hung: &hung,
+                    is_last_life: deaths.len() == most_deaths,
                 };
-                Session::run(rehearsal, pick, effort, &plan.journal);
+                Session::run(
+                    Rehearsal::new(call, &memory, current, past),
+                    pick,
+                    &plan.journal,
+                );
             }
             Err(error) => {
                 let why = format!("a forked test cannot be confined: {error}");

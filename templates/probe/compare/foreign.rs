@@ -8,6 +8,7 @@ use std::any::type_name;
 use std::fmt::Debug;
 use std::marker::Freeze;
 
+use super::debug::normalise;
 use super::scalars::leaf;
 use super::tree::{Node, Opaque, Order, Shape};
 use super::{give_up, leak, Builder, Reader};
@@ -92,7 +93,7 @@ fn read_erased(
             reader.spend(4 + text.len() / 4);
             Node {
                 type_name,
-                shape: Shape::Foreign(normalise(&text), bytes.as_ptr()),
+                shape: Shape::Foreign(normalise(&text, reader.memory), bytes.as_ptr()),
             }
         }
         None => read_opaque(type_name, bytes, reader),
@@ -117,76 +118,6 @@ fn poisoned(type_name: &'static str, opaque: &Opaque, builder: &mut Builder) -> 
 
 fn word(bytes: &[u8]) -> usize {
     usize::from_ne_bytes(bytes.try_into().expect("it is one word"))
-}
-
-/// Masks addresses, and sorts the entries of each set and map, which may be in hash order.
-fn normalise(text: &str) -> String {
-    // For each open bracket: whether it is a set or a map, and the entries so far.
-    let mut open = vec![(false, vec![String::new()])];
-    let mut rest = text;
-    while let Some(first) = rest.chars().next() {
-        let mut length = first.len_utf8();
-        let is_nested = open.len() > 1;
-        let (is_set, entries) = open.last_mut().expect("the outermost is never closed");
-        let entry = entries.last_mut().expect("there is always one");
-        match first {
-            '0' if address_length(rest) > 0 => {
-                length = address_length(rest);
-                entry.push_str("0x_");
-            }
-            '"' => {
-                length = string_length(rest);
-                entry.push_str(&rest[..length]);
-            }
-            '{' | '[' | '(' => {
-                entry.push(first);
-                open.push((first == '{' && !rest.starts_with("{ "), vec![String::new()]));
-            }
-            ',' if *is_set && rest.starts_with(", ") => {
-                length = 2;
-                entries.push(String::new());
-            }
-            '}' | ']' | ')' if is_nested => {
-                entries.sort();
-                close(&mut open).push(first);
-            }
-            _ => entry.push(first),
-        }
-        rest = &rest[length..];
-    }
-    while open.len() > 1 {
-        close(&mut open);
-    }
-    open[0].1.concat()
-}
-
-/// Appends the innermost bracket's entries to the entry around it, and returns that.
-fn close(open: &mut Vec<(bool, Vec<String>)>) -> &mut String {
-    let (_, entries) = open.pop().expect("a bracket is open");
-    let outer = open.last_mut().and_then(|(_, entries)| entries.last_mut());
-    let outer = outer.expect("the outermost is never closed");
-    outer.push_str(&entries.join(", "));
-    outer
-}
-
-/// Of the address at the start of `text`, as `{:p}` prints one of the heap or a stack; else 0.
-fn address_length(text: &str) -> usize {
-    let digits = text.strip_prefix("0x").unwrap_or("");
-    match digits.bytes().take_while(u8::is_ascii_hexdigit).count() {
-        12 if digits.starts_with(['5', '6', '7', 'a', 'f']) => 14,
-        _ => 0,
-    }
-}
-
-fn string_length(text: &str) -> usize {
-    let mut escaped = false;
-    for (offset, byte) in text.bytes().enumerate().skip(1) {
-        if byte == b'"' && !escaped {
-            return offset + 1;
-        }
-        escaped = byte == b'\\' && !escaped;
-    }
-    text.len()
 }
 
 /// Asks any type for a trait that it may lack.

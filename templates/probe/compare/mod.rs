@@ -6,6 +6,7 @@
 mod builder;
 mod child;
 mod collections;
+mod debug;
 mod foreign;
 mod outcome;
 mod perturb;
@@ -66,6 +67,7 @@ impl<T: Reflect> Value for T {
 
 /// Runs the selected version in `body`, after comparing all versions if this call is picked.
 /// `names` are those of the `arguments`, apart by spaces.
+#[inline(always)]
 pub const fn call<A, R, F>(item: usize, names: &'static str, arguments: A, body: F) -> R
 where
     F: FnOnce(usize, A) -> R,
@@ -78,11 +80,13 @@ where
 
 /// A body must say `self`, which only a capture can be called. So `self` is both captured and
 /// passed as an argument, and the body starts by overwriting the one with the other.
+#[inline(always)]
 pub const fn duplicate<T>(receiver: &T) -> T {
     // SAFETY: `overwrite` forgets the original before either is used.
     unsafe { ptr::read(receiver) }
 }
 
+#[inline(always)]
 pub const fn overwrite<T>(receiver: &mut T, duplicate: T) {
     // SAFETY: it comes from a reference.
     unsafe { ptr::write(receiver, duplicate) }
@@ -92,7 +96,7 @@ fn call_now<A, R, F>(item: usize, names: &'static str, arguments: A, body: F) ->
 where
     F: FnOnce(usize, A) -> R,
 {
-    let frame = Frame::enter(item);
+    let mut frame = Frame::enter(item);
     if let Some(pick) = frame.pick {
         let call = Call {
             item,
@@ -107,7 +111,45 @@ where
         };
         child::compare(&call, pick);
     }
-    body(frame.version, arguments)
+    let result = body(frame.version, arguments);
+    frame.result = result.kind();
+    result
+}
+
+/// Sorts results roughly. Two calls that take one path and return different kinds are both worth a
+/// comparison.
+trait Kind {
+    fn kind(&self) -> u64;
+}
+
+impl<T> Kind for T {
+    default fn kind(&self) -> u64 {
+        0
+    }
+}
+
+impl Kind for bool {
+    fn kind(&self) -> u64 {
+        *self as u64
+    }
+}
+
+impl<T> Kind for Option<T> {
+    fn kind(&self) -> u64 {
+        match self {
+            Some(value) => 1 + 2 * value.kind(),
+            None => 0,
+        }
+    }
+}
+
+impl<T, E> Kind for Result<T, E> {
+    fn kind(&self) -> u64 {
+        match self {
+            Ok(value) => 1 + 2 * value.kind(),
+            Err(_) => 0,
+        }
+    }
 }
 
 /// A picked call, without its types.

@@ -76,6 +76,60 @@ pub(super) fn sites(input: &Node, donors: &Donors, random: &mut Random) -> Vec<S
     finder.sites
 }
 
+/// The paths of the smallest parts in which two inputs differ.
+pub(super) fn changed_places(one: &Node, other: &Node) -> Vec<Vec<usize>> {
+    if one.digest() == other.digest() {
+        return Vec::new();
+    }
+    let children = match (&one.shape, &other.shape) {
+        (Shape::Composite(one, fields), Shape::Composite(other, _))
+            if one.number == other.number =>
+        {
+            fields.len()
+        }
+        (Shape::List(Order::Array | Order::Sequence, one), Shape::List(_, other))
+            if one.len() == other.len() =>
+        {
+            one.len()
+        }
+        (Shape::Shared(..), Shape::Shared(..)) => 1,
+        _ => return vec![Vec::new()],
+    };
+    let mut places = Vec::new();
+    for index in 0..children {
+        if let (Some(one), Some(other)) = (one.child(index), other.child(index)) {
+            places.extend(
+                changed_places(one, other)
+                    .iter()
+                    .map(|rest| [&[index], &rest[..]].concat()),
+            );
+        }
+    }
+    places
+}
+
+/// Whether a change lies behind a private field, or brings one in.
+pub(super) fn is_forged(original: &Node, input: &Node) -> bool {
+    let is_closed = |node: &Node, index: Option<usize>| match &node.shape {
+        Shape::Composite(_, fields) => match index {
+            Some(index) => !fields[index].open,
+            None => fields.iter().any(|field| !field.open),
+        },
+        _ => false,
+    };
+    changed_places(original, input).iter().any(|path| {
+        let mut forged = (0..path.len()).any(|depth| {
+            input
+                .at(&path[..depth])
+                .is_some_and(|node| is_closed(node, Some(path[depth])))
+        });
+        if let Some(changed) = input.at(path) {
+            changed.visit(&mut |node| forged |= is_closed(node, None));
+        }
+        forged
+    })
+}
+
 impl Change {
     /// Does nothing where an earlier change has removed the place.
     pub fn apply(&self, input: &mut Node, path: &[usize]) {

@@ -36,8 +36,18 @@ pub(super) struct Rehearsal<'a> {
     memory: &'a Memory,
     /// Tells the parent which run was fatal.
     current: &'a AtomicU64,
-    deaths: &'a [(u64, Death)],
-    hung: &'a [bool],
+    past: Past<'a>,
+    /// It has passed the last death of its last life, and must not risk another.
+    pub is_spent: bool,
+}
+
+/// What became of earlier children.
+pub(super) struct Past<'a> {
+    /// Each fatal run, in order.
+    pub deaths: &'a [(u64, Death)],
+    /// By version.
+    pub hung: &'a [bool],
+    pub is_last_life: bool,
 }
 
 pub(super) struct Run {
@@ -56,8 +66,7 @@ impl<'a> Rehearsal<'a> {
         call: &'a Call<'a>,
         memory: &'a Memory,
         current: &'a AtomicU64,
-        deaths: &'a [(u64, Death)],
-        hung: &'a [bool],
+        past: Past<'a>,
     ) -> Self {
         // The old hook's destructor is the test's business.
         std::mem::forget(panic::take_hook());
@@ -71,8 +80,8 @@ impl<'a> Rehearsal<'a> {
             usual: None,
             memory,
             current,
-            deaths,
-            hung,
+            past,
+            is_spent: false,
         }
     }
 
@@ -102,7 +111,9 @@ impl<'a> Rehearsal<'a> {
             forged: false,
         };
         let name = (mix(digest, salt) | 1) << VERSION_BITS | version as u64;
-        if let Some(&(_, death)) = self.deaths.iter().find(|(fatal, _)| *fatal == name) {
+        if let Some(&(_, death)) = self.past.deaths.iter().find(|(fatal, _)| *fatal == name) {
+            self.is_spent |=
+                self.past.is_last_life && self.past.deaths.last() == Some(&(name, death));
             run.outcome = Outcome::Died(death);
             return run;
         }
@@ -139,7 +150,7 @@ impl<'a> Rehearsal<'a> {
         match self.usual {
             None => (PATIENCE, u64::MAX),
             Some((time, steps)) if version == 0 => (IMPATIENCE + 4 * time, FUEL + 4 * steps),
-            Some((time, _)) if self.hung[version] => (2 * IMPATIENCE + 10 * time, u64::MAX),
+            Some((time, _)) if self.past.hung[version] => (2 * IMPATIENCE + 10 * time, u64::MAX),
             Some((time, _)) => (PATIENCE + 50 * time, u64::MAX),
         }
     }

@@ -1,6 +1,7 @@
 //! Judging the candidates on one input.
 
 use super::outcome::{Death, Outcome};
+use super::perturb::{self, Change};
 use super::rehearsal::{Rehearsal, Run};
 use super::tree::{mix, Node, Shape};
 use super::{search, system, wording};
@@ -11,6 +12,7 @@ use crate::plan::Pick;
 const REPETITIONS: u64 = 24;
 /// How many disagreements of one candidate, of one kind, a session reports.
 const REPORTS: usize = 2;
+const MOST_SHRINKS: usize = 8;
 const UNSTEADY: &str =
     "the reference disagrees with itself: it uses randomness, a clock or shared state";
 
@@ -42,7 +44,7 @@ pub(super) struct Trace {
 }
 
 impl<'a> Session<'a> {
-    pub fn run(mut rehearsal: Rehearsal<'a>, pick: &Pick, effort: u64, journal: &'a Journal) {
+    pub fn run(mut rehearsal: Rehearsal<'a>, pick: &Pick, journal: &'a Journal) {
         let item = rehearsal.call.item;
         let original = match rehearsal.original() {
             Ok(original) => original,
@@ -62,7 +64,7 @@ impl<'a> Session<'a> {
             journal,
         };
         if session.is_repeatable() {
-            search::explore(&mut session, effort, pick.seed);
+            search::explore(&mut session, pick.effort, pick.seed);
         }
         // A foreign clone may share its state with the original, where all versions meet.
         if session.rehearsal.original().map(|now| now.digest()) != Ok(session.original.digest()) {
@@ -75,9 +77,10 @@ impl<'a> Session<'a> {
 
     /// Whether any candidate is still worth more inputs.
     pub fn is_open(&self) -> bool {
-        self.candidates[1..]
-            .iter()
-            .any(|candidate| candidate.reports[0] < REPORTS)
+        !self.rehearsal.is_spent
+            && self.candidates[1..]
+                .iter()
+                .any(|candidate| candidate.reports[0] < REPORTS)
     }
 
     /// `None` when the input is outside the reference's domain.
@@ -93,7 +96,10 @@ impl<'a> Session<'a> {
         let mut paths = [fold(reference.path.own), fold(reference.path.deep)];
         for version in 1..self.candidates.len() {
             let reports = self.candidates[version].reports;
-            if reports[0] >= REPORTS || reports[forged as usize] >= REPORTS {
+            if reports[0] >= REPORTS
+                || reports[forged as usize] >= REPORTS
+                || self.rehearsal.is_spent
+            {
                 continue;
             }
             let run = self.rehearsal.run(input, digest, version, 0);
@@ -189,36 +195,85 @@ impl<'a> Session<'a> {
         if let Some(why) = obstacle {
             return self.doubt(version, &why);
         }
-        let mut repeats = |version, salt, outcome: &Outcome| {
+        if let Some(why) = self.unsteadiness(input, digest, reference) {
+            return self.doubt(if why == UNSTEADY { 0 } else { version }, why);
+        }
+        // Where the candidate wavers, the reference may waver too, only rarely.
+        let mut agrees = |version| {
             self.rehearsal
-                .run(input, digest, version, salt)
+                .run(input, digest, version, 0)
                 .outcome
                 .digest()
-                == outcome.digest()
+                == reference.digest()
         };
-        if !(0..REPETITIONS).all(|_| repeats(0, 0, reference)) {
-            return self.doubt(0, UNSTEADY);
-        }
-        if !(1..REPETITIONS).all(|salt| repeats(0, salt, reference)) {
-            return self.doubt(version, "what the reference does depends on hash order");
-        }
-        if (0..2).any(|_| repeats(version, 0, reference))
-            && (0..REPETITIONS * 8).any(|_| !repeats(0, 0, reference))
-        {
+        if (0..2).any(|_| agrees(version)) && !(0..REPETITIONS * 40).all(|_| agrees(0)) {
             return self.doubt(0, UNSTEADY);
         }
         let settled = self
             .rehearsal
             .settled(input)
             .unwrap_or_else(|| input.clone());
-        let mut text = wording::parts(&settled);
-        for change in wording::differences(&self.original, &settled) {
+        let shrunk = match candidate {
+            Outcome::Died(_) => None,
+            _ => self.shrink(&settled, version),
+        };
+        let (settled, forged, runs) = match &shrunk {
+            Some((input, outcomes)) => (
+                input,
+                forged && perturb::is_forged(&self.original, input),
+                outcomes.each_ref(),
+            ),
+            None => (&settled, forged, [reference, candidate]),
+        };
+        self.report(settled, forged, version, runs);
+    }
+
+    /// Undoes each change that the disagreement does not need. `None` if it needs all.
+    fn shrink(&mut self, input: &Node, version: usize) -> Option<(Node, [Outcome; 2])> {
+        let changes = perturb::changed_places(&self.original, input);
+        let mut shrunk: Option<(Node, [Outcome; 2])> = None;
+        for path in changes
+            .iter()
+            .take(MOST_SHRINKS)
+            .filter(|_| changes.len() > 1)
+        {
+            if self.rehearsal.is_spent {
+                break;
+            }
+            let mut simpler = shrunk.as_ref().map_or(input, |(input, _)| input).clone();
+            Change::Become(self.original.at(path)?.clone()).apply(&mut simpler, path);
+            let digest = simpler.digest();
+            let reference = self.rehearsal.run(&simpler, digest, 0, 0).outcome;
+            if !matches!(reference, Outcome::Returned(_) | Outcome::Panicked(_)) {
+                continue;
+            }
+            let candidate = self.rehearsal.run(&simpler, digest, version, 0).outcome;
+            let is_plain = !matches!(candidate, Outcome::Died(_) | Outcome::Unobserved(_));
+            if is_plain
+                && candidate.digest() != reference.digest()
+                && self.unsteadiness(&simpler, digest, &reference).is_none()
+            {
+                shrunk = Some((simpler, [reference, candidate]));
+            }
+        }
+        shrunk
+    }
+
+    fn report(
+        &mut self,
+        settled: &Node,
+        forged: bool,
+        version: usize,
+        [reference, candidate]: [&Outcome; 2],
+    ) {
+        let mut text = wording::parts(settled);
+        for change in wording::differences(&self.original, settled) {
             let [before, after] = &change.sides;
             text += &format!("\nperturbed: {} from {before} to {after}", change.path);
         }
         let [expected, found] = reference.contrast(candidate);
         let witness = mix(settled.digest(), candidate.digest());
-        let is_perturbed = digest != self.original.digest();
+        let is_perturbed = settled.digest() != self.original.digest();
         let kind = if forged {
             "forged"
         } else if is_perturbed {
@@ -237,6 +292,22 @@ impl<'a> Session<'a> {
             1
         };
         self.candidates[version].reports[forged as usize] += weight;
+    }
+
+    /// Why the reference may not do the same with this input another time.
+    fn unsteadiness(
+        &mut self,
+        input: &Node,
+        digest: u64,
+        reference: &Outcome,
+    ) -> Option<&'static str> {
+        let mut repeats = |salt| {
+            self.rehearsal.run(input, digest, 0, salt).outcome.digest() == reference.digest()
+        };
+        if !(0..REPETITIONS).all(|_| repeats(0)) {
+            return Some(UNSTEADY);
+        }
+        (!(1..REPETITIONS).all(repeats)).then_some("what the reference does depends on hash order")
     }
 
     /// Keeps a version from counting as compared. Version 0 stands for all.

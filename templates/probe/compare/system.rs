@@ -170,10 +170,12 @@ fn filter(journal: c_int) -> Vec<Instruction> {
     }
     // A call, the offset of one of its arguments, and the values that are allowed there.
     const WAKE: u32 = 129;
+    const NO_FILE: u32 = u32::MAX;
     let streams = [1, 2, journal as u32];
     let narrow = [
         (calls::WRITE, 16, &streams[..]),
         (calls::FUTEX, 24, &[WAKE]),
+        (calls::MMAP, 48, &[NO_FILE]),
     ];
     for (call, argument, values) in narrow {
         program.extend([unless(call, 2 * values.len() as u8 + 2), load(argument)]);
@@ -186,25 +188,27 @@ fn filter(journal: c_int) -> Vec<Instruction> {
     program
 }
 
-/// `HARMLESS` is mmap, mprotect, munmap, brk, mremap, madvise, mincore, rt_sigaction,
+/// `HARMLESS` is mprotect, munmap, brk, mremap, madvise, mincore, rt_sigaction,
 /// rt_sigprocmask, rt_sigreturn, setitimer, clock_gettime, getrandom, getpid, gettid, tgkill (for
 /// `abort`) and exit_group.
 #[cfg(target_arch = "x86_64")]
 mod calls {
-    pub const HARMLESS: [u32; 17] = [
-        9, 10, 11, 12, 25, 28, 27, 13, 14, 15, 38, 228, 318, 39, 186, 234, 231,
+    pub const HARMLESS: [u32; 16] = [
+        10, 11, 12, 25, 28, 27, 13, 14, 15, 38, 228, 318, 39, 186, 234, 231,
     ];
     pub const WRITE: u32 = 1;
     pub const FUTEX: u32 = 202;
+    pub const MMAP: u32 = 9;
 }
 
 #[cfg(target_arch = "aarch64")]
 mod calls {
-    pub const HARMLESS: [u32; 17] = [
-        222, 226, 215, 214, 216, 233, 232, 134, 135, 139, 103, 113, 278, 172, 178, 131, 94,
+    pub const HARMLESS: [u32; 16] = [
+        226, 215, 214, 216, 233, 232, 134, 135, 139, 103, 113, 278, 172, 178, 131, 94,
     ];
     pub const WRITE: u32 = 64;
     pub const FUTEX: u32 = 98;
+    pub const MMAP: u32 = 222;
 }
 
 fn check(result: c_int) -> io::Result<c_int> {

@@ -86,6 +86,10 @@ impl Node {
         }
     }
 
+    pub(super) fn at(&self, path: &[usize]) -> Option<&Node> {
+        path.iter().try_fold(self, |node, &index| node.child(index))
+    }
+
     /// Itself first.
     pub(super) fn visit<'a>(&'a self, visitor: &mut dyn FnMut(&'a Node)) {
         visitor(self);

@@ -1,0 +1,135 @@
+impl<S: Store> Node<S> {
+    // Node::observe => agreement: a perturbed input
+    pub fn observe(&mut self, term: u64) {
+        if term >= self.term {
+            self.term = term;
+            self.vote = None;
+        }
+    }
+
+    // Node::persist => agreement: an input from the tests
+    pub fn persist(&self) {
+        self.store.put(self.term + 1);
+    }
+
+    // Node::announce => agreement: output
+    pub fn announce(&self) {
+        self.outbox.send(self.term / 2).ok();
+    }
+
+    // Node::record => compared
+    pub fn record(&mut self, peers: &[u64]) {
+        let term = self.term;
+        self.seen.reserve(100);
+        self.seen.extend(peers.iter().rev().map(|peer| (*peer, term)));
+    }
+
+    // Node::peers => tested: hash order
+    pub fn peers(&self) -> Vec<u64> {
+        let mut peers: Vec<u64> = self.seen.keys().copied().collect();
+        peers.sort_unstable();
+        peers
+    }
+}
+
+impl Log {
+    // Log::len => compared
+    pub fn len(&self) -> usize {
+        self.entries.len()
+    }
+
+    // Log::evens => compared
+    pub fn evens(&self) -> impl Iterator<Item = u64> + '_ {
+        let mut evens = self.entries.clone();
+        evens.retain(|entry| entry & 1 == 0);
+        evens.into_iter()
+    }
+
+    // Log::above => agreement: result
+    pub fn above(&self, least: u64) -> impl Iterator<Item = &u64> {
+        self.entries.iter().filter(move |entry| **entry >= least)
+    }
+}
+
+impl fmt::Display for Log {
+    // <Log as Display>::fmt => agreement: 3 items
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} items", self.entries.len())
+    }
+}
+
+// first_of => agreement: an input from the tests
+pub fn first_of(pair: &mut (u64, u64)) -> &mut u64 {
+    &mut pair.1
+}
+
+// clamp => compared
+pub const fn clamp(most: u64, value: u64) -> u64 {
+    match most.checked_sub(value) {
+        Some(excess) => most - excess,
+        None => most,
+    }
+}
+
+// quorum => agreement: perturbed: voters
+pub fn quorum(voters: &[u64]) -> usize {
+    voters.len().div_ceil(2)
+}
+
+// gap => compared
+pub fn gap(from: u64, to: u64) -> u64 {
+    to.abs_diff(from)
+}
+
+// previous => compared
+pub fn previous(index: u64) -> u64 {
+    debug_assert!(index > 0);
+    index.saturating_sub(1)
+}
+
+// head => compared
+pub fn head(values: &[u64]) -> u64 {
+    values[0]
+}
+
+// last => agreement: panics
+pub fn last(values: &[u64]) -> u64 {
+    values.last().copied().unwrap_or(0)
+}
+
+// halvings => agreement: never returns
+pub fn halvings(mut value: u64) -> u32 {
+    let mut count = 1u32;
+    while value != 1 {
+        value /= 2;
+        count = count.wrapping_add(1);
+    }
+    count
+}
+
+// triangle => agreement: out of stack
+pub fn triangle(count: u64) -> u64 {
+    if count == 1 { 1 } else { triangle(count.wrapping_sub(1)).wrapping_add(count) }
+}
+
+// total => compared
+pub fn total(values: impl Iterator<Item = u64>, weight: impl Fn(u64) -> u64) -> u64 {
+    let mut sum = 0;
+    for value in values {
+        sum += weight(value);
+    }
+    sum
+}
+
+// magic => compared
+pub fn magic(value: u64) -> u64 {
+    if value == 987_654_321 {
+        return 0;
+    }
+    value / 3
+}
+
+// untested => reach: no test reaches it
+pub fn untested(value: u64) -> u64 {
+    (value - value % 5) / 5
+}
