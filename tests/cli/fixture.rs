@@ -118,6 +118,7 @@ impl Fixture {
                 command.env_remove(name);
             }
         }
+        command.env("CARGO_DIVERSIFY_RUNTIME_CACHE", env!("CARGO_TARGET_TMPDIR"));
         command
     }
 }

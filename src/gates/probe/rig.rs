@@ -12,7 +12,7 @@ use super::runtime::Runtime;
 use super::switch::Level;
 use crate::gates::Subject;
 use crate::items::{Function, Item};
-use crate::lab::{Build, Built, Diagnostic, Suite,  TestOutcome, TestRun};
+use crate::lab::{Build, Built, Diagnostic, Suite, TestOutcome, TestRun};
 use crate::problem::Problem;
 
 /// On top of a suite's timeout. A forked child has a limit of its own.
@@ -29,8 +29,8 @@ pub struct Rig<'a> {
     /// Of every run so far.
     pub marks_run: BTreeSet<usize>,
     runtime: Runtime,
-/// How long each suite took in the survey.
-durations: BTreeMap<usize, Duration>,
+    /// How long each suite took in the survey.
+    durations: BTreeMap<usize, Duration>,
 
     /// The candidates that the current build holds at `Level::Rebuilt`, or `None` if it failed.
     installed: Option<Vec<Body>>,
@@ -59,7 +59,9 @@ impl<'a> Rig<'a> {
             code: Instrumented::new(subject, items, runtime.tier),
             suites: Vec::new(),
             marks_run: BTreeSet::new(),
-            runtime, durations: BTreeMap::new(), installed: None,
+            runtime,
+            durations: BTreeMap::new(),
+            installed: None,
         };
         loop {
             let (built, rendered) = rig.compile(Vec::new())?;
@@ -117,7 +119,9 @@ impl<'a> Rig<'a> {
         for (number, ((tests, plan), outcome)) in jobs.into_iter().zip(outcomes).enumerate() {
             let journal = Journal::parse(&String::from_utf8_lossy(&fs_err::read(journal(number))?));
             self.marks_run.extend(&journal.marks);
-if plan.survey { self.durations.insert(tests.suite, outcome.duration); }
+            if plan.survey {
+                self.durations.insert(tests.suite, outcome.duration);
+            }
             runs.push(Run {
                 tests,
                 outcome,
@@ -128,15 +132,15 @@ if plan.survey { self.durations.insert(tests.suite, outcome.duration); }
     }
 
     fn timeout(&self, suite: usize, plan: &Plan) -> Duration {
- let usual = self.subject.baseline.timeout(&self.suites[suite]);
- let instrumented = match self.durations.get(&suite) {
-   Some(surveyed) if !plan.survey => usual.max(*surveyed * SLOWDOWN),
-   _ => usual * SLOWDOWN,
- };
- instrumented + TIME_PER_PICK * plan.picks.len() as u32
-}
+        let usual = self.subject.baseline.timeout(&self.suites[suite]);
+        let instrumented = match self.durations.get(&suite) {
+            Some(surveyed) if !plan.survey => usual.max(*surveyed * SLOWDOWN),
+            _ => usual * SLOWDOWN,
+        };
+        instrumented + TIME_PER_PICK * plan.picks.len() as u32
+    }
 
-fn compile(&mut self, installed: Vec<Body>) -> Result<(Built, Rendered)> {
+    fn compile(&mut self, installed: Vec<Body>) -> Result<(Built, Rendered)> {
         let rendered = self.code.render(&installed);
         self.subject.lab.stage(&rendered.changes)?;
         let built = self.subject.lab.build(&Build {
@@ -145,7 +149,6 @@ fn compile(&mut self, installed: Vec<Body>) -> Result<(Built, Rendered)> {
         })?;
         self.installed = built.success.then_some(installed);
         if built.success {
-            
             self.suites = built.suites.clone();
             self.suites.sort_by(|one, other| one.name.cmp(&other.name));
         }

@@ -3,7 +3,7 @@
 use std::sync::Once;
 
 use anyhow::Result;
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 
 use crate::digest::Digest;
 use crate::gates::Subject;
@@ -30,6 +30,8 @@ const SOURCES: &[(&str, &str)] = sources!(
     "compare/session.rs" "compare/system.rs" "compare/tree.rs" "compare/wording.rs"
 );
 
+/// Names a folder in which several workspaces share the compiled runtime.
+const CACHE_VARIABLE: &str = "CARGO_DIVERSIFY_RUNTIME_CACHE";
 /// Below this size, optimising the runtime takes longer than it saves.
 const LINES_WORTH_OPTIMISING: usize = 1000;
 
@@ -88,8 +90,13 @@ impl Runtime {
         let flags = arguments.iter().map(|argument| argument.as_bytes());
         let key = Digest::of(parts.chain(flags).chain([version.as_slice()]));
         let name = format!("runtime-{key}");
-        let cache = subject.workspace.state_dir.join("probe").join(&name);
+        let shared = std::env::var(CACHE_VARIABLE).map(Utf8PathBuf::from);
+        let cache = shared.unwrap_or_else(|_| subject.workspace.state_dir.join("probe"));
+        let cache = camino::absolute_utf8(cache.join(&name))?;
         let file = format!("lib{RUNTIME}.rlib");
+        fs_err::create_dir_all(&cache)?;
+        let turn = std::fs::File::create(cache.join("lock"))?;
+        turn.lock()?;
         if !cache.join(&file).exists()
             && let Err(errors) = run_rustc(subject, &arguments, &cache, &file)?
         {
@@ -102,6 +109,7 @@ impl Runtime {
             format!("-Ldependency={folder}"),
             // Lints are the `compile` gate's business, and `forbid` leaves no narrower way.
             "--cap-lints=allow".to_owned(),
+            "-Cdebuginfo=0".to_owned(),
         ];
         Ok(Ok(Self { tier, rustc_args }))
     }
@@ -117,7 +125,7 @@ fn arguments(subject: Subject, tier: Tier) -> Vec<String> {
         "-Cdebug-assertions=off".to_owned(),
     ];
     if subject.inventory.code_lines >= LINES_WORTH_OPTIMISING {
-        arguments.push("-Copt-level=2".to_owned());
+        arguments.extend(["-Copt-level=1", "-Clto=off"].map(str::to_owned));
     }
     if tier >= Tier::Unstable {
         arguments.push("--cfg=unstable".to_owned());

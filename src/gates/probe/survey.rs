@@ -26,14 +26,23 @@ impl Survey {
     /// Doctests compile anew for each run, so they serve only the items that nothing else reaches.
     pub fn take(rig: &mut Rig) -> Result<Self> {
         let is_doctests = |suite: &usize| rig.suites[*suite].kind == SuiteKind::Doctests;
-        let (doctests, others): (Vec<usize>, Vec<usize>) = (0..rig.suites.len()).partition(is_doctests);
-        let mut survey = Self { suites: run_suites(rig, &others)? };
+        let (doctests, others): (Vec<usize>, Vec<usize>) =
+            (0..rig.suites.len()).partition(is_doctests);
+        let mut survey = Self {
+            suites: run_suites(rig, &others)?,
+        };
         let items = 0..rig.code.switches.len();
         let unreached: BTreeSet<usize> = items.filter(|&item| !survey.reaches(item)).collect();
         if !unreached.is_empty() {
             for mut suite in run_suites(rig, &doctests)? {
-                suite.journal.ran.retain(|body, _| unreached.contains(&body.item));
-                suite.journal.sightings.retain(|it| unreached.contains(&it.item));
+                suite
+                    .journal
+                    .ran
+                    .retain(|body, _| unreached.contains(&body.item));
+                suite
+                    .journal
+                    .sightings
+                    .retain(|it| unreached.contains(&it.item));
                 survey.suites.push(suite);
             }
         }
@@ -79,8 +88,12 @@ impl Surveyed {
             SuiteKind::Doctests | SuiteKind::Opaque => BTreeSet::new(),
         };
         tests.retain(|test| !failing.contains(test));
-        for threads in run.journal.ran.values_mut() { threads.retain(|thread| !failing.contains(thread)); }
-run.journal.sightings.retain(|sighting| !failing.contains(&sighting.thread));
+        for threads in run.journal.ran.values_mut() {
+            threads.retain(|thread| !failing.contains(thread));
+        }
+        run.journal
+            .sightings
+            .retain(|sighting| !failing.contains(&sighting.thread));
         Self {
             suite: run.tests.suite,
             journal: run.journal,
@@ -121,28 +134,36 @@ pub fn failure_name(rig: &Rig, run: &Run) -> String {
 
 /// Leaves out those that say nothing about a candidate.
 fn run_suites(rig: &mut Rig, suites: &[usize]) -> Result<Vec<Surveyed>> {
- let plan = Plan { survey: true, ..Plan::default() };
- let whole = |&suite: &usize| (Tests { suite, only: None }, plan.clone());
- let mut surveyed = Vec::new();
- for mut run in rig.run(suites.iter().map(whole).collect())? {
-   if run.outcome.ending != Ending::Passed {
-     let first = failure_name(rig, &run);
-     run = rig.run(vec![whole(&run.tests.suite)])?.remove(0);
-     ui::warn(match run.outcome.ending {
-        Ending::Passed => format!("{first} is flaky: it failed once on the reference"),
-        _ => format!("{} fails on the instrumented reference, so only the final test uses it", failure_name(rig, &run)),
-     });
-   }
-   let kind = rig.suites[run.tests.suite].kind;
-   // Only libtest ties a failure to a thread, and so to the items that it ran.
-   let is_usable = match run.outcome.ending {
-     Ending::Passed => true,
-     Ending::Failed => kind == SuiteKind::Libtest && !run.outcome.failed.is_empty(),
-     Ending::Crashed | Ending::TimedOut => false,
-   };
-   if is_usable { surveyed.push(Surveyed::new(run, kind)); }
- }
- Ok(surveyed)
+    let plan = Plan {
+        survey: true,
+        ..Plan::default()
+    };
+    let whole = |&suite: &usize| (Tests { suite, only: None }, plan.clone());
+    let mut surveyed = Vec::new();
+    for mut run in rig.run(suites.iter().map(whole).collect())? {
+        if run.outcome.ending != Ending::Passed {
+            let first = failure_name(rig, &run);
+            run = rig.run(vec![whole(&run.tests.suite)])?.remove(0);
+            ui::warn(match run.outcome.ending {
+                Ending::Passed => format!("{first} is flaky: it failed once on the reference"),
+                _ => format!(
+                    "{} fails on the instrumented reference, so only the final test uses it",
+                    failure_name(rig, &run)
+                ),
+            });
+        }
+        let kind = rig.suites[run.tests.suite].kind;
+        // Only libtest ties a failure to a thread, and so to the items that it ran.
+        let is_usable = match run.outcome.ending {
+            Ending::Passed => true,
+            Ending::Failed => kind == SuiteKind::Libtest && !run.outcome.failed.is_empty(),
+            Ending::Crashed | Ending::TimedOut => false,
+        };
+        if is_usable {
+            surveyed.push(Surveyed::new(run, kind));
+        }
+    }
+    Ok(surveyed)
 }
 
 fn test_names(log: &str) -> BTreeSet<String> {

@@ -20,9 +20,15 @@ fn candidates_are_compared_on_all_that_a_caller_can_see() {
 
     let detail = ran.candidate("Node::observe")["detail"].to_string();
     assert!(detail.contains("perturbed: term from 5 to 3"), "{detail}");
-    assert!(detail.contains(r"reference:\n  self.vote = Some(1)\ncandidate:\n  self.vote = None"), "{detail}");
+    assert!(
+        detail.contains(r"reference:\n  self.vote = Some(1)\ncandidate:\n  self.vote = None"),
+        "{detail}"
+    );
     let clamp = ran.candidate("clamp");
-    assert_eq!((&clamp["branches"], &clamp["branches_ran"]), (&2.into(), &2.into()));
+    assert_eq!(
+        (&clamp["branches"], &clamp["branches_ran"]),
+        (&2.into(), &2.into())
+    );
     assert!(clamp["inputs"].as_u64().unwrap() > 20, "{clamp}");
 
     let strict = fixture.run(&format!("{FLAGS} --strict"));
@@ -45,20 +51,33 @@ fn what_cannot_be_compared_is_left_to_the_tests() {
 fn an_old_strict_crate_without_std_is_compared_and_its_doctests_count() {
     let candidates = include_str!("no_std/candidates.rs");
     let fixture = Fixture::library(include_str!("no_std/reference.rs"));
-    let manifest = MANIFEST.replace("2024", "2015").replace("doctest = false", "");
-    fixture.write("Cargo.toml", manifest).candidates("other", candidates);
+    let manifest = MANIFEST
+        .replace("2024", "2015")
+        .replace("doctest = false", "");
+    fixture
+        .write("Cargo.toml", manifest)
+        .candidates("other", candidates);
     check(&fixture.run(FLAGS), candidates);
 }
 
 /// Holds the run to each `// ITEM => VERDICT` line of `candidates`.
 #[track_caller]
 fn check(ran: &Ran, candidates: &str) {
-    let comments = candidates.lines().filter_map(|line| line.trim().strip_prefix("// "));
-    let cases: Vec<_> = comments.filter_map(|comment| comment.split_once(" => ")).collect();
-    let wrong = cases.iter().filter_map(|(item, expected)| mismatch(&ran.candidate(item), expected));
+    let comments = candidates
+        .lines()
+        .filter_map(|line| line.trim().strip_prefix("// "));
+    let cases: Vec<_> = comments
+        .filter_map(|comment| comment.split_once(" => "))
+        .collect();
+    let wrong = cases
+        .iter()
+        .filter_map(|(item, expected)| mismatch(&ran.candidate(item), expected));
     let wrong: Vec<String> = wrong.collect();
     assert!(wrong.is_empty(), "{}\n{}", wrong.join("\n"), ran.stderr);
-    assert_eq!(ran.json()["candidates"].as_array().unwrap().len(), cases.len());
+    assert_eq!(
+        ran.json()["candidates"].as_array().unwrap().len(),
+        cases.len()
+    );
 }
 
 #[track_caller]
@@ -76,5 +95,10 @@ fn mismatch(candidate: &Value, expected: &str) -> Option<String> {
     };
     let (wanted, part) = expected.split_once(": ").unwrap_or((expected, ""));
     let holds = verdict == wanted && explanation.contains(part);
-    (!holds).then(|| format!("{} is not {expected:?}, but {verdict}: {explanation}", text("item")))
+    (!holds).then(|| {
+        format!(
+            "{} is not {expected:?}, but {verdict}: {explanation}",
+            text("item")
+        )
+    })
 }
