@@ -4,6 +4,7 @@ use std::fs::{self, OpenOptions};
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::OnceLock;
+use std::time::Duration;
 
 use crate::journal::Journal;
 
@@ -20,6 +21,9 @@ pub struct Plan {
     pub picks: Vec<Vec<Pick>>,
     /// The process exits when none is left.
     pub picks_left: AtomicUsize,
+    /// It also exits when no comparison has run for this long: a test with threads need not repeat
+    /// its calls, and may hang after being held up.
+    pub patience: Duration,
     pub debug_assertions: Vec<Place>,
 }
 
@@ -59,6 +63,7 @@ impl Plan {
             survey: false,
             picks: Vec::new(),
             picks_left: AtomicUsize::new(0),
+            patience: Duration::MAX,
             debug_assertions: Vec::new(),
         };
         for line in text.lines() {
@@ -77,6 +82,7 @@ impl Plan {
                     .resize_with(index(branches)?, Default::default);
             }
             ["select", item, version] => self.selected[index(item)?] = index(version)?,
+            ["patience", seconds] => self.patience = Duration::from_secs(seconds.parse().ok()?),
             ["survey"] => self.survey = true,
             ["pick", item, thread, call, versions, effort, seed] => {
                 *self.picks_left.get_mut() += 1;

@@ -2,6 +2,7 @@
 //! perturbed ones.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use anyhow::Result;
 
@@ -13,6 +14,7 @@ use super::{Counterexample, Evidence, Trial, picks};
 use crate::gates::{Gate, Rejection};
 use crate::ui::Progress;
 
+const LEAST_PATIENCE: Duration = Duration::from_secs(10);
 /// How many of a candidate's disagreements are kept, besides those that it shares.
 const KEPT: usize = 2;
 const KEPT_SHARED: usize = 2;
@@ -29,7 +31,8 @@ pub fn compare(rig: &mut Rig, survey: &Survey) -> Result<Findings> {
         }
     }
     let debug_assertions = rig.code.debug_assertions();
-    for plan in plans.values_mut() {
+    for (tests, plan) in &mut plans {
+        plan.patience = Some(LEAST_PATIENCE + rig.durations[&tests.suite] * 2);
         plan.debug_assertions = debug_assertions.clone();
     }
     let progress = Progress::new("Comparing", 1);

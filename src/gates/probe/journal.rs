@@ -1,6 +1,7 @@
 //! The two files through which we talk to the runtime in a test process: its plan and its journal.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::time::Duration;
 
 use camino::Utf8PathBuf;
 
@@ -21,6 +22,8 @@ pub struct Plan {
     /// Whether to report sightings.
     pub survey: bool,
     pub picks: Vec<Pick>,
+    /// How long the process waits for its next pick.
+    pub patience: Option<Duration>,
     /// By file, line and column.
     pub debug_assertions: Vec<(Utf8PathBuf, usize, usize)>,
 }
@@ -89,6 +92,9 @@ impl Plan {
         let mut text = format!("size\t{items}\t{marks}\n");
         if self.survey {
             text += "survey\n";
+        }
+        if let Some(patience) = self.patience {
+            text += &format!("patience\t{}\n", patience.as_secs());
         }
         for Body { item, version } in &self.selected {
             text += &format!("select\t{item}\t{version}\n");

@@ -30,7 +30,7 @@ pub struct Rig<'a> {
     pub marks_run: BTreeSet<usize>,
     runtime: Runtime,
     /// How long each suite took in the survey.
-    durations: BTreeMap<usize, Duration>,
+    pub durations: BTreeMap<usize, Duration>,
 
     /// The candidates that the current build holds at `Level::Rebuilt`, or `None` if it failed.
     installed: Option<Vec<Body>>,

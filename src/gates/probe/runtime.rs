@@ -25,7 +25,8 @@ macro_rules! sources {
 const SOURCES: &[(&str, &str)] = sources!(
     "lib.rs" "either.rs" "journal.rs" "plan.rs" "trace.rs"
     "compare/mod.rs" "compare/builder.rs" "compare/child.rs" "compare/collections.rs"
-    "compare/debug.rs" "compare/foreign.rs" "compare/outcome.rs" "compare/perturb.rs" "compare/pointers.rs"
+    "compare/debug.rs" "compare/disagreement.rs"
+    "compare/foreign.rs" "compare/outcome.rs" "compare/perturb.rs" "compare/pointers.rs"
     "compare/reader.rs" "compare/rehearsal.rs" "compare/scalars.rs" "compare/search.rs"
     "compare/session.rs" "compare/system.rs" "compare/tree.rs" "compare/wording.rs"
 );

@@ -4,6 +4,9 @@ use std::os::fd::AsRawFd;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
+use std::sync::Once;
+use std::thread;
+
 use super::outcome::Death;
 use super::rehearsal::{self, Past, Rehearsal};
 use super::session::Session;
@@ -13,17 +16,34 @@ use crate::plan::{Pick, Plan};
 /// How often the reference may die on perturbed inputs before the call is given up.
 const SPARE_LIVES: usize = 4;
 
+/// How many threads are waiting for a child.
+static BUSY: AtomicU64 = AtomicU64::new(0);
+
 pub(super) fn compare(call: &Call, pick: &Pick) {
     let plan = Plan::get().expect("the pick is from it");
-    if !std::thread::panicking() {
+    static WATCH: Once = Once::new();
+    WATCH.call_once(|| drop(thread::Builder::new().spawn(|| exit_when_idle(plan))));
+    BUSY.fetch_add(1, Relaxed);
+    if !thread::panicking() {
         let ended = system::with_shared_number(|current| supervise(call, pick, plan, current));
         if let Err(error) = ended.and_then(|ended| ended) {
             let why = format!("the test cannot be forked: {error}");
             plan.journal.record("skipped", &[&call.item, &why]);
         }
     }
+    BUSY.fetch_sub(1, Relaxed);
     if plan.picks_left.fetch_sub(1, Relaxed) == 1 {
         system::exit(0);
+    }
+}
+
+fn exit_when_idle(plan: &Plan) {
+    loop {
+        let left = plan.picks_left.load(Relaxed);
+        thread::sleep(plan.patience);
+        if plan.picks_left.load(Relaxed) == left && BUSY.load(Relaxed) == 0 {
+            system::exit(0);
+        }
     }
 }
 

@@ -42,10 +42,8 @@ pub(super) fn build<T>(node: &Node, builder: &mut Builder) -> T {
         match &node.shape {
             Shape::Foreign(_, original) => (*original.cast::<T>()).cloned(),
             Shape::Opaque(opaque) if opaque.bytes.len() == size_of::<T>() => {
-                poisoned(node.type_name, opaque, builder)
-                    .as_ptr()
-                    .cast::<T>()
-                    .read_unaligned()
+                let bytes = poisoned(node.type_name, opaque, builder);
+                bytes.as_ptr().cast::<T>().read_unaligned()
             }
             _ => T::made_up(),
         }

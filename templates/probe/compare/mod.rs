@@ -7,6 +7,7 @@ mod builder;
 mod child;
 mod collections;
 mod debug;
+mod disagreement;
 mod foreign;
 mod outcome;
 mod perturb;

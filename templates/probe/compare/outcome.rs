@@ -1,8 +1,12 @@
 //! What one version did with one input.
 
+use std::collections::BTreeSet;
+
+use super::perturb::{self, Change};
 use super::tree::{digest_bytes, mix, Node, Shape};
 use super::wording;
 
+#[derive(Clone)]
 pub(super) enum Outcome {
     /// The result, then all that the caller can still see.
     Returned(Node),
@@ -32,6 +36,29 @@ impl Outcome {
             Self::DebugPanicked(_) => 2,
             Self::Unobserved(_) => 3,
             Self::Died(death) => mix(4, *death as u64),
+        }
+    }
+
+    /// The paths of the parts in which the two differ. The empty path is the whole outcome.
+    pub fn changed_places(&self, other: &Self) -> Vec<Vec<usize>> {
+        match (self, other) {
+            (Self::Returned(one), Self::Returned(other)) => perturb::changed_places(one, other),
+            _ => vec![Vec::new()],
+        }
+    }
+
+    /// With one blank at each of these paths.
+    pub fn masked(&self, mask: &BTreeSet<Vec<usize>>) -> Self {
+        let blank = Node::fresh(0, None);
+        match self {
+            _ if mask.contains(&Vec::new()) => Self::Returned(blank),
+            Self::Returned(tree) => {
+                let mut tree = tree.clone();
+                let blank = Change::Become(blank);
+                mask.iter().for_each(|path| blank.apply(&mut tree, path));
+                Self::Returned(tree)
+            }
+            _ => self.clone(),
         }
     }
 

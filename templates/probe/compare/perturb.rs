@@ -82,8 +82,8 @@ pub(super) fn changed_places(one: &Node, other: &Node) -> Vec<Vec<usize>> {
         return Vec::new();
     }
     let children = match (&one.shape, &other.shape) {
-        (Shape::Composite(one, fields), Shape::Composite(other, _))
-            if one.number == other.number =>
+        (Shape::Composite(one, fields), Shape::Composite(other, others))
+            if one.number == other.number && fields.len() == others.len() =>
         {
             fields.len()
         }

@@ -1,19 +1,17 @@
 //! Judging the candidates on one input.
 
+use std::collections::BTreeSet;
+
 use super::outcome::{Death, Outcome};
-use super::perturb::{self, Change};
-use super::rehearsal::{Rehearsal, Run};
+use super::rehearsal::Rehearsal;
 use super::tree::{mix, Node, Shape};
-use super::{search, system, wording};
+use super::{search, system};
 use crate::journal::Journal;
 use crate::plan::Pick;
 
-/// How often the reference must repeat itself before a disagreement counts.
-const REPETITIONS: u64 = 24;
 /// How many disagreements of one candidate, of one kind, a session reports.
-const REPORTS: usize = 2;
-const MOST_SHRINKS: usize = 8;
-const UNSTEADY: &str =
+pub(super) const REPORTS: usize = 2;
+pub(super) const UNSTEADY: &str =
     "the reference disagrees with itself: it uses randomness, a clock or shared state";
 
 pub(super) struct Session<'a> {
@@ -22,16 +20,18 @@ pub(super) struct Session<'a> {
     pub original: Node,
     /// The type of an opaque part of it that points somewhere.
     poisoned: Option<&'static str>,
-    candidates: Vec<Candidate>,
-    journal: &'a Journal,
+    pub candidates: Vec<Candidate>,
+    pub journal: &'a Journal,
 }
 
 #[derive(Clone, Default)]
-struct Candidate {
+pub(super) struct Candidate {
     inputs: u64,
     /// On inputs that a caller could make, and on forged ones.
-    reports: [usize; 2],
+    pub reports: [usize; 2],
     is_doubted: bool,
+    /// The parts of an outcome that are left out, since the reference is unsteady in them.
+    pub mask: BTreeSet<Vec<usize>>,
 }
 
 /// What the versions did with an input in the reference's domain.
@@ -63,7 +63,7 @@ impl<'a> Session<'a> {
             candidates,
             journal,
         };
-        if session.is_repeatable() {
+        if session.is_comparable() {
             search::explore(&mut session, pick.effort, pick.seed);
         }
         // A foreign clone may share its state with the original, where all versions meet.
@@ -106,7 +106,7 @@ impl<'a> Session<'a> {
             paths[1] = mix(paths[1], fold(run.path.deep));
             self.candidates[version].inputs += 1;
             if run.outcome.digest() != expected {
-                self.examine(input, digest, forged, version, [&reference, &run]);
+                self.examine(input, forged, version, [&reference.outcome, &run.outcome]);
             } else if let Some(((name, _), _)) = opaque
                 .iter()
                 .zip(run.outcome.opaque_parts())
@@ -126,8 +126,8 @@ impl<'a> Session<'a> {
         })
     }
 
-    /// Runs the reference on the test's input three times. The first may fill lazy statics.
-    fn is_repeatable(&mut self) -> bool {
+    /// Runs the reference on the test's input three times, of which the first may fill lazy statics.
+    fn is_comparable(&mut self) -> bool {
         let digest = self.original.digest();
         let first = self.rehearsal.run(&self.original, digest, 0, 0).outcome;
         if !self.is_in_domain(&first) {
@@ -150,7 +150,6 @@ impl<'a> Session<'a> {
                 != first.digest()
             {
                 self.doubt(0, UNSTEADY);
-                return false;
             }
         }
         if system::statics() != statics {
@@ -161,157 +160,29 @@ impl<'a> Session<'a> {
 
     /// Also notes what the reference's outcome shows that we cannot observe.
     fn is_in_domain(&mut self, reference: &Outcome) -> bool {
-        match (reference, self.poisoned) {
-            (Outcome::Died(Death::SideEffect), _) => {
-                self.doubt(0, "it has side effects, or waits for another thread");
-            }
-            (Outcome::Died(Death::Crash), Some(name)) => self.doubt(0, &cannot_observe(name)),
-            _ => {}
-        }
-        if let Some(name) = reference.blind_spot() {
-            self.doubt(0, &cannot_observe(name));
+        let obstacle = self
+            .obstacle(reference)
+            .filter(|_| matches!(reference, Outcome::Died(_)));
+        if let Some(why) = obstacle.or(reference.blind_spot().map(cannot_observe)) {
+            self.doubt(0, &why);
         }
         matches!(reference, Outcome::Returned(_) | Outcome::Panicked(_))
     }
 
-    /// Reports a disagreement if it is the candidate's doing.
-    fn examine(
-        &mut self,
-        input: &Node,
-        digest: u64,
-        forged: bool,
-        version: usize,
-        runs: [&Run; 2],
-    ) {
-        let [reference, candidate] = runs.map(|run| &run.outcome);
-        let obstacle = match (candidate, self.poisoned) {
+    /// Why an outcome may say more about the rehearsal than about the version.
+    pub fn obstacle(&self, outcome: &Outcome) -> Option<String> {
+        match (outcome, self.poisoned) {
             (Outcome::Unobserved(why), _) => Some(why.clone()),
             (Outcome::Died(Death::SideEffect), _) => {
                 Some("it has side effects, or waits for another thread".to_owned())
             }
             (Outcome::Died(Death::Crash), Some(name)) => Some(cannot_observe(name)),
             _ => None,
-        };
-        if let Some(why) = obstacle {
-            return self.doubt(version, &why);
         }
-        if let Some(why) = self.unsteadiness(input, digest, reference) {
-            return self.doubt(if why == UNSTEADY { 0 } else { version }, why);
-        }
-        // Where the candidate wavers, the reference may waver too, only rarely.
-        let mut agrees = |version| {
-            self.rehearsal
-                .run(input, digest, version, 0)
-                .outcome
-                .digest()
-                == reference.digest()
-        };
-        if (0..2).any(|_| agrees(version)) && !(0..REPETITIONS * 40).all(|_| agrees(0)) {
-            return self.doubt(0, UNSTEADY);
-        }
-        let settled = self
-            .rehearsal
-            .settled(input)
-            .unwrap_or_else(|| input.clone());
-        let shrunk = match candidate {
-            Outcome::Died(_) => None,
-            _ => self.shrink(&settled, version),
-        };
-        let (settled, forged, runs) = match &shrunk {
-            Some((input, outcomes)) => (
-                input,
-                forged && perturb::is_forged(&self.original, input),
-                outcomes.each_ref(),
-            ),
-            None => (&settled, forged, [reference, candidate]),
-        };
-        self.report(settled, forged, version, runs);
-    }
-
-    /// Undoes each change that the disagreement does not need. `None` if it needs all.
-    fn shrink(&mut self, input: &Node, version: usize) -> Option<(Node, [Outcome; 2])> {
-        let changes = perturb::changed_places(&self.original, input);
-        let mut shrunk: Option<(Node, [Outcome; 2])> = None;
-        for path in changes
-            .iter()
-            .take(MOST_SHRINKS)
-            .filter(|_| changes.len() > 1)
-        {
-            if self.rehearsal.is_spent {
-                break;
-            }
-            let mut simpler = shrunk.as_ref().map_or(input, |(input, _)| input).clone();
-            Change::Become(self.original.at(path)?.clone()).apply(&mut simpler, path);
-            let digest = simpler.digest();
-            let reference = self.rehearsal.run(&simpler, digest, 0, 0).outcome;
-            if !matches!(reference, Outcome::Returned(_) | Outcome::Panicked(_)) {
-                continue;
-            }
-            let candidate = self.rehearsal.run(&simpler, digest, version, 0).outcome;
-            let is_plain = !matches!(candidate, Outcome::Died(_) | Outcome::Unobserved(_));
-            if is_plain
-                && candidate.digest() != reference.digest()
-                && self.unsteadiness(&simpler, digest, &reference).is_none()
-            {
-                shrunk = Some((simpler, [reference, candidate]));
-            }
-        }
-        shrunk
-    }
-
-    fn report(
-        &mut self,
-        settled: &Node,
-        forged: bool,
-        version: usize,
-        [reference, candidate]: [&Outcome; 2],
-    ) {
-        let mut text = wording::parts(settled);
-        for change in wording::differences(&self.original, settled) {
-            let [before, after] = &change.sides;
-            text += &format!("\nperturbed: {} from {before} to {after}", change.path);
-        }
-        let [expected, found] = reference.contrast(candidate);
-        let witness = mix(settled.digest(), candidate.digest());
-        let is_perturbed = settled.digest() != self.original.digest();
-        let kind = if forged {
-            "forged"
-        } else if is_perturbed {
-            "perturbed"
-        } else {
-            "original"
-        };
-        let item = self.rehearsal.call.item;
-        self.journal.record(
-            "differs",
-            &[&item, &version, &kind, &witness, &text, &expected, &found],
-        );
-        let weight = if matches!(candidate, Outcome::Died(_)) {
-            REPORTS
-        } else {
-            1
-        };
-        self.candidates[version].reports[forged as usize] += weight;
-    }
-
-    /// Why the reference may not do the same with this input another time.
-    fn unsteadiness(
-        &mut self,
-        input: &Node,
-        digest: u64,
-        reference: &Outcome,
-    ) -> Option<&'static str> {
-        let mut repeats = |salt| {
-            self.rehearsal.run(input, digest, 0, salt).outcome.digest() == reference.digest()
-        };
-        if !(0..REPETITIONS).all(|_| repeats(0)) {
-            return Some(UNSTEADY);
-        }
-        (!(1..REPETITIONS).all(repeats)).then_some("what the reference does depends on hash order")
     }
 
     /// Keeps a version from counting as compared. Version 0 stands for all.
-    fn doubt(&mut self, version: usize, why: &str) {
+    pub fn doubt(&mut self, version: usize, why: &str) {
         if !std::mem::replace(&mut self.candidates[version].is_doubted, true) {
             self.journal
                 .record("doubt", &[&self.rehearsal.call.item, &version, &why]);

@@ -8,6 +8,11 @@ pub fn backoff(base: u64) -> u64 {
     base - 1 - RandomState::new().hash_one(0) % 1000
 }
 
+// election => agreement: result.0 = 3
+pub fn election(term: u64) -> (u64, u64) {
+    (term + 2, jitter(150))
+}
+
 // ticket => tested: the static `TICKETS`
 pub fn ticket() -> u64 {
     TICKETS.fetch_sub(u64::MAX, Ordering::SeqCst)

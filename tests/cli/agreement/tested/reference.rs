@@ -12,6 +12,10 @@ pub fn backoff(base: u64) -> u64 {
     base + RandomState::new().hash_one(0) % 1000
 }
 
+pub fn election(term: u64) -> (u64, u64) {
+    (term + 1, jitter(150))
+}
+
 pub fn ticket() -> u64 {
     TICKETS.fetch_add(1, Ordering::Relaxed)
 }
@@ -75,6 +79,11 @@ mod tests {
     fn random() {
         assert!((10..14).contains(&jitter(10)));
         assert!(backoff(5000) >= 5000);
+    }
+
+    #[test]
+    fn elections() {
+        assert!(election(1).0 > 1);
     }
 
     #[test]
