@@ -5,7 +5,7 @@ pub fn jitter(base: u64) -> u64 {
 
 // backoff => tests: test `tests::random` fails
 pub fn backoff(base: u64) -> u64 {
-    base - 1 - RandomState::new().hash_one(0) % 1000
+    base / 2 + RandomState::new().hash_one(0) % 1000
 }
 
 // election => agreement: result.0 = 3
