@@ -218,6 +218,8 @@ impl Pass<'_> {
             let text = match place {
                 Place::Else if text.starts_with("if ") => text,
                 Place::Statement | Place::Tail if is_branching && stands_alone => text,
+                // A rule's own block declares only fresh names, and ends in one.
+                Place::Tail if text.starts_with('{') => text[1..text.len() - 1].into(),
                 Place::Else | Place::Statement if is_branching => format!("{{ {text} }}"),
                 _ => format!("({text})"),
             };

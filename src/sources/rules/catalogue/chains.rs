@@ -15,7 +15,7 @@ pub fn chain_to_loop(site: &Site, expr: &Expr) -> Option<String> {
     let item = site.ty(call.receiver).argument(0);
     let (name, start, step) = match call.parts() {
         ("count", []) if body.is_filtered => {
-            let count = site.fresh("count");
+            let count = site.fresh("matched");
             (count.clone(), "0_usize".into(), format!("{count} += 1;"))
         }
         ("sum", []) => {

@@ -67,11 +67,10 @@ pub fn contains_backwards(site: &Site, expr: &Expr) -> Option<String> {
     require(is_list(site, &call) && site.is_pure(expr))?;
     can_call(site, &["iter", "rev", "any"])?;
     let (list, element) = (site.operand(call.receiver), site.fresh("element"));
-    let test = match borrowed(wanted) {
-        Some(value) => format!("*{element} == {}", site.operand(value)),
-        None => format!("{element} == {}", site.operand(wanted)),
-    };
-    Some(format!("{list}.iter().rev().any(|{element}| {test})"))
+    let wanted = sought(site, &call, wanted)?;
+    Some(format!(
+        "{list}.iter().rev().any(|{element}| *{element} == {wanted})"
+    ))
 }
 
 /// Where equal elements are the same, a stable and an unstable sort agree.
@@ -101,24 +100,13 @@ fn look_up(site: &Site, expr: &Expr, nearest: fn(&str) -> String) -> Option<Stri
         return None;
     };
     let key_type = site.ty(call.receiver).peeled().argument(0);
-    let (key, given) = match borrowed(argument) {
-        Some(key) => (site.operand(key), site.ty(key).clone()),
-        None => (
-            format!("(*{})", site.operand(argument)),
-            site.ty(argument).dereferenced(),
-        ),
-    };
-    require(
-        site.is_pure(expr)
-            && given == key_type
-            && site.facts.is_copy(&given)
-            && !given.is_reference(),
-    )?;
+    let key = sought(site, &call, argument)?;
+    require(site.is_pure(expr) && site.facts.is_copy(&key_type) && !key_type.is_reference())?;
     can_call(site, &["range", "next", "next_back"])?;
     let nearest = format!("{}.{}", site.operand(call.receiver), nearest(&key));
     let (found, value) = (site.fresh("found"), site.fresh("value"));
     Some(match (kind(site, &call), method) {
-        ("BTreeSet", "contains") => format!("{nearest} {op} Some({})", site.operand(argument)),
+        ("BTreeSet", "contains") => format!("{nearest} {op} Some(&{key})"),
         ("BTreeMap", "contains_key") => {
             format!("{nearest}.map(|({found}, _)| *{found}) {op} Some({key})")
         }
@@ -145,6 +133,18 @@ fn emptiness(site: &Site, expr: &Expr, end: &str) -> Option<String> {
         "{}.{entry}().{test}()",
         site.operand(call.receiver)
     ))
+}
+
+/// The value that a search is for, from under however many references it is passed.
+fn sought(site: &Site, call: &Call, argument: &Expr) -> Option<String> {
+    let element = site.ty(call.receiver).peeled().argument(0);
+    let argument = borrowed(argument).unwrap_or(argument);
+    let (mut text, mut ty) = (site.operand(argument), site.ty(argument).clone());
+    while ty != element {
+        require(ty.is_reference())?;
+        (text, ty) = (format!("(*{text})"), ty.dereferenced());
+    }
+    Some(text)
 }
 
 fn without_not(expr: &Expr) -> (bool, &Expr) {

@@ -50,13 +50,13 @@ pub const FAMILIES: &[&[Rule]] = &[
     ],
     &[rule!(Statements numbers::take_flag, is_lasting)],
     &[
-        rule!(Expression chains::chain_to_loop, is_lasting),
-        rule!(Expression chains::search_backwards, is_lasting),
-    ],
-    &[rule!(Statements loops::extend_to_loop, is_lasting)],
-    &[
+        rule!(Statements loops::extend_to_loop, is_lasting),
         rule!(Statements loops::loop_to_extend, is_lasting),
         rule!(Statements loops::loop_to_for_each, is_lasting),
+    ],
+    &[
+        rule!(Expression chains::chain_to_loop, is_lasting),
+        rule!(Expression chains::search_backwards, is_lasting),
     ],
     &[
         rule!(Expression conditions::reverse_operands, is_lasting, is_const),

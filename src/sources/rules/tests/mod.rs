@@ -162,13 +162,17 @@ fn the_same_seed_gives_the_same_bytes() {
 #[test]
 fn only_a_compile_error_brings_a_second_round() {
     let inventory = library(2021);
-    let first = offers(&inventory, "handler", REQUEST, &[]);
+    let request = Request {
+        least_distance: 0.0,
+        ..REQUEST
+    };
+    let first = offers(&inventory, "handler", request, &[]);
     let after = |gate: Gate| {
         let attempt = Attempt {
             code: first[0].clone(),
             rejection: Some(gate.reject("no")),
         };
-        offers(&inventory, "handler", REQUEST, &[attempt])
+        offers(&inventory, "handler", request, &[attempt])
     };
     assert!(after(Gate::Binary).is_empty());
     let retries = after(Gate::Compile);
