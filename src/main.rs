@@ -1,5 +1,4 @@
 //! `cargo diversify`: distinct replicas of a consensus protocol from one source tree.
-#![allow(dead_code, unused)]
 
 mod blank;
 mod cli;

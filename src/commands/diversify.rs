@@ -5,7 +5,7 @@ use regex::RegexSet;
 
 use super::Context;
 use crate::items::Item;
-use crate::lab::LabOptions;
+use crate::lab::{LabOptions, NoTests};
 use crate::layout::{self, Slot, Tree};
 use crate::pipeline::Job;
 use crate::problem::{Exit, Problem};
@@ -93,7 +93,13 @@ pub fn run(context: &Context, args: &DiversifyArgs) -> Result<Exit> {
             items,
             dry_run: args.dry_run,
         };
-        let outcome = job.run(models)?;
+        let outcome = match job.run(models) {
+            Err(error) if error.is::<NoTests>() && packages.len() > 1 && tree.plan.variants.is_empty() => {
+                ui::warn(format!("`{}` has no tests, and is left as it is", package.name));
+                continue;
+            }
+            outcome => outcome?,
+        };
         lines_filed += outcome
             .candidates
             .iter()
@@ -107,6 +113,10 @@ pub fn run(context: &Context, args: &DiversifyArgs) -> Result<Exit> {
     }
     if args.show_prompt {
         return Ok(Exit::Done);
+    }
+    if summary.outcomes.is_empty() {
+        let problem = Problem::new("no selected package has both items and tests");
+        return Err(problem.help("write tests, or name yours with `--test-command`").into());
     }
     summary.spent = sessions
         .iter()

@@ -34,6 +34,18 @@ pub struct Baseline {
     digest: Digest,
 }
 
+/// The cause of the error for a package without tests.
+#[derive(Debug)]
+pub struct NoTests;
+
+impl std::fmt::Display for NoTests {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("no tests ran")
+    }
+}
+
+impl std::error::Error for NoTests {}
+
 impl Baseline {
     /// How long `suite` may take with candidates in it.
     pub fn timeout(&self, suite: &Suite) -> Duration {
@@ -174,12 +186,10 @@ impl Lab<'_> {
                 true => "write tests, or name yours with `--test-package` or `--test-command`",
                 false => "check the filter after `--`",
             };
-            return Err(
-                Problem::new(format!("no tests ran for `{}`", self.package.name))
-                    .note("without tests, no candidate can be judged")
-                    .help(help)
-                    .into(),
-            );
+            let problem = Problem::new(format!("no tests ran for `{}`", self.package.name))
+                .note("without tests, no candidate can be judged")
+                .help(help);
+            return Err(anyhow::Error::new(NoTests).context(problem));
         }
         Ok(baseline)
     }

@@ -28,7 +28,7 @@ use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
 
-pub use baseline::Baseline;
+pub use baseline::{Baseline, NoTests};
 pub use cargo::{Build, Built, Goal};
 pub use diagnostic::{Diagnostic, Span};
 pub use objects::Objects;

@@ -14,6 +14,8 @@ use crate::workspace::{Changes, FeatureSelection};
 
 /// How many more runs a test gets that is known to be flaky on the reference.
 const FLAKY_RERUNS: usize = 5;
+/// A second run gets this many times as long, in case the machine was only busy.
+const PATIENCE: u32 = 3;
 
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Exam {
@@ -148,6 +150,10 @@ impl Exam {
             "flaky test: {} once with {variant}{self}, and then passes",
             describe(suite, outcome)
         ));
+        if outcome.ending == Ending::TimedOut {
+            ui::warning(&problem.help("if the machine is busy, raise `--timeout`"));
+            return Ok(());
+        }
         if subject.lab.is_flaky(subject.baseline, suite, outcome)? {
             ui::warning(&problem.note("it is flaky on the reference too"));
             return Ok(());
@@ -228,6 +234,7 @@ impl fmt::Display for Exam {
 }
 
 fn rerun(subject: Subject, suite: &Suite, run: &TestRun) -> Result<TestOutcome> {
+    let run = &TestRun { timeout: run.timeout * PATIENCE, ..run.clone() };
     let mut outcome = subject.lab.test(suite, run)?;
     for _ in 0..FLAKY_RERUNS {
         if outcome.ending == Ending::Passed || subject.baseline.flaky.is_empty() {

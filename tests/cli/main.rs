@@ -1,5 +1,4 @@
 //! Tests that drive the real binary, cargo and rustc on small crates.
-#![allow(dead_code, unused)]
 
 mod agreement;
 mod binary;
