@@ -7,7 +7,7 @@ use serde::Serialize;
 
 use super::Context;
 use crate::lab::LabOptions;
-use crate::layout::{self, Plan, Tree};
+use crate::layout::{self, Tree};
 use crate::pipeline::audit::Audit;
 use crate::problem::{Exit, Problem};
 use crate::report::annotation::annotation;

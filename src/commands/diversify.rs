@@ -94,8 +94,13 @@ pub fn run(context: &Context, args: &DiversifyArgs) -> Result<Exit> {
             dry_run: args.dry_run,
         };
         let outcome = match job.run(models) {
-            Err(error) if error.is::<NoTests>() && packages.len() > 1 && tree.plan.variants.is_empty() => {
-                ui::warn(format!("`{}` has no tests, and is left as it is", package.name));
+            Err(error)
+                if error.is::<NoTests>() && packages.len() > 1 && tree.plan.variants.is_empty() =>
+            {
+                ui::warn(format!(
+                    "`{}` has no tests, and is left as it is",
+                    package.name
+                ));
                 continue;
             }
             outcome => outcome?,
@@ -116,7 +121,9 @@ pub fn run(context: &Context, args: &DiversifyArgs) -> Result<Exit> {
     }
     if summary.outcomes.is_empty() {
         let problem = Problem::new("no selected package has both items and tests");
-        return Err(problem.help("write tests, or name yours with `--test-command`").into());
+        return Err(problem
+            .help("write tests, or name yours with `--test-command`")
+            .into());
     }
     summary.spent = sessions
         .iter()

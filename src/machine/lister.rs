@@ -27,9 +27,9 @@ pub fn list(file: &ObjectFile, keeper: &Function, own: &Regex) -> Option<Listing
     for (_, target) in file.code(keeper.place) {
         match target {
             Some(Target::At(place)) if file.is_code(place) => {
-                if !file.extent(keeper.place).contains(&place.offset)
-                    || place.section != keeper.place.section
-                {
+                let is_inside = place.section == keeper.place.section
+                    && file.extent(keeper.place).contains(&place.offset);
+                if !is_inside {
                     lister.follow(place);
                 }
             }

@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use super::exam::{Exam, Fault};
 use super::judge::Judge;
 use crate::digest::Digest;
-use crate::gates::{Gate, Rejection, Subject, Verdict};
+use crate::gates::{Rejection, Subject, Verdict};
 use crate::items::ItemId;
 use crate::lab::{Build, Built, Diagnostic, Goal};
 use crate::layout::{Allow, Blame, Idle, Plan, Rendered, Slot};

@@ -61,7 +61,11 @@ impl<'a> Audit<'a> {
                 .get(&slot)
                 .and_then(|drift| drift.renamed_from.as_ref())
             {
-                let problem = review::about(tree, &slot, format!("is still filed as `{old_name}`"));
+                let what = match *old_name == slot.item {
+                    true => "still uses the old name of a renamed function".to_owned(),
+                    false => format!("is still filed as `{old_name}`"),
+                };
+                let problem = review::about(tree, &slot, what);
                 audit
                     .failures
                     .push(problem.help("run `cargo diversify sync` to follow the rename"));

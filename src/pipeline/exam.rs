@@ -234,7 +234,10 @@ impl fmt::Display for Exam {
 }
 
 fn rerun(subject: Subject, suite: &Suite, run: &TestRun) -> Result<TestOutcome> {
-    let run = &TestRun { timeout: run.timeout * PATIENCE, ..run.clone() };
+    let run = &TestRun {
+        timeout: run.timeout * PATIENCE,
+        ..run.clone()
+    };
     let mut outcome = subject.lab.test(suite, run)?;
     for _ in 0..FLAKY_RERUNS {
         if outcome.ending == Ending::Passed || subject.baseline.flaky.is_empty() {

@@ -36,7 +36,7 @@ pub fn sync(judge: &Judge, keep: &RegexSet) -> Result<Synced> {
         }
     }
     for (slot, drift) in &tree.drift {
-        if let Some(old_name) = &drift.renamed_from {
+        if let Some(old_name) = drift.renamed_from.as_ref().filter(|old| **old != slot.item) {
             ui::status(
                 "Following",
                 format!("`{old_name}` to `{}` in {}", slot.item, slot.variant),

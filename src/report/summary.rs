@@ -7,6 +7,7 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::outcome::{CandidateRow, Outcome, Suspicion, describe};
+use crate::gates::probe::Evidence;
 use crate::problem::{Exit, Problem};
 use crate::sources::model::Spent;
 use crate::ui;
@@ -155,9 +156,12 @@ fn write_filed(text: &mut String, candidates: &[CandidateRow]) -> std::fmt::Resu
         .max()
         .unwrap_or(0);
     for (variant, row, trial) in &filed {
-        let evidence = match &trial.uncompared {
-            Some(why) => format!("tested ({why})"),
-            None => format!("compared on {}", ui::count(trial.inputs as usize, "input")),
+        let evidence = match (trial.evidence, &trial.uncompared) {
+            (Evidence::Tested, Some(why)) => format!("tested ({why})"),
+            (Evidence::Tested, None) => "tested".to_owned(),
+            (Evidence::Compared, _) => {
+                format!("compared on {}", ui::count(trial.inputs as usize, "input"))
+            }
         };
         let forged = if trial.forged.is_some() {
             ", differs on forged state"

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 
 use super::twins::{Draft, Family, Part, Role, Staged, Twin};
-use super::{Candidate, Gate, Rejection, Subject, Verdict};
+use super::{Candidate, Subject, Verdict};
 use crate::items::{Item, ItemId};
 use crate::lab::{Build, Built, Diagnostic, Goal};
 use crate::problem::{Exit, Problem};
