@@ -3,11 +3,12 @@
 //! `cargo bench -- noraft=DIR,DIR foca`: see `docs/results.md`.
 
 mod corpus;
+mod listing;
 mod measure;
 mod one_at_a_time;
 mod table;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
@@ -30,6 +31,9 @@ struct Args {
     /// Also time `check --quick` and a full `check`
     #[arg(long)]
     check: bool,
+    /// The binary to measure, such as another release's
+    #[arg(long, default_value = env!("CARGO_BIN_EXE_cargo-diversify"))]
+    tool: PathBuf,
     /// Passed by `cargo bench`
     #[arg(long, hide = true)]
     bench: bool,
@@ -37,6 +41,7 @@ struct Args {
 
 fn main() -> Result<()> {
     let args = Args::parse();
+    listing::measure(&args.tool)?;
     for spec in &args.crates {
         let (name, folders) = spec.split_once('=').unwrap_or((spec, ""));
         let folders = folders
@@ -58,18 +63,18 @@ fn bench(args: &Args, checkout: &Checkout, folders: &[PathBuf]) -> Result<()> {
     for folder in folders {
         flags.extend(["--from".to_owned(), folder.display().to_string()]);
     }
-    let (run, document) = diversify(checkout, &flags)?;
+    let (run, document) = diversify(args, checkout, &flags)?;
     fs_err::write(checkout.dir.with_extension("json"), &run.stdout)?;
     table::print(&document);
     println!("run: {run}");
-    println!("second run: {}", diversify(checkout, &flags)?.0);
+    println!("second run: {}", diversify(args, checkout, &flags)?.0);
     if args.check {
-        let check = |flag: &str| diversify(checkout, &["check".to_owned(), flag.to_owned()]);
+        let check = |flag: &str| diversify(args, checkout, &["check".to_owned(), flag.to_owned()]);
         println!("check --quick: {}", check("--quick")?.0);
         println!("check: {}", check("--no-cache")?.0);
     }
     if args.sample > 0 {
-        Measured::of(checkout.command(tool()).arg("remove"))?.succeeded()?;
+        Measured::of(checkout.command(&args.tool).arg("remove"))?.succeeded()?;
         let usual = one_at_a_time::measure(checkout, &document, args.sample)?;
         println!("warm cargo test: {:.1} s", usual.warm_test);
         println!(
@@ -84,10 +89,10 @@ fn bench(args: &Args, checkout: &Checkout, folders: &[PathBuf]) -> Result<()> {
     Ok(())
 }
 
-fn diversify(checkout: &Checkout, flags: &[String]) -> Result<(Measured, Value)> {
+fn diversify(args: &Args, checkout: &Checkout, flags: &[String]) -> Result<(Measured, Value)> {
     let run = Measured::of(
         checkout
-            .command(tool())
+            .command(&args.tool)
             .args(flags)
             .args(["--json", "--"])
             .args(checkout.test_args),
@@ -100,8 +105,4 @@ fn diversify(checkout: &Checkout, flags: &[String]) -> Result<(Measured, Value)>
     );
     let document = serde_json::from_str(&run.stdout)?;
     Ok((run, document))
-}
-
-fn tool() -> &'static Path {
-    Path::new(env!("CARGO_BIN_EXE_cargo-diversify"))
 }
