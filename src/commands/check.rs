@@ -99,6 +99,7 @@ impl Findings {
         let mut audit = Audit::read(tree, &settings, variants);
         if args.quick {
             audit.refuse_edits();
+            audit.weigh_records();
         } else if audit.failures.is_empty() {
             audit.measure()?;
         }

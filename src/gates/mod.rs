@@ -11,7 +11,7 @@ pub mod syntax;
 pub mod twins;
 mod verdict;
 
-pub use verdict::{Gate, Rejection, Verdict};
+pub use verdict::{Gate, Ground, Rejection, Verdict};
 
 use crate::items::{Function, Inventory, Item};
 use crate::lab::{Baseline, Lab};

@@ -28,8 +28,19 @@ pub struct Rejection {
     /// The compiler's error, the test's output or the counterexample. It goes back to the model, so
     /// it is the same from run to run and never quotes the reference's body.
     pub detail: String,
-    /// The candidate compiles, and only draws a warning.
-    pub is_lint: bool,
+    pub ground: Ground,
+}
+
+/// Only a fault is reason enough to drop a body that is already filed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Ground {
+    Fault,
+    /// It compiles, and only draws a warning.
+    Lint,
+    /// It falls short of `--strict` or `--min-evidence`.
+    Standard,
+    /// The test that failed cannot be relied on.
+    Flakiness,
 }
 
 impl Gate {
@@ -38,12 +49,16 @@ impl Gate {
             gate: self,
             reason: reason.into(),
             detail: String::new(),
-            is_lint: false,
+            ground: Ground::Fault,
         }
     }
 }
 
 impl Rejection {
+    pub fn on(self, ground: Ground) -> Self {
+        Self { ground, ..self }
+    }
+
     pub fn with_detail(mut self, detail: impl Into<String>) -> Self {
         self.detail = detail.into();
         self

@@ -224,7 +224,7 @@ fn adopted(function: Function) -> (Body, Drift) {
         function,
         author: Author {
             origin: Origin::Edited,
-            source: "adopted".to_owned(),
+            source: Author::ADOPTED.to_owned(),
         },
         evidence: Evidence::Tested,
         reference: unknown(),
@@ -237,6 +237,13 @@ fn adopted(function: Function) -> (Body, Drift) {
         renamed_from: None,
     };
     (body, drift)
+}
+
+impl Body {
+    /// Whether it was found in a variant file with no entry in the lock.
+    pub fn is_unrecorded(&self) -> bool {
+        self.reference == unknown()
+    }
 }
 
 fn unknown() -> Digest {

@@ -175,7 +175,10 @@ impl<'j, 'a> Assembly<'j, 'a> {
         let mut plan = plan.clone();
         plan.bodies
             .retain(|slot, _| slot.variant != variant || items.contains(&slot.item));
-        let mut assembled = Assembled::default();
+        let mut assembled = Assembled {
+            uncalled: self.uncalled(subject, &plan, variant)?,
+            ..Assembled::default()
+        };
         let exams = Exam::all(self.judge.options);
         for exam in exams.iter().filter(|exam| exam.has_debug_assertions()) {
             if let Err(failure) = self.settle(subject, &mut plan, variant, exam, &mut assembled)? {
@@ -195,6 +198,32 @@ impl<'j, 'a> Assembly<'j, 'a> {
             progress.step();
         }
         Ok(Ok(assembled))
+    }
+
+    /// Finds the bodies that nothing calls, even where the crate allows dead code.
+    fn uncalled(
+        &self,
+        subject: Subject,
+        plan: &Plan,
+        variant: Variant,
+    ) -> Result<BTreeSet<ItemId>> {
+        let tree = self.judge.tree;
+        let rendered = tree.render(plan)?;
+        subject.lab.stage(&rendered.files)?;
+        let built = subject.lab.build(&Build {
+            goal: Goal::Lint,
+            rustc_args: vec!["--force-warn=dead_code".to_owned()],
+            ..Exam::default().build(subject, Some(variant))
+        })?;
+        let blames = built
+            .diagnostics
+            .iter()
+            .flat_map(|diagnostic| rendered.blame(variant, diagnostic));
+        let uncalled = blames.filter_map(|blame| match blame {
+            Blame::Uncalled(slot) => Some(slot.item),
+            _ => None,
+        });
+        Ok(uncalled.collect())
     }
 
     /// Lints the variant, and allows what it leaves unused, until the compiler says nothing new.

@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::assembly::Assembly;
 use super::judge::Judge;
 use super::review::{self, Finding};
-use crate::gates::{Candidate, Rejection};
+use crate::gates::{Candidate, Gate, Ground, Rejection};
 use crate::layout::{Idle, Plan, Slot, Tree};
 use crate::problem::Problem;
 use crate::settings::Settings;
@@ -86,6 +86,25 @@ impl<'a> Audit<'a> {
                 slot,
                 problem.help("run `cargo diversify sync` to judge the edit"),
             );
+        }
+    }
+
+    /// Holds what the lock records to `--strict` and `--min-evidence`.
+    pub fn weigh_records(&mut self) {
+        let options = &self.settings.gates;
+        for slot in self.slots() {
+            let body = &self.plan.bodies[&slot];
+            let reason = if options.strict && body.forged {
+                "it disagrees with the reference on forged private state"
+            } else if options
+                .min_evidence
+                .is_some_and(|least| body.evidence < least)
+            {
+                "it is only tested"
+            } else {
+                continue;
+            };
+            self.reject(&slot, &Gate::Agreement.reject(reason).on(Ground::Standard));
         }
     }
 
@@ -206,6 +225,9 @@ impl<'a> Audit<'a> {
     fn reject(&mut self, slot: &Slot, rejection: &Rejection) {
         let help = match review::is_users(self.tree, slot) {
             true => "mend or undo the edit, then run `cargo diversify sync`",
+            false if rejection.ground != Ground::Fault || rejection.gate == Gate::Source => {
+                "mend it by hand, or take it out with `cargo diversify remove --item`"
+            }
             false => "run `cargo diversify sync` to drop it, or mend it by hand",
         };
         self.fail(slot, review::failure(self.tree, slot, rejection).help(help));

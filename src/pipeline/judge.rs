@@ -12,7 +12,9 @@ use super::cache::Cache;
 use super::judged::{Judged, Passed};
 use crate::digest::Digest;
 use crate::gates::probe::{self, Evidence, Trial};
-use crate::gates::{Candidate, Gate, Subject, Verdict, binary, compile, guard, shape, source};
+use crate::gates::{
+    Candidate, Gate, Ground, Subject, Verdict, binary, compile, guard, shape, source,
+};
 use crate::items::{Function, Item, ItemId};
 use crate::lab::{Baseline, Lab};
 use crate::layout::{self, Tree};
@@ -118,7 +120,9 @@ impl<'a> Judge<'a> {
             .collect();
 
         for (index, verdict) in self.stage(COMPILE, &items, &verdicts, compile::judge)? {
-            let is_lint = verdict.as_ref().is_err_and(|rejection| rejection.is_lint);
+            let is_lint = verdict
+                .as_ref()
+                .is_err_and(|rejection| rejection.ground == Ground::Lint);
             if !(is_lint && entrants[index].excuses_lints) {
                 reject(&mut verdicts[index], verdict);
             }
@@ -223,6 +227,11 @@ impl<'a> Judge<'a> {
         if let Some(rejection) = &trial.rejection {
             return Err(rejection.clone());
         }
+        self.hold_to_standard(trial)
+            .map_err(|rejection| rejection.on(Ground::Standard))
+    }
+
+    fn hold_to_standard(&self, trial: &Trial) -> Verdict {
         if self.options.strict {
             if let Some(forged) = &trial.forged {
                 let rejection = Gate::Agreement

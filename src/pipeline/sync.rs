@@ -8,8 +8,8 @@ use regex::RegexSet;
 use super::judge::Judge;
 use super::judged::Passed;
 use super::review::{self, Finding};
-use crate::gates::Rejection;
-use crate::layout::{Idle, Plan, Slot, Tree};
+use crate::gates::{Gate, Ground, Rejection};
+use crate::layout::{Body, Idle, Plan, Slot, Tree};
 use crate::problem::Problem;
 use crate::sources::Origin;
 use crate::ui;
@@ -42,7 +42,10 @@ pub fn sync(judge: &Judge, keep: &RegexSet) -> Result<Synced> {
                 format!("`{old_name}` to `{}` in {}", slot.item, slot.variant),
             );
         }
-        if drift.stale && !drift.edited && !keep.is_match(&slot.item.0) {
+        // An edit answers for a stale body, but a body that no lock knows only looks edited.
+        let is_ported =
+            drift.edited && !tree.plan.bodies.get(slot).is_some_and(Body::is_unrecorded);
+        if drift.stale && !is_ported && !keep.is_match(&slot.item.0) {
             synced.drop_stale(tree, slot);
         }
     }
@@ -57,12 +60,26 @@ pub fn sync(judge: &Judge, keep: &RegexSet) -> Result<Synced> {
 }
 
 impl Synced {
-    /// Drops an installed body that failed a gate, unless the user wrote it or vouched for it.
+    /// Drops an installed body that is shown to be wrong, unless the user wrote or vouched for it.
     pub fn drop_failed(&mut self, tree: &Tree, slot: &Slot, rejection: &Rejection) {
         let problem = review::failure(tree, slot, rejection);
         if review::is_users(tree, slot) || review::is_stale(tree, slot) {
             self.blockers
                 .push(problem.help(format!("mend it, or discard it with {}", removal(slot))));
+        } else if rejection.ground == Ground::Flakiness {
+            self.blockers.push(
+                problem.help("mend the flaky test or leave it out, or try again with `--no-cache`"),
+            );
+        } else if (rejection.ground == Ground::Standard || rejection.gate == Gate::Source)
+            && tree
+                .plan
+                .bodies
+                .get(slot)
+                .is_some_and(|body| body.author.origin != Origin::Rules)
+        {
+            let problem = problem.note("it was accepted under less demanding options");
+            self.blockers
+                .push(problem.help(format!("relax them, or discard it with {}", removal(slot))));
         } else {
             ui::warning(
                 &problem.note("it is dropped, and the variant falls back to the reference"),
@@ -80,7 +97,7 @@ impl Synced {
             );
             self.blockers.push(
                 review::staleness(tree, slot)
-                    .note("it holds your edits")
+                    .note("it holds your edits, or the lock does not know it")
                     .help(help),
             );
         } else {

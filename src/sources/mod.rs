@@ -53,6 +53,21 @@ pub struct Attempt {
     pub rejection: Option<Rejection>,
 }
 
+impl Author {
+    pub const RULES: &str = "rules";
+    /// The source of a body that the lock had lost.
+    pub const ADOPTED: &str = "adopted";
+
+    /// An edit does not show that a body has shed the reference's logic.
+    pub fn may_have_the_references_logic(&self) -> bool {
+        match self.origin {
+            Origin::Rules => true,
+            Origin::Edited => [Self::RULES, Self::ADOPTED].contains(&self.source.as_str()),
+            Origin::Model | Origin::Blind | Origin::Imported => false,
+        }
+    }
+}
+
 impl fmt::Display for Origin {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.pad(&format!("{self:?}").to_lowercase())

@@ -236,3 +236,24 @@ fn machine_code_that_has_converged_warns_and_leaves_the_share() {
         (&3.into(), &2.into())
     );
 }
+
+#[test]
+fn the_quick_check_holds_the_recorded_evidence_to_the_options() {
+    let fixture = diversified();
+    fixture
+        .run("check --quick --strict --min-evidence compared")
+        .exits(0);
+    fixture.replace(
+        "diversify.lock",
+        "\"compared\"",
+        "\"tested\"\nforged = true",
+    );
+    fixture
+        .run("check --quick --strict")
+        .exits(100)
+        .says("forged private state");
+    fixture
+        .run("check --quick --min-evidence compared")
+        .exits(100)
+        .says("only tested");
+}

@@ -166,7 +166,7 @@ fn a_variant_must_build_under_every_listed_selection() {
 fn a_helper_that_its_variant_no_longer_calls_counts_for_no_share() {
     let outer = "pub fn next_term(terms: &[u64]) -> u64 {\n    highest(terms).saturating_add(1)\n}\n\n#[test]\nfn terms_grow() {\n    assert_eq!(next_term(&[1, 4]), 5);\n}\n\n";
     let fixture = Fixture::library(&format!(
-        "#![deny(warnings)]\n{outer}{}",
+        "#![deny(warnings)]\n#![allow(dead_code)]\n{outer}{}",
         REFERENCE.replace("pub fn highest", "fn highest")
     ));
     let bypass = "fn next_term(terms: &[u64]) -> u64 { let mut all = terms.to_vec(); all.sort_unstable(); all.last().map_or(1, |last| last.saturating_add(1)) }";
@@ -293,4 +293,18 @@ fn the_options_page_lists_exactly_the_flags_of_help() {
         flags_in(page, r"(?m)^\| `(?:-\w, )?(--[a-z-]+)"),
         flags_in(&help, r"(?m)^ {2,6}(?:-\w, )?(--[a-z-]+)")
     );
+}
+
+#[test]
+fn a_member_without_tests_is_passed_over() {
+    let fixture = quorum::untouched();
+    fixture.write("Cargo.toml", format!("{MANIFEST}members = [\"tool\"]\n"));
+    fixture.write(
+        "tool/Cargo.toml",
+        "[package]\nname = \"tool\"\nedition = \"2024\"\n",
+    );
+    fixture.write("tool/src/main.rs", "fn main() {}\n");
+    let args = "--workspace --from ../first --variants 1 --item highest|main";
+    fixture.run(args).exits(0).says("`tool` has no tests");
+    assert!(fixture.read("src/variant_a/lib.rs").contains("fn highest"));
 }

@@ -121,3 +121,27 @@ fn a_rename_is_followed() {
     assert!(fixture.read(VARIANT_A).contains("fn has_quorum"));
     fixture.run("check --quick --min-share 100").exits(0);
 }
+
+#[test]
+fn without_the_lock_a_body_needs_keep_and_protects_nothing() {
+    let fixture = quorum::diversified();
+    std::fs::remove_file(fixture.path("diversify.lock")).unwrap();
+    fixture
+        .run("sync")
+        .exits(100)
+        .says("the lock does not know it");
+    fixture.run("sync --keep .").exits(0);
+    fixture.run("check --quick --min-share 100").exits(0);
+    fixture.run("check --quick --min-protected 1").exits(100);
+}
+
+#[test]
+fn a_higher_standard_discards_nothing_that_was_filed() {
+    let fixture = quorum::diversified();
+    let before = fixture.snapshot();
+    fixture
+        .run("--rules --min-distance 1")
+        .exits(100)
+        .says("less demanding options");
+    assert_eq!(fixture.snapshot(), before);
+}

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::is_hard_error;
-use crate::gates::{Candidate, Gate, Rejection, twins};
+use crate::gates::{Candidate, Gate, Ground, Rejection, twins};
 use crate::items::Item;
 use crate::lab::{Built, Diagnostic};
 
@@ -40,9 +40,9 @@ pub fn rejection(item: &Item, lines: &Range<usize>, diagnostics: &[&Diagnostic])
     let rejection = Gate::Compile
         .reject(anonymous(&format!("{kind}: {headline}"), &item.ident))
         .with_detail(anonymous(&detail.join("\n"), &item.ident));
-    Rejection {
-        is_lint: !diagnostics.iter().any(|it| is_hard_error(it)),
-        ..rejection
+    match diagnostics.iter().any(|it| is_hard_error(it)) {
+        true => rejection,
+        false => rejection.on(Ground::Lint),
     }
 }
 

@@ -10,7 +10,7 @@ use regex::Regex;
 use super::journal::{Body, Plan};
 use super::rig::{Rig, Run, Tests};
 use super::survey::{Survey, failure_name};
-use crate::gates::{Gate, Rejection, Verdict};
+use crate::gates::{Gate, Ground, Rejection, Verdict};
 use crate::lab::Ending;
 use crate::ui::{self, Progress};
 
@@ -110,7 +110,12 @@ impl Lanes<'_, '_> {
             "{name} failed once and not with any one candidate: it is flaky, or candidates clash"
         ));
         let verdict = match lane.as_slice() {
-            [_] => self.pass_the_rest(&lane, &failures)?,
+            [_] if self.is_excusable(failure)? => self.pass_the_rest(&lane, &failures)?,
+            [_] => {
+                let mut rejection = self.rejection(failure).on(Ground::Flakiness);
+                rejection.reason += ", only sometimes, but never on the reference";
+                Err(rejection)
+            }
             _ => Ok(()),
         };
         self.split(&lane, verdict);
@@ -151,12 +156,23 @@ impl Lanes<'_, '_> {
                     let name = failure_name(self.rig, &again);
                     ui::warn(format!("{name} is flaky: it also failed on the reference"));
                     rejection.reason += ", but is flaky: it also failed on the reference";
+                    rejection.ground = Ground::Flakiness;
                 }
                 self.decide(body, Err(rejection));
                 break;
             }
         }
         Ok(())
+    }
+
+    /// A failure that does not repeat may be a randomised test that found a real fault, unless the
+    /// machine was only slow or the reference fails too.
+    fn is_excusable(&mut self, failure: &Run) -> Result<bool> {
+        let mut is_excusable = failure.outcome.ending == Ending::TimedOut;
+        for _ in 0..RETRIES {
+            is_excusable = is_excusable || self.retry(&[], failure)?.is_some();
+        }
+        Ok(is_excusable)
     }
 
     /// For a lone candidate that has outlived one flaky failure.

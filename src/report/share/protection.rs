@@ -115,7 +115,7 @@ fn separation(
     let mut builds = BTreeMap::new();
     for build in assignment {
         let body = build.and_then(|variant| counted(plan, item, variant, origins));
-        let own = body.filter(|body| body.author.origin != Origin::Rules);
+        let own = body.filter(|body| !body.author.may_have_the_references_logic());
         let text = own.map_or(&item.function, |body| &body.function).text();
         *builds.entry(text).or_insert(0) += 1;
     }

@@ -58,7 +58,7 @@ pub fn propose<'a>(
         code: Ok(rewrite.text),
         author: Author {
             origin: Origin::Rules,
-            source: "rules".into(),
+            source: Author::RULES.into(),
         },
     };
     offers.into_iter().map(proposal).collect()
