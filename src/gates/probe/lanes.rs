@@ -73,7 +73,10 @@ impl Lanes<'_, '_> {
                 .iter()
                 .partition(|body| runs.iter().any(|run| ran(run, body)));
             if passed.is_empty() {
-                self.split(&lane, Err(Gate::Reach.reject("no test ran it")));
+                // None of them ran, so none was hidden: the tests reach these only by chance.
+                for body in hidden {
+                    self.decide(body, Err(Gate::Reach.reject("no test ran it")));
+                }
             } else {
                 passed
                     .into_iter()
