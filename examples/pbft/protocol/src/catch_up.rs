@@ -4,6 +4,8 @@ use crate::*;
 
 impl Replica {
     /// This replica's `next_view`, and the sequence numbers that are stable and executed here.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     pub fn status(&self) -> Status {
         Status {
             next_view: self.next_view(),
@@ -14,6 +16,9 @@ impl Replica {
 
     /// Sends `peer` the `missing_view`, `missing_checkpoints` and `missing_slots`, in that order.
     /// Sends nothing if `peer` is this replica, whose own status anybody can replay.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     pub(crate) fn on_status(&mut self, peer: NodeId, status: Status) {
         if peer == self.identity.id {
             return;
@@ -28,6 +33,9 @@ impl Replica {
 
     /// Stores a commit certificate of any view in its slot, which is created if need be.
     /// Refuses one outside the window, and then one whose slot already has one (`Stale`).
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     pub(crate) fn on_committed(&mut self, certificate: Certificate) -> Result<(), Error> {
         let (stable, sequence) = (self.stable.body.sequence, certificate.votes.body.sequence);
         self.config.check_window(stable, sequence)?;
@@ -43,6 +51,9 @@ impl Replica {
     /// the checkpoint, and stabilises that.
     ///
     /// `Stale` if the checkpoint is before the stable one, or is that one and has its snapshot.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     pub(crate) fn on_snapshot(
         &mut self,
         stable: Quorum<Checkpoint>,
@@ -62,6 +73,9 @@ impl Replica {
 
     /// Nothing if this replica's view is below the peer's `next_view`. Otherwise the stored
     /// `new_view` if active, and this replica's own stored view change if not.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     fn missing_view(&self, peer: Status) -> Option<Message> {
         if self.view < peer.next_view {
             return None;
@@ -77,6 +91,9 @@ impl Replica {
     /// First the snapshot at the stable checkpoint, if it is held and the peer's `stable` or
     /// `executed` is below it. Then this replica's own checkpoint messages above the peer's
     /// `stable`, in ascending order.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     fn missing_checkpoints(&self, peer: Status) -> Vec<Message> {
         let mut messages = Vec::new();
         let low = self.stable.body.sequence;
@@ -96,6 +113,9 @@ impl Replica {
     /// For each slot above the peer's `executed`, in ascending order: its commit certificate if it
     /// has one. Otherwise, if it has a proposal: that proposal, signed, if this is the primary,
     /// followed by this replica's own stored prepare and commit votes, whatever their view.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     fn missing_slots(&self, peer: Status) -> Vec<Message> {
         let mut messages = Vec::new();
         for (_, slot) in self.log.iter().filter(|(at, _)| **at > peer.executed) {
@@ -114,3 +134,18 @@ impl Replica {
         messages
     }
 }
+
+#[cfg(all(feature = "variant_a", not(any(doc, feature = "reference"))))]
+#[doc(hidden)]
+#[path = "variant_a/catch_up.rs"]
+mod variant_a;
+
+#[cfg(all(feature = "variant_b", not(any(doc, feature = "reference"))))]
+#[doc(hidden)]
+#[path = "variant_b/catch_up.rs"]
+mod variant_b;
+
+#[cfg(all(feature = "variant_c", not(any(doc, feature = "reference"))))]
+#[doc(hidden)]
+#[path = "variant_c/catch_up.rs"]
+mod variant_c;

@@ -5,6 +5,9 @@ use crate::{Checkpoint, Error, Message, Quorum, Replica, Sequence, Signed, diges
 impl Replica {
     /// Keeps a snapshot of the state. Signs its checkpoint, stores that among the others and
     /// broadcasts it. Then tries to make it stable.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     pub(crate) fn take_checkpoint(&mut self) {
         let sequence = self.state.executed;
         let digest = digest(&self.state);
@@ -20,6 +23,9 @@ impl Replica {
     ///
     /// Refuses, in this order: one outside the window, one that is no multiple of the interval
     /// (`Malformed`), and a second from the signer (`Stale` if of equal body, else `Equivocation`).
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     pub(crate) fn on_checkpoint(&mut self, signed: Signed<Checkpoint>) -> Result<(), Error> {
         let (stable, sequence) = (self.stable.body.sequence, signed.body.sequence);
         self.config.check_window(stable, sequence)?;
@@ -38,6 +44,9 @@ impl Replica {
 
     /// Makes `stable` the stable checkpoint if it is later than the present one. Then the slots and
     /// checkpoint messages up to and including it are dropped, and the snapshots before it.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     pub(crate) fn stabilise(&mut self, stable: Quorum<Checkpoint>) {
         let low = stable.body.sequence;
         if low <= self.stable.body.sequence {
@@ -51,6 +60,9 @@ impl Replica {
 
     /// Stabilises this replica's own checkpoint at `sequence`, with all signatures for it, if it
     /// has one and they make a quorum. Waiting for its own spares a slow replica a snapshot.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     fn try_stabilise(&mut self, sequence: Sequence) {
         let Some(own) = self.checkpoints.get(&(sequence, self.identity.id)) else {
             return;
@@ -61,3 +73,18 @@ impl Replica {
         }
     }
 }
+
+#[cfg(all(feature = "variant_a", not(any(doc, feature = "reference"))))]
+#[doc(hidden)]
+#[path = "variant_a/checkpoint.rs"]
+mod variant_a;
+
+#[cfg(all(feature = "variant_b", not(any(doc, feature = "reference"))))]
+#[doc(hidden)]
+#[path = "variant_b/checkpoint.rs"]
+mod variant_b;
+
+#[cfg(all(feature = "variant_c", not(any(doc, feature = "reference"))))]
+#[doc(hidden)]
+#[path = "variant_c/checkpoint.rs"]
+mod variant_c;

@@ -25,6 +25,8 @@ impl Client {
 
     /// Raises the timestamp by one, forgets earlier outcomes, and returns the signed request.
     /// Send it to every replica, again and again until [`Client::receive`] gives an outcome.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     pub fn request(&mut self, operation: Operation) -> Message {
         self.timestamp += 1;
         self.outcomes.clear();
@@ -40,6 +42,9 @@ impl Client {
     /// Refuses, in this order: a message that is no reply (`Malformed`), one that is not authentic,
     /// one for another client or timestamp (`Stale`), and one that differs from the same replica's
     /// earlier outcome (`Equivocation`). A repeated reply counts once.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     pub fn receive(&mut self, message: &Message) -> Result<Option<Outcome>, Error> {
         let Message::Reply(signed) = message else {
             return Err(Error::Malformed);
@@ -61,3 +66,18 @@ impl Client {
         }
     }
 }
+
+#[cfg(all(feature = "variant_a", not(any(doc, feature = "reference"))))]
+#[doc(hidden)]
+#[path = "variant_a/client.rs"]
+mod variant_a;
+
+#[cfg(all(feature = "variant_b", not(any(doc, feature = "reference"))))]
+#[doc(hidden)]
+#[path = "variant_b/client.rs"]
+mod variant_b;
+
+#[cfg(all(feature = "variant_c", not(any(doc, feature = "reference"))))]
+#[doc(hidden)]
+#[path = "variant_c/client.rs"]
+mod variant_c;

@@ -43,6 +43,9 @@ records! {
 
 impl Wire for Message {
     /// Tags run from 0 for `Request` to 9 for `Snapshot`.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     fn encode(&self, out: &mut Vec<u8>) {
         match self {
             Self::Request(request) => tagged(0, request, out),
@@ -60,8 +63,17 @@ impl Wire for Message {
             }
         }
     }
+    #[cfg(all(feature = "variant_a", not(any(doc, feature = "reference"))))]
+    self::variant_a::message_encode!();
+    #[cfg(all(feature = "variant_b", not(any(doc, feature = "reference"))))]
+    self::variant_b::message_encode!();
+    #[cfg(all(feature = "variant_c", not(any(doc, feature = "reference"))))]
+    self::variant_c::message_encode!();
 
     /// Checks the form only, and no signature.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     fn decode(input: &[u8]) -> Result<(Self, &[u8]), Error> {
         let (tag, input) = input.split_first().ok_or(Error::Truncated)?;
         match tag {
@@ -81,10 +93,19 @@ impl Wire for Message {
             _ => Err(Error::Malformed),
         }
     }
+    #[cfg(all(feature = "variant_a", not(any(doc, feature = "reference"))))]
+    self::variant_a::message_decode!();
+    #[cfg(all(feature = "variant_b", not(any(doc, feature = "reference"))))]
+    self::variant_b::message_decode!();
+    #[cfg(all(feature = "variant_c", not(any(doc, feature = "reference"))))]
+    self::variant_c::message_decode!();
 }
 
 impl Wire for Operation {
     /// `Get` is 0, `Put` 1, `Delete` 2 and `Add` 3. The key comes first.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     fn encode(&self, out: &mut Vec<u8>) {
         match self {
             Self::Get(key) => tagged(0, key, out),
@@ -99,8 +120,17 @@ impl Wire for Operation {
             }
         }
     }
+    #[cfg(all(feature = "variant_a", not(any(doc, feature = "reference"))))]
+    self::variant_a::operation_encode!();
+    #[cfg(all(feature = "variant_b", not(any(doc, feature = "reference"))))]
+    self::variant_b::operation_encode!();
+    #[cfg(all(feature = "variant_c", not(any(doc, feature = "reference"))))]
+    self::variant_c::operation_encode!();
 
     /// An unknown tag is reported before anything after it is read.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     fn decode(input: &[u8]) -> Result<(Self, &[u8]), Error> {
         let (tag, input) = input.split_first().ok_or(Error::Truncated)?;
         match tag {
@@ -117,10 +147,19 @@ impl Wire for Operation {
             _ => Err(Error::Malformed),
         }
     }
+    #[cfg(all(feature = "variant_a", not(any(doc, feature = "reference"))))]
+    self::variant_a::operation_decode!();
+    #[cfg(all(feature = "variant_b", not(any(doc, feature = "reference"))))]
+    self::variant_b::operation_decode!();
+    #[cfg(all(feature = "variant_c", not(any(doc, feature = "reference"))))]
+    self::variant_c::operation_decode!();
 }
 
 impl Wire for Outcome {
     /// `Absent` is 0, `Value` 1 and `Refused` 2.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     fn encode(&self, out: &mut Vec<u8>) {
         match self {
             Self::Absent => out.push(0),
@@ -128,8 +167,17 @@ impl Wire for Outcome {
             Self::Refused => out.push(2),
         }
     }
+    #[cfg(all(feature = "variant_a", not(any(doc, feature = "reference"))))]
+    self::variant_a::outcome_encode!();
+    #[cfg(all(feature = "variant_b", not(any(doc, feature = "reference"))))]
+    self::variant_b::outcome_encode!();
+    #[cfg(all(feature = "variant_c", not(any(doc, feature = "reference"))))]
+    self::variant_c::outcome_encode!();
 
     /// The inverse of `encode`.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     fn decode(input: &[u8]) -> Result<(Self, &[u8]), Error> {
         match input {
             [] => Err(Error::Truncated),
@@ -139,15 +187,30 @@ impl Wire for Outcome {
             _ => Err(Error::Malformed),
         }
     }
+    #[cfg(all(feature = "variant_a", not(any(doc, feature = "reference"))))]
+    self::variant_a::outcome_decode!();
+    #[cfg(all(feature = "variant_b", not(any(doc, feature = "reference"))))]
+    self::variant_b::outcome_decode!();
+    #[cfg(all(feature = "variant_c", not(any(doc, feature = "reference"))))]
+    self::variant_c::outcome_decode!();
 }
 
 impl Wire for Phase {
     /// `Prepare` is 0 and `Commit` 1.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
     fn encode(&self, out: &mut Vec<u8>) {
         out.push(*self as u8);
     }
+    #[cfg(all(feature = "variant_a", not(any(doc, feature = "reference"))))]
+    self::variant_a::phase_encode!();
+    #[cfg(all(feature = "variant_b", not(any(doc, feature = "reference"))))]
+    self::variant_b::phase_encode!();
 
     /// The inverse of `encode`.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     fn decode(input: &[u8]) -> Result<(Self, &[u8]), Error> {
         match input {
             [] => Err(Error::Truncated),
@@ -156,16 +219,57 @@ impl Wire for Phase {
             _ => Err(Error::Malformed),
         }
     }
+    #[cfg(all(feature = "variant_a", not(any(doc, feature = "reference"))))]
+    self::variant_a::phase_decode!();
+    #[cfg(all(feature = "variant_b", not(any(doc, feature = "reference"))))]
+    self::variant_b::phase_decode!();
+    #[cfg(all(feature = "variant_c", not(any(doc, feature = "reference"))))]
+    self::variant_c::phase_decode!();
 }
 
 /// Appends the byte `tag` and then `value`.
+#[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+#[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+#[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
 fn tagged(tag: u8, value: &impl Wire, out: &mut Vec<u8>) {
     out.push(tag);
     value.encode(out);
 }
+#[cfg(all(feature = "variant_a", not(any(doc, feature = "reference"))))]
+#[allow(unused_imports)]
+use self::variant_a::tagged;
+#[cfg(all(feature = "variant_b", not(any(doc, feature = "reference"))))]
+#[allow(unused_imports)]
+use self::variant_b::tagged;
+#[cfg(all(feature = "variant_c", not(any(doc, feature = "reference"))))]
+#[allow(unused_imports)]
+use self::variant_c::tagged;
 
 /// Decodes a `T` and passes it through `wrap`.
+#[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+#[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
 fn wrapped<T: Wire, U>(input: &[u8], wrap: impl FnOnce(T) -> U) -> Result<(U, &[u8]), Error> {
     let (value, rest) = T::decode(input)?;
     Ok((wrap(value), rest))
 }
+#[cfg(all(feature = "variant_a", not(any(doc, feature = "reference"))))]
+#[allow(unused_imports)]
+use self::variant_a::wrapped;
+#[cfg(all(feature = "variant_c", not(any(doc, feature = "reference"))))]
+#[allow(unused_imports)]
+use self::variant_c::wrapped;
+
+#[cfg(all(feature = "variant_a", not(any(doc, feature = "reference"))))]
+#[doc(hidden)]
+#[path = "variant_a/codec.rs"]
+mod variant_a;
+
+#[cfg(all(feature = "variant_b", not(any(doc, feature = "reference"))))]
+#[doc(hidden)]
+#[path = "variant_b/codec.rs"]
+mod variant_b;
+
+#[cfg(all(feature = "variant_c", not(any(doc, feature = "reference"))))]
+#[doc(hidden)]
+#[path = "variant_c/codec.rs"]
+mod variant_c;

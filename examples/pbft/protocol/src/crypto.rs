@@ -32,6 +32,9 @@ pub struct Identity {
 
 impl Identity {
     /// Derives the key pair from the secret `seed`. A seed of all zeros is `Malformed`.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     pub fn new(id: NodeId, seed: [u8; 32]) -> Result<Self, Error> {
         if seed == [0; 32] {
             return Err(Error::Malformed);
@@ -46,6 +49,9 @@ impl Identity {
     }
 
     /// Signs the `statement` of `body`. No noise is added, so the result is always the same.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     pub fn sign<T: Record>(&self, body: T) -> Signed<T> {
         let signature = self.keys.sk.sign(statement(&body), None);
         Signed {
@@ -59,6 +65,9 @@ impl Identity {
 impl<T: Clone + PartialEq> Quorum<T> {
     /// `body` with the signatures of all `votes` whose body equals it, or `None` if those come
     /// from fewer than `size` signers. Of two from one signer, the later is kept.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     pub(crate) fn gather(body: &T, votes: &[&Signed<T>], size: usize) -> Option<Self> {
         let mut signatures = BTreeMap::new();
         for vote in votes {
@@ -75,24 +84,71 @@ impl<T: Clone + PartialEq> Quorum<T> {
 }
 
 /// The SHA-256 of the encoding of `value`.
+#[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+#[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
 pub fn digest(value: &impl Wire) -> Digest {
     let mut bytes = Vec::new();
     value.encode(&mut bytes);
     <sha2::Sha256 as sha2::Digest>::digest(&bytes).into()
 }
+#[cfg(all(feature = "variant_a", not(any(doc, feature = "reference"))))]
+#[allow(unused_imports)]
+pub use self::variant_a::digest;
+#[cfg(all(feature = "variant_b", not(any(doc, feature = "reference"))))]
+#[allow(unused_imports)]
+pub use self::variant_b::digest;
 
 /// Checks that the owner of `key` signed the `statement` of `body`. Any failure is `BadSignature`.
+#[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+#[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+#[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
 pub(crate) fn verify<T: Record>(key: &PublicKey, body: &T, proof: &Signature) -> Result<(), Error> {
     let key = ed25519::PublicKey::new(*key);
     let signature = ed25519::Signature::new(*proof);
     key.verify(statement(body), &signature)
         .map_err(|_| Error::BadSignature)
 }
+#[cfg(all(feature = "variant_a", not(any(doc, feature = "reference"))))]
+#[allow(unused_imports)]
+pub(crate) use self::variant_a::verify;
+#[cfg(all(feature = "variant_b", not(any(doc, feature = "reference"))))]
+#[allow(unused_imports)]
+pub(crate) use self::variant_b::verify;
+#[cfg(all(feature = "variant_c", not(any(doc, feature = "reference"))))]
+#[allow(unused_imports)]
+pub(crate) use self::variant_c::verify;
 
 /// The bytes that a signature covers: the type's `NAME`, a zero byte, and the digest of `body`.
+#[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+#[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+#[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
 fn statement<T: Record>(body: &T) -> Vec<u8> {
     let mut bytes = T::NAME.as_bytes().to_vec();
     bytes.push(0);
     bytes.extend_from_slice(&digest(body));
     bytes
 }
+#[cfg(all(feature = "variant_a", not(any(doc, feature = "reference"))))]
+#[allow(unused_imports)]
+use self::variant_a::statement;
+#[cfg(all(feature = "variant_b", not(any(doc, feature = "reference"))))]
+#[allow(unused_imports)]
+use self::variant_b::statement;
+#[cfg(all(feature = "variant_c", not(any(doc, feature = "reference"))))]
+#[allow(unused_imports)]
+use self::variant_c::statement;
+
+#[cfg(all(feature = "variant_a", not(any(doc, feature = "reference"))))]
+#[doc(hidden)]
+#[path = "variant_a/crypto.rs"]
+mod variant_a;
+
+#[cfg(all(feature = "variant_b", not(any(doc, feature = "reference"))))]
+#[doc(hidden)]
+#[path = "variant_b/crypto.rs"]
+mod variant_b;
+
+#[cfg(all(feature = "variant_c", not(any(doc, feature = "reference"))))]
+#[doc(hidden)]
+#[path = "variant_c/crypto.rs"]
+mod variant_c;

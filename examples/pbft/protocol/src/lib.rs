@@ -33,3 +33,17 @@ pub use replica::Replica;
 pub use state::State;
 pub use store::{Operation, Outcome, Store};
 pub use wire::{Record, Wire, from_bytes};
+
+#[cfg(all(
+    feature = "variant_b",
+    feature = "variant_a",
+    not(any(doc, feature = "reference"))
+))]
+compile_error!("`variant_b` and another variant are both enabled: choose one");
+
+#[cfg(all(
+    feature = "variant_c",
+    any(feature = "variant_a", feature = "variant_b"),
+    not(any(doc, feature = "reference"))
+))]
+compile_error!("`variant_c` and another variant are both enabled: choose one");

@@ -5,6 +5,9 @@ use crate::*;
 impl Replica {
     /// On a primary that is not active and holds a quorum of view changes for exactly its view,
     /// signs a `NewView` with all of those in order of signer, broadcasts it, and enters the view.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     pub(crate) fn try_open_view(&mut self) {
         if self.active || !self.is_primary() {
             return;
@@ -21,6 +24,8 @@ impl Replica {
     }
 
     /// Enters the view that `signed` opens, unless it is below `next_view` (`WrongView`).
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
     pub(crate) fn on_new_view(&mut self, signed: Signed<NewView>) -> Result<(), Error> {
         if signed.body.view < self.next_view() {
             return Err(Error::WrongView);
@@ -34,6 +39,9 @@ impl Replica {
     /// Drops the view changes up to and including that view, sets the age of every pending request
     /// to 0, and clears every slot's proposal. Then stabilises the view's `checkpoint`, and accepts
     /// in order those of its `proposals` that lie above the stable checkpoint.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     fn enter_view(&mut self, signed: Signed<NewView>) {
         let view = signed.body.view;
         self.view = view;
@@ -58,6 +66,9 @@ impl Replica {
 impl NewView {
     /// The stable checkpoint with the highest sequence number among the view changes, and the first
     /// of equals. The default value if none is above 0.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     fn checkpoint(&self) -> Quorum<Checkpoint> {
         let mut latest = &Quorum::<Checkpoint>::default();
         for change in &self.view_changes {
@@ -71,6 +82,9 @@ impl NewView {
     /// A proposal of this view for each sequence number above the `checkpoint`, in ascending order
     /// up to the highest that any certificate has. Its request is that of the number's
     /// `latest_certificate`, or `None` if it has no certificate.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     fn proposals(&self) -> Vec<Proposal> {
         let low = self.checkpoint().body.sequence;
         let certificates = self.view_changes.iter().flat_map(|it| &it.body.prepared);
@@ -89,6 +103,9 @@ impl NewView {
 
     /// The certificate for `sequence` with the highest view among the view changes, and the first
     /// of equals. If a request has committed at that number, this one holds it.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     fn latest_certificate(&self, sequence: Sequence) -> Option<&Certificate> {
         let mut latest: Option<&Certificate> = None;
         for change in &self.view_changes {
@@ -103,3 +120,18 @@ impl NewView {
         latest
     }
 }
+
+#[cfg(all(feature = "variant_a", not(any(doc, feature = "reference"))))]
+#[doc(hidden)]
+#[path = "variant_a/new_view.rs"]
+mod variant_a;
+
+#[cfg(all(feature = "variant_b", not(any(doc, feature = "reference"))))]
+#[doc(hidden)]
+#[path = "variant_b/new_view.rs"]
+mod variant_b;
+
+#[cfg(all(feature = "variant_c", not(any(doc, feature = "reference"))))]
+#[doc(hidden)]
+#[path = "variant_c/new_view.rs"]
+mod variant_c;

@@ -10,6 +10,9 @@ impl Replica {
     ///
     /// Refuses, in this order: any while not active or for another view (`WrongView`), one outside
     /// the window, and one for a slot that has a proposal (`Stale` if equal, else `Equivocation`).
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     pub(crate) fn on_pre_prepare(&mut self, proposal: Proposal) -> Result<(), Error> {
         if !self.active || proposal.view != self.view {
             return Err(Error::WrongView);
@@ -31,6 +34,9 @@ impl Replica {
     ///
     /// Refuses, in this order: one of an earlier view (`WrongView`), one outside the window, and
     /// one that the slot refuses.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     pub(crate) fn on_vote(&mut self, vote: Signed<Vote>) -> Result<(), Error> {
         let Vote { view, sequence, .. } = vote.body;
         if view < self.view {
@@ -45,6 +51,9 @@ impl Replica {
 
     /// Puts `proposal` in its slot, which is created if need be, casts the prepare vote for it, and
     /// advances the slot.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     pub(crate) fn accept(&mut self, proposal: Proposal) {
         let vote = proposal.vote(Phase::Prepare);
         let slot = self.log.entry(proposal.sequence).or_default();
@@ -55,6 +64,9 @@ impl Replica {
 
     /// Casts the commit vote if the slot has just become prepared. Then stores its commit
     /// certificate, if there is one and none is stored yet. Does nothing without such a slot.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     fn advance(&mut self, sequence: Sequence) {
         let quorum = self.config.quorum();
         let slot = self.log.get_mut(&sequence);
@@ -70,6 +82,9 @@ impl Replica {
 
     /// Signs `vote` and records it in its slot, which is created if need be. Broadcasts it unless
     /// the slot refuses it.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     fn cast(&mut self, vote: Vote) {
         let signed = self.identity.sign(vote);
         let slot = self.log.entry(vote.sequence).or_default();
@@ -78,3 +93,18 @@ impl Replica {
         }
     }
 }
+
+#[cfg(all(feature = "variant_a", not(any(doc, feature = "reference"))))]
+#[doc(hidden)]
+#[path = "variant_a/ordering.rs"]
+mod variant_a;
+
+#[cfg(all(feature = "variant_b", not(any(doc, feature = "reference"))))]
+#[doc(hidden)]
+#[path = "variant_b/ordering.rs"]
+mod variant_b;
+
+#[cfg(all(feature = "variant_c", not(any(doc, feature = "reference"))))]
+#[doc(hidden)]
+#[path = "variant_c/ordering.rs"]
+mod variant_c;

@@ -12,6 +12,9 @@ impl Config {
     ///
     /// A reply, vote, checkpoint or status needs only a replica's signature. A `Committed` is a
     /// certificate of the commit phase. Each other kind has a `verify_` function of its own.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     pub fn authenticate(&self, message: &Message) -> Result<(), Error> {
         match message {
             Message::Request(request) => self.verify_request(request),
@@ -29,6 +32,9 @@ impl Config {
 
     /// Checks that the signer is a client (`WrongSigner`), that the operation's encoding has at
     /// most `MAX_OPERATION_BYTES` (`Malformed`), and the signature (`BadSignature`).
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     fn verify_request(&self, request: &Signed<Request>) -> Result<(), Error> {
         if request.signer < self.replicas || request.signer >= self.keys.len() as u64 {
             return Err(Error::WrongSigner);
@@ -44,6 +50,9 @@ impl Config {
 
     /// Checks that the signer is the primary of the proposal's view (`WrongSigner`), its
     /// signature, and the request if there is one.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     fn verify_proposal(&self, proposal: &Signed<Proposal>) -> Result<(), Error> {
         if proposal.signer != self.primary(proposal.body.view) {
             return Err(Error::WrongSigner);
@@ -57,6 +66,9 @@ impl Config {
 
     /// Checks that there are at least a quorum of signatures (`BadProof`). Then, for each in order
     /// of id, that the signer is a replica (`WrongSigner`) and signed the body (`BadSignature`).
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     fn verify_quorum<T: Record>(&self, quorum: &Quorum<T>) -> Result<(), Error> {
         if quorum.signatures.len() < self.quorum() {
             return Err(Error::BadProof);
@@ -70,6 +82,9 @@ impl Config {
 
     /// Checks that the votes are of `phase` and for the digest of the `request` field
     /// (`BadProof`), and their quorum. Correct voters have already checked the request itself.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     fn verify_certificate(&self, certificate: &Certificate, phase: Phase) -> Result<(), Error> {
         let vote = &certificate.votes.body;
         if vote.phase != phase || vote.digest != digest(&certificate.request) {
@@ -80,6 +95,9 @@ impl Config {
 
     /// Checks that the checkpoint has the state's `executed` and digest (`BadProof`), and its
     /// quorum.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     fn verify_snapshot(&self, stable: &Quorum<Checkpoint>, state: &State) -> Result<(), Error> {
         if stable.body.sequence != state.executed || stable.body.digest != digest(state) {
             return Err(Error::BadProof);
@@ -92,6 +110,9 @@ impl Config {
     /// Then, for each certificate in turn: that it is of an earlier view and of a higher sequence
     /// number than the one before, or than `stable` for the first (`BadProof`); that it lies in
     /// the window above `stable` (`OutsideWindow`); and that it is a prepare certificate.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     fn verify_view_change(&self, signed: &Signed<ViewChange>) -> Result<(), Error> {
         self.verify_replica(signed)?;
         let change = &signed.body;
@@ -116,6 +137,9 @@ impl Config {
     ///
     /// Then, for each view change in turn: that it is for this view and from a higher id than the
     /// one before (`BadProof`), and that it is valid.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     fn verify_new_view(&self, signed: &Signed<NewView>) -> Result<(), Error> {
         let NewView { view, view_changes } = &signed.body;
         if signed.signer != self.primary(*view) {
@@ -136,3 +160,18 @@ impl Config {
         Ok(())
     }
 }
+
+#[cfg(all(feature = "variant_a", not(any(doc, feature = "reference"))))]
+#[doc(hidden)]
+#[path = "variant_a/proof.rs"]
+mod variant_a;
+
+#[cfg(all(feature = "variant_b", not(any(doc, feature = "reference"))))]
+#[doc(hidden)]
+#[path = "variant_b/proof.rs"]
+mod variant_b;
+
+#[cfg(all(feature = "variant_c", not(any(doc, feature = "reference"))))]
+#[doc(hidden)]
+#[path = "variant_c/proof.rs"]
+mod variant_c;

@@ -36,6 +36,9 @@ pub struct Replica {
 impl Replica {
     /// A replica that is active in view 0, with everything else empty or zero. `WrongSigner` unless
     /// `config` lists the identity's public key for a replica of that id.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     pub fn new(config: Config, identity: Identity) -> Result<Self, Error> {
         if *config.replica_key(identity.id)? != identity.public_key() {
             return Err(Error::WrongSigner);
@@ -72,6 +75,9 @@ impl Replica {
     /// Authenticates `message` and passes it to the `on_` function for its kind. A reply is
     /// `Malformed` here. If neither step refuses it, executes what has committed and then proposes
     /// what is pending.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     pub fn receive(&mut self, message: Message) -> Result<(), Error> {
         self.config.authenticate(&message)?;
         match message {
@@ -96,6 +102,9 @@ impl Replica {
     /// Broadcasts the signed status first. An active replica then relays and ages its pending
     /// requests, and any other ages its view change. If that ran out of time, it starts the change
     /// to the next view.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     pub fn tick(&mut self) {
         let status = self.identity.sign(self.status());
         self.broadcast(Message::Status(status));
@@ -111,11 +120,17 @@ impl Replica {
     }
 
     /// Removes and returns the messages to send, each with its recipient, oldest first.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     pub fn take_messages(&mut self) -> Vec<(NodeId, Message)> {
         std::mem::take(&mut self.outbox)
     }
 
     /// Queues `message` for every other replica, in order of id.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     pub(crate) fn broadcast(&mut self, message: Message) {
         for peer in 0..self.config.replicas {
             if peer != self.identity.id {
@@ -125,7 +140,25 @@ impl Replica {
     }
 
     /// Whether this replica is the primary of `view`, begun or not.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     pub(crate) fn is_primary(&self) -> bool {
         self.config.primary(self.view) == self.identity.id
     }
 }
+
+#[cfg(all(feature = "variant_a", not(any(doc, feature = "reference"))))]
+#[doc(hidden)]
+#[path = "variant_a/replica.rs"]
+mod variant_a;
+
+#[cfg(all(feature = "variant_b", not(any(doc, feature = "reference"))))]
+#[doc(hidden)]
+#[path = "variant_b/replica.rs"]
+mod variant_b;
+
+#[cfg(all(feature = "variant_c", not(any(doc, feature = "reference"))))]
+#[doc(hidden)]
+#[path = "variant_c/replica.rs"]
+mod variant_c;

@@ -16,6 +16,9 @@ impl Replica {
     /// If the cached reply has its timestamp, that reply is signed and sent again. Otherwise it is
     /// `Stale` if it has been answered, or if the client's pending request is at least as recent.
     /// Otherwise it becomes the client's pending request, at age 0.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     pub(crate) fn on_request(&mut self, request: Signed<Request>) -> Result<(), Error> {
         let (client, timestamp) = (request.signer, request.body.timestamp);
         if let Some(reply) = self.state.replies.get(&client)
@@ -37,6 +40,9 @@ impl Replica {
     /// On an active primary, proposes the `unproposed` requests in order, each at the next free
     /// sequence number, until that falls outside the window. Each proposal is signed and
     /// broadcast, and then accepted.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     pub(crate) fn propose_pending(&mut self) {
         if !self.active || !self.is_primary() {
             return;
@@ -57,6 +63,9 @@ impl Replica {
     }
 
     /// On a backup, sends the `unproposed` requests to the primary in order, in case it lacks them.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     pub(crate) fn relay_pending(&mut self) {
         if self.is_primary() {
             return;
@@ -69,6 +78,9 @@ impl Replica {
 
     /// Adds a tick to the age of every pending request, and tells whether any has reached the
     /// timeout. Each has its own age, so a primary cannot starve one client by serving others.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     pub(crate) fn age_pending(&mut self) -> bool {
         let timeout = self.timeout();
         let mut expired = false;
@@ -84,6 +96,9 @@ impl Replica {
     /// For each, a reply is signed and sent to its client, and sets `attempts` to 0. Then a
     /// checkpoint is taken if the number is a multiple of the interval. At the end, whether or not
     /// anything ran, the pending requests that have been answered are dropped.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     pub(crate) fn execute_committed(&mut self) {
         while let Some(slot) = self.log.get(&(self.state.executed + 1))
             && let Some(certificate) = &slot.committed
@@ -105,6 +120,9 @@ impl Replica {
 
     /// The pending requests that equal the request of no slot's proposal. The highest age comes
     /// first, and among equal ages the lowest client id.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     fn unproposed(&self) -> Vec<Signed<Request>> {
         let mut waiting = Vec::new();
         for pending in self.pending.values() {
@@ -118,6 +136,9 @@ impl Replica {
     }
 
     /// One above the highest slot that has a proposal, or above the stable checkpoint if none has.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     fn next_sequence(&self) -> Sequence {
         for (sequence, slot) in self.log.iter().rev() {
             if slot.proposal.is_some() {
@@ -127,3 +148,18 @@ impl Replica {
         self.stable.body.sequence + 1
     }
 }
+
+#[cfg(all(feature = "variant_a", not(any(doc, feature = "reference"))))]
+#[doc(hidden)]
+#[path = "variant_a/requests.rs"]
+mod variant_a;
+
+#[cfg(all(feature = "variant_b", not(any(doc, feature = "reference"))))]
+#[doc(hidden)]
+#[path = "variant_b/requests.rs"]
+mod variant_b;
+
+#[cfg(all(feature = "variant_c", not(any(doc, feature = "reference"))))]
+#[doc(hidden)]
+#[path = "variant_c/requests.rs"]
+mod variant_c;

@@ -17,6 +17,8 @@ pub(crate) struct Slot {
 
 impl Proposal {
     /// The vote for this proposal in `phase`.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     pub fn vote(&self, phase: Phase) -> Vote {
         Vote {
             phase,
@@ -30,6 +32,9 @@ impl Proposal {
 impl Slot {
     /// Stores `vote` under its signer and phase, unless one of the same or a later view is there.
     /// Then it is an `Equivocation` if the views are equal and the digests differ, or else `Stale`.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     pub(crate) fn record(&mut self, vote: Signed<Vote>) -> Result<(), Error> {
         let key = (vote.signer, vote.body.phase);
         if let Some(held) = self.votes.get(&key) {
@@ -46,6 +51,9 @@ impl Slot {
 
     /// The proposal's request with all votes for it in `phase`. `None` without a proposal, or with
     /// fewer than `quorum` such votes.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     pub(crate) fn certificate(&self, phase: Phase, quorum: usize) -> Option<Certificate> {
         let proposal = self.proposal.as_ref()?;
         let held: Vec<_> = self.votes.values().collect();
@@ -56,6 +64,9 @@ impl Slot {
 
     /// If the proposal has a prepare certificate and `prepared` is not already of the same view,
     /// stores it there and returns the commit vote to cast. Otherwise changes nothing.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     pub(crate) fn prepare(&mut self, quorum: usize) -> Option<Vote> {
         let certificate = self.certificate(Phase::Prepare, quorum)?;
         let vote = certificate.votes.body;
@@ -69,3 +80,18 @@ impl Slot {
         Some(Vote { phase, ..vote })
     }
 }
+
+#[cfg(all(feature = "variant_a", not(any(doc, feature = "reference"))))]
+#[doc(hidden)]
+#[path = "variant_a/slot.rs"]
+mod variant_a;
+
+#[cfg(all(feature = "variant_b", not(any(doc, feature = "reference"))))]
+#[doc(hidden)]
+#[path = "variant_b/slot.rs"]
+mod variant_b;
+
+#[cfg(all(feature = "variant_c", not(any(doc, feature = "reference"))))]
+#[doc(hidden)]
+#[path = "variant_c/slot.rs"]
+mod variant_c;

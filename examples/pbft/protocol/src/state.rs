@@ -17,6 +17,9 @@ impl State {
     ///
     /// A request that has not been answered is applied to the store, and its reply is cached under
     /// the signer and returned. With an answered request, or none, the result is `None`.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     pub fn execute(&mut self, request: Option<&Signed<Request>>) -> Option<Reply> {
         self.executed += 1;
         let request = request?;
@@ -33,6 +36,9 @@ impl State {
     }
 
     /// Whether the reply cached under the signer has the request's timestamp or a later one.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     pub fn has_answered(&self, request: &Signed<Request>) -> bool {
         match self.replies.get(&request.signer) {
             Some(reply) => reply.timestamp >= request.body.timestamp,
@@ -40,3 +46,18 @@ impl State {
         }
     }
 }
+
+#[cfg(all(feature = "variant_a", not(any(doc, feature = "reference"))))]
+#[doc(hidden)]
+#[path = "variant_a/state.rs"]
+mod variant_a;
+
+#[cfg(all(feature = "variant_b", not(any(doc, feature = "reference"))))]
+#[doc(hidden)]
+#[path = "variant_b/state.rs"]
+mod variant_b;
+
+#[cfg(all(feature = "variant_c", not(any(doc, feature = "reference"))))]
+#[doc(hidden)]
+#[path = "variant_c/state.rs"]
+mod variant_c;

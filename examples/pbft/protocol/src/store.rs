@@ -29,6 +29,9 @@ pub struct Store {
 impl Operation {
     /// Reads `get KEY`, `put KEY VALUE`, `delete KEY` or `add KEY AMOUNT`, with the verb in lower
     /// case and an amount that `str::parse` takes as a `u64`. Anything else is `Malformed`.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     pub fn parse(words: &[&str]) -> Result<Self, Error> {
         match *words {
             ["get", key] => Ok(Self::Get(key.to_owned())),
@@ -48,6 +51,9 @@ impl Store {
     ///
     /// `Get`, `Put` and `Delete` give the value that the key had before, or `Absent`. `Add` stores
     /// and gives the `sum`, in decimal. If there is no sum it is `Refused`, and nothing changes.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     pub fn apply(&mut self, operation: &Operation) -> Outcome {
         let value = match operation {
             Operation::Get(key) => self.entries.get(key).cloned(),
@@ -66,6 +72,9 @@ impl Store {
 
     /// The value at `key` plus `amount`, where an absent key counts as 0. `None` if `str::parse`
     /// does not take the value as a `u64`, or if the sum overflows.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     fn sum(&self, key: &str, amount: u64) -> Option<u64> {
         let current: u64 = match self.entries.get(key) {
             Some(text) => text.parse().ok()?,
@@ -74,3 +83,18 @@ impl Store {
         current.checked_add(amount)
     }
 }
+
+#[cfg(all(feature = "variant_a", not(any(doc, feature = "reference"))))]
+#[doc(hidden)]
+#[path = "variant_a/store.rs"]
+mod variant_a;
+
+#[cfg(all(feature = "variant_b", not(any(doc, feature = "reference"))))]
+#[doc(hidden)]
+#[path = "variant_b/store.rs"]
+mod variant_b;
+
+#[cfg(all(feature = "variant_c", not(any(doc, feature = "reference"))))]
+#[doc(hidden)]
+#[path = "variant_c/store.rs"]
+mod variant_c;

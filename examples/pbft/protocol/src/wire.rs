@@ -22,6 +22,8 @@ pub trait Record: Wire {
 }
 
 /// Decodes a value that takes up all of `input`. Bytes left over are `Malformed`.
+#[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+#[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
 pub fn from_bytes<T: Wire>(input: &[u8]) -> Result<T, Error> {
     let (value, rest) = T::decode(input)?;
     if !rest.is_empty() {
@@ -29,9 +31,18 @@ pub fn from_bytes<T: Wire>(input: &[u8]) -> Result<T, Error> {
     }
     Ok(value)
 }
+#[cfg(all(feature = "variant_a", not(any(doc, feature = "reference"))))]
+#[allow(unused_imports)]
+pub use self::variant_a::from_bytes;
+#[cfg(all(feature = "variant_c", not(any(doc, feature = "reference"))))]
+#[allow(unused_imports)]
+pub use self::variant_c::from_bytes;
 
 impl Wire for u64 {
     /// LEB128: seven bits a byte, lowest first, with the top bit set on all bytes but the last.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     fn encode(&self, out: &mut Vec<u8>) {
         let mut rest = *self;
         while rest >= 0x80 {
@@ -40,9 +51,18 @@ impl Wire for u64 {
         }
         out.push(rest as u8);
     }
+    #[cfg(all(feature = "variant_a", not(any(doc, feature = "reference"))))]
+    self::variant_a::u64_encode!();
+    #[cfg(all(feature = "variant_b", not(any(doc, feature = "reference"))))]
+    self::variant_b::u64_encode!();
+    #[cfg(all(feature = "variant_c", not(any(doc, feature = "reference"))))]
+    self::variant_c::u64_encode!();
 
     /// `Malformed` if the tenth byte is above 1, or if a byte other than the first is 0.
     /// `Truncated` if the input ends before either is seen and before the number does.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     fn decode(input: &[u8]) -> Result<(Self, &[u8]), Error> {
         let mut value = 0;
         for (at, &byte) in input.iter().enumerate() {
@@ -56,29 +76,56 @@ impl Wire for u64 {
         }
         Err(Error::Truncated)
     }
+    #[cfg(all(feature = "variant_a", not(any(doc, feature = "reference"))))]
+    self::variant_a::u64_decode!();
+    #[cfg(all(feature = "variant_b", not(any(doc, feature = "reference"))))]
+    self::variant_b::u64_decode!();
+    #[cfg(all(feature = "variant_c", not(any(doc, feature = "reference"))))]
+    self::variant_c::u64_decode!();
 }
 
 impl<const N: usize> Wire for [u8; N] {
     /// The bytes as they are.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
     fn encode(&self, out: &mut Vec<u8>) {
         out.extend_from_slice(self);
     }
+    #[cfg(all(feature = "variant_a", not(any(doc, feature = "reference"))))]
+    self::variant_a::u8_encode!();
+    #[cfg(all(feature = "variant_b", not(any(doc, feature = "reference"))))]
+    self::variant_b::u8_encode!();
 
     /// `Truncated` if there are fewer than `N` bytes.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
     fn decode(input: &[u8]) -> Result<(Self, &[u8]), Error> {
         let (bytes, rest) = input.split_first_chunk().ok_or(Error::Truncated)?;
         Ok((*bytes, rest))
     }
+    #[cfg(all(feature = "variant_b", not(any(doc, feature = "reference"))))]
+    self::variant_b::u8_decode!();
 }
 
 impl Wire for String {
     /// The length in bytes as a `u64`, then the UTF-8.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     fn encode(&self, out: &mut Vec<u8>) {
         (self.len() as u64).encode(out);
         out.extend_from_slice(self.as_bytes());
     }
+    #[cfg(all(feature = "variant_a", not(any(doc, feature = "reference"))))]
+    self::variant_a::string_encode!();
+    #[cfg(all(feature = "variant_b", not(any(doc, feature = "reference"))))]
+    self::variant_b::string_encode!();
+    #[cfg(all(feature = "variant_c", not(any(doc, feature = "reference"))))]
+    self::variant_c::string_encode!();
 
     /// `Truncated` if fewer bytes follow than the length says, else `Malformed` if not UTF-8.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     fn decode(input: &[u8]) -> Result<(Self, &[u8]), Error> {
         let (length, input) = u64::decode(input)?;
         if length > input.len() as u64 {
@@ -88,10 +135,19 @@ impl Wire for String {
         let text = str::from_utf8(bytes).map_err(|_| Error::Malformed)?;
         Ok((text.to_owned(), rest))
     }
+    #[cfg(all(feature = "variant_a", not(any(doc, feature = "reference"))))]
+    self::variant_a::string_decode!();
+    #[cfg(all(feature = "variant_b", not(any(doc, feature = "reference"))))]
+    self::variant_b::string_decode!();
+    #[cfg(all(feature = "variant_c", not(any(doc, feature = "reference"))))]
+    self::variant_c::string_decode!();
 }
 
 impl<T: Wire> Wire for Option<T> {
     /// The byte 0 for `None`, or the byte 1 and the value.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     fn encode(&self, out: &mut Vec<u8>) {
         match self {
             None => out.push(0),
@@ -101,8 +157,16 @@ impl<T: Wire> Wire for Option<T> {
             }
         }
     }
+    #[cfg(all(feature = "variant_a", not(any(doc, feature = "reference"))))]
+    self::variant_a::option_encode!();
+    #[cfg(all(feature = "variant_b", not(any(doc, feature = "reference"))))]
+    self::variant_b::option_encode!();
+    #[cfg(all(feature = "variant_c", not(any(doc, feature = "reference"))))]
+    self::variant_c::option_encode!();
 
     /// `Truncated` if empty, and `Malformed` for any other first byte.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
     fn decode(input: &[u8]) -> Result<(Self, &[u8]), Error> {
         match input {
             [] => Err(Error::Truncated),
@@ -111,18 +175,33 @@ impl<T: Wire> Wire for Option<T> {
             _ => Err(Error::Malformed),
         }
     }
+    #[cfg(all(feature = "variant_a", not(any(doc, feature = "reference"))))]
+    self::variant_a::option_decode!();
+    #[cfg(all(feature = "variant_b", not(any(doc, feature = "reference"))))]
+    self::variant_b::option_decode!();
 }
 
 impl<T: Wire> Wire for Vec<T> {
     /// The number of items as a `u64`, then the items.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     fn encode(&self, out: &mut Vec<u8>) {
         (self.len() as u64).encode(out);
         for item in self {
             item.encode(out);
         }
     }
+    #[cfg(all(feature = "variant_a", not(any(doc, feature = "reference"))))]
+    self::variant_a::vec_encode!();
+    #[cfg(all(feature = "variant_b", not(any(doc, feature = "reference"))))]
+    self::variant_b::vec_encode!();
+    #[cfg(all(feature = "variant_c", not(any(doc, feature = "reference"))))]
+    self::variant_c::vec_encode!();
 
     /// The count is untrusted, so no memory is reserved by it.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
     fn decode(input: &[u8]) -> Result<(Self, &[u8]), Error> {
         let (count, mut input) = u64::decode(input)?;
         let mut items = Vec::new();
@@ -133,10 +212,17 @@ impl<T: Wire> Wire for Vec<T> {
         }
         Ok((items, input))
     }
+    #[cfg(all(feature = "variant_a", not(any(doc, feature = "reference"))))]
+    self::variant_a::vec_decode!();
+    #[cfg(all(feature = "variant_b", not(any(doc, feature = "reference"))))]
+    self::variant_b::vec_decode!();
 }
 
 impl<K: Wire + Ord, V: Wire> Wire for BTreeMap<K, V> {
     /// The number of entries as a `u64`, then each key and its value in ascending order of key.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     fn encode(&self, out: &mut Vec<u8>) {
         (self.len() as u64).encode(out);
         for (key, value) in self {
@@ -144,8 +230,17 @@ impl<K: Wire + Ord, V: Wire> Wire for BTreeMap<K, V> {
             value.encode(out);
         }
     }
+    #[cfg(all(feature = "variant_a", not(any(doc, feature = "reference"))))]
+    self::variant_a::b_tree_map_encode!();
+    #[cfg(all(feature = "variant_b", not(any(doc, feature = "reference"))))]
+    self::variant_b::b_tree_map_encode!();
+    #[cfg(all(feature = "variant_c", not(any(doc, feature = "reference"))))]
+    self::variant_c::b_tree_map_encode!();
 
     /// `Malformed` if a key is not above the one before, checked once its value has been read.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     fn decode(input: &[u8]) -> Result<(Self, &[u8]), Error> {
         let (count, mut input) = u64::decode(input)?;
         let mut map = BTreeMap::new();
@@ -160,4 +255,25 @@ impl<K: Wire + Ord, V: Wire> Wire for BTreeMap<K, V> {
         }
         Ok((map, input))
     }
+    #[cfg(all(feature = "variant_a", not(any(doc, feature = "reference"))))]
+    self::variant_a::b_tree_map_decode!();
+    #[cfg(all(feature = "variant_b", not(any(doc, feature = "reference"))))]
+    self::variant_b::b_tree_map_decode!();
+    #[cfg(all(feature = "variant_c", not(any(doc, feature = "reference"))))]
+    self::variant_c::b_tree_map_decode!();
 }
+
+#[cfg(all(feature = "variant_a", not(any(doc, feature = "reference"))))]
+#[doc(hidden)]
+#[path = "variant_a/wire.rs"]
+mod variant_a;
+
+#[cfg(all(feature = "variant_b", not(any(doc, feature = "reference"))))]
+#[doc(hidden)]
+#[path = "variant_b/wire.rs"]
+mod variant_b;
+
+#[cfg(all(feature = "variant_c", not(any(doc, feature = "reference"))))]
+#[doc(hidden)]
+#[path = "variant_c/wire.rs"]
+mod variant_c;
