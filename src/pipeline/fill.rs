@@ -87,7 +87,7 @@ impl<'a> Filling<'a, '_> {
         let mut abandoned = BTreeSet::new();
         for round in 1..=models.attempts() {
             // A gap that its own model could not fill gets its last attempt from the next one.
-            let turn = usize::from(round > 1 && round == models.attempts());
+            let turn = usize::from(round > 1 && round == models.attempts() && models.count() > 1);
             let mut lines_left = self.table.lines_left;
             let mut requests = Vec::new();
             for &item in &items {
@@ -106,7 +106,12 @@ impl<'a> Filling<'a, '_> {
                             .taken(item, variant)
                             .map(|(_, body)| body.clone())
                             .collect(),
-                        history: histories.get(&gap).cloned().unwrap_or_default(),
+                        // One author's attempts are not shown to another.
+                        history: histories
+                            .get(&gap)
+                            .filter(|_| turn == 0)
+                            .cloned()
+                            .unwrap_or_default(),
                     });
                 }
             }

@@ -96,7 +96,8 @@ pub fn reads_unlike(
     let distance = source::distance(one, other, edition);
     match distance < least {
         true => Err(Gate::Source.reject(format!(
-            "its source distance from {holder} is {distance:.2}, and {least:.2} is needed"
+            "its source distance from {holder} is {:.2}, and {least:.2} is needed",
+            (distance * 100.0).floor() / 100.0
         ))),
         false => Ok(()),
     }
