@@ -73,7 +73,7 @@ fn an_awkward_workspace_works_in_the_copy_and_is_not_written_through() {
             "[workspace]\nexclude = [\"größer Ort\", \"beside\", \"patched\"]\n",
         )
         .write("outside.txt", "outside")
-        .write("shared.rs", "// shared")
+        .write("common.rs", "// shared")
         .write("beside/Cargo.toml", manifest("beside", ""))
         .write("beside/src/lib.rs", "pub const N: u8 = 1;")
         .write("patched/Cargo.toml", manifest("patched", ""))
@@ -85,7 +85,7 @@ fn an_awkward_workspace_works_in_the_copy_and_is_not_written_through() {
         .write(&inside("tests/plain.rs"), TEST)
         .write(&inside("ignored.dat"), "needed")
         .write(&inside("fuzz/target/CACHEDIR.TAG"), "");
-    symlink("../shared.rs", root.join("linked.rs")).unwrap();
+    symlink("../common.rs", root.join("linked.rs")).unwrap();
     Ran::of(
         Command::new("git")
             .args(["init", "-qb", "trunk"])
@@ -103,7 +103,7 @@ fn an_awkward_workspace_works_in_the_copy_and_is_not_written_through() {
 
     run().says("Ran demo tests/plain.rs");
     assert!(root.join("src/variant_a/lib.rs").exists());
-    assert_eq!(fixture.read("shared.rs"), "// shared");
+    assert_eq!(fixture.read("common.rs"), "// shared");
     assert!(!root.join("Cargo.lock").exists());
     assert!(!root.join("tests/generated.in").exists());
 
@@ -140,7 +140,7 @@ fn what_a_test_did_to_the_copy_is_undone() {
 fn checkouts_that_share_a_target_folder_get_their_own_results() {
     let checkouts =
         ["first", "second"].map(|name| (name, with_test(&format!("panic!(\"in {name}\");"))));
-    let target = checkouts[0].1.path("../shared");
+    let target = checkouts[0].1.path("../common");
     for (name, fixture) in &checkouts {
         Ran::of(fixture.command(RUN).env("CARGO_TARGET_DIR", &target))
             .exits(101)
