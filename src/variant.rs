@@ -8,6 +8,11 @@ use serde::{Deserialize, Serialize};
 /// The feature that overrides every variant.
 pub const REFERENCE_FEATURE: &str = "reference";
 
+/// Whether we add features of this name.
+pub fn is_our_feature(name: &str) -> bool {
+    name == REFERENCE_FEATURE || name.parse::<Variant>().is_ok()
+}
+
 /// One of `variant_a` to `variant_h`: a feature, a module and a folder of that name.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(try_from = "String", into = "String")]

@@ -58,10 +58,9 @@ impl Context {
     /// The selected packages that have variants. When the user named none and those that cargo
     /// would choose have no variants, every member that has some.
     pub fn diversified_trees(&self) -> Result<Vec<Tree<'_>>> {
-        let has_variants = |tree: &Tree| !tree.plan.variants.is_empty() || !tree.defects.is_empty();
         let mut trees = self.trees()?;
         let tried: Vec<_> = trees.iter().map(|tree| &tree.package.id).collect();
-        trees.retain(has_variants);
+        trees.retain(Tree::has_variants);
         if trees.is_empty() && self.packages.packages.is_empty() && !self.packages.workspace {
             let others = self
                 .workspace
@@ -71,7 +70,7 @@ impl Context {
             trees = others
                 .map(|member| self.tree(member))
                 .collect::<Result<_>>()?;
-            trees.retain(has_variants);
+            trees.retain(Tree::has_variants);
         }
         Ok(trees)
     }

@@ -11,7 +11,7 @@ use crate::pipeline::Job;
 use crate::problem::{Exit, Problem};
 use crate::report::summary::Summary;
 use crate::settings::{GateOptions, Settings, SourceOptions};
-use crate::sources::model::{self, ModelOptions, Models, Request, Spent};
+use crate::sources::model::{self, ModelOptions, Models, Request};
 use crate::ui;
 use crate::variant::Variant;
 
@@ -129,30 +129,17 @@ pub fn run(context: &Context, args: &DiversifyArgs) -> Result<Exit> {
         .iter()
         .flat_map(|(_, models)| models)
         .map(Models::spent)
-        .reduce(|sum, more| Spent {
-            requests: sum.requests + more.requests,
-            reused: sum.reused + more.reused,
-            input_tokens: sum.input_tokens + more.input_tokens,
-            output_tokens: sum.output_tokens + more.output_tokens,
-        });
+        .reduce(|sum, more| sum + more);
     summary.present(context.json)
 }
 
 fn show_prompts(tree: &Tree, settings: &Settings, items: &[&Item]) -> Result<()> {
     for &item in items {
-        let body = |variant| {
-            tree.plan.bodies.get(&Slot {
-                item: item.id.clone(),
-                variant,
-            })
-        };
-        let Some(variant) = Variant::all().find(|variant| body(*variant).is_none()) else {
+        let function = |variant| tree.plan.function(&Slot::new(&item.id, variant));
+        let Some(variant) = Variant::all().find(|variant| function(*variant).is_none()) else {
             continue;
         };
-        let taken = Variant::all()
-            .filter_map(body)
-            .map(|body| body.function.clone())
-            .collect();
+        let taken = Variant::all().filter_map(function).cloned().collect();
         let request = Request {
             item,
             variant,

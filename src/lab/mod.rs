@@ -4,7 +4,6 @@ mod baseline;
 mod cargo;
 mod config;
 mod diagnostic;
-
 mod features;
 mod libtest;
 pub mod manifest;

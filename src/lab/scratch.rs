@@ -73,7 +73,7 @@ impl Scratch {
         }
     }
 
-    /// Makes the copy `snapshot` plus `changes`, .
+    /// Makes the copy `snapshot` plus `changes`, and touches no file that is right already.
     pub fn sync(&self, snapshot: &Snapshot, changes: &Changes) -> Result<()> {
         for dir in [&self.base, &self.target, &self.exchange] {
             fs_err::create_dir_all(dir)?;

@@ -16,7 +16,7 @@ use serde::{Deserialize, Serialize};
 
 use super::process::Invocation;
 use crate::digest::Digest;
-use crate::variant::{REFERENCE_FEATURE, Variant};
+use crate::variant::is_our_feature;
 
 pub const RUSTC: &str = "diversify-rustc";
 pub const RUSTDOC: &str = "diversify-rustdoc";
@@ -147,17 +147,15 @@ impl Shims {
             let feature = arg
                 .strip_prefix("feature=")
                 .map(|name| name.trim_matches('"'));
-            match feature.is_some_and(is_ours) && kept.last().is_some_and(|last| last == "--cfg") {
+            match feature.is_some_and(is_our_feature)
+                && kept.last().is_some_and(|last| last == "--cfg")
+            {
                 true => _ = kept.pop(),
                 false => kept.push(arg),
             }
         }
         [kept, forced].concat()
     }
-}
-
-fn is_ours(feature: &str) -> bool {
-    feature == REFERENCE_FEATURE || feature.parse::<Variant>().is_ok()
 }
 
 fn act(role: &str, link: &Path) -> Result<()> {

@@ -15,7 +15,6 @@ use super::walk;
 use crate::digest::Digest;
 use crate::problem::Problem;
 use crate::workspace::paths::normalize;
-
 use crate::workspace::{Changes, Workspace};
 
 /// Past this many bytes in all, files other than sources are not read until they are copied.

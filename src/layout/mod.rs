@@ -152,7 +152,40 @@ pub struct Rendered {
     landmarks: blame::Landmarks,
 }
 
+impl Slot {
+    pub fn new(item: &ItemId, variant: Variant) -> Self {
+        Self {
+            item: item.clone(),
+            variant,
+        }
+    }
+}
+
+impl Plan {
+    pub fn function(&self, slot: &Slot) -> Option<&Function> {
+        self.bodies.get(slot).map(|body| &body.function)
+    }
+}
+
 impl Tree<'_> {
+    /// Even if all that is left of them is a defect.
+    pub fn has_variants(&self) -> bool {
+        !self.plan.variants.is_empty() || !self.defects.is_empty()
+    }
+
+    /// Whether `plan` holds in `slot` what is installed there.
+    pub fn is_kept_by(&self, plan: &Plan, slot: &Slot) -> bool {
+        self.plan.function(slot) == plan.function(slot)
+    }
+
+    pub fn is_edited(&self, slot: &Slot) -> bool {
+        self.drift.get(slot).is_some_and(|drift| drift.edited)
+    }
+
+    pub fn is_stale(&self, slot: &Slot) -> bool {
+        self.drift.get(slot).is_some_and(|drift| drift.stale)
+    }
+
     /// The file and line of an installed body.
     pub fn locate(&self, slot: &Slot) -> Option<(Utf8PathBuf, usize)> {
         let place = &self.installed.get(slot)?.place;

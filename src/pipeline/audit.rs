@@ -44,8 +44,8 @@ impl<'a> Audit<'a> {
             .extend(defects.map(|defect| defect.problem.clone()));
         let all: Vec<_> = tree.plan.bodies.keys().cloned().collect();
         for slot in audit.slots() {
-            if review::is_stale(tree, &slot) {
-                let help = match review::is_edited(tree, &slot) {
+            if tree.is_stale(&slot) {
+                let help = match tree.is_edited(&slot) {
                     true => {
                         "run `cargo diversify sync` to judge your edit against the new reference"
                     }
@@ -76,11 +76,7 @@ impl<'a> Audit<'a> {
 
     /// Without a compiler, nothing can be said for an edited body.
     pub fn refuse_edits(&mut self) {
-        for slot in self
-            .slots()
-            .iter()
-            .filter(|slot| review::is_edited(self.tree, slot))
-        {
+        for slot in self.slots().iter().filter(|slot| self.tree.is_edited(slot)) {
             let problem = review::about(self.tree, slot, "was edited after it was judged");
             self.fail(
                 slot,
@@ -117,7 +113,7 @@ impl<'a> Audit<'a> {
         let is_rival = |other: &&Slot| {
             slots
                 .iter()
-                .any(|slot| slot.item == other.item && review::is_edited(tree, slot))
+                .any(|slot| slot.item == other.item && tree.is_edited(slot))
         };
         let judged: Vec<_> = self
             .plan
@@ -141,13 +137,7 @@ impl<'a> Audit<'a> {
             assembled.apply(&mut settled, variant);
             assembled.apply(&mut self.plan, variant);
             for (item, rejection) in &assembled.rejected {
-                self.reject(
-                    &Slot {
-                        item: item.clone(),
-                        variant,
-                    },
-                    rejection,
-                );
+                self.reject(&Slot::new(item, variant), rejection);
             }
             if assembled.rejected.is_empty()
                 && settled != tree.plan
@@ -183,7 +173,7 @@ impl<'a> Audit<'a> {
                     },
                 )?;
                 *body = passed.body(item, &body.author);
-                if review::is_edited(tree, slot) {
+                if tree.is_edited(slot) {
                     body.author.origin = Origin::Edited;
                     let problem = review::about(tree, slot, "was edited, and passes the gates");
                     self.warnings

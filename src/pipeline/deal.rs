@@ -28,7 +28,8 @@ impl Table {
     /// The variants in which a body of `origin` would be a gain. Rules keep the reference's logic,
     /// so any other origin may take their place.
     pub fn gaps(&self, item: &Item, origin: Origin) -> Vec<Variant> {
-        let is_open = |variant: &Variant| match self.plan.bodies.get(&slot(item, *variant)) {
+        let is_open = |variant: &Variant| match self.plan.bodies.get(&Slot::new(&item.id, *variant))
+        {
             None => true,
             Some(body) => body.author.origin == Origin::Rules && origin != Origin::Rules,
         };
@@ -43,7 +44,7 @@ impl Table {
     ) -> impl Iterator<Item = (Variant, &Function)> {
         Variant::all()
             .filter(move |other| *other != variant)
-            .filter_map(|other| Some((other, &self.plan.bodies.get(&slot(item, other))?.function)))
+            .filter_map(|other| Some((other, self.plan.function(&Slot::new(&item.id, other))?)))
     }
 
     /// Gives each variant the candidates of its own source first, then fills the gaps from any.
@@ -109,10 +110,12 @@ impl Table {
             .reduce(|first, next| first.or_else(|rejection| next.or(Err(rejection))))?
         {
             Ok(variant) => {
-                self.plan
-                    .bodies
-                    .insert(slot(item, variant), passed.body(item, &candidate.author));
-                self.passed.insert(slot(item, variant), passed.clone());
+                self.plan.bodies.insert(
+                    Slot::new(&item.id, variant),
+                    passed.body(item, &candidate.author),
+                );
+                self.passed
+                    .insert(Slot::new(&item.id, variant), passed.clone());
                 self.lines_left -= item.code_lines;
                 candidate.variant = Some(variant);
             }
@@ -130,7 +133,7 @@ impl Table {
         candidate.variant = Variant::all().find(|variant| {
             self.plan
                 .bodies
-                .get(&slot(candidate.item, *variant))
+                .get(&Slot::new(&candidate.item.id, *variant))
                 .is_some_and(|body| {
                     body.author == candidate.author
                         && body.function.fingerprint(self.edition) == fingerprint
@@ -147,7 +150,7 @@ impl Table {
                 self.edition,
                 self.least_distance,
             )?;
-            if let Some(other) = self.passed.get(&slot(item, holder)) {
+            if let Some(other) = self.passed.get(&Slot::new(&item.id, holder)) {
                 passed.compiles_unlike(other, holder)?;
             }
         }
@@ -177,12 +180,5 @@ impl Table {
             }
         }
         group.into_iter().map(|(index, _)| index).collect()
-    }
-}
-
-pub fn slot(item: &Item, variant: Variant) -> Slot {
-    Slot {
-        item: item.id.clone(),
-        variant,
     }
 }

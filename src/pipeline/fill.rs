@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use camino::Utf8PathBuf;
 
-use super::deal::{Table, slot};
+use super::deal::Table;
 use super::judge::{Entrant, Judge};
 use super::judged::Judged;
 use crate::gates::Gate;
@@ -92,7 +92,7 @@ impl<'a> Filling<'a, '_> {
             let mut requests = Vec::new();
             for &item in &items {
                 for variant in self.table.gaps(item, Origin::Model) {
-                    let gap = slot(item, variant);
+                    let gap = Slot::new(&item.id, variant);
                     if abandoned.contains(&gap) || item.code_lines > lines_left {
                         continue;
                     }
@@ -123,7 +123,7 @@ impl<'a> Filling<'a, '_> {
             })?;
             let (mut gaps, mut proposals) = (Vec::new(), Vec::new());
             for (request, answer) in requests.iter().zip(answers) {
-                let gap = slot(request.item, request.variant);
+                let gap = Slot::new(&request.item.id, request.variant);
                 if let Some(proposal) = answer {
                     gaps.push(gap);
                     proposals.push(proposal);

@@ -199,12 +199,8 @@ fn assemble(judge: &Judge, synced: &mut Synced, judged: &mut [Judged]) -> Result
     for variant in synced.plan.variants.clone() {
         let assembled = assembly.assemble(&synced.plan, variant)?;
         for (item, rejection) in &assembled.rejected {
-            let slot = Slot {
-                item: item.clone(),
-                variant,
-            };
-            let function = |plan: &Plan| plan.bodies.get(&slot).map(|body| body.function.clone());
-            if function(&tree.plan) == function(&synced.plan) {
+            let slot = Slot::new(item, variant);
+            if tree.is_kept_by(&synced.plan, &slot) {
                 synced.drop_failed(tree, &slot, rejection);
             } else {
                 synced.plan.bodies.remove(&slot);

@@ -70,18 +70,10 @@ pub fn read(tree: &Tree, slot: &Slot, slots: &[Slot], options: &GateOptions) -> 
     reads_unlike_others(tree, slot, slots, options)
 }
 
-pub fn is_edited(tree: &Tree, slot: &Slot) -> bool {
-    tree.drift.get(slot).is_some_and(|drift| drift.edited)
-}
-
-pub fn is_stale(tree: &Tree, slot: &Slot) -> bool {
-    tree.drift.get(slot).is_some_and(|drift| drift.stale)
-}
-
 /// Whether dropping the body would discard the user's own work.
 pub fn is_users(tree: &Tree, slot: &Slot) -> bool {
     let body = tree.plan.bodies.get(slot);
-    is_edited(tree, slot) || body.is_some_and(|body| body.author.origin == Origin::Edited)
+    tree.is_edited(slot) || body.is_some_and(|body| body.author.origin == Origin::Edited)
 }
 
 /// A problem that points at an installed body.
@@ -124,14 +116,14 @@ fn entrant<'a>(tree: &'a Tree, slot: &Slot, options: &GateOptions) -> Option<Ent
     Some(Entrant {
         proposal,
         least_distance: least_distance(tree, slot, options),
-        excuses_lints: !is_edited(tree, slot),
+        excuses_lints: !tree.is_edited(slot),
     })
 }
 
 /// The lock does not record the `--min-distance` that a body was accepted under. So an untouched
 /// body is held to the value given now, and with none given it must only be no copy.
 fn least_distance(tree: &Tree, slot: &Slot, options: &GateOptions) -> f64 {
-    match is_edited(tree, slot) || is_stale(tree, slot) {
+    match tree.is_edited(slot) || tree.is_stale(slot) {
         true => options.least_distance(),
         false => options.min_distance.unwrap_or(f64::MIN_POSITIVE),
     }
@@ -156,14 +148,14 @@ fn reads_unlike_others(tree: &Tree, slot: &Slot, slots: &[Slot], options: &GateO
 
 /// Of two bodies of one item that are alike, the edited one is at fault, or else the later one.
 fn yields_to(tree: &Tree, slot: &Slot, other: &Slot) -> bool {
-    let rank = |slot| (is_edited(tree, slot), slot.variant);
+    let rank = |slot| (tree.is_edited(slot), slot.variant);
     slot.item == other.item && rank(slot) > rank(other)
 }
 
 /// A new compiler or a narrower test scope is no fault of an untouched body.
 fn doubt(tree: &Tree, slot: &Slot, rejection: Rejection) -> Finding {
     match rejection.gate {
-        _ if is_edited(tree, slot) || is_stale(tree, slot) => Finding::Failed(rejection),
+        _ if tree.is_edited(slot) || tree.is_stale(slot) => Finding::Failed(rejection),
         Gate::Binary => Finding::Converged(rejection.reason),
         Gate::Reach => Finding::Unverified(rejection.reason),
         _ => Finding::Failed(rejection),

@@ -63,7 +63,7 @@ impl Synced {
     /// Drops an installed body that is shown to be wrong, unless the user wrote or vouched for it.
     pub fn drop_failed(&mut self, tree: &Tree, slot: &Slot, rejection: &Rejection) {
         let problem = review::failure(tree, slot, rejection);
-        if review::is_users(tree, slot) || review::is_stale(tree, slot) {
+        if review::is_users(tree, slot) || tree.is_stale(slot) {
             self.blockers
                 .push(problem.help(format!("mend it, or discard it with {}", removal(slot))));
         } else if rejection.ground == Ground::Flakiness {
@@ -118,7 +118,7 @@ impl Synced {
         };
         match finding {
             Finding::Sound(passed) => {
-                if review::is_edited(tree, &slot) {
+                if tree.is_edited(&slot) {
                     ui::status(
                         "Accepted",
                         format!("your edit to {} of `{}`", slot.variant, slot.item),

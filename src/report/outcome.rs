@@ -151,14 +151,7 @@ impl Outcome {
 impl CandidateRow {
     fn new(tree: &Tree, plan: &Plan, judged: &Judged) -> Self {
         let (passed, rejection) = (judged.verdict.as_ref().ok(), judged.verdict.as_ref().err());
-        let is_new = |variant| {
-            let slot = Slot {
-                item: judged.item.id.clone(),
-                variant,
-            };
-            let function = |plan: &Plan| plan.bodies.get(&slot).map(|body| body.function.clone());
-            function(&tree.plan) != function(plan)
-        };
+        let is_new = |variant| !tree.is_kept_by(plan, &Slot::new(&judged.item.id, variant));
         Self {
             package: tree.package.name.clone(),
             item: judged.item.id.clone(),

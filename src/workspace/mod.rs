@@ -13,7 +13,7 @@ use std::sync::OnceLock;
 use camino::{Utf8Path, Utf8PathBuf};
 pub use ra_ap_syntax::Edition;
 
-use crate::variant::{REFERENCE_FEATURE, Variant};
+use crate::variant::is_our_feature;
 
 /// New contents for files of the workspace. `None` deletes one.
 pub type Changes = BTreeMap<Utf8PathBuf, Option<String>>;
@@ -162,9 +162,8 @@ impl Package {
         while let Some(entry) = pending.pop() {
             // `dep/feature` also turns on the feature `dep`, and `dep?/feature` does not.
             let name = entry.split('/').next().unwrap_or(entry);
-            let is_ours = name == REFERENCE_FEATURE || name.parse::<Variant>().is_ok();
             if let Some(implied) = self.features.get(name)
-                && !is_ours
+                && !is_our_feature(name)
                 && active.insert(name.to_owned())
             {
                 pending.extend(implied.iter().map(String::as_str));

@@ -77,7 +77,7 @@ impl<'a> Binary<'a> {
     pub fn diversified_trees(&self, context: &'a Context) -> Result<Vec<Tree<'a>>> {
         let members = linked(&context.workspace, self.package).into_iter();
         let mut trees: Vec<_> = members.map(|it| context.tree(it)).collect::<Result<_>>()?;
-        trees.retain(|tree| !tree.plan.variants.is_empty() || !tree.defects.is_empty());
+        trees.retain(Tree::has_variants);
         Ok(trees)
     }
 }

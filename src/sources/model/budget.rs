@@ -18,6 +18,19 @@ pub struct Spent {
     pub output_tokens: u64,
 }
 
+impl std::ops::Add for Spent {
+    type Output = Self;
+
+    fn add(self, more: Self) -> Self {
+        Self {
+            requests: self.requests + more.requests,
+            reused: self.reused + more.reused,
+            input_tokens: self.input_tokens + more.input_tokens,
+            output_tokens: self.output_tokens + more.output_tokens,
+        }
+    }
+}
+
 pub struct Budget {
     requests: Option<u64>,
     tokens: Option<u64>,
