@@ -7,7 +7,8 @@ use std::time::Duration;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::{Build, Built, Ending, Lab, Suite, TestOutcome, TestRun};
+use super::flakiness::{RERUNS, failures, warn_of_flakiness};
+use super::{Build, Built, Ending, Lab, Suite, TestOutcome, TestRun, tail};
 use crate::digest::Digest;
 use crate::problem::{Exit, Problem};
 use crate::ui;
@@ -18,16 +19,13 @@ const BASELINE_TIMEOUT: Duration = Duration::from_secs(1800);
 /// With candidates a suite may take this many times as long, plus `TIMEOUT_ROOM`.
 const TIMEOUT_FACTOR: u32 = 5;
 const TIMEOUT_ROOM: Duration = Duration::from_secs(10);
-/// How often a suite is run again to tell a flaky failure from a real one.
-const RERUNS: usize = 2;
-const SHOWN_LINES: usize = 40;
 
 /// How the untouched reference behaves.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Baseline {
     pub tests: usize,
     /// The tests, or whole suites, that both failed and passed.
-    pub flaky: BTreeSet<String>,
+    pub(super) flaky: BTreeSet<String>,
     durations: BTreeMap<String, Duration>,
     fixed_timeout: Option<Duration>,
     writes_files: bool,
@@ -91,51 +89,8 @@ impl Lab<'_> {
         Ok(baseline)
     }
 
-    /// Runs what failed in `outcome` a few times on the reference. If it fails there too, warns
-    /// that it is flaky and returns true: the failure then says nothing about a candidate.
-    /// Afterwards the copy is staged and built as before, so earlier suites still hold.
-    pub fn is_flaky(
-        &self,
-        baseline: &Baseline,
-        suite: &Suite,
-        outcome: &TestOutcome,
-    ) -> Result<bool> {
-        let names = failures(suite, outcome);
-        if names.iter().all(|name| baseline.flaky.contains(name)) {
-            return Ok(true);
-        }
-        let before = self.bench().clone();
-        let last = before.built.clone().unwrap_or_default();
-        self.stage(&Changes::new())?;
-        let built = self.build(&Build {
-            selection: last.selection.clone(),
-            without_debug_assertions: last.without_debug_assertions,
-            ..Build::default()
-        })?;
-        let run = TestRun {
-            only: (!outcome.failed.is_empty()).then(|| outcome.failed.iter().cloned().collect()),
-            timeout: baseline.timeout(suite),
-            ..TestRun::default()
-        };
-        let mut flaky = Vec::new();
-        if let Some(same) = built.suites.iter().find(|it| it.name == suite.name) {
-            for _ in 0..=RERUNS {
-                let again = self.test(same, &run)?;
-                if again.ending != Ending::Passed {
-                    flaky.extend(failures(suite, &again));
-                }
-            }
-        }
-        self.stage(&before.staged)?;
-        self.build(&last)?;
-        let flaky: BTreeSet<_> = flaky.into_iter().collect();
-        flaky.iter().for_each(|name| warn_of_flakiness(name));
-        Ok(names
-            .iter()
-            .all(|name| flaky.contains(name) || baseline.flaky.contains(name)))
-    }
-
     fn measure(&self) -> Result<Baseline> {
+        self.require_nextest()?;
         self.stage(&Changes::new())?;
         let mut build = Build::default();
         if self.options.test_command.is_some() {
@@ -209,12 +164,9 @@ impl Lab<'_> {
     fn build_failure(&self, built: &Built) -> Problem {
         let mut problem = self.failure("the reference does not build".to_owned(), &built.log);
         if let Some(Some(output)) = self.fetched.get() {
-            problem = problem.note(format!("`cargo fetch` failed too:\n{}", ending_of(output)));
+            problem = problem.note(format!("`cargo fetch` failed too:\n{}", tail(output)));
         }
-        let is_source_error = built
-            .diagnostics
-            .iter()
-            .any(|it| it.is_error && it.code.is_some());
+        let is_source_error = built.errors().any(|it| it.code.is_some());
         problem
             .notes
             .extend(self.sandbox_advice().filter(|_| !is_source_error));
@@ -248,34 +200,7 @@ impl Lab<'_> {
         let (command, output) = log.split_once('\n').unwrap_or((log, ""));
         Problem::new(message)
             .note(format!("the command was: {command}"))
-            .note(format!("its output ends with:\n{}", ending_of(output)))
+            .note(format!("its output ends with:\n{}", tail(output)))
             .exit(Exit::ReferenceBroken)
     }
-}
-
-/// The names of the tests that failed, else of the suite.
-fn failures(suite: &Suite, outcome: &TestOutcome) -> Vec<String> {
-    match outcome.failed.as_slice() {
-        [] => vec![suite.name.clone()],
-        tests => tests
-            .iter()
-            .map(|test| format!("`{test}` in {}", suite.name))
-            .collect(),
-    }
-}
-
-fn warn_of_flakiness(name: &str) {
-    ui::warning(
-        &Problem::new(format!(
-            "{name} is flaky: on the reference it both passed and failed"
-        ))
-        .help("fix it, or leave it out with `-- --skip NAME`"),
-    );
-}
-
-fn ending_of(output: &str) -> String {
-    let lines: Vec<_> = output.trim_end().lines().collect();
-    let shown = lines[lines.len().saturating_sub(SHOWN_LINES)..].iter();
-    let shown: Vec<String> = shown.map(|line| line.chars().take(500).collect()).collect();
-    shown.join("\n")
 }

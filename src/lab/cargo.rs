@@ -55,6 +55,12 @@ pub struct Built {
     pub log: String,
 }
 
+impl Built {
+    pub fn errors(&self) -> impl Iterator<Item = &Diagnostic> {
+        self.diagnostics.iter().filter(|it| it.is_error)
+    }
+}
+
 impl Lab<'_> {
     /// A build that runs out of time has failed, with one error that has no span.
     pub fn build(&self, build: &Build) -> Result<Built> {

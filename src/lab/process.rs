@@ -16,6 +16,8 @@ use super::reaper::Group;
 /// How much is kept of the start of a stream, and again of its end.
 const KEPT_TEXT: usize = 1 << 20;
 const KEPT_JSON: usize = 128 << 20;
+const SHOWN_LINES: usize = 40;
+const SHOWN_WIDTH: usize = 500;
 /// Between SIGTERM and SIGKILL.
 const GRACE: Duration = Duration::from_millis(500);
 
@@ -115,7 +117,17 @@ pub fn run(mut command: Command, stdout: Stdout, timeout: Duration) -> Result<Fi
     })
 }
 
-pub fn quote(word: impl AsRef<OsStr>) -> String {
+/// The end of some output, short enough for a message.
+pub fn tail(output: &str) -> String {
+    let lines: Vec<_> = output.trim_end().lines().collect();
+    let shown = lines[lines.len().saturating_sub(SHOWN_LINES)..].iter();
+    let shown: Vec<String> = shown
+        .map(|line| line.chars().take(SHOWN_WIDTH).collect())
+        .collect();
+    shown.join("\n")
+}
+
+fn quote(word: impl AsRef<OsStr>) -> String {
     let word = word.as_ref().to_string_lossy();
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_=/.,:+@".contains(c);
     match !word.is_empty() && word.chars().all(is_plain) {

@@ -25,15 +25,7 @@ pub const RUNNER: &str = "diversify-runner";
 pub const RECORD_VARIABLE: &str = "DIVERSIFY_RECORD";
 const INSTRUCTIONS: &str = "instructions.json";
 /// The options of rustc that rustdoc also has, and that matter to a doctest.
-const RUSTDOC_OPTIONS: [&str; 7] = [
-    "--cap-lints",
-    "-L",
-    "-C",
-    "-A",
-    "--extern",
-    "--cfg",
-    "--check-cfg",
-];
+const RUSTDOC_OPTIONS: [&str; 6] = ["-L", "-C", "-A", "--extern", "--cfg", "--check-cfg"];
 
 /// What the shims of one folder do.
 #[derive(Default, Serialize, Deserialize)]

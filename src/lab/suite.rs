@@ -1,11 +1,15 @@
 //! The things that run tests, as `cargo test` would have started them.
 
+use std::process::Command;
+
 use anyhow::{Result, bail};
 use camino::Utf8Path;
 use cargo_metadata::Artifact;
 
 use super::process::Invocation;
 use super::{Build, Lab, shim};
+use crate::problem::Problem;
+use crate::workspace::cargo_program;
 
 /// One thing to run: a test executable, a package's doctests, nextest or the user's command.
 #[derive(Clone, Debug)]
@@ -70,6 +74,24 @@ impl Lab<'_> {
             }
         }
         Ok(suites)
+    }
+
+    /// Without this, a missing runner would pass for a broken reference.
+    pub(super) fn require_nextest(&self) -> Result<(), Problem> {
+        let is_installed = || {
+            let mut cargo = Command::new(cargo_program());
+            cargo
+                .args(["nextest", "--version"])
+                .current_dir(&self.toolchain.dir);
+            cargo.output().is_ok_and(|output| output.status.success())
+        };
+        match self.options.nextest && !is_installed() {
+            true => Err(
+                Problem::new("`--nextest` needs cargo-nextest, which is not installed")
+                    .help("run `cargo install --locked cargo-nextest`, or leave the option out"),
+            ),
+            false => Ok(()),
+        }
     }
 
     fn executable(&self, package: &str, artifact: &Artifact, mut invocation: Invocation) -> Suite {

@@ -7,6 +7,7 @@ use anyhow::Result;
 use super::assembly::Assembly;
 use super::judge::Judge;
 use super::review::{self, Finding};
+use super::standard;
 use crate::gates::{Candidate, Gate, Ground, Rejection};
 use crate::layout::{Idle, Plan, Slot, Tree};
 use crate::problem::Problem;
@@ -87,20 +88,11 @@ impl<'a> Audit<'a> {
 
     /// Holds what the lock records to `--strict` and `--min-evidence`.
     pub fn weigh_records(&mut self) {
-        let options = &self.settings.gates;
         for slot in self.slots() {
-            let body = &self.plan.bodies[&slot];
-            let reason = if options.strict && body.forged {
-                "it disagrees with the reference on forged private state"
-            } else if options
-                .min_evidence
-                .is_some_and(|least| body.evidence < least)
-            {
-                "it is only tested"
-            } else {
-                continue;
-            };
-            self.reject(&slot, &Gate::Agreement.reject(reason).on(Ground::Standard));
+            let verdict = standard::weigh_record(&self.plan.bodies[&slot], &self.settings.gates);
+            if let Err(rejection) = verdict {
+                self.reject(&slot, &rejection);
+            }
         }
     }
 
@@ -134,8 +126,8 @@ impl<'a> Audit<'a> {
         for variant in self.variants.clone() {
             let assembled = assembly.assemble(&tree.plan, variant)?;
             let mut settled = tree.plan.clone();
-            assembled.apply(&mut settled, variant);
-            assembled.apply(&mut self.plan, variant);
+            assembled.unused.apply(&mut settled, variant);
+            assembled.unused.apply(&mut self.plan, variant);
             for (item, rejection) in &assembled.rejected {
                 self.reject(&Slot::new(item, variant), rejection);
             }

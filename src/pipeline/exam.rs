@@ -5,7 +5,8 @@ use std::fmt;
 use anyhow::Result;
 
 use crate::gates::{Gate, Rejection, Subject};
-use crate::lab::{Build, Built, Diagnostic, Ending, Suite, TestOutcome, TestRun};
+use crate::items::ItemId;
+use crate::lab::{Build, Built, Diagnostic, Ending, Suite, TestOutcome, TestRun, tail};
 use crate::problem::{Exit, Problem};
 use crate::settings::GateOptions;
 use crate::ui;
@@ -21,6 +22,14 @@ const PATIENCE: u32 = 3;
 pub struct Exam {
     selection: Option<FeatureSelection>,
     without_debug_assertions: bool,
+}
+
+/// Why a set of bodies does not build or pass.
+pub enum Failure {
+    /// The compiler pointed at these.
+    Bodies(Vec<(ItemId, Rejection)>),
+    /// Only a search can tell which body it is.
+    Whole(Fault),
 }
 
 /// How a variant failed, and where to look for that again.
@@ -89,14 +98,16 @@ impl Exam {
                 if suspicion.is_some() {
                     return Ok(Some(self.fault(suite, &outcome)));
                 }
-                failures.push((*suite, outcome, rerun(subject, suite, run)?));
+                failures.push((*suite, rerun(subject, suite, run, outcome)?));
             }
         }
-        for (suite, first, second) in failures {
-            if second.ending == Ending::Passed {
-                self.name_flakiness(subject, variant, suite, &first)?;
-            } else if !self.reference_fails_alike(subject, suite, &second)? {
-                return Ok(Some(self.fault(suite, &second)));
+        for (suite, Reruns { failed, last }) in failures {
+            if last.ending == Ending::Passed {
+                for outcome in &failed {
+                    self.name_flakiness(subject, variant, suite, outcome)?;
+                }
+            } else if !self.reference_fails_alike(subject, suite, &last)? {
+                return Ok(Some(self.fault(suite, &last)));
             }
         }
         Ok(None)
@@ -198,11 +209,7 @@ impl Fault {
     }
 
     pub fn of_build(built: &Built) -> Self {
-        match built
-            .diagnostics
-            .iter()
-            .find(|diagnostic| diagnostic.is_error)
-        {
+        match built.errors().next() {
             Some(diagnostic) => Self::of_lint(diagnostic),
             None => {
                 let rejection = Gate::Compile.reject("it does not build in its real layout");
@@ -233,19 +240,29 @@ impl fmt::Display for Exam {
     }
 }
 
-fn rerun(subject: Subject, suite: &Suite, run: &TestRun) -> Result<TestOutcome> {
+/// The runs of a suite that failed at first.
+struct Reruns {
+    /// All before the last.
+    failed: Vec<TestOutcome>,
+    last: TestOutcome,
+}
+
+fn rerun(subject: Subject, suite: &Suite, run: &TestRun, first: TestOutcome) -> Result<Reruns> {
     let run = &TestRun {
         timeout: run.timeout * PATIENCE,
         ..run.clone()
     };
-    let mut outcome = subject.lab.test(suite, run)?;
-    for _ in 0..FLAKY_RERUNS {
-        if outcome.ending == Ending::Passed || subject.baseline.flaky.is_empty() {
-            break;
+    let mut failed = vec![first];
+    loop {
+        let last = subject.lab.test(suite, run)?;
+        let deserves_another = last.ending != Ending::Passed
+            && failed.len() <= FLAKY_RERUNS
+            && subject.baseline.knows_as_flaky(suite, &last);
+        if !deserves_another {
+            return Ok(Reruns { failed, last });
         }
-        outcome = subject.lab.test(suite, run)?;
+        failed.push(last);
     }
-    Ok(outcome)
 }
 
 fn whole(subject: Subject, suite: &Suite) -> TestRun {
@@ -261,9 +278,4 @@ fn describe(suite: &Suite, outcome: &TestOutcome) -> String {
         (_, Some(test)) => format!("`{test}` in {} fails", suite.name),
         (_, None) => format!("{} fails", suite.name),
     }
-}
-
-fn tail(log: &str) -> String {
-    let lines: Vec<_> = log.lines().collect();
-    lines[lines.len().saturating_sub(30)..].join("\n")
 }

@@ -10,8 +10,9 @@ use serde::de::DeserializeOwned;
 
 use super::cache::Cache;
 use super::judged::{Judged, Passed};
+use super::standard;
 use crate::digest::Digest;
-use crate::gates::probe::{self, Evidence, Trial};
+use crate::gates::probe;
 use crate::gates::{
     Candidate, Gate, Ground, Subject, Verdict, binary, compile, guard, shape, source,
 };
@@ -19,7 +20,6 @@ use crate::items::{Function, Item, ItemId};
 use crate::lab::{Baseline, Lab};
 use crate::layout::{self, Tree};
 use crate::report::measurements::Measurements;
-use crate::report::outcome::describe;
 use crate::settings::{GateOptions, Settings};
 use crate::sources::Proposal;
 use crate::ui;
@@ -129,7 +129,11 @@ impl<'a> Judge<'a> {
         }
         let mut trials = self.stage(PROBE, &items, &verdicts, probe::judge)?;
         for (&index, trial) in &trials {
-            reject(&mut verdicts[index], self.weigh(trial));
+            let verdict = match &trial.rejection {
+                Some(rejection) => Err(rejection.clone()),
+                None => standard::weigh_trial(trial, self.options),
+            };
+            reject(&mut verdicts[index], verdict);
         }
         let mut listings = self.stage(BINARY, &items, &verdicts, binary::judge)?;
 
@@ -220,37 +224,6 @@ impl<'a> Judge<'a> {
             .into_iter()
             .map(|(index, key)| (index, known[&key].clone()))
             .collect())
-    }
-
-    /// Applies `--strict` and `--min-evidence` to what running a candidate showed.
-    fn weigh(&self, trial: &Trial) -> Verdict {
-        if let Some(rejection) = &trial.rejection {
-            return Err(rejection.clone());
-        }
-        self.hold_to_standard(trial)
-            .map_err(|rejection| rejection.on(Ground::Standard))
-    }
-
-    fn hold_to_standard(&self, trial: &Trial) -> Verdict {
-        if self.options.strict {
-            if let Some(forged) = &trial.forged {
-                let rejection = Gate::Agreement
-                    .reject("it disagrees with the reference on forged private state");
-                return Err(rejection.with_detail(describe(forged)));
-            }
-            if !trial.branches.never_ran.is_empty() {
-                let rejection = Gate::Agreement.reject("it has a branch that never ran");
-                return Err(rejection.with_detail(trial.branches.never_ran.join("\n")));
-            }
-        }
-        if trial.evidence < self.options.min_evidence.unwrap_or(Evidence::Tested) {
-            let why = trial
-                .uncompared
-                .as_deref()
-                .unwrap_or("no input could be compared");
-            return Err(Gate::Agreement.reject(format!("it is only tested: {why}")));
-        }
-        Ok(())
     }
 }
 

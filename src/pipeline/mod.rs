@@ -8,8 +8,10 @@ mod exam;
 mod fill;
 mod judge;
 mod judged;
+mod lint;
 mod rejected;
 mod review;
+mod standard;
 mod sync;
 
 use std::collections::BTreeSet;
@@ -212,7 +214,7 @@ fn assemble(judge: &Judge, synced: &mut Synced, judged: &mut [Judged]) -> Result
                 candidate.verdict = Err(rejection.clone());
             }
         }
-        assembled.apply(&mut synced.plan, variant);
+        assembled.unused.apply(&mut synced.plan, variant);
     }
     synced.plan.variants = &filled(&synced.plan) | &tree.plan.variants;
     Ok(())

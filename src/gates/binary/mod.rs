@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 
 use super::twins::{Draft, Staged};
 use super::{Candidate, Gate, Subject, Verdict, source};
-use crate::lab::{Build, Built, Goal, Objects};
+use crate::lab::{Build, Built, Demoted, Goal, Objects};
 use crate::machine::{Listing, ObjectFile};
 use crate::problem::Problem;
 use contest::Contest;
@@ -51,7 +51,7 @@ pub fn judge(subject: Subject, candidates: &[Candidate]) -> Result<Vec<Verdict<M
         .map(|entrants| Contest::new(subject.inventory, entrants))
         .collect();
 
-    let mut demoted = EXPECTED_LINTS.map(str::to_owned).into();
+    let mut demoted = Demoted::new(&EXPECTED_LINTS);
     measure(subject, Goal::Package, &mut contests, &mut demoted)?;
     // Only generic items that the package itself never instantiates are left.
     contests.iter_mut().for_each(Contest::close_unless_generic);
@@ -66,7 +66,7 @@ fn measure(
     subject: Subject,
     goal: Goal,
     contests: &mut [Contest],
-    demoted: &mut BTreeSet<String>,
+    demoted: &mut Demoted,
 ) -> Result<()> {
     while contests.iter().any(Contest::is_open) {
         let mut draft = Draft::new(subject.inventory);
@@ -79,11 +79,9 @@ fn measure(
         if built.success {
             return read(&dir, contests);
         }
-        let mut learnt = false;
-        for error in built.diagnostics.iter().filter(|it| it.is_error) {
-            if let Some(lint) = error.lint() {
-                learnt |= demoted.insert(lint.to_owned());
-            } else if let Some(region) = staged.blame(error) {
+        let mut learnt = demoted.learn(&built);
+        for error in built.errors().filter(|error| error.lint().is_none()) {
+            if let Some(region) = staged.blame(error) {
                 let owners = contests
                     .iter_mut()
                     .filter(|it| it.item.id == region.item.id);
@@ -106,7 +104,7 @@ fn build(
     goal: Goal,
     staged: &Staged,
     dir: &Utf8Path,
-    demoted: &BTreeSet<String>,
+    demoted: &Demoted,
 ) -> Result<Built> {
     // Cargo must not find a crate fresh, or it would write no object file.
     let mut changes = staged.changes.clone();
@@ -130,7 +128,7 @@ fn build(
         "-Cllvm-args=-internalize-public-api-list={}",
         keeper::GLOB
     ));
-    rustc_args.extend(demoted.iter().map(|lint| format!("--force-warn={lint}")));
+    rustc_args.extend(demoted.rustc_args());
     let mut cargo_args = Objects::cargo_args();
     match goal {
         Goal::Tests => cargo_args.push("--tests".to_owned()),

@@ -12,6 +12,7 @@ use super::rig::{Rig, Run, Tests};
 use super::survey::{Survey, failure_name};
 use crate::gates::{Gate, Ground, Rejection, Verdict};
 use crate::lab::Ending;
+use crate::problem::Problem;
 use crate::ui::{self, Progress};
 
 /// How often a candidate that failed alone must then pass for the failure to count as flakiness.
@@ -60,7 +61,10 @@ impl Lanes<'_, '_> {
     fn settle(&mut self, lane: Vec<Body>) -> Result<()> {
         if let Err(errors) = self.rig.install(&lane)? {
             let rejection = Gate::Tests.reject("the tests do not build with it");
-            self.split(&lane, Err(rejection.with_detail(errors)));
+            match *lane {
+                [body] => self.decide(body, Err(rejection.with_detail(errors))),
+                _ => self.halve(&lane),
+            }
             return Ok(());
         }
         let items: Vec<usize> = lane.iter().map(|body| body.item).collect();
@@ -108,20 +112,51 @@ impl Lanes<'_, '_> {
             self.queue.push(rest);
             return Ok(());
         }
+        self.explain(&lane, failure, &failures)
+    }
+
+    /// For a failure that no candidate repeats alone. It may be a randomised test that found a real
+    /// fault, so only a clash, a slow machine or a flaky reference excuses it.
+    fn explain(&mut self, lane: &[Body], failure: &Run, failures: &[&Run]) -> Result<()> {
         let name = failure_name(self.rig, failure);
-        ui::warn(format!(
-            "{name} failed once and not with any one candidate: it is flaky, or candidates clash"
-        ));
-        let verdict = match lane.as_slice() {
-            [_] if self.is_excusable(failure)? => self.pass_the_rest(&lane, &failures)?,
-            [_] => {
-                let mut rejection = self.rejection(failure).on(Ground::Flakiness);
-                rejection.reason += ", only sometimes, but never on the reference";
-                Err(rejection)
+        if lane.len() > 1 && self.retry(lane, failure)?.is_some() {
+            ui::warn(format!(
+                "{name} fails with no one candidate: it is flaky, or candidates clash"
+            ));
+            self.halve(lane);
+        } else if self.is_excusable(failure)? {
+            ui::warn(format!(
+                "{name} is flaky, and its failure is held against no candidate"
+            ));
+            match *lane {
+                [body] => {
+                    let verdict = self.pass_the_rest(body, failures)?;
+                    self.decide(body, verdict);
+                }
+                _ => self.halve(lane),
             }
-            _ => Ok(()),
-        };
-        self.split(&lane, verdict);
+        } else {
+            let (mut witnessed, mut rest): (Vec<Body>, Vec<Body>) =
+                (lane.iter()).partition(|body| self.survey.may_have_failed_with(failure, body));
+            if witnessed.is_empty() {
+                witnessed.append(&mut rest);
+            }
+            let message = format!("{name} is flaky with candidates, and never on the reference");
+            let rejected = ui::count(witnessed.len(), "candidate");
+            ui::warning(
+                &Problem::new(message)
+                    .note(format!(
+                        "it ran {rejected}, and any may be at fault, so none is accepted"
+                    ))
+                    .help("make the test deterministic, or leave it out with `-- --skip NAME`"),
+            );
+            let mut rejection = self.rejection(failure).on(Ground::Flakiness);
+            rejection.reason += ", only sometimes, but never on the reference";
+            for body in witnessed {
+                self.decide(body, Err(rejection.clone()));
+            }
+            self.queue.push(rest);
+        }
         Ok(())
     }
 
@@ -155,7 +190,7 @@ impl Lanes<'_, '_> {
         for _ in 0..RETRIES {
             if let Some(again) = self.retry(&[body], failure)? {
                 let mut rejection = self.rejection(&again);
-                if self.retry(&[], &again)?.is_some() {
+                if self.rig.is_known_as_flaky(&again) || self.retry(&[], &again)?.is_some() {
                     let name = failure_name(self.rig, &again);
                     ui::warn(format!("{name} is flaky: it also failed on the reference"));
                     rejection.reason += ", but is flaky: it also failed on the reference";
@@ -168,10 +203,10 @@ impl Lanes<'_, '_> {
         Ok(())
     }
 
-    /// A failure that does not repeat may be a randomised test that found a real fault, unless the
-    /// machine was only slow or the reference fails too.
+    /// Whether the machine was only slow, or the reference fails too.
     fn is_excusable(&mut self, failure: &Run) -> Result<bool> {
-        let mut is_excusable = failure.outcome.ending == Ending::TimedOut;
+        let mut is_excusable =
+            failure.outcome.ending == Ending::TimedOut || self.rig.is_known_as_flaky(failure);
         for _ in 0..RETRIES {
             is_excusable = is_excusable || self.retry(&[], failure)?.is_some();
         }
@@ -179,17 +214,12 @@ impl Lanes<'_, '_> {
     }
 
     /// For a lone candidate that has outlived one flaky failure.
-    fn pass_the_rest(&mut self, lane: &[Body], failures: &[&Run]) -> Result<Verdict> {
+    fn pass_the_rest(&mut self, body: Body, failures: &[&Run]) -> Result<Verdict> {
         let tests = failures.iter().map(|run| run.tests.clone()).collect();
-        let runs = self.run(lane, tests)?;
+        let runs = self.run(&[body], tests)?;
         Ok(match runs.iter().find(|run| !self.survey.passed(run)) {
             Some(failure) => Err(self.rejection(failure)),
-            None if runs
-                .iter()
-                .any(|run| run.journal.ran.contains_key(&lane[0])) =>
-            {
-                Ok(())
-            }
+            None if runs.iter().any(|run| run.journal.ran.contains_key(&body)) => Ok(()),
             None => Err(Gate::Reach.reject("no passing test ran it")),
         })
     }
@@ -221,11 +251,7 @@ impl Lanes<'_, '_> {
         )
     }
 
-    /// Queues both halves. A lane of one cannot be split, and gets `verdict`.
-    fn split(&mut self, lane: &[Body], verdict: Verdict) {
-        if let [body] = *lane {
-            return self.decide(body, verdict);
-        }
+    fn halve(&mut self, lane: &[Body]) {
         let (first, second) = lane.split_at(lane.len() / 2);
         self.queue.extend([second.to_vec(), first.to_vec()]);
     }

@@ -82,6 +82,14 @@ pub struct Counterexample {
     pub witness: Digest,
 }
 
+impl std::fmt::Display for Counterexample {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        writeln!(f, "input: {}", self.input)?;
+        writeln!(f, "reference: {}", self.reference)?;
+        write!(f, "candidate: {}", self.candidate)
+    }
+}
+
 /// Which of `items` the tests run.
 pub fn reached(subject: Subject, items: &[&Item]) -> Result<BTreeSet<ItemId>> {
     if items.is_empty() {

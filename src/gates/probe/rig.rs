@@ -12,7 +12,7 @@ use super::runtime::Runtime;
 use super::switch::Level;
 use crate::gates::Subject;
 use crate::items::{Function, Item};
-use crate::lab::{Build, Built, Diagnostic, Suite, TestOutcome, TestRun};
+use crate::lab::{Build, Built, Demoted, Suite, TestOutcome, TestRun};
 use crate::problem::Problem;
 
 /// On top of a suite's timeout. A forked child has a limit of its own.
@@ -21,6 +21,8 @@ const TIME_PER_PICK: Duration = Duration::from_secs(2);
 const SLOWDOWN: u32 = 3;
 /// A body that holds several versions has a larger frame than any of them.
 const TEST_THREAD_STACK: usize = 32 << 20;
+/// Instrumented code draws these by the hundred. A crate that names one has it demoted instead.
+const EXPECTED_LINTS: [&str; 2] = ["unused", "deprecated"];
 
 pub struct Rig<'a> {
     pub subject: Subject<'a>,
@@ -29,9 +31,9 @@ pub struct Rig<'a> {
     /// Of every run so far.
     pub marks_run: BTreeSet<usize>,
     runtime: Runtime,
+    demoted: Demoted,
     /// How long each suite took in the survey.
     pub durations: BTreeMap<usize, Duration>,
-
     /// The candidates that the current build holds at `Level::Rebuilt`, or `None` if it failed.
     installed: Option<Vec<Body>>,
 }
@@ -60,6 +62,7 @@ impl<'a> Rig<'a> {
             suites: Vec::new(),
             marks_run: BTreeSet::new(),
             runtime,
+            demoted: Demoted::default(),
             durations: BTreeMap::new(),
             installed: None,
         };
@@ -70,7 +73,7 @@ impl<'a> Rig<'a> {
             }
             if !rig
                 .code
-                .step_down(&rendered, &errors(&built).collect::<Vec<_>>())
+                .step_down(&rendered, &built.errors().collect::<Vec<_>>())
             {
                 let problem = Problem::new("the instrumented copy does not build");
                 let help = "leave out the items that the error mentions with `--skip`";
@@ -89,7 +92,8 @@ impl<'a> Rig<'a> {
         let (built, _) = self.compile(wanted)?;
         Ok(match built.success {
             true => Ok(()),
-            false => Err(errors(&built)
+            false => Err(built
+                .errors()
                 .map(|error| error.rendered.as_str())
                 .collect()),
         })
@@ -131,6 +135,13 @@ impl<'a> Rig<'a> {
         Ok(runs)
     }
 
+    pub fn is_known_as_flaky(&self, failure: &Run) -> bool {
+        let suite = &self.suites[failure.tests.suite];
+        self.subject
+            .baseline
+            .knows_as_flaky(suite, &failure.outcome)
+    }
+
     fn timeout(&self, suite: usize, plan: &Plan) -> Duration {
         let usual = self.subject.baseline.timeout(&self.suites[suite]);
         let instrumented = match self.durations.get(&suite) {
@@ -143,10 +154,18 @@ impl<'a> Rig<'a> {
     fn compile(&mut self, installed: Vec<Body>) -> Result<(Built, Rendered)> {
         let rendered = self.code.render(&installed);
         self.subject.lab.stage(&rendered.changes)?;
-        let built = self.subject.lab.build(&Build {
-            rustc_args: self.runtime.rustc_args.clone(),
-            ..Build::default()
-        })?;
+        let built = loop {
+            let mut build = Build::default();
+            build.rustc_args.clone_from(&self.runtime.rustc_args);
+            build
+                .rustc_args
+                .extend(EXPECTED_LINTS.map(|lint| format!("-A{lint}")));
+            build.rustc_args.extend(self.demoted.rustc_args());
+            let built = self.subject.lab.build(&build)?;
+            if !self.demoted.learn(&built) {
+                break built;
+            }
+        };
         self.installed = built.success.then_some(installed);
         if built.success {
             self.suites = built.suites.clone();
@@ -154,13 +173,6 @@ impl<'a> Rig<'a> {
         }
         Ok((built, rendered))
     }
-}
-
-fn errors(built: &Built) -> impl Iterator<Item = &Diagnostic> {
-    built
-        .diagnostics
-        .iter()
-        .filter(|diagnostic| diagnostic.is_error)
 }
 
 fn environment(plan: &Utf8Path) -> Vec<(String, String)> {

@@ -108,8 +108,6 @@ impl Runtime {
         let rustc_args = vec![
             format!("--extern={RUNTIME}={folder}/{file}"),
             format!("-Ldependency={folder}"),
-            // Lints are the `compile` gate's business, and `forbid` leaves no narrower way.
-            "--cap-lints=allow".to_owned(),
             "-Cdebuginfo=0".to_owned(),
         ];
         Ok(Ok(Self { tier, rustc_args }))
@@ -122,7 +120,7 @@ fn arguments(subject: Subject, tier: Tier) -> Vec<String> {
         "--crate-type=rlib".to_owned(),
         "--edition=2021".to_owned(),
         format!("--target={}", subject.lab.target()),
-        "--cap-lints=allow".to_owned(),
+        "-Awarnings".to_owned(),
         "-Cdebug-assertions=off".to_owned(),
     ];
     if subject.inventory.code_lines >= LINES_WORTH_OPTIMISING {

@@ -66,6 +66,19 @@ impl Survey {
         !tests.is_empty() && self.suites.iter().any(has_all)
     }
 
+    /// Whether `body` ran anywhere in `failure` but in tests that are known to have passed.
+    pub fn may_have_failed_with(&self, failure: &Run, body: &Body) -> bool {
+        let failed = &failure.outcome.failed;
+        let has_passed = |thread: &String| {
+            failure.outcome.ending == Ending::Failed
+                && !failed.is_empty()
+                && !failed.contains(thread)
+                && self.can_name(failure.tests.suite, &BTreeSet::from([thread.clone()]))
+        };
+        let threads = failure.journal.ran.get(body);
+        threads.is_some_and(|threads| !threads.iter().all(has_passed))
+    }
+
     /// A failure of tests that fail anyway is none.
     pub fn passed(&self, run: &Run) -> bool {
         let failed = &run.outcome.failed;

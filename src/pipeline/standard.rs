@@ -1,0 +1,60 @@
+//! `--strict` and `--min-evidence`. They weigh what the gates measured, and need no build.
+
+use crate::gates::probe::{Evidence, Trial};
+use crate::gates::{Gate, Ground, Verdict};
+use crate::layout::Body;
+use crate::settings::GateOptions;
+
+/// Holds what running a candidate showed to the options.
+pub fn weigh_trial(trial: &Trial, options: &GateOptions) -> Verdict {
+    let shown = Shown {
+        forged: trial.forged.as_ref().map(ToString::to_string),
+        never_ran: &trial.branches.never_ran,
+        evidence: trial.evidence,
+        uncompared: trial.uncompared.as_deref(),
+    };
+    shown.weigh(options)
+}
+
+/// Holds what the lock records to the options. It records no branches.
+pub fn weigh_record(body: &Body, options: &GateOptions) -> Verdict {
+    let shown = Shown {
+        forged: body.forged.then(String::new),
+        never_ran: &[],
+        evidence: body.evidence,
+        uncompared: None,
+    };
+    shown.weigh(options)
+}
+
+struct Shown<'a> {
+    /// The counterexample, as far as it is known.
+    forged: Option<String>,
+    never_ran: &'a [String],
+    evidence: Evidence,
+    uncompared: Option<&'a str>,
+}
+
+impl Shown<'_> {
+    fn weigh(self, options: &GateOptions) -> Verdict {
+        let reject = |reason: &str| Gate::Agreement.reject(reason).on(Ground::Standard);
+        if options.strict {
+            if let Some(example) = self.forged {
+                let rejection = reject("it disagrees with the reference on forged private state");
+                return Err(rejection.with_detail(example));
+            }
+            if !self.never_ran.is_empty() {
+                let rejection = reject("it has a branch that never ran");
+                return Err(rejection.with_detail(self.never_ran.join("\n")));
+            }
+        }
+        if self.evidence < options.min_evidence.unwrap_or(Evidence::Tested) {
+            let why = self.uncompared.map(|why| format!(": {why}"));
+            return Err(reject(&format!(
+                "it is only tested{}",
+                why.unwrap_or_default()
+            )));
+        }
+        Ok(())
+    }
+}
