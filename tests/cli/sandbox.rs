@@ -2,6 +2,7 @@
 
 use std::net::TcpListener;
 use std::path::PathBuf;
+use std::process::Command;
 
 use crate::fixture::{Fixture, Ran};
 use crate::lab::{HIGHEST, RUN, with_test};
@@ -66,6 +67,10 @@ impl Machine {
     }
 
     fn run(&self, mode: &str) -> Ran {
+        Ran::of(&mut self.command(mode))
+    }
+
+    fn command(&self, mode: &str) -> Command {
         let flags = "--item highest --allow-write ../found --pass-env PASSED_TOKEN";
         let mut command = self
             .fixture
@@ -80,7 +85,7 @@ impl Machine {
             .env("CARGO_HOME", self.home.join(".cargo"))
             .env("PASSED_TOKEN", "1")
             .env("SOME_SETTING", "planted");
-        Ran::of(&mut command)
+        command
     }
 
     fn found(&self) -> String {
@@ -121,6 +126,69 @@ fn the_same_candidate_reaches_them_all_with_the_sandbox_off() {
     let everything =
         "cargo-token listener loopback passed ran secret temporary variable write write-workspace";
     assert_eq!(machine.found(), everything, "{}", ran.stderr);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn a_system_without_a_sandbox_gets_one_warning_or_with_require_an_error() {
+    let machine = Machine::new();
+    let run = |mode| Ran::of(without_sandbox_calls(&mut machine.command(mode)));
+    run("require")
+        .exits(1)
+        .says("error: this system offers no sandbox");
+    assert_eq!(machine.found(), "");
+
+    let stderr = run("auto").stderr;
+    let warning = "warning: this system offers no sandbox";
+    assert_eq!(stderr.matches(warning).count(), 1, "{stderr}");
+    let found = machine.found();
+    assert!(
+        found.contains("secret") && !found.contains("variable"),
+        "{found}"
+    );
+}
+
+/// Takes two system calls away from the command, as a container's profile does.
+#[cfg(target_os = "linux")]
+fn without_sandbox_calls(command: &mut Command) -> &mut Command {
+    use std::os::unix::process::CommandExt;
+
+    use libc::{BPF_ABS, BPF_JEQ, BPF_JMP, BPF_LD, BPF_RET, BPF_W, c_ulong};
+
+    let step = |code: u32, jt, k| libc::sock_filter {
+        code: code as u16,
+        jt,
+        jf: 0,
+        k,
+    };
+    let mut steps = [
+        step(BPF_LD | BPF_W | BPF_ABS, 0, 0),
+        step(BPF_JMP | BPF_JEQ, 2, libc::SYS_unshare as u32),
+        step(
+            BPF_JMP | BPF_JEQ,
+            1,
+            libc::SYS_landlock_create_ruleset as u32,
+        ),
+        step(BPF_RET, 0, libc::SECCOMP_RET_ALLOW),
+        step(BPF_RET, 0, libc::SECCOMP_RET_ERRNO | libc::ENOSYS as u32),
+    ];
+    let install = move || {
+        let program = libc::sock_fprog {
+            len: steps.len() as u16,
+            filter: steps.as_mut_ptr(),
+        };
+        let [on, unused, filter]: [c_ulong; 3] = [1, 0, libc::SECCOMP_MODE_FILTER.into()];
+        // SAFETY: `program` and its steps outlive the calls.
+        let is_installed = unsafe {
+            libc::prctl(libc::PR_SET_NO_NEW_PRIVS, on, unused, unused, unused) == 0
+                && libc::prctl(libc::PR_SET_SECCOMP, filter, &program) == 0
+        };
+        is_installed
+            .then_some(())
+            .ok_or_else(std::io::Error::last_os_error)
+    };
+    // SAFETY: `install` makes system calls and nothing else.
+    unsafe { command.pre_exec(install) }
 }
 
 #[test]

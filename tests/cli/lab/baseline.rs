@@ -37,22 +37,6 @@ fn an_early_exit_with_success_is_no_pass() {
 }
 
 #[test]
-fn a_flaky_test_is_named() {
-    let fixture = with_test(
-        r#"
-        let marker = std::path::Path::new("target/has-run");
-        let has_run = marker.exists();
-        std::fs::write(marker, "").unwrap();
-        assert!(has_run);
-        "#,
-    );
-    fixture
-        .run(RUN)
-        .exits(0)
-        .says("`only` in demo src/lib.rs is flaky");
-}
-
-#[test]
 fn keys_and_snapshot_overrides_are_withheld_even_without_the_sandbox() {
     let names = [
         "OPENAI_API_KEY",

@@ -2,8 +2,10 @@
 
 mod baseline;
 mod copy;
+mod flakiness;
 mod processes;
 mod scope;
+mod toolchain;
 
 use crate::fixture::Fixture;
 

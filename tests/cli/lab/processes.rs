@@ -115,3 +115,18 @@ fn a_candidate_that_never_returns_costs_only_itself() {
         assert!(gate == "agreement" || gate == "tests", "{name}: {gate}");
     }
 }
+
+/// `#[track_caller]` keeps it from being compared, so it hangs in the tests themselves.
+#[test]
+fn a_candidate_that_hangs_a_test_is_timed_out() {
+    let fixture = with_test("assert_eq!(half(4), 2);");
+    let reference = "#[track_caller]\npub fn half(n: u64) -> u64 { n / 2 }\n#[test]";
+    let waits = "pub fn half(n: u64) -> u64 { let (_sender, receiver) = std::sync::mpsc::channel(); receiver.recv().unwrap_or(n) }";
+    fixture
+        .replace("src/lib.rs", "#[test]", reference)
+        .candidates("other", &format!("{OTHER_HIGHEST}{waits}"));
+    let ran = fixture.run(&format!("{RUN} --timeout 2 --json")).exits(0);
+    assert_eq!(ran.gate("highest"), "accepted");
+    assert_eq!(ran.gate("half"), "tests");
+    ran.says("timed out with it");
+}

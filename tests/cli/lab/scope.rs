@@ -99,3 +99,28 @@ fn doctests_run_unless_they_are_left_out() {
         .exits(1)
         .says("no tests ran");
 }
+
+/// A machine without nextest must be told so.
+#[test]
+fn nextest_judges_the_candidates_and_the_whole_variant() {
+    let fixture = with_test(
+        r#"assert!(std::env::var("NEXTEST").is_ok());
+        assert_eq!(lowest(&[2, 7]), 2);"#,
+    );
+    // It is not compared, so only a test can find the fault.
+    let lowest =
+        "#[track_caller]\npub fn lowest(terms: &[u64]) -> u64 { terms[0].min(terms[1]) }\n#[test]";
+    let wrong = "pub fn lowest(terms: &[u64]) -> u64 { terms.iter().sum() }";
+    fixture
+        .replace("src/lib.rs", "#[test]", lowest)
+        .candidates("other", &format!("{OTHER_HIGHEST}{wrong}"));
+    let ran = fixture.run(&format!("{RUN} --nextest --json"));
+    if fixture.cargo("nextest --version").code != Some(0) {
+        ran.exits(1).says("cargo install --locked cargo-nextest");
+        return;
+    }
+    let ran = ran.exits(0);
+    assert_eq!(ran.candidate("highest")["evidence"], "compared");
+    assert_eq!(ran.gate("highest"), "accepted");
+    assert_eq!(ran.gate("lowest"), "tests");
+}
