@@ -23,7 +23,7 @@ const HIDDEN_BUT_NEEDED: [&str; 5] = [
 ];
 const BACKUP_ENDINGS: [&str; 7] = [".bak", ".bk", ".diff", ".orig", ".patch", ".rej", "~"];
 
-pub struct Copy {
+pub struct WorkspaceCopy {
     files: BTreeMap<Utf8PathBuf, Content>,
     editions: BTreeMap<Utf8PathBuf, Edition>,
 }
@@ -35,7 +35,7 @@ enum Content {
     Link(Utf8PathBuf),
 }
 
-impl Copy {
+impl WorkspaceCopy {
     pub fn read(workspace: &Workspace) -> Result<Self> {
         let mut files = BTreeMap::new();
         let is_wanted = |entry: &DirEntry| entry.depth() == 0 || !is_left_out(workspace, entry);

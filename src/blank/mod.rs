@@ -10,14 +10,15 @@ use anyhow::{Result, bail};
 use camino::Utf8Path;
 use ra_ap_syntax::ast::{self, AstNode};
 
-use self::copy::Copy;
+use self::copy::WorkspaceCopy;
 use self::evaluated::Evaluated;
 use crate::items::Item;
 use crate::layout::Tree;
 use crate::problem::Problem;
 use crate::sources::folder::declaration;
+use crate::syntax::{self, text};
+use crate::ui;
 use crate::workspace::Workspace;
-use crate::{syntax, ui};
 
 const BRIEF_FILE: &str = "DIVERSIFY-BRIEF.md";
 const BRIEF: &str = include_str!("../../templates/brief.md");
@@ -43,7 +44,7 @@ impl<'a> Blank<'a> {
         if dir.exists() && !dir.read_dir().is_ok_and(|mut it| it.next().is_none()) {
             bail!(Problem::new(format!("{dir} is not an empty folder")).help("name a new folder"));
         }
-        let mut copy = Copy::read(workspace)?;
+        let mut copy = WorkspaceCopy::read(workspace)?;
         let items: Vec<_> = wanted
             .iter()
             .flat_map(|(_, items)| items)
@@ -66,7 +67,7 @@ impl<'a> Blank<'a> {
         tree: &Tree,
         items: &[&'a Item],
         evaluated: &Evaluated,
-        copy: &mut Copy,
+        copy: &mut WorkspaceCopy,
     ) {
         let edition = tree.inventory.edition;
         let mut texts = BTreeMap::new();
@@ -105,7 +106,7 @@ impl<'a> Blank<'a> {
     }
 
     /// A second copy of the sources, as in a folder of candidates, would show what we just hid.
-    fn warn_of_leaks(&self, copy: &Copy) {
+    fn warn_of_leaks(&self, copy: &WorkspaceCopy) {
         let telling = self
             .hidden
             .iter()
@@ -148,13 +149,12 @@ impl<'a> Blank<'a> {
 
 /// `lines` in braces, indented like the line of `text` that holds `offset`.
 fn block(lines: &str, text: &str, offset: usize) -> String {
-    let line = text[..offset].rsplit('\n').next().unwrap_or_default();
-    let margin = &line[..line.len() - line.trim_start().len()];
+    let margin = text::indentation(text, offset);
     let lines: String = lines
         .lines()
         .map(|it| format!("{margin}    {it}\n"))
         .collect();
-    format!("{{\n{lines}{margin}}}").replace('\n', newline(text))
+    format!("{{\n{lines}{margin}}}").replace('\n', text::newline(text))
 }
 
 /// After the crate's own attributes, so that it overrides them.
@@ -164,11 +164,7 @@ fn allow_unused(text: &mut String, root: &ast::SourceFile) {
         .children()
         .find(|it| ast::Item::can_cast(it.kind()));
     if let Some(first) = first {
-        let line = format!("{ALLOWANCE}\n\n").replace('\n', newline(text));
+        let line = format!("{ALLOWANCE}\n\n").replace('\n', text::newline(text));
         text.insert_str(first.text_range().start().into(), &line);
     }
-}
-
-fn newline(text: &str) -> &'static str {
-    if text.contains("\r\n") { "\r\n" } else { "\n" }
 }

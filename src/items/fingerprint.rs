@@ -4,7 +4,6 @@ use ra_ap_syntax::ast::{self, AstNode};
 use ra_ap_syntax::{SyntaxKind, SyntaxNode};
 
 use super::attributes;
-use super::function::start_after_attributes;
 use crate::digest::Digest;
 use crate::syntax;
 use crate::workspace::Edition;
@@ -29,7 +28,7 @@ pub(super) fn within(block: &str, function: &ast::Fn, edition: Edition) -> Diges
 
 /// The canonical text of the header and the significant attributes of an `impl` or `trait`.
 pub(super) fn block(node: &SyntaxNode, edition: Edition) -> String {
-    let start = start_after_attributes(node, SyntaxKind::VISIBILITY);
+    let start = syntax::start_after_visibility(node);
     let header: String = (node.children_with_tokens())
         .skip_while(|part| syntax::bytes(part.text_range()).start < start)
         .take_while(|part| part.kind() != SyntaxKind::ASSOC_ITEM_LIST)

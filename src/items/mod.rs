@@ -8,9 +8,12 @@ mod function;
 pub mod location;
 mod macros;
 pub mod naming;
+mod path;
 #[cfg(test)]
-mod sample;
+pub mod sample;
 mod scan;
+#[cfg(test)]
+mod tests;
 mod walk;
 
 use std::collections::{BTreeMap, HashMap};
@@ -18,10 +21,11 @@ use std::fmt;
 use std::ops::Range;
 
 use anyhow::Result;
-use camino::Utf8PathBuf;
+use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
 pub use function::Function;
+pub use path::ItemPath;
 
 use crate::digest::Digest;
 use crate::workspace::{Edition, FeatureSelection, Package, Workspace};
@@ -133,7 +137,7 @@ impl Inventory {
         workspace: &Workspace,
         package: &Package,
         features: &FeatureSelection,
-        strip: fn(&str, Edition) -> Reference,
+        strip: fn(&str) -> Reference,
     ) -> Result<Self> {
         let configuration = cfg::Configuration {
             workspace,
@@ -144,6 +148,16 @@ impl Inventory {
 
     pub fn item(&self, id: &ItemId) -> Option<&Item> {
         self.items.get(*self.positions.get(id)?)
+    }
+
+    pub fn items_in(&self, file: &Utf8Path) -> &[Item] {
+        let start = self
+            .items
+            .partition_point(|item| item.file.as_path() < file);
+        let end = self
+            .items
+            .partition_point(|item| item.file.as_path() <= file);
+        &self.items[start..end]
     }
 }
 
@@ -180,6 +194,3 @@ impl fmt::Display for ItemId {
         f.pad(&self.0)
     }
 }
-
-#[cfg(test)]
-pub mod tests;

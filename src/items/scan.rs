@@ -7,7 +7,6 @@ use ra_ap_syntax::{SyntaxKind, SyntaxNode};
 
 use super::attributes::{self, Standing};
 use super::code_lines::CodeLines;
-use super::function::start_after_attributes;
 use super::location::{self, Location};
 use super::macros::{self, Scope};
 use super::walk::{self, Found, MOST_MODULE_LEVELS, Walk};
@@ -152,7 +151,7 @@ impl Scan<'_, '_> {
             return;
         };
         let edition = self.walk.package.edition;
-        let start = start_after_attributes(node, SyntaxKind::ATTR);
+        let start = syntax::start_after_attributes(node);
         let header =
             self.reference.text[start..list.syntax().text_range().start().into()].trim_end();
         let holder = Holder {
@@ -193,7 +192,7 @@ impl Scan<'_, '_> {
             standing.skip(invalid.message);
         }
         let range = syntax::bytes(node.text_range());
-        let function_start = start_after_attributes(node, SyntaxKind::VISIBILITY);
+        let function_start = syntax::start_after_visibility(node);
         if !self.reference.text[function_start..].starts_with(function.text()) {
             standing.skip("it declares a trait in a file with unnamed parameters");
         }
@@ -294,7 +293,7 @@ impl Scan<'_, '_> {
 
     /// On disk, after its docs and attributes.
     fn line(&self, node: &SyntaxNode) -> usize {
-        let start = start_after_attributes(node, SyntaxKind::VISIBILITY);
+        let start = syntax::start_after_visibility(node);
         self.reference.line_on_disk(self.code.lines.number(start))
     }
 }

@@ -1,21 +1,5 @@
-use camino::Utf8Path;
-
-use super::*;
-
-/// The workspace, whose files are gone, and the inventory of a library with this `src/lib.rs`.
-pub fn library(source: &str) -> (Workspace, Inventory) {
-    let temp = tempfile::tempdir().unwrap();
-    let root = Utf8Path::from_path(temp.path()).unwrap();
-    let manifest = "[package]\nname = \"demo\"\nedition = \"2024\"\n[workspace]\n";
-    fs_err::create_dir(root.join("src")).unwrap();
-    fs_err::write(root.join("Cargo.toml"), manifest).unwrap();
-    fs_err::write(root.join("src/lib.rs"), source).unwrap();
-    let workspace = Workspace::load(Some(&root.join("Cargo.toml"))).unwrap();
-    let package = &workspace.members[0];
-    let features = FeatureSelection::default();
-    let inventory = Inventory::read(&workspace, package, &features, crate::layout::strip);
-    (workspace, inventory.unwrap())
-}
+use super::Reference;
+use super::sample::library;
 
 #[test]
 fn a_fingerprint_covers_the_header_and_the_attributes_that_matter() {

@@ -15,7 +15,7 @@ use super::scan::{Module, Scan};
 use super::{Inventory, Item, Reference, SourceFile, Unread, naming};
 use crate::problem::{Exit, Problem};
 use crate::syntax::{self, nesting::Limits};
-use crate::workspace::{CrateRoot, Edition, Package};
+use crate::workspace::{CrateRoot, Package};
 
 /// How many modules may lie one inside another.
 pub const MOST_MODULE_LEVELS: usize = 256;
@@ -23,13 +23,13 @@ pub const MOST_MODULE_LEVELS: usize = 256;
 pub struct Walk<'a> {
     pub package: &'a Package,
     pub configuration: Configuration<'a>,
-    strip: fn(&str, Edition) -> Reference,
+    strip: fn(&str) -> Reference,
     pub macros: Macros,
     pub scopes: Vec<Scope>,
     pub found: Vec<Found>,
     pub unread: Vec<Unread>,
     /// The lines of files that `include!` brings in.
-    pub included: BTreeMap<Utf8PathBuf, usize>,
+    included: BTreeMap<Utf8PathBuf, usize>,
     files: BTreeMap<Utf8PathBuf, SourceFile>,
     /// By real path: the file's name, and the macros that it leaves in scope.
     visited: HashMap<Utf8PathBuf, (Utf8PathBuf, Scope)>,
@@ -53,7 +53,7 @@ impl<'a> Walk<'a> {
     pub fn run(
         package: &'a Package,
         configuration: Configuration<'a>,
-        strip: fn(&str, Edition) -> Reference,
+        strip: fn(&str) -> Reference,
     ) -> Result<Inventory> {
         let mut walk = Self {
             package,
@@ -158,7 +158,7 @@ impl<'a> Walk<'a> {
         }
     }
 
-    pub fn absolute(&self, file: &Utf8Path) -> Utf8PathBuf {
+    fn absolute(&self, file: &Utf8Path) -> Utf8PathBuf {
         self.configuration.workspace.root.join(file)
     }
 
@@ -203,7 +203,7 @@ impl<'a> Walk<'a> {
     /// Also tells whether the whole file is within the limits for one function.
     fn parse(&self, file: &Utf8Path) -> Result<(Reference, ast::SourceFile, bool), Problem> {
         let edition = self.package.edition;
-        let reference = (self.strip)(&self.read(file)?, edition);
+        let reference = (self.strip)(&self.read(file)?);
         let (parsed, is_shallow) =
             match syntax::parse_within(&reference.text, edition, Limits::FUNCTION) {
                 Err(invalid) if invalid.past_limits => {

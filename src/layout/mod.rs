@@ -1,33 +1,17 @@
 //! What we write into the user's crate, and reading it back.
 //!
+//! `read` turns the disk into a plan, `render` turns a plan into files, and `write` puts those on
+//! the disk. `format` says how each thing is spelled, and `features` which manifests declare what.
+//!
 //! One comparison serves both ways: `render` mends what differs between the disk and a plan, and
 //! `read` reports what differs between the disk and the plan that it found as defects.
 
-mod addition;
-mod blame;
-mod compose;
-mod defects;
-mod disk;
 mod features;
-mod footprint;
-mod frame;
-mod journal;
-mod lock;
-mod manifest;
-mod mirror;
-mod outline;
-mod pairing;
+mod format;
 mod read;
-mod rebase;
-mod removal;
-mod rename;
 mod render;
-mod rustfmt;
-mod source_file;
 #[cfg(test)]
 mod tests;
-mod text;
-mod variant_file;
 mod write;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -35,16 +19,21 @@ use std::collections::{BTreeMap, BTreeSet};
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
-pub use self::blame::Blame;
-pub use self::journal::exclude_other_runs;
-pub use self::removal::{Removal, reference_tree};
+pub use self::format::addition::strip;
+use self::format::mirror;
+use self::read::body::Installed;
+use self::read::disk::{Disk, Place};
+pub use self::render::blame::Blame;
+use self::render::blame::Landmarks;
+use self::render::rustfmt::Rustfmt;
+pub use self::write::{Removal, exclude_other_runs, reference_tree};
 use crate::digest::Digest;
 use crate::gates::probe::Evidence;
-use crate::items::{Function, Inventory, ItemId, Reference};
+use crate::items::{Function, Inventory, ItemId};
 use crate::problem::Problem;
 use crate::sources::Author;
 use crate::variant::Variant;
-use crate::workspace::{Changes, Edition, Package, Workspace};
+use crate::workspace::{Changes, Package, Workspace};
 
 /// A package as it is on disk: its reference and its variants.
 #[derive(Debug)]
@@ -56,13 +45,13 @@ pub struct Tree<'a> {
     pub plan: Plan,
     /// The bodies of `plan` that are not as the lock recorded them.
     pub drift: BTreeMap<Slot, Drift>,
-    /// Missing and orphaned bodies and lost cfg lines, none of which `plan` holds but the last.
+    /// What is damaged on disk. `plan` holds no missing or orphaned body.
     pub defects: Vec<Defect>,
-    disk: disk::Disk,
-    installed: BTreeMap<Slot, read::Installed>,
+    disk: Disk,
+    installed: BTreeMap<Slot, Installed>,
     /// The functions on disk that are ours to drop: all but the user's helpers and edited orphans.
-    accounted: BTreeSet<pairing::Place>,
-    rustfmt: rustfmt::Rustfmt,
+    accounted: BTreeSet<Place>,
+    rustfmt: Rustfmt,
 }
 
 /// One item in one variant.
@@ -149,7 +138,7 @@ pub struct Rendered {
     /// manifests, those that forward features too. Staged over the reference tree it builds.
     pub files: Changes,
     variants: BTreeSet<Variant>,
-    landmarks: blame::Landmarks,
+    landmarks: Landmarks,
 }
 
 impl Slot {
@@ -195,13 +184,4 @@ impl Tree<'_> {
     fn may_edit(&self, file: &Utf8Path) -> bool {
         mirror::is_inside(self.package, file)
     }
-
-    fn is_accounted_for(&self, place: &pairing::Place) -> bool {
-        self.accounted.contains(place)
-    }
-}
-
-/// Takes our additions out of a source file, which need not parse.
-pub fn strip(text: &str, _edition: Edition) -> Reference {
-    addition::strip(text)
 }

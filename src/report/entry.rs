@@ -74,10 +74,7 @@ pub struct Replacement<'a> {
 impl<'a> Entry<'a> {
     pub fn of(tree: &'a Tree, item: &'a Item) -> Self {
         let version = |variant: &Variant| {
-            let slot = Slot {
-                item: item.id.clone(),
-                variant: *variant,
-            };
+            let slot = Slot::new(&item.id, *variant);
             let body = tree.plan.bodies.get(&slot);
             let version = Version {
                 state: state(tree, &slot),

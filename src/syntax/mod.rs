@@ -4,6 +4,7 @@ mod canonical;
 mod lines;
 mod literal;
 pub mod nesting;
+pub mod text;
 
 use std::fmt;
 use std::ops::Range;
@@ -41,25 +42,6 @@ pub fn parse_within(text: &str, edition: Edition, limits: Limits) -> Result<Sour
     })
 }
 
-fn parse_strictly(text: &str, edition: Edition) -> Result<SourceFile, Invalid> {
-    let parsed = SourceFile::parse(text, edition);
-    let first_error = |text: &str, errors: Vec<ra_ap_syntax::SyntaxError>| {
-        let error = errors.iter().min_by_key(|error| error.range().start())?;
-        Some(Invalid {
-            line: Lines::of(text).number(error.range().start().into()),
-            message: error.to_string(),
-            past_limits: false,
-        })
-    };
-    let mut error = first_error(text, parsed.errors());
-    if error.is_some() && text.contains("\r\n") {
-        // Unlike rustc, the parser takes a CRLF inside a string for a bare carriage return.
-        let text = text.replace("\r\n", "\n");
-        error = first_error(&text, SourceFile::parse(&text, edition).errors());
-    }
-    error.map_or_else(|| Ok(parsed.tree()), Err)
-}
-
 /// The tokens of any text, without whitespace and comments. Each punctuation mark is one token.
 pub fn lex(text: &str, edition: Edition) -> impl Iterator<Item = (SyntaxKind, Range<usize>)> {
     let lexed = LexedStr::new(edition, text);
@@ -92,6 +74,21 @@ pub fn push_token(text: &mut String, token: &str) {
     text.push_str(token);
 }
 
+/// Where `node` starts once its comments and attributes are left out.
+pub fn start_after_attributes(node: &SyntaxNode) -> usize {
+    start_after(node, &[SyntaxKind::ATTR])
+}
+
+/// Where `node` starts once its comments, attributes and visibility are left out.
+pub fn start_after_visibility(node: &SyntaxNode) -> usize {
+    start_after(node, &[SyntaxKind::ATTR, SyntaxKind::VISIBILITY])
+}
+
+/// Without the comments before it, which the parser counts as part of an item.
+pub fn code_range(node: &SyntaxNode) -> Range<usize> {
+    start_after(node, &[])..node.text_range().end().into()
+}
+
 pub fn bytes(range: TextRange) -> Range<usize> {
     range.start().into()..range.end().into()
 }
@@ -99,6 +96,31 @@ pub fn bytes(range: TextRange) -> Range<usize> {
 /// `type` for `r#type`.
 pub fn unraw(name: &str) -> &str {
     name.strip_prefix("r#").unwrap_or(name)
+}
+
+fn parse_strictly(text: &str, edition: Edition) -> Result<SourceFile, Invalid> {
+    let parsed = SourceFile::parse(text, edition);
+    let first_error = |text: &str, errors: Vec<ra_ap_syntax::SyntaxError>| {
+        let error = errors.iter().min_by_key(|error| error.range().start())?;
+        Some(Invalid {
+            line: Lines::of(text).number(error.range().start().into()),
+            message: error.to_string(),
+            past_limits: false,
+        })
+    };
+    let mut error = first_error(text, parsed.errors());
+    if error.is_some() && text.contains("\r\n") {
+        // Unlike rustc, the parser takes a CRLF inside a string for a bare carriage return.
+        let text = text.replace("\r\n", "\n");
+        error = first_error(&text, SourceFile::parse(&text, edition).errors());
+    }
+    error.map_or_else(|| Ok(parsed.tree()), Err)
+}
+
+fn start_after(node: &SyntaxNode, prefixes: &[SyntaxKind]) -> usize {
+    let mut parts = node.children_with_tokens();
+    let first = parts.find(|it| !it.kind().is_trivia() && !prefixes.contains(&it.kind()));
+    bytes(first.map_or(node.text_range(), |it| it.text_range())).start
 }
 
 /// Blanks a byte order mark, and the shebang that the lexer would then miss.

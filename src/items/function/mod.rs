@@ -1,7 +1,7 @@
 //! The text of one function.
 
+use ra_ap_syntax::SourceFile;
 use ra_ap_syntax::ast::{self, AstNode};
-use ra_ap_syntax::{SourceFile, SyntaxKind};
 use serde::{Deserialize, Serialize};
 
 use crate::digest::Digest;
@@ -33,7 +33,7 @@ impl Function {
     pub fn of(function: &ast::Fn) -> Option<Self> {
         let body = syntax::bytes(function.body()?.syntax().text_range());
         let node = syntax::bytes(function.syntax().text_range());
-        let start = start_after_attributes(function.syntax(), SyntaxKind::VISIBILITY);
+        let start = syntax::start_after_visibility(function.syntax());
         let mut text = function.syntax().to_string();
         text.truncate(body.end - node.start);
         Some(Self {
@@ -77,16 +77,6 @@ impl Function {
     pub fn fingerprint(&self, edition: Edition) -> Digest {
         Digest::of([syntax::canonical_function(&self.syntax(edition), edition)])
     }
-}
-
-/// Where `node` starts once its comments, its attributes and a child of kind `also` are left out.
-pub(super) fn start_after_attributes(node: &ra_ap_syntax::SyntaxNode, also: SyntaxKind) -> usize {
-    let is_prefix = |kind: SyntaxKind| kind.is_trivia() || kind == SyntaxKind::ATTR || kind == also;
-    let first = node.children_with_tokens().find(|it| !is_prefix(it.kind()));
-    first
-        .map_or(node.text_range(), |it| it.text_range())
-        .start()
-        .into()
 }
 
 #[cfg(test)]

@@ -2,7 +2,7 @@
 
 use super::drift::{LOG, sample};
 use super::*;
-use crate::layout::addition;
+use crate::layout::format::addition;
 
 const A: &str = "src/variant_a/log.rs";
 

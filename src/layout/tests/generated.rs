@@ -5,8 +5,8 @@ use proptest::sample::select;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
-use crate::layout::lock::Lock;
-use crate::layout::manifest::{self, Feature};
+use crate::layout::format::lock::Lock;
+use crate::layout::format::manifest::{self, Feature};
 use crate::layout::{Removal, strip};
 
 /// `@` stands for a number of its own, and `~` for any space between two tokens.
@@ -203,7 +203,7 @@ proptest! {
         }
         for (file, text) in &printer.files {
             let on_disk = sample.read(file.as_str());
-            let reference = strip(&on_disk, workspace.members[0].edition);
+            let reference = strip(&on_disk);
             prop_assert_eq!(on_disk.lines().count() - reference.inserted_lines.len(), text.lines().count());
             prop_assert!(style.newline == "\n" || !text.contains('\n') || !on_disk.replace("\r\n", "").contains('\n'));
         }

@@ -155,13 +155,7 @@ fn copies(tree: &Tree, variants: usize) -> Plan {
                 forged: false,
                 idle: None,
             };
-            plan.bodies.insert(
-                Slot {
-                    item: item.id.clone(),
-                    variant,
-                },
-                body,
-            );
+            plan.bodies.insert(Slot::new(&item.id, variant), body);
         }
     }
     plan

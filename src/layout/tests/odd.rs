@@ -248,9 +248,8 @@ fn our_lines_are_found_after_any_rustfmt_and_in_broken_files() {
         "const S: &str = \"stray;\n",
         "<<<<<<< HEAD\n",
     ] {
-        let edition = crate::workspace::Edition::Edition2024;
         assert_eq!(
-            strip(&format!("{broken}{written}"), edition).text,
+            strip(&format!("{broken}{written}")).text,
             format!("{broken}{LIBRARY}")
         );
     }

@@ -92,10 +92,7 @@ pub fn counted<'a>(
     variant: Variant,
     origins: &[Origin],
 ) -> Option<&'a Body> {
-    let slot = Slot {
-        item: item.id.clone(),
-        variant,
-    };
+    let slot = Slot::new(&item.id, variant);
     plan.bodies.get(&slot).filter(|body| {
         body.reference == item.fingerprint
             && body.idle.is_none()

@@ -32,20 +32,14 @@ fn planned(inventory: &Inventory, change: impl Fn(&mut Body)) -> Plan {
             change(&mut body);
         }
         plan.variants.insert(variant);
-        plan.bodies.insert(
-            Slot {
-                item: item.id.clone(),
-                variant,
-            },
-            body,
-        );
+        plan.bodies.insert(Slot::new(&item.id, variant), body);
     }
     plan
 }
 
 #[test]
 fn only_a_current_body_with_its_own_logic_protects() {
-    let (_, inventory) = crate::items::tests::library(SOURCE);
+    let inventory = Inventory::of_library(SOURCE, 2024);
     let check = |change: &dyn Fn(&mut Body), origins: &[Origin], expected: (f64, f64)| {
         let plan = planned(&inventory, change);
         let share = shares("demo", &inventory, &plan, origins)[0].share;
@@ -71,7 +65,7 @@ fn only_a_current_body_with_its_own_logic_protects() {
 
 #[test]
 fn builds_are_dealt_in_turn_and_too_few_are_named() {
-    let (_, inventory) = crate::items::tests::library(SOURCE);
+    let inventory = Inventory::of_library(SOURCE, 2024);
     let plan = planned(&inventory, |_| {});
     for (replicas, faults, share) in [(4, 1, 0.4), (5, 1, 0.0), (7, 2, 0.4), (9, 2, 0.0)] {
         let cluster = Cluster {
@@ -90,7 +84,7 @@ fn builds_are_dealt_in_turn_and_too_few_are_named() {
 
 #[test]
 fn a_share_is_shown_with_its_weight_and_its_parts() {
-    let (_, inventory) = crate::items::tests::library(SOURCE);
+    let inventory = Inventory::of_library(SOURCE, 2024);
     let plan = planned(&inventory, |_| {});
     let all = shares("demo", &inventory, &plan, &[]);
     let body = &plan.bodies.values().next().unwrap().function;

@@ -83,7 +83,7 @@ fn candidates<'a>(
         )));
     }
     let text = std::fs::read_to_string(path).map_err(|error| unusable(&error))?;
-    let stripped = layout::strip(&text, edition);
+    let stripped = layout::strip(&text);
     let file = syntax::parse(&stripped.text, edition).map_err(|invalid| {
         unusable(&invalid.message).at(path, stripped.line_on_disk(invalid.line))
     })?;

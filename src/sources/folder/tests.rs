@@ -1,5 +1,5 @@
 use super::*;
-use crate::items::tests::library;
+use crate::items::sample::library;
 use crate::sources::{Author, Origin};
 
 /// The proposals of a folder `team` with these files: each item's name, its code and its author.

@@ -1,0 +1,224 @@
+//! Our entries in a manifest's `[features]`. Edits go by span, so every other byte stays.
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use toml_edit::{Document, Item, TomlError, Value};
+
+use crate::syntax::text;
+use crate::variant::{REFERENCE_FEATURE, Variant};
+
+/// Above a `[features]` header that the manifest did not have.
+const ADDED: &str = "# Added by `cargo diversify`.";
+/// After a feature that outlived its variant, which a later run may use again.
+const KEPT: &str = " # kept by `cargo diversify`";
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Feature {
+    pub enables: Vec<String>,
+    pub kept: bool,
+}
+
+/// `variant_a` to `variant_h`, then `reference`.
+pub fn our_names() -> impl Iterator<Item = String> {
+    let variants = Variant::all().map(String::from);
+    variants.chain([REFERENCE_FEATURE.to_owned()])
+}
+
+/// The features that have one of our names, whoever wrote them.
+pub fn features(manifest: &str) -> Result<BTreeMap<String, Feature>, TomlError> {
+    let entries = Table::parse(manifest)?.entries.into_iter();
+    let named = entries.filter(|entry| rank(&entry.name).is_some());
+    Ok(named.map(|entry| (entry.name, entry.feature)).collect())
+}
+
+/// The line of a feature, or else of the table.
+pub fn line(manifest: &str, name: &str) -> usize {
+    let offset = Table::parse(manifest).ok().and_then(|table| {
+        let entry = table.entries.iter().find(|entry| entry.name == name);
+        Some(entry.or(table.entries.first())?.range.start)
+    });
+    text::line_number(manifest, offset.unwrap_or(0))
+}
+
+/// Adds, changes or removes one feature. Removing it undoes adding it, byte for byte.
+pub fn set(manifest: &str, name: &str, feature: Option<&Feature>) -> Result<String, TomlError> {
+    let table = Table::parse(manifest)?;
+    let entry = table.entries.iter().find(|entry| entry.name == name);
+    Ok(match (entry, feature) {
+        (None, None) => manifest.to_owned(),
+        (None, Some(feature)) => set(&table.add(name), name, Some(feature))?,
+        (Some(entry), None) => table.remove(entry),
+        (Some(entry), Some(feature)) => table.change(entry, feature),
+    })
+}
+
+struct Table<'m> {
+    manifest: &'m str,
+    style: Style,
+    entries: Vec<Entry>,
+}
+
+enum Style {
+    Absent,
+    Header(Range<usize>),
+    Dotted,
+    /// With the offset of its opening brace.
+    Inline(usize),
+}
+
+struct Entry {
+    name: String,
+    feature: Feature,
+    range: Range<usize>,
+    value: Range<usize>,
+}
+
+impl<'m> Table<'m> {
+    fn parse(manifest: &'m str) -> Result<Self, TomlError> {
+        let document = Document::parse(manifest)?;
+        let features = document.get("features");
+        let span = features.and_then(Item::span).unwrap_or_default();
+        let style = match features {
+            Some(Item::Table(table)) if table.is_dotted() => Style::Dotted,
+            Some(Item::Table(_)) => {
+                let length = manifest[span.start..].find(']').map_or(0, |end| end + 1);
+                Style::Header(span.start..span.start + length)
+            }
+            Some(Item::Value(Value::InlineTable(_))) => Style::Inline(span.start),
+            _ => Style::Absent,
+        };
+        let table = features.and_then(Item::as_table_like);
+        let entries = table.iter().flat_map(|table| {
+            table.iter().filter_map(|(name, item)| {
+                let (key, value) = (table.key(name)?.span()?, item.span()?);
+                let enables = item.as_array()?.iter().filter_map(Value::as_str);
+                Some(Entry {
+                    name: name.to_owned(),
+                    feature: Feature {
+                        enables: enables.map(str::to_owned).collect(),
+                        kept: manifest[value.end..].starts_with(KEPT),
+                    },
+                    range: key.start..value.end,
+                    value,
+                })
+            })
+        });
+        Ok(Self {
+            manifest,
+            style,
+            entries: entries.collect(),
+        })
+    }
+
+    fn add(&self, name: &str) -> String {
+        let entry = format!("{name} = []");
+        // After the user's own features, and in order among ours.
+        let mut before = self.entries.iter().filter(|it| rank(&it.name) < rank(name));
+        let previous = before.next_back().map(|entry| entry.range.end);
+        match &self.style {
+            Style::Absent => {
+                let last = self.manifest.len().saturating_sub(1);
+                let last = self.manifest.floor_char_boundary(last);
+                self.insert_line(last, &format!("\n{ADDED}\n[features]\n{entry}"))
+            }
+            Style::Header(header) => self.insert_line(previous.unwrap_or(header.end), &entry),
+            Style::Dotted => {
+                let last = self.entries.last().map_or(0, |entry| entry.range.end);
+                self.insert_line(previous.unwrap_or(last), &format!("features.{entry}"))
+            }
+            Style::Inline(open) => {
+                let comma = if self.entries.is_empty() { "" } else { "," };
+                self.replace(open + 1..open + 1, &format!(" {entry}{comma}"))
+            }
+        }
+    }
+
+    fn change(&self, entry: &Entry, feature: &Feature) -> String {
+        let mut value = match entry.feature.enables == feature.enables {
+            true => self.manifest[entry.value.clone()].to_owned(),
+            false => Value::from_iter(&feature.enables).to_string(),
+        };
+        if feature.kept && !matches!(self.style, Style::Inline(_)) {
+            value += KEPT;
+        }
+        self.replace(entry.value.start..entry.end(), &value)
+    }
+
+    fn remove(&self, entry: &Entry) -> String {
+        let manifest = self.manifest;
+        if let Style::Inline(_) = self.style {
+            let (before, after) = (&manifest[..entry.range.start], &manifest[entry.range.end..]);
+            let before = before.strip_suffix(' ').unwrap_or(before);
+            return match after.trim_start_matches(' ').strip_prefix(',') {
+                Some(after) => format!("{before}{after}"),
+                None => format!("{}{after}", before.strip_suffix(',').unwrap_or(before)),
+            };
+        }
+        let start = text::line_start(manifest, entry.range.start);
+        let end = text::next_line(manifest, entry.end()).unwrap_or(manifest.len());
+        let comment = manifest[entry.end()..end].trim_start_matches([' ', '\t']);
+        let manifest = match comment.starts_with('#') {
+            true => self.replace(start..end, comment),
+            false => without_lines(manifest, start..end),
+        };
+        let others = self.entries.iter().filter(|other| other.name != entry.name);
+        match &self.style {
+            Style::Header(header) if others.clone().all(|other| rank(&other.name).is_none()) => {
+                without_added_header(&manifest, header, others.count() == 0)
+            }
+            _ => manifest,
+        }
+    }
+
+    /// After the line that holds `offset`. A file without a final newline stays so.
+    fn insert_line(&self, offset: usize, line: &str) -> String {
+        let (at, line) = match text::next_line(self.manifest, offset) {
+            Some(next) => (next, format!("{line}\n")),
+            None => (self.manifest.len(), format!("\n{line}")),
+        };
+        self.replace(
+            at..at,
+            &text::with_newline(&line, text::newline(self.manifest)),
+        )
+    }
+
+    fn replace(&self, range: Range<usize>, with: &str) -> String {
+        text::splice(self.manifest, vec![(range, with.to_owned())])
+    }
+}
+
+impl Entry {
+    fn end(&self) -> usize {
+        self.range.end + if self.feature.kept { KEPT.len() } else { 0 }
+    }
+}
+
+/// A header that we added goes with our last feature, unless the user has features under it now.
+fn without_added_header(manifest: &str, header: &Range<usize>, is_empty: bool) -> String {
+    let above = |offset: usize| text::line_start(manifest, offset.saturating_sub(1));
+    let header_line = text::line_start(manifest, header.start);
+    let marker = above(header_line);
+    if manifest.get(marker..header_line).map(str::trim) != Some(ADDED) {
+        return manifest.to_owned();
+    }
+    if !is_empty {
+        return without_lines(manifest, marker..header_line);
+    }
+    let blank = Some(above(marker)).filter(|blank| manifest[*blank..marker].trim().is_empty());
+    let end = text::next_line(manifest, header.end).unwrap_or(manifest.len());
+    without_lines(manifest, blank.unwrap_or(marker)..end)
+}
+
+fn without_lines(manifest: &str, lines: Range<usize>) -> String {
+    let (before, after) = (&manifest[..lines.start], &manifest[lines.end..]);
+    if manifest[lines].ends_with('\n') {
+        return format!("{before}{after}");
+    }
+    let before = before.strip_suffix('\n').unwrap_or(before);
+    before.strip_suffix('\r').unwrap_or(before).to_owned()
+}
+
+fn rank(name: &str) -> Option<usize> {
+    our_names().position(|ours| ours == name)
+}

@@ -1,0 +1,81 @@
+//! Where the variant files are: each variant's folder mirrors the sources.
+
+use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
+
+use crate::items::{Inventory, Item};
+use crate::variant::Variant;
+use crate::workspace::{Package, paths};
+
+/// `src/variant_a` for sources under `src`, and `variant_a` for any others.
+pub fn folders(package: &Package, variant: Variant) -> [Utf8PathBuf; 2] {
+    let name = variant.to_string();
+    [package.dir.join("src").join(&name), package.dir.join(&name)]
+}
+
+/// The folder that holds both `source` and the variant folders that mirror it.
+pub fn base(package: &Package, source: &Utf8Path) -> Utf8PathBuf {
+    match package.relative(source).starts_with("src") {
+        true => package.dir.join("src"),
+        false => package.dir.clone(),
+    }
+}
+
+pub fn is_inside(package: &Package, source: &Utf8Path) -> bool {
+    source.strip_prefix(&package.dir).is_ok_and(|rest| {
+        rest.components()
+            .all(|part| matches!(part, Utf8Component::Normal(_)))
+    })
+}
+
+/// The variant file for `item`. That of `mod inner { … }` in `log.rs` is `log.inner.rs`, a name
+/// that no module's file has.
+pub fn home(
+    package: &Package,
+    inventory: &Inventory,
+    item: &Item,
+    variant: Variant,
+) -> Utf8PathBuf {
+    let base = base(package, &item.file);
+    let rest = item.file.strip_prefix(&base).unwrap_or(&item.file);
+    let mut parts: Vec<_> = inline_names(item).map(str::to_owned).collect();
+    if let Some(own) = item.inline_modules.last() {
+        // Modules under different `cfg`s can share a name.
+        let mut earlier: Vec<_> = (inventory.items_in(&item.file).iter())
+            .filter(|other| inline_names(other).eq(inline_names(item)))
+            .filter_map(|other| Some(other.inline_modules.last()?.end).filter(|end| *end < own.end))
+            .collect();
+        earlier.dedup();
+        if !earlier.is_empty() {
+            parts.push((earlier.len() + 1).to_string());
+        }
+    }
+    parts.push("rs".to_owned());
+    let file = match rest.extension() {
+        Some("rs") => rest.with_extension(parts.join(".")),
+        _ => format!("{rest}.{}", parts.join(".")).into(),
+    };
+    base.join(variant.to_string()).join(file)
+}
+
+/// The folder of the source that a variant file mirrors.
+pub fn source_dir(package: &Package, variant_file: &Utf8Path) -> Utf8PathBuf {
+    let base = base(package, variant_file);
+    let rest = variant_file.strip_prefix(&base).unwrap_or(variant_file);
+    let rest: Utf8PathBuf = parent(rest).components().skip(1).collect();
+    base.join(rest)
+}
+
+/// The way from one folder to another, as a prefix for a path in Rust source.
+pub fn way(from: &Utf8Path, to: &Utf8Path) -> String {
+    let way = paths::relative(from, to);
+    way.iter().map(|part| format!("{part}/")).collect()
+}
+
+pub fn parent(file: &Utf8Path) -> &Utf8Path {
+    file.parent().unwrap_or(Utf8Path::new(""))
+}
+
+fn inline_names(item: &Item) -> impl Iterator<Item = &str> {
+    let modules = item.inline_modules.iter();
+    modules.map(|module| module.name.trim_start_matches("r#"))
+}

@@ -1,0 +1,13 @@
+//! Format 1: how each thing that we write is spelled, and how it is recognised again. No I/O.
+
+pub mod addition;
+mod async_trait;
+pub mod attribute;
+pub mod frame;
+mod helper_name;
+pub mod lock;
+pub mod manifest;
+pub mod mirror;
+mod rebase;
+pub mod site;
+pub mod variant_file;

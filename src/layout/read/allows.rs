@@ -1,0 +1,65 @@
+//! The `allow`s among our additions, as a plan holds them.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use camino::Utf8Path;
+
+use super::disk::Inserted;
+use crate::layout::format::addition::{self, Kind};
+use crate::layout::format::site::Site;
+use crate::layout::render::comparison::holder;
+use crate::layout::render::outline::Outline;
+use crate::layout::render::sites_in;
+use crate::layout::render::wanted::standing_lints;
+use crate::layout::{Allow, Target, Tree};
+
+pub fn read(tree: &Tree) -> Result<BTreeSet<Allow>> {
+    let sites = tree.sites(&tree.plan)?;
+    let mut allows = BTreeSet::new();
+    for file in tree.inventory.files.keys() {
+        allows.extend(in_file(tree, file, sites_in(&sites, file))?);
+    }
+    Ok(allows)
+}
+
+fn in_file(tree: &Tree, file: &Utf8Path, sites: &[Site]) -> Result<Vec<Allow>> {
+    let found = tree.disk.additions(file);
+    let has_lints =
+        |it: &Inserted| matches!(it.kind, Kind::Allow | Kind::Module) && it.key.contains("allow (");
+    if !found.iter().any(has_lints) {
+        return Ok(Vec::new());
+    }
+    let outline = Outline::parse(
+        &tree.inventory.files[file].reference.text,
+        tree.inventory.edition,
+    )?;
+    let mut allows = Vec::new();
+    for (index, addition) in found.iter().enumerate().filter(|(_, it)| has_lints(it)) {
+        let target = holder(&outline, found, index).and_then(|holder| match addition.kind {
+            Kind::Module => {
+                let here = |site: &&Site| {
+                    let end = site.item.inline_modules.last().map(|module| module.end + 1);
+                    site.variant == addition.variant && end.unwrap_or(outline.text.len()) == holder
+                };
+                Some(Target::VariantModule(sites.iter().find(here)?.home.clone()))
+            }
+            _ if addition.is_outer_attribute() => Some(Target::Node(holder)),
+            _ => Some(Target::List(holder)),
+        });
+        let standing = match &target {
+            Some(Target::VariantModule(home)) => standing_lints(sites, home),
+            _ => &[],
+        };
+        let lints = addition::allowed_lints(&addition.text).into_iter();
+        for lint in lints.filter(|lint| !standing.contains(&lint.as_str())) {
+            allows.extend(target.clone().map(|target| Allow {
+                variant: addition.variant,
+                file: file.to_owned(),
+                target,
+                lint,
+            }));
+        }
+    }
+    Ok(allows)
+}

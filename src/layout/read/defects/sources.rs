@@ -1,0 +1,98 @@
+//! Additions that a source has lost, and additions that no body needs.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use camino::Utf8Path;
+
+use super::SYNC;
+use crate::layout::format::addition::Kind;
+use crate::layout::format::site::Site;
+use crate::layout::read::disk::Inserted;
+use crate::layout::render::comparison::Comparison;
+use crate::layout::render::wanted::Wanted;
+use crate::layout::{Defect, Slot, Tree};
+use crate::problem::Problem;
+use crate::syntax::text;
+
+pub fn find(tree: &Tree, sites: &[Site]) -> Result<Vec<Defect>> {
+    let mut defects = Vec::new();
+    for (file, comparison) in tree.compare_sources(&tree.plan, sites)? {
+        let missing = comparison.missing.iter();
+        defects.extend(missing.filter_map(|wanted| lost(tree, file, wanted)));
+        let strays = comparison
+            .stray
+            .iter()
+            .filter(|it| !is_replaced(it, &comparison));
+        defects.extend(strays.map(|stray| without_body(tree, file, stray)));
+    }
+    let sources = tree.disk.footprint.sources.keys();
+    for file in sources.filter(|file| !tree.inventory.files.contains_key(*file)) {
+        let strays = tree.disk.additions(file).iter();
+        defects.extend(strays.map(|stray| without_body(tree, file, stray)));
+    }
+    // The line of a body that is reported as missing says nothing new.
+    let reported: BTreeSet<_> = tree
+        .defects
+        .iter()
+        .map(|it| (it.variant, it.item.clone()))
+        .collect();
+    defects.retain(|it| it.item.is_none() || !reported.contains(&(it.variant, it.item.clone())));
+    Ok(defects)
+}
+
+/// `None` for the lines of a renamed item, which is news enough.
+fn lost(tree: &Tree, file: &Utf8Path, wanted: &Wanted) -> Option<Defect> {
+    let variant = wanted.variant;
+    let (subject, line) = match wanted.item.as_ref().and_then(|id| tree.inventory.item(id)) {
+        Some(item) => {
+            let drift = tree.drift.get(&Slot::new(&item.id, variant));
+            if drift.is_some_and(|drift| drift.renamed_from.is_some()) {
+                return None;
+            }
+            (format!("{variant} of `{}`", item.id), item.line)
+        }
+        None => {
+            let reference = &tree.inventory.files[file].reference;
+            let line = text::line_number(&reference.text, wanted.spot.offset.saturating_sub(1));
+            (variant.to_string(), reference.line_on_disk(line))
+        }
+    };
+    let problem = Problem::new(format!("{subject} has lost its {}", wanted.kind.noun()))
+        .at(file, line)
+        .help(format!("{SYNC} to restore it"));
+    Some(Defect {
+        item: wanted.item.clone(),
+        ..Defect::new(variant, problem)
+    })
+}
+
+/// One that another is to replace has been reported as lost, or as renamed.
+fn is_replaced(stray: &Inserted, comparison: &Comparison) -> bool {
+    let is_like = |kind, variant| (kind, variant) == (stray.kind, stray.variant);
+    let leaving = comparison
+        .stray
+        .iter()
+        .filter(|it| is_like(it.kind, it.variant));
+    let coming = comparison
+        .missing
+        .iter()
+        .filter(|it| is_like(it.kind, it.variant));
+    stray.kind != Kind::Switch && leaving.count() <= coming.count()
+}
+
+fn without_body(tree: &Tree, file: &Utf8Path, stray: &Inserted) -> Defect {
+    let mut items = tree.inventory.items_in(file).iter();
+    let item = items.find(|item| stray.kind == Kind::Switch && item.function_start >= stray.offset);
+    let on = item
+        .map(|item| format!(" on `{}`", item.id))
+        .unwrap_or_default();
+    let (noun, variant) = (stray.kind.noun(), stray.variant);
+    let problem = Problem::new(format!("a {noun} of {variant}{on} has no body behind it"))
+        .at(file, stray.line)
+        .help(format!("{SYNC} to take it out"));
+    Defect {
+        item: item.map(|item| item.id.clone()),
+        ..Defect::new(variant, problem)
+    }
+}

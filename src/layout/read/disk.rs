@@ -1,0 +1,128 @@
+//! What a package held when it was read, in the detail that keeping its bytes takes.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use camino::{Utf8Path, Utf8PathBuf};
+
+use super::footprint::{self, Footprint};
+use crate::items::Inventory;
+use crate::layout::format::addition::{self, Kind};
+use crate::layout::format::lock::Lock;
+use crate::layout::format::variant_file::{Entry, VariantFile};
+use crate::layout::format::{manifest, mirror};
+use crate::layout::write::changed_meanwhile;
+use crate::syntax::{Invalid, Lines, text};
+use crate::variant::Variant;
+use crate::workspace::{Package, Workspace};
+
+#[derive(Debug)]
+pub struct Disk {
+    pub footprint: Footprint,
+    /// Empty when the package has none.
+    pub lock: Lock,
+    pub manifest: String,
+    pub variant_files: BTreeMap<Utf8PathBuf, VariantFile>,
+    pub unparsed: BTreeMap<Utf8PathBuf, Invalid>,
+    additions: BTreeMap<Utf8PathBuf, Vec<Inserted>>,
+}
+
+/// A function of a variant file: the file, and its index there.
+pub type Place = (Utf8PathBuf, usize);
+
+/// An addition, placed in the reference.
+#[derive(Debug)]
+pub struct Inserted {
+    pub kind: Kind,
+    pub variant: Variant,
+    pub offset: usize,
+    /// With the space that came with it.
+    pub text: String,
+    /// Its canonical text.
+    pub key: String,
+    pub line: usize,
+}
+
+impl Disk {
+    pub fn read(workspace: &Workspace, package: &Package, inventory: &Inventory) -> Result<Self> {
+        let mut footprint = Footprint::find(workspace, package)?;
+        for (file, source) in &inventory.files {
+            let on_disk = footprint::read(workspace, file)?.unwrap_or_default();
+            if on_disk != source.reference.text {
+                if addition::strip(&on_disk).text != source.reference.text {
+                    return Err(changed_meanwhile(file).into());
+                }
+                // Additions in a file that another package owns are that package's.
+                if mirror::is_inside(package, file) {
+                    footprint.note_source(file.clone(), on_disk);
+                }
+            }
+        }
+        let (mut variant_files, mut unparsed) = (BTreeMap::new(), BTreeMap::new());
+        for (path, (_, text)) in &footprint.variant_files {
+            match VariantFile::parse(text.clone(), package.edition) {
+                Ok(file) => drop(variant_files.insert(path.clone(), file)),
+                Err(invalid) => drop(unparsed.insert(path.clone(), invalid)),
+            }
+        }
+        let sources = footprint.sources.iter();
+        Ok(Self {
+            additions: sources
+                .map(|(file, text)| (file.clone(), inserted(text)))
+                .collect(),
+            lock: footprint.lock(package)?.unwrap_or_default(),
+            manifest: footprint::read(workspace, &package.manifest())?.unwrap_or_default(),
+            footprint,
+            variant_files,
+            unparsed,
+        })
+    }
+
+    pub fn additions(&self, file: &Utf8Path) -> &[Inserted] {
+        self.additions.get(file).map_or(&[], Vec::as_slice)
+    }
+
+    pub fn entry(&self, (file, index): &Place) -> &Entry {
+        &self.variant_files[file].entries[*index]
+    }
+
+    pub fn line(&self, place: &Place) -> usize {
+        self.variant_files[&place.0].line(self.entry(place).function_range.start)
+    }
+
+    /// Whether the user changed the manifest. A run on another member may change our features in it.
+    pub fn manifest_differs(&self, now: &str) -> bool {
+        let bare = |text: &str| {
+            manifest::our_names()
+                .try_fold(text.to_owned(), |text, name| {
+                    manifest::set(&text, &name, None)
+                })
+                .ok()
+        };
+        now != self.manifest && bare(now) != bare(&self.manifest)
+    }
+}
+
+impl Inserted {
+    pub fn is_outer_attribute(&self) -> bool {
+        self.kind.is_attribute() && !self.key.starts_with("# !")
+    }
+}
+
+fn inserted(text: &str) -> Vec<Inserted> {
+    let lines = Lines::of(text);
+    let mut removed = 0;
+    let additions = addition::find(text).into_iter().map(|addition| {
+        let offset = addition.extent.start - removed;
+        removed += addition.extent.len();
+        Inserted {
+            kind: addition.kind,
+            variant: addition.variant,
+            offset,
+            line: lines.number(addition.range.start),
+            key: text::canonical(&text[addition.range]),
+            text: text[addition.extent].to_owned(),
+        }
+    });
+    additions.collect()
+}

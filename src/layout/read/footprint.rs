@@ -1,0 +1,169 @@
+//! All that we have written into a package, found without parsing it or following its modules.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::io::ErrorKind;
+
+use anyhow::Result;
+use camino::{Utf8Path, Utf8PathBuf};
+use walkdir::{DirEntry, WalkDir};
+
+use crate::layout::format::lock::{self, Lock};
+use crate::layout::format::variant_file::HEADER;
+use crate::layout::format::{addition, manifest, mirror};
+use crate::problem::Problem;
+use crate::syntax::text;
+use crate::variant::Variant;
+use crate::workspace::{Changes, Package, Workspace};
+
+#[derive(Debug, Default)]
+pub struct Footprint {
+    pub variants: BTreeSet<Variant>,
+    /// The sources that hold additions, as they are on disk.
+    pub sources: BTreeMap<Utf8PathBuf, String>,
+    pub variant_files: BTreeMap<Utf8PathBuf, (Variant, String)>,
+    pub lock_text: Option<String>,
+    /// Our features that the user's own code tests for.
+    pub tested_features: BTreeSet<String>,
+}
+
+impl Footprint {
+    pub fn find(workspace: &Workspace, package: &Package) -> Result<Self> {
+        let mut footprint = Self {
+            lock_text: read(workspace, &lock::path(package))?,
+            ..Self::default()
+        };
+        let mut mirrored = Vec::new();
+        for file in rust_files(workspace, package) {
+            let holds = |variant: &Variant| {
+                (mirror::folders(package, *variant).iter()).any(|folder| file.starts_with(folder))
+            };
+            match (Variant::all().find(holds), read(workspace, &file)) {
+                (Some(variant), text) => mirrored.extend(text?.map(|text| (file, (variant, text)))),
+                (None, Ok(Some(text))) => footprint.note_source(file, text),
+                // What cannot be read is no module of the crate, or cargo will say so.
+                (None, _) => {}
+            }
+        }
+        let signed = mirrored
+            .iter()
+            .filter(|(_, (_, text))| text.contains(HEADER));
+        footprint
+            .variants
+            .extend(signed.map(|(_, (variant, _))| variant));
+        match footprint.lock(package) {
+            Ok(Some(lock)) => footprint.variants.extend(lock.variants),
+            // An empty variant leaves no trace but its feature.
+            _ => {
+                let last = footprint.variants.last().copied();
+                let declared = |it: &Variant| package.features.contains_key(&it.to_string());
+                let earlier = Variant::all().filter(|it| Some(*it) < last && declared(it));
+                footprint.variants.extend(earlier);
+            }
+        }
+        mirrored.retain(|(_, (variant, _))| footprint.variants.contains(variant));
+        footprint.variant_files.extend(mirrored);
+        Ok(footprint)
+    }
+
+    pub fn lock(&self, package: &Package) -> Result<Option<Lock>, Problem> {
+        let text = self.lock_text.as_deref();
+        text.map(|text| Lock::parse(text, &lock::path(package)))
+            .transpose()
+    }
+
+    /// The sources with additions, the variant files and the lock, as they were read.
+    pub fn files(&self, package: &Package) -> Changes {
+        let variant_files = self
+            .variant_files
+            .iter()
+            .map(|(file, (_, text))| (file, text));
+        let files = self.sources.iter().chain(variant_files);
+        let files = files.map(|(file, text)| (file.clone(), Some(text.clone())));
+        files
+            .chain([(lock::path(package), self.lock_text.clone())])
+            .collect()
+    }
+
+    pub fn note_source(&mut self, file: Utf8PathBuf, text: String) {
+        let additions = addition::find(&text);
+        let reference = addition::without(&text, &additions);
+        for name in manifest::our_names().filter(|name| reference.contains(&format!("\"{name}\"")))
+        {
+            if text::canonical(&reference).contains(&format!("feature = \"{name}\"")) {
+                self.tested_features.insert(name);
+            }
+        }
+        if !additions.is_empty() {
+            self.variants
+                .extend(additions.iter().map(|addition| addition.variant));
+            self.sources.insert(file, text);
+        }
+    }
+}
+
+/// Quick for a package that has a sound lock or that we never touched.
+pub fn installed_variants(workspace: &Workspace, package: &Package) -> Result<BTreeSet<Variant>> {
+    let path = lock::path(package);
+    let lock = read(workspace, &path)?.and_then(|text| Lock::parse(&text, &path).ok());
+    let locked = lock.map(|lock| lock.variants).unwrap_or_default();
+    let suspected = |variant: Variant| {
+        let folders = mirror::folders(package, variant);
+        package.features.contains_key(&variant.to_string())
+            || folders
+                .iter()
+                .any(|folder| workspace.root.join(folder).exists())
+    };
+    match Variant::all().any(|variant| !locked.contains(&variant) && suspected(variant)) {
+        true => Ok(Footprint::find(workspace, package)?.variants),
+        false => Ok(locked),
+    }
+}
+
+/// `None` when there is no such file.
+pub fn read(workspace: &Workspace, file: &Utf8Path) -> Result<Option<String>> {
+    match fs_err::read(workspace.root.join(file)) {
+        // A lock saved in another encoding is reported as damaged by its reader.
+        Ok(bytes) if file.ends_with(lock::NAME) => Ok(Some(String::from_utf8_lossy(&bytes).into())),
+        Ok(bytes) => Ok(Some(String::from_utf8(bytes).map_err(|_| {
+            Problem::new("this file is not UTF-8")
+                .in_file(file)
+                .help("save it as UTF-8")
+        })?)),
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(error.into()),
+    }
+}
+
+/// Leaves out other packages, copies of this one and build output.
+fn rust_files(workspace: &Workspace, package: &Package) -> BTreeSet<Utf8PathBuf> {
+    let dir = workspace.root.join(&package.dir);
+    let belongs = |entry: &DirEntry| {
+        let has = |name: &str| entry.path().join(name).exists();
+        let has_root = || {
+            (package.roots.iter()).any(|it| {
+                workspace
+                    .root
+                    .join(&it.file)
+                    .as_std_path()
+                    .starts_with(entry.path())
+            })
+        };
+        !entry.file_type().is_dir()
+            || entry.depth() == 0
+            || entry.path().starts_with(dir.join("src")) && !has("Cargo.toml")
+            || has_root()
+            || !(entry.file_name().as_encoded_bytes().starts_with(b".")
+                || entry
+                    .path()
+                    .starts_with(&workspace.metadata.target_directory)
+                || ["Cargo.toml", "CACHEDIR.TAG", "src"].into_iter().any(has))
+    };
+    let linked_sources = Some(dir.join("src")).filter(|src| src.is_symlink());
+    let starts = [dir.clone()].into_iter().chain(linked_sources);
+    starts
+        .flat_map(|start| WalkDir::new(start).into_iter().filter_entry(belongs))
+        .filter_map(|entry| Utf8PathBuf::try_from(entry.ok()?.into_path()).ok())
+        .filter(|file| file.extension() == Some("rs") && file.is_file())
+        .filter_map(|file| Some(package.dir.join(file.strip_prefix(&dir).ok()?)))
+        .collect()
+}

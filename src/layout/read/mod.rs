@@ -1,0 +1,104 @@
+//! Reads a package's variants back into a plan, with their drift and their defects.
+
+mod allows;
+pub mod body;
+mod defects;
+pub mod disk;
+pub mod footprint;
+mod pairing;
+mod rename;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::Result;
+
+use self::body::Reading;
+use self::disk::Disk;
+use super::format::site;
+use super::render::rustfmt::Rustfmt;
+use super::{Plan, Tree, strip};
+use crate::items::Inventory;
+use crate::variant::Variant;
+use crate::workspace::{FeatureSelection, Package, Workspace};
+
+impl<'a> Tree<'a> {
+    pub fn read(
+        workspace: &'a Workspace,
+        package: &'a Package,
+        features: &FeatureSelection,
+    ) -> Result<Self> {
+        let mut inventory = Inventory::read(workspace, package, features, strip)?;
+        for item in inventory
+            .items
+            .iter_mut()
+            .filter(|item| item.skip.is_none())
+        {
+            item.skip = site::obstacle(package, item).map(str::to_owned);
+        }
+        let disk = Disk::read(workspace, package, &inventory)?;
+        let mut tree = Self {
+            workspace,
+            package,
+            inventory,
+            plan: Plan {
+                variants: disk.footprint.variants.clone(),
+                ..Plan::default()
+            },
+            drift: BTreeMap::new(),
+            defects: Vec::new(),
+            disk,
+            installed: BTreeMap::new(),
+            accounted: BTreeSet::new(),
+            rustfmt: Rustfmt::new(workspace, package),
+        };
+        for variant in tree.plan.variants.clone() {
+            tree.read_variant(variant);
+        }
+        if !tree.plan.variants.is_empty() {
+            tree.plan.allows = allows::read(&tree)?;
+            let defects = defects::against_plan(&tree)?;
+            tree.defects.extend(defects);
+        }
+        Ok(tree)
+    }
+
+    fn read_variant(&mut self, variant: Variant) {
+        let pairing = pairing::pair(self, variant);
+        let mut defects = defects::unpaired(self, variant, &pairing);
+        let mut bodies = Vec::new();
+        for pair in &pairing.pairs {
+            let Some(place) = &pair.place else { continue };
+            match body::read(self, pair, place, &pairing.renames) {
+                Ok(reading) => bodies.push((pair.site.slot(), reading)),
+                Err(reason) => defects.push(defects::unreadable(self, pair, place, &reason)),
+            }
+            defects.extend(defects::changed_attributes(self, pair, place));
+        }
+        let orphans = pairing
+            .orphans
+            .iter()
+            .filter(|(recorded, place)| !defects::is_users(self, *recorded, place));
+        let orphans: Vec<_> = orphans.filter_map(|(_, place)| place.clone()).collect();
+        self.accounted.extend(orphans);
+        self.defects.extend(defects);
+        for (
+            slot,
+            Reading {
+                body,
+                drift,
+                installed,
+            },
+        ) in bodies
+        {
+            if drift.edited {
+                self.plan.unjudged.insert(slot.clone());
+            }
+            if drift.stale || drift.edited || drift.renamed_from.is_some() {
+                self.drift.insert(slot.clone(), drift);
+            }
+            self.accounted.insert(installed.place.clone());
+            self.installed.insert(slot.clone(), installed);
+            self.plan.bodies.insert(slot, body);
+        }
+    }
+}

@@ -1,0 +1,232 @@
+//! Pairs the lock's records, the reference's items and the functions of one variant's files.
+
+mod records;
+
+use std::collections::BTreeSet;
+
+use camino::Utf8Path;
+
+use self::records::Followed;
+use super::disk::Place;
+use super::rename::Renames;
+use crate::items::{Item, ItemId, ItemPath};
+use crate::layout::Tree;
+use crate::layout::format::addition::Kind;
+use crate::layout::format::lock::Record;
+use crate::layout::format::site::{self, Form, Site};
+use crate::layout::format::variant_file::Entry;
+use crate::syntax::text;
+use crate::variant::Variant;
+
+pub struct Pairing<'t> {
+    pub pairs: Vec<Pair<'t>>,
+    /// Records whose item is gone.
+    pub orphans: Vec<(Recorded<'t>, Option<Place>)>,
+    /// Functions that replace nothing and that the lock does not know.
+    pub strangers: Vec<Place>,
+    pub renames: Renames,
+}
+
+/// An item, with a record or a function or both.
+pub struct Pair<'t> {
+    pub site: Site<'t>,
+    pub recorded: Option<Recorded<'t>>,
+    pub place: Option<Place>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Recorded<'t> {
+    pub id: &'t ItemId,
+    pub record: &'t Record,
+}
+
+struct Matcher<'t> {
+    tree: &'t Tree<'t>,
+    variant: Variant,
+    unclaimed: BTreeSet<Place>,
+}
+
+pub fn pair<'t>(tree: &'t Tree<'t>, variant: Variant) -> Pairing<'t> {
+    let files = tree.disk.variant_files.iter();
+    let files = files.filter(|(path, _)| tree.disk.footprint.variant_files[*path].0 == variant);
+    let places =
+        files.flat_map(|(path, file)| (0..file.entries.len()).map(|index| (path.clone(), index)));
+    let mut matcher = Matcher {
+        tree,
+        variant,
+        unclaimed: places.collect(),
+    };
+    let Followed {
+        found: mut records,
+        lost,
+        renames,
+    } = matcher.follow_records();
+    let names: BTreeSet<_> = matcher
+        .unclaimed
+        .iter()
+        .map(|place| &matcher.entry(place).name)
+        .collect();
+    let mirrored = |item: &Item| {
+        records.contains_key(&item.id)
+            || names.contains(&item.ident)
+            || tree.disk.footprint.sources.contains_key(&item.file)
+    };
+    let items: Vec<_> = matcher.items().filter(|item| mirrored(item)).collect();
+    let pairs = items.into_iter().map(|item| Pair {
+        site: Site::new(tree.package, &tree.inventory, item, variant),
+        recorded: records.remove(&item.id),
+        place: None,
+    });
+    let mut pairs: Vec<_> = pairs.collect();
+    // Certain matches go first, so that no guess takes their function. Twins differ in attributes.
+    let rounds: [fn(&Matcher, &Pair) -> Option<Place>; 4] = [
+        |matcher, pair| {
+            pair.recorded
+                .and_then(|_| matcher.in_place(&pair.site, true))
+        },
+        |matcher, pair| matcher.as_recorded(pair.recorded?),
+        |matcher, pair| matcher.in_place(&pair.site, true),
+        |matcher, pair| {
+            matcher
+                .in_place(&pair.site, false)
+                .filter(|_| pair.recorded.is_some() || matcher.is_switched(pair.site.item))
+        },
+    ];
+    for round in rounds {
+        for pair in pairs.iter_mut().filter(|pair| pair.place.is_none()) {
+            pair.place = round(&matcher, pair);
+            matcher.claim(&pair.place);
+        }
+    }
+    pairs.retain(|pair| pair.recorded.is_some() || pair.place.is_some());
+    let orphans = lost.into_iter().map(|recorded| {
+        let place = matcher.as_recorded(recorded);
+        matcher.claim(&place);
+        (recorded, place)
+    });
+    Pairing {
+        pairs,
+        orphans: orphans.collect(),
+        strangers: matcher.unclaimed.into_iter().collect(),
+        renames,
+    }
+}
+
+impl<'t> Matcher<'t> {
+    /// The function that stands where we would write the item's body today.
+    fn in_place(&self, site: &Site, exactly: bool) -> Option<Place> {
+        let places = self.unclaimed_in(&site.home).filter(|place| {
+            let entry = self.entry(place);
+            let name = entry.frame.macro_name.as_ref().unwrap_or(&entry.name);
+            match site.form {
+                Form::Macro => {
+                    entry.name == site.item.ident
+                        && (*name == site.name || self.is_called(site, name))
+                }
+                Form::Forwarded => *name == site.name || self.is_called(site, name),
+                _ => entry.name == site.name && entry.frame.macro_name.is_none(),
+            }
+        });
+        let mut places: Vec<_> = places.collect();
+        places.sort_by_key(|place| {
+            self.entry(place)
+                .frame
+                .macro_name
+                .as_ref()
+                .is_some_and(|name| !self.is_called(site, name))
+        });
+        let fits = |place: &&Place| {
+            let found = &self.entry(place).frame;
+            [false, true].into_iter().any(|is_uncalled| {
+                let wanted = site.frame(is_uncalled);
+                found.header_key() == wanted.header_key()
+                    && (!exactly || found.attribute_digest() == wanted.attribute_digest())
+            })
+        };
+        places.into_iter().find(fits).cloned()
+    }
+
+    /// The function that a record describes, wherever the item has gone since.
+    fn as_recorded(&self, Recorded { id, record }: Recorded) -> Option<Place> {
+        let (path, file) = (ItemPath::of(id), self.tree.package.dir.join(&record.file));
+        let likeness = |place: &Place| {
+            let entry = self.entry(place);
+            let is_forwarded = entry.name.starts_with(&self.variant.to_string());
+            let is_named =
+                entry.name == path.name || is_forwarded && entry.name.contains(path.name);
+            let header = entry.frame.block_key().unwrap_or_default();
+            let is_owned = match (path.types.first(), &entry.frame.macro_name) {
+                (None, name) => header.is_empty() && name.is_none(),
+                (Some(own), None) => header.split(' ').any(|word| word == *own),
+                (Some(own), Some(name)) => name.replace('_', "").contains(&own.to_lowercase()),
+            };
+            let is_same = entry.fingerprint == record.body;
+            let is_there = place.0 == file;
+            (is_same || is_there && is_named && is_owned).then_some((is_same, is_there, is_owned))
+        };
+        let likely = self
+            .unclaimed
+            .iter()
+            .filter_map(|place| Some((likeness(place)?, place)));
+        let (_, place) = likely.rev().max_by_key(|(likeness, _)| *likeness)?;
+        Some(place.clone())
+    }
+
+    /// Whether our cfg line is on the item.
+    fn is_switched(&self, item: &Item) -> bool {
+        self.tree.disk.additions(&item.file).iter().any(|found| {
+            let line = text::line_start(
+                &self.tree.inventory.files[&item.file].reference.text,
+                item.range.start,
+            );
+            (found.kind, found.variant) == (Kind::Switch, self.variant)
+                && (line..=item.function_start).contains(&found.offset)
+        })
+    }
+
+    /// Whether one of our lines in the item's `impl` or `trait` calls `name`.
+    fn is_called(&self, site: &Site, name: &str) -> bool {
+        let block = site
+            .item
+            .owner
+            .block()
+            .map(|block| block.range.clone())
+            .unwrap_or_default();
+        let mut additions = self.tree.disk.additions(&site.item.file).iter();
+        additions.any(|found| {
+            let calls = |word: &str| found.key.split(' ').any(|it| it == word);
+            found.variant == self.variant
+                && block.contains(&found.offset)
+                && calls(name)
+                && (found.kind == Kind::MacroCall
+                    || found.key.contains(&format!("fn {} ", site.item.ident)))
+        })
+    }
+
+    fn items(&self) -> impl Iterator<Item = &'t Item> {
+        self.tree
+            .inventory
+            .items
+            .iter()
+            .filter(|item| self.can_hold(item))
+    }
+
+    fn can_hold(&self, item: &Item) -> bool {
+        site::obstacle(self.tree.package, item).is_none()
+    }
+
+    fn unclaimed_in(&self, file: &Utf8Path) -> impl Iterator<Item = &Place> {
+        self.unclaimed
+            .range((file.to_owned(), 0)..(file.to_owned(), usize::MAX))
+    }
+
+    fn claim(&mut self, place: &Option<Place>) {
+        if let Some(place) = place {
+            self.unclaimed.remove(place);
+        }
+    }
+
+    fn entry(&self, place: &Place) -> &'t Entry {
+        self.tree.disk.entry(place)
+    }
+}

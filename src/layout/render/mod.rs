@@ -1,0 +1,202 @@
+//! Turns a plan into files.
+
+pub mod blame;
+pub mod comparison;
+mod compose;
+pub mod outline;
+pub mod part;
+pub mod rustfmt;
+mod spelling;
+pub mod wanted;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use anyhow::{Context, Result};
+use camino::{Utf8Path, Utf8PathBuf};
+
+use self::blame::Landmarks;
+use self::comparison::Comparison;
+use self::part::Part;
+use self::spelling::Spellings;
+use super::features::Features;
+use super::format::addition;
+use super::format::lock::{self, Lock, Record};
+use super::format::site::Site;
+use super::format::variant_file::{Entry, VariantFile};
+use super::{Plan, Rendered, Tree};
+use crate::workspace::Changes;
+
+impl Tree<'_> {
+    /// Keeps the bytes of all that `plan` leaves as it is. An empty plan removes every trace.
+    pub fn render(&self, plan: &Plan) -> Result<Rendered> {
+        let sites = self.sites(plan)?;
+        let mut files = self.render_sources(plan, &sites)?;
+        files.extend(
+            self.disk
+                .footprint
+                .variant_files
+                .keys()
+                .map(|file| (file.clone(), None)),
+        );
+        let mut lock = Lock {
+            variants: plan.variants.clone(),
+            records: BTreeMap::new(),
+        };
+        let mut landmarks = Landmarks::new(self);
+        for (home, parts) in self.parts(plan, &sites) {
+            let composed = compose::compose(self, home, &parts)?;
+            let reparsed;
+            let file = match self
+                .disk
+                .variant_files
+                .get(home)
+                .filter(|old| old.text == composed.text)
+            {
+                Some(old) => old,
+                None => {
+                    reparsed = VariantFile::parse(composed.text.clone(), self.inventory.edition)?;
+                    &reparsed
+                }
+            };
+            for (part, offset) in parts.iter().zip(composed.offsets) {
+                let entry = file
+                    .entries
+                    .iter()
+                    .find(|entry| entry.chunk.code.contains(&offset));
+                let entry = entry.with_context(|| format!("a body is missing from {home}"))?;
+                landmarks.add(part.site, file, entry);
+                lock.records
+                    .insert(part.site.slot(), self.record(plan, part, entry));
+            }
+            files.insert(home.to_owned(), Some(composed.text));
+        }
+        let old_text = self.disk.footprint.lock_text.as_deref();
+        files.insert(
+            lock::path(self.package),
+            lock.to_file(&self.disk.lock, old_text),
+        );
+        let mut features = Features::read(self.workspace)?;
+        features.assign(self.package, &plan.variants);
+        files.extend(features.manifests()?);
+        Ok(Rendered {
+            files,
+            variants: plan.variants.clone(),
+            landmarks,
+        })
+    }
+
+    /// In the order of the reference.
+    pub(super) fn sites(&self, plan: &Plan) -> Result<Vec<Site<'_>>> {
+        let mut sites = Vec::new();
+        for slot in plan.bodies.keys() {
+            let item = self
+                .inventory
+                .item(&slot.item)
+                .with_context(|| format!("no item `{}`", slot.item))?;
+            sites.push(Site::new(self.package, &self.inventory, item, slot.variant));
+        }
+        // A macro keeps its name when a newcomer would have the same, or its type is renamed.
+        let (mut taken, mut newcomers) = (BTreeSet::new(), Vec::new());
+        for site in sites.iter_mut().filter(|site| site.has_helper()) {
+            let installed = self.installed.get(&site.slot());
+            match installed.and_then(|it| it.helper_name(site)) {
+                Some(name) => {
+                    site.name = name;
+                    taken.insert((site.home.clone(), site.name.clone()));
+                }
+                None => newcomers.push(site),
+            }
+        }
+        for site in newcomers {
+            while !taken.insert((site.home.clone(), site.name.clone())) {
+                site.name += "_too";
+            }
+        }
+        sites.sort_by_key(|site| (&site.item.file, site.item.function_start, site.variant));
+        Ok(sites)
+    }
+
+    pub(super) fn parts<'t>(
+        &'t self,
+        plan: &'t Plan,
+        sites: &'t [Site],
+    ) -> BTreeMap<&'t Utf8Path, Vec<Part<'t>>> {
+        let mut parts: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for site in sites {
+            let part = Part::new(self, site, &plan.bodies[&site.slot()]);
+            parts.entry(site.home.as_path()).or_default().push(part);
+        }
+        parts
+    }
+
+    pub(super) fn compare_sources(
+        &self,
+        plan: &Plan,
+        sites: &[Site],
+    ) -> Result<Vec<(&Utf8PathBuf, Comparison<'_>)>> {
+        let files = self
+            .inventory
+            .files
+            .keys()
+            .filter(|file| self.may_edit(file));
+        files
+            .map(|file| {
+                Ok((
+                    file,
+                    Comparison::of(self, plan, file, sites_in(sites, file))?,
+                ))
+            })
+            .collect()
+    }
+
+    /// `entry` is the function that `part` became.
+    fn record(&self, plan: &Plan, part: &Part, entry: &Entry) -> Record {
+        let (slot, body) = (part.site.slot(), part.body);
+        let is_unjudged = plan.unjudged.contains(&slot) && self.is_kept_by(plan, &slot);
+        Record {
+            file: self.package.relative(&part.site.home).to_owned(),
+            reference: body.reference.clone(),
+            body: match self.installed.get(&slot).filter(|_| is_unjudged) {
+                Some(installed) => installed.judged.clone(),
+                None => entry.fingerprint.clone(),
+            },
+            attributes: part.frame.attribute_digest(),
+            origin: body.author.origin,
+            source: body.author.source.clone(),
+            evidence: body.evidence,
+            forged: body.forged,
+            idle: body.idle,
+        }
+    }
+
+    fn render_sources(&self, plan: &Plan, sites: &[Site]) -> Result<Changes> {
+        // A file that has left the module tree has no use for our lines.
+        let left = self
+            .disk
+            .footprint
+            .sources
+            .iter()
+            .filter(|(file, _)| !self.inventory.files.contains_key(*file));
+        let mut files: Changes = left
+            .map(|(file, text)| (file.clone(), Some(addition::strip(text).text)))
+            .collect();
+        let sources = self.compare_sources(plan, sites)?;
+        let missing = sources.iter().flat_map(|(_, source)| &source.missing);
+        let spellings = Spellings::of(&self.rustfmt, missing);
+        for (file, source) in &sources {
+            let text = source.text(&spellings);
+            anyhow::ensure!(
+                source.missing.is_empty() || addition::strip(&text).text == source.reference,
+                "our lines could not be taken out of {file} again; leave it out with `--skip`"
+            );
+            files.insert((*file).clone(), Some(text));
+        }
+        Ok(files)
+    }
+}
+
+/// Those of `sites`, which are in the order of the reference, that lie in `file`.
+pub fn sites_in<'s, 't>(sites: &'s [Site<'t>], file: &Utf8Path) -> &'s [Site<'t>] {
+    let start = sites.partition_point(|site| site.item.file.as_path() < file);
+    &sites[start..sites.partition_point(|site| site.item.file.as_path() <= file)]
+}

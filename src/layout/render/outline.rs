@@ -1,0 +1,236 @@
+//! The places in a reference file where additions can go, and what each would apply to there.
+
+use std::ops::Range;
+
+use anyhow::Result;
+use ra_ap_syntax::ast::{self, AstNode, HasName};
+use ra_ap_syntax::{SyntaxKind, SyntaxNode, SyntaxToken, TextRange, TextSize};
+
+use crate::items::{Item, cfg};
+use crate::layout::format::addition::Kind;
+use crate::syntax::{self, bytes, text};
+use crate::workspace::Edition;
+
+pub struct Outline<'t> {
+    pub text: &'t str,
+    root: SyntaxNode,
+}
+
+/// Where one addition is to go.
+#[derive(Clone, Debug)]
+pub struct Spot {
+    pub offset: usize,
+    /// `None` inside a line that holds other code.
+    pub indentation: Option<String>,
+    /// How many levels rustfmt would indent it.
+    pub depth: usize,
+    /// What it applies to: see [`Outline::holder`].
+    pub holder: usize,
+}
+
+impl<'t> Outline<'t> {
+    pub fn parse(text: &'t str, edition: Edition) -> Result<Self> {
+        let root = syntax::parse(text, edition)?.syntax().clone();
+        Ok(Self { text, root })
+    }
+
+    /// For an outer attribute at `offset`, the first token after the attributes that follow it. For
+    /// an item or an inner attribute, the end of the list around it. `None` where neither can be.
+    pub fn holder(&self, offset: usize, is_outer_attribute: bool) -> Option<usize> {
+        if is_outer_attribute {
+            let mut tokens = std::iter::successors(self.token_at(offset), SyntaxToken::next_token);
+            let subject = tokens.find(|it| !it.kind().is_trivia() && attribute(it).is_none())?;
+            return Some(subject.text_range().start().into());
+        }
+        let previous = self.code_before(offset);
+        let list = match &previous {
+            None => self.root.clone(),
+            Some(token) if token.kind() == SyntaxKind::L_CURLY => token.parent()?,
+            Some(token) => {
+                let ended = token
+                    .parent_ancestors()
+                    .take_while(|it| bytes(it.text_range()).end <= offset);
+                let ended = ended.filter(|it| it.parent().is_some()).last()?;
+                ended.parent()?
+            }
+        };
+        is_list(&list).then(|| bytes(list.text_range()).end)
+    }
+
+    /// The innermost node that holds `range`, then those around it.
+    pub fn nodes_around(&self, range: Range<usize>) -> impl Iterator<Item = SyntaxNode> + use<> {
+        let size = |offset: usize| TextSize::new(offset.min(self.text.len()) as u32);
+        let range = TextRange::new(size(range.start), size(range.end.max(range.start)));
+        self.root.covering_element(range).ancestors()
+    }
+
+    /// The function whose qualifiers start at `offset`.
+    pub fn function(&self, offset: usize) -> Option<SyntaxNode> {
+        self.nodes_around(offset..offset + 1)
+            .find(|node| node.kind() == SyntaxKind::FN)
+    }
+
+    /// The file, or the braces of the inline module, that holds `item`.
+    pub fn scope(&self, item: &Item) -> SyntaxNode {
+        let mut nodes = self.nodes_around(item.function_start..item.function_start + 1);
+        let list = nodes.find(|node| node.kind() == SyntaxKind::ITEM_LIST);
+        list.unwrap_or(self.root.clone())
+    }
+
+    pub fn root(&self) -> &SyntaxNode {
+        &self.root
+    }
+
+    /// For one more attribute on what starts at `subject`, after those on lines of their own.
+    pub fn attribute_spot(&self, subject: usize) -> Spot {
+        let mut start = subject;
+        while !text::starts_line(self.text, start) {
+            let before = self.code_before(start).and_then(|token| attribute(&token));
+            match before.filter(|it| it.excl_token().is_none()) {
+                Some(attribute) => start = bytes(attribute.syntax().text_range()).start,
+                None => return self.spot(subject, None, subject, subject),
+            }
+        }
+        self.spot(
+            text::line_start(self.text, start),
+            Some(start),
+            subject,
+            subject,
+        )
+    }
+
+    /// Among the inner attributes of the list that ends at `end`.
+    pub fn inner_attribute_spot(&self, end: usize) -> Option<Spot> {
+        let mut lists = self.root.descendants().filter(is_list);
+        let list = lists.find(|list| bytes(list.text_range()).end == end)?;
+        let attributes = list.children().filter(|it| it.kind() == SyntaxKind::ATTR);
+        // Before the last or before the first item, where it needs no final newline.
+        let start = bytes(
+            attributes
+                .last()
+                .or_else(|| list.first_child())?
+                .text_range(),
+        )
+        .start;
+        Some(match text::starts_line(self.text, start) {
+            true => self.spot(text::line_start(self.text, start), Some(start), start, end),
+            false => self.spot(start, None, start, end),
+        })
+    }
+
+    /// For an item next to `node`: after it, unless that would change a line or an order.
+    pub fn beside(&self, node: &SyntaxNode, kind: Kind) -> Spot {
+        let range = bytes(node.text_range());
+        let holder = node.parent().map_or(0, |list| bytes(list.text_range()).end);
+        let line_end = text::next_line(self.text, range.end);
+        let rest = &self.text[range.end..line_end.unwrap_or(self.text.len())];
+        let ends_line = text::tokens(rest).is_empty() && text::lexes(rest);
+        let joins_imports = kind == Kind::Import
+            && node
+                .next_sibling()
+                .is_some_and(|next| next.kind() == SyntaxKind::USE);
+        let after = line_end.filter(|_| ends_line);
+        let after = after.map(|offset| self.spot(offset, Some(range.start), range.start, holder));
+        let before = || self.before(node, kind).filter(|_| ends_line);
+        match joins_imports {
+            true => before().or(after),
+            false => after.or_else(before),
+        }
+        .unwrap_or_else(|| self.spot(range.end, None, range.start, holder))
+    }
+
+    /// For an item that must come before `node`.
+    pub fn ahead_of(&self, node: &SyntaxNode, kind: Kind) -> Spot {
+        let start = bytes(node.text_range()).start;
+        let holder = node.parent().map_or(0, |list| bytes(list.text_range()).end);
+        self.before(node, kind).unwrap_or_else(|| {
+            let end = self
+                .code_before(start)
+                .map_or(start, |it| bytes(it.text_range()).end);
+            self.spot(end, None, start, holder)
+        })
+    }
+
+    /// The last item of a module. Clippy wants nothing after an inline test module.
+    pub fn last_item(list: &SyntaxNode) -> Option<SyntaxNode> {
+        let is_tests = |node: &SyntaxNode| {
+            let module = ast::Module::cast(node.clone()).filter(|it| it.item_list().is_some());
+            module.is_some_and(|module| {
+                let name = module
+                    .name()
+                    .map(|name| name.to_string())
+                    .unwrap_or_default();
+                name.starts_with("test") && cfg::is_test_code(node)
+            })
+        };
+        let items = list
+            .children()
+            .filter(|node| ast::Item::can_cast(node.kind()));
+        items.filter(|node| !is_tests(node)).last()
+    }
+
+    /// The end of the last item before `offset` that brings a macro into scope.
+    pub fn macros_end(list: &SyntaxNode, offset: usize) -> usize {
+        let brings_macro = |node: &SyntaxNode| {
+            let mut attributes = node.children().filter_map(ast::Attr::cast);
+            node.kind() == SyntaxKind::MACRO_RULES
+                || attributes.any(|it| it.simple_name().as_deref() == Some("macro_use"))
+        };
+        let ends = list
+            .children()
+            .filter(brings_macro)
+            .map(|node| bytes(node.text_range()).end);
+        ends.take_while(|end| *end <= offset).last().unwrap_or(0)
+    }
+
+    fn before(&self, node: &SyntaxNode, kind: Kind) -> Option<Spot> {
+        let start = bytes(node.text_range()).start;
+        let holder = bytes(node.parent()?.text_range()).end;
+        let above = self.text[..start].trim_end().len();
+        let offset = match kind.stands_apart() {
+            true if above <= text::bom_length(self.text) => text::bom_length(self.text),
+            true => text::next_line(self.text, above)?,
+            false => text::line_start(self.text, start),
+        };
+        text::starts_line(self.text, start).then(|| self.spot(offset, Some(start), start, holder))
+    }
+
+    /// On a line of its own when there is a line to take the indentation from.
+    fn spot(&self, offset: usize, like: Option<usize>, inside: usize, holder: usize) -> Spot {
+        let indents = |node: &SyntaxNode| {
+            let opens = node.first_child_or_token().map(|first| first.kind());
+            matches!(opens, Some(SyntaxKind::L_CURLY | SyntaxKind::L_PAREN))
+        };
+        Spot {
+            offset,
+            indentation: like.map(|line| text::indentation(self.text, line).to_owned()),
+            depth: self
+                .nodes_around(inside..inside + 1)
+                .filter(indents)
+                .count(),
+            holder,
+        }
+    }
+
+    fn token_at(&self, offset: usize) -> Option<SyntaxToken> {
+        let offset = TextSize::new(offset.min(self.text.len()) as u32);
+        self.root.token_at_offset(offset).right_biased()
+    }
+
+    fn code_before(&self, offset: usize) -> Option<SyntaxToken> {
+        let mut tokens = std::iter::successors(self.token_at(offset), SyntaxToken::prev_token);
+        tokens.find(|token| {
+            let is_code = !token.kind().is_trivia() && token.kind() != SyntaxKind::SHEBANG;
+            is_code && bytes(token.text_range()).end <= offset
+        })
+    }
+}
+
+pub fn is_list(node: &SyntaxNode) -> bool {
+    use SyntaxKind::{ASSOC_ITEM_LIST, ITEM_LIST, SOURCE_FILE};
+    matches!(node.kind(), SOURCE_FILE | ITEM_LIST | ASSOC_ITEM_LIST)
+}
+
+fn attribute(token: &SyntaxToken) -> Option<ast::Attr> {
+    token.parent_ancestors().find_map(ast::Attr::cast)
+}

@@ -1,0 +1,159 @@
+//! One body of a variant file that is to be, and the `use` lines that it needs.
+
+use anyhow::Result;
+use ra_ap_syntax::SyntaxNode;
+use ra_ap_syntax::ast::{self, AstNode};
+
+use super::outline::Outline;
+use crate::layout::format::attribute;
+use crate::layout::format::frame::Frame;
+use crate::layout::format::site::{Form, Site};
+use crate::layout::format::variant_file::{Entry, VariantFile};
+use crate::layout::{Body, Idle, Tree};
+use crate::syntax::{self, text};
+use crate::workspace::Edition;
+
+/// The standard macros, each of which an import of the same name makes ambiguous through a glob.
+const PRELUDE_MACROS: &str = "assert assert_eq assert_ne cfg column compile_error concat dbg \
+    debug_assert debug_assert_eq debug_assert_ne env eprint eprintln file format format_args include \
+    include_bytes include_str line matches option_env panic print println stringify thread_local \
+    todo try unimplemented unreachable vec write writeln";
+
+const GLOB: &str = "use super::*;";
+const INDENT: &str = "    ";
+
+pub struct Part<'t> {
+    pub site: &'t Site<'t>,
+    pub body: &'t Body,
+    pub frame: Frame,
+    /// What stands for it on disk, if anything does.
+    pub old: Option<(&'t VariantFile, &'t Entry)>,
+    /// The function on disk is the one that is wanted.
+    has_function: bool,
+}
+
+impl<'t> Part<'t> {
+    pub fn new(tree: &'t Tree, site: &'t Site<'t>, body: &'t Body) -> Self {
+        let installed = tree.installed.get(&site.slot());
+        let old = installed.map(|it| {
+            (
+                &tree.disk.variant_files[&it.place.0],
+                tree.disk.entry(&it.place),
+            )
+        });
+        let edition = tree.inventory.edition;
+        let has_function = installed.is_some_and(|installed| {
+            let (old, new) = (&installed.function, &body.function);
+            installed.is_in_place(site)
+                && (old == new || old.fingerprint(edition) == new.fingerprint(edition))
+        });
+        Self {
+            site,
+            body,
+            frame: site.frame(body.idle == Some(Idle::Uncalled)),
+            old,
+            has_function,
+        }
+    }
+
+    pub fn is_intact(&self) -> bool {
+        self.has_function
+            && self
+                .old
+                .is_some_and(|(_, entry)| entry.frame.is_like(&self.frame))
+    }
+
+    /// Whether both go into one `impl` of the variant file.
+    pub fn shares_block_with(&self, other: &Self) -> bool {
+        let start = |part: &Self| {
+            let block = part.frame.block.as_ref().and(part.site.item.owner.block());
+            block.map(|block| block.range.start)
+        };
+        start(self).is_some() && start(self) == start(other)
+    }
+
+    /// The line that lets the reference's module call its macro.
+    pub fn export(&self, edition: Edition) -> Option<String> {
+        let name = self.frame.macro_name.as_ref()?;
+        (edition != Edition::Edition2015).then(|| format!("pub(super) use {name};"))
+    }
+
+    /// Indented as it will be, for when there is no rustfmt.
+    pub fn draft(&self) -> String {
+        let function = match self.old.filter(|_| self.has_function) {
+            Some((_, entry)) => entry.function.text().to_owned(),
+            None => self.site.write(&self.body.function),
+        };
+        let function = text::with_newline(&function, "\n");
+        let function = text::reindent(&function, text::indentation(&function, function.len()), "");
+        let head = format!("{} {function}", self.frame.visibility);
+        let lines: Vec<_> = self
+            .frame
+            .attributes
+            .iter()
+            .map(String::as_str)
+            .chain([head.trim_start()])
+            .collect();
+        let code = lines.join("\n");
+        match (&self.frame.macro_name, &self.frame.block) {
+            (Some(name), _) => {
+                let code = text::reindent(&code, "", &INDENT.repeat(2));
+                format!(
+                    "macro_rules! {name} {{\n{INDENT}() => {{\n{INDENT}{INDENT}{code}\n{INDENT}}};\n}}"
+                )
+            }
+            (None, Some(header)) => format!(
+                "{header} {{\n{INDENT}{}\n}}",
+                text::reindent(&code, "", INDENT)
+            ),
+            (None, None) => code,
+        }
+    }
+}
+
+/// The `use` lines without which these parts would not build, each without attributes.
+pub fn needed_imports(parts: &[Part], edition: Edition) -> Vec<String> {
+    let glob = parts
+        .iter()
+        .any(|part| part.site.form != Form::Macro)
+        .then(|| GLOB.to_owned());
+    glob.into_iter()
+        .chain(parts.iter().filter_map(|part| part.export(edition)))
+        .collect()
+}
+
+/// The imports at the top of the file. Whether a body uses them, only a compiler can tell.
+pub fn imports(tree: &Tree, parts: &[Part]) -> Result<Vec<String>> {
+    let Some(part) = parts.iter().find(|part| part.site.form != Form::Macro) else {
+        return Ok(Vec::new());
+    };
+    let source = &tree.inventory.files[&part.site.item.file].reference.text;
+    let outline = Outline::parse(source, tree.inventory.edition)?;
+    let shadowed = shadowed_macros(&outline.scope(part.site.item));
+    let by_name = shadowed.into_iter().map(|(name, conditions)| {
+        let conditions: String = conditions.iter().map(|it| format!("{it}\n")).collect();
+        format!("{conditions}#[allow(unused_imports)]\nuse super::{name};")
+    });
+    let glob = format!("#[allow(unused_imports, clippy::wildcard_imports)]\n{GLOB}");
+    Ok(by_name.chain([glob]).collect())
+}
+
+/// The names of standard macros that the module imports from elsewhere, each with its `cfg`s.
+fn shadowed_macros(list: &SyntaxNode) -> Vec<(String, Vec<String>)> {
+    let mut shadowed = Vec::new();
+    for import in list.children().filter_map(ast::Use::cast) {
+        for path in import.use_tree().iter().flat_map(syntax::imports) {
+            let mut words = path.split([':', ' ']).filter(|word| !word.is_empty());
+            let (first, name) = (words.clone().next(), words.next_back().unwrap_or_default());
+            let is_standard =
+                matches!(first, Some("std" | "core" | "alloc")) && !path.contains(' ');
+            if !is_standard && PRELUDE_MACROS.split(' ').any(|it| it == name) {
+                let attributes = import.syntax().children().filter_map(ast::Attr::cast);
+                let attributes = attributes.map(|it| it.to_string());
+                let conditions = attributes.filter(|it| attribute::is_condition(it));
+                shadowed.push((name.to_owned(), conditions.collect()));
+            }
+        }
+    }
+    shadowed
+}

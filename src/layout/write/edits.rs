@@ -1,0 +1,97 @@
+//! What the user wrote, or may have written, and would lose by a removal.
+
+use std::collections::BTreeSet;
+
+use crate::layout::format::lock;
+use crate::layout::format::variant_file::VariantFile;
+use crate::layout::read::footprint::Footprint;
+use crate::layout::{Rendered, Slot, Tree};
+use crate::problem::Problem;
+use crate::sources::Origin;
+use crate::variant::Variant;
+use crate::workspace::Package;
+
+/// All in these variants' files that the lock does not show to be ours.
+pub fn in_variants(
+    package: &Package,
+    footprint: &Footprint,
+    variants: &BTreeSet<Variant>,
+) -> Vec<Problem> {
+    let files = footprint.variant_files.iter();
+    let files: Vec<_> = files
+        .filter(|(_, (variant, _))| variants.contains(variant))
+        .collect();
+    let lock = match footprint.lock(package) {
+        _ if files.is_empty() => return Vec::new(),
+        Ok(Some(lock)) => lock,
+        Ok(None) => {
+            return vec![
+                Problem::new(format!(
+                    "without `{}`, any body may hold your edits",
+                    lock::NAME
+                ))
+                .in_file(lock::path(package)),
+            ];
+        }
+        Err(problem) => return vec![problem.note("without it, any body may hold your edits")],
+    };
+    let mut edits = Vec::new();
+    for (path, (variant, text)) in files {
+        let edited = |line| Problem::new(format!("{variant} holds your edits")).at(path, line);
+        let file = match VariantFile::parse(text.clone(), package.edition) {
+            Ok(file) => file,
+            Err(invalid) => {
+                edits.push(edited(invalid.line));
+                continue;
+            }
+        };
+        let records = lock
+            .records
+            .iter()
+            .filter(|(slot, _)| slot.variant == *variant);
+        let records = records
+            .map(|(_, record)| record)
+            .filter(|record| record.origin != Origin::Edited);
+        let ours: BTreeSet<_> = records
+            .map(|record| (&record.body, record.attributes.clone()))
+            .collect();
+        let theirs = file
+            .entries
+            .iter()
+            .filter(|it| !ours.contains(&(&it.fingerprint, it.frame.attribute_digest())));
+        let starts = theirs.map(|entry| entry.function_range.start);
+        let starts = starts.chain(file.foreign.iter().map(|(chunk, _)| chunk.code.start));
+        edits.extend(starts.map(|start| edited(file.line(start))));
+    }
+    edits
+}
+
+/// `rendered` is the tree without the bodies of `slots`.
+pub fn in_bodies(tree: &Tree, slots: &BTreeSet<Slot>, rendered: &Rendered) -> Vec<Problem> {
+    let is_edited = |slot: &&Slot| {
+        tree.is_edited(slot) || tree.plan.bodies[slot].author.origin == Origin::Edited
+    };
+    let bodies = slots.iter().filter(is_edited).filter_map(|slot| {
+        let (file, line) = tree.locate(slot)?;
+        let message = format!("{} of `{}` holds your edits", slot.variant, slot.item);
+        Some(Problem::new(message).at(file, line))
+    });
+    // Rendering keeps the user's additions to a variant file, as long as the file stays.
+    let is_gone = |file| match rendered.files.get(file) {
+        Some(text) => text.is_none() || tree.disk.unparsed.contains_key(file),
+        None => false,
+    };
+    let mut edits: Vec<_> = bodies.collect();
+    for defect in tree.defects.iter().filter(|defect| defect.holds_edit) {
+        let slot = defect
+            .item
+            .as_ref()
+            .map(|item| Slot::new(item, defect.variant));
+        if defect.problem.file.as_ref().is_some_and(is_gone)
+            || slot.is_some_and(|slot| tree.plan.bodies.contains_key(&slot))
+        {
+            edits.push(defect.problem.clone());
+        }
+    }
+    edits
+}

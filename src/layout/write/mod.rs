@@ -1,0 +1,68 @@
+//! The one write to the user's tree, and what must hold before it.
+
+mod edits;
+mod exclusion;
+mod journal;
+mod names;
+mod packaging;
+mod removal;
+
+use anyhow::{Result, bail};
+use camino::Utf8PathBuf;
+
+pub use self::exclusion::exclude_other_runs;
+pub use self::journal::changed_meanwhile;
+pub use self::removal::{Removal, reference_tree};
+use super::features::Features;
+use super::read::footprint;
+use super::{Rendered, Tree};
+use crate::workspace::Changes;
+
+impl Tree<'_> {
+    /// Writes all the files or none, and returns those that changed. Refuses when the user has
+    /// changed a file of the package since `read`, or when that would lose something of theirs.
+    pub fn write(&self, rendered: &Rendered) -> Result<Vec<Utf8PathBuf>> {
+        if let Some(defect) = self.defects.iter().find(|defect| defect.holds_edit) {
+            bail!(defect.problem.clone());
+        }
+        let manifest = self.package.manifest();
+        if self
+            .disk
+            .manifest_differs(&footprint::read(self.workspace, &manifest)?.unwrap_or_default())
+        {
+            bail!(changed_meanwhile(&manifest));
+        }
+        // The manifests are made anew, as a run on another member may have changed them.
+        let mut features = Features::read(self.workspace)?;
+        features.assign(self.package, &rendered.variants);
+        let (mut files, mut seen) = (rendered.files.clone(), self.seen(rendered));
+        files.retain(|file, _| !file.ends_with("Cargo.toml"));
+        files.extend(features.manifests()?);
+        seen.extend(features.seen());
+        let changed = journal::write(&self.workspace.root, &files, &seen)?;
+        if !changed.is_empty() {
+            packaging::warn_of_omissions(self, &files);
+        }
+        Ok(changed)
+    }
+
+    /// The package's files as they were read, its manifest aside.
+    fn seen(&self, rendered: &Rendered) -> Changes {
+        let files = rendered
+            .files
+            .keys()
+            .filter(|file| !file.ends_with("Cargo.toml"));
+        // A file that is to be created must still be absent.
+        let mut seen: Changes = files.map(|file| (file.clone(), None)).collect();
+        let sources = self
+            .inventory
+            .files
+            .iter()
+            .filter(|(file, _)| self.may_edit(file));
+        seen.extend(
+            sources.map(|(file, source)| (file.clone(), Some(source.reference.text.clone()))),
+        );
+        seen.extend(self.disk.footprint.files(self.package));
+        seen
+    }
+}

@@ -1,0 +1,185 @@
+//! Tokens, lines and edits of source text. Nothing here needs the text to parse.
+
+use std::ops::Range;
+
+use ra_ap_parser::{Edition, LexedStr, SyntaxKind};
+
+use super::BOM;
+
+/// A token that is neither space nor comment. Punctuation comes one character at a time.
+#[derive(Clone, Copy, Debug)]
+pub struct Token<'t> {
+    pub kind: SyntaxKind,
+    pub text: &'t str,
+    pub start: usize,
+}
+
+/// Text to put in place of a range.
+pub type Edit = (Range<usize>, String);
+
+impl Token<'_> {
+    pub fn end(&self) -> usize {
+        self.start + self.text.len()
+    }
+
+    pub fn range(&self) -> Range<usize> {
+        self.start..self.end()
+    }
+}
+
+pub fn tokens(text: &str) -> Vec<Token<'_>> {
+    lex(text).filter(|token| !token.kind.is_trivia()).collect()
+}
+
+/// False when a stray quote or `/*` may have swallowed code.
+pub fn lexes(text: &str) -> bool {
+    // The lexer takes a CRLF in a string for a bare carriage return.
+    lexer(&text.replace('\r', "")).errors().next().is_none()
+}
+
+/// The tokens without the trailing commas that rustfmt adds and removes.
+pub fn significant(text: &str) -> Vec<Token<'_>> {
+    let all = tokens(text);
+    let trails = |index: usize| {
+        let next = all.get(index + 1).map(|token| token.text);
+        all[index].text == "," && matches!(next, None | Some(")" | "]" | "}" | ">" | "{"))
+    };
+    (0..all.len())
+        .filter(|index| !trails(*index))
+        .map(|index| all[index])
+        .collect()
+}
+
+/// The same for two spellings of an attribute, a header or a declaration.
+pub fn canonical(text: &str) -> String {
+    let words: Vec<_> = significant(text).iter().map(|token| token.text).collect();
+    words.join(" ").replace("\r\n", "\n")
+}
+
+/// Applies edits that do not overlap. Those at one offset keep their order.
+pub fn splice(text: &str, mut edits: Vec<Edit>) -> String {
+    edits.sort_by_key(|(range, _)| range.start);
+    let mut result = String::with_capacity(text.len());
+    let mut copied = 0;
+    for (range, replacement) in edits {
+        result += &text[copied..range.start.max(copied)];
+        result += &replacement;
+        copied = copied.max(range.end);
+    }
+    result + &text[copied..]
+}
+
+/// Moves every line but the first from one indentation to another. String literals stay as they are.
+pub fn reindent(text: &str, from: &str, to: &str) -> String {
+    let edits = lex(text)
+        .filter(|token| token.kind == SyntaxKind::WHITESPACE)
+        .filter_map(|token| {
+            let start = token.start + token.text.rfind('\n')? + 1;
+            let old = &text[start..token.end()];
+            let rest = old.strip_prefix(from).unwrap_or("");
+            Some((start..token.end(), format!("{to}{rest}")))
+        });
+    splice(text, edits.collect())
+}
+
+/// Replaces each run of tokens that spells `from`.
+pub fn replace_tokens(text: &str, from: &str, to: &str) -> String {
+    let (all, from) = (tokens(text), tokens(from));
+    let runs = all.windows(from.len()).filter(|run| {
+        run.iter()
+            .map(|it| it.text)
+            .eq(from.iter().map(|it| it.text))
+    });
+    let edits = runs.map(|run| (run[0].start..run[run.len() - 1].end(), to.to_owned()));
+    splice(text, edits.collect())
+}
+
+/// Gives the function in `code` another name.
+pub fn rename_function(code: &str, name: &str) -> String {
+    let all = tokens(code);
+    let own = all.iter().skip_while(|token| token.text != "fn").nth(1);
+    splice(
+        code,
+        Vec::from_iter(own.map(|own| (own.range(), name.to_owned()))),
+    )
+}
+
+/// Without comments and line breaks.
+pub fn one_line(text: &str) -> String {
+    let all = tokens(text);
+    let gaps = all
+        .windows(2)
+        .map(|pair| pair[0].end()..pair[1].start)
+        .filter(|gap| !gap.is_empty());
+    splice(text, gaps.map(|gap| (gap, " ".to_owned())).collect())
+}
+
+/// The line ending of the first line.
+pub fn newline(text: &str) -> &'static str {
+    match text.find('\n') {
+        Some(end) if text[..end].ends_with('\r') => "\r\n",
+        _ => "\n",
+    }
+}
+
+pub fn with_newline(text: &str, newline: &str) -> String {
+    text.replace("\r\n", "\n").replace('\n', newline)
+}
+
+/// Counted from 1.
+pub fn line_number(text: &str, offset: usize) -> usize {
+    text.bytes()
+        .take(offset)
+        .filter(|byte| *byte == b'\n')
+        .count()
+        + 1
+}
+
+/// The first line starts after the byte order mark.
+pub fn line_start(text: &str, offset: usize) -> usize {
+    match text.as_bytes()[..offset]
+        .iter()
+        .rposition(|byte| *byte == b'\n')
+    {
+        Some(previous) => previous + 1,
+        None => bom_length(text).min(offset),
+    }
+}
+
+/// After the line ending, if the line has one.
+pub fn next_line(text: &str, offset: usize) -> Option<usize> {
+    text[offset..].find('\n').map(|end| offset + end + 1)
+}
+
+pub fn indentation(text: &str, offset: usize) -> &str {
+    let line = &text[line_start(text, offset)..];
+    &line[..line.len() - line.trim_start_matches([' ', '\t']).len()]
+}
+
+pub fn starts_line(text: &str, offset: usize) -> bool {
+    text[line_start(text, offset)..offset].trim().is_empty()
+}
+
+pub fn bom_length(text: &str) -> usize {
+    match text.starts_with(BOM) {
+        true => BOM.len(),
+        false => 0,
+    }
+}
+
+fn lex(text: &str) -> impl Iterator<Item = Token<'_>> {
+    let lexed = lexer(text);
+    (0..lexed.len()).map(move |index| {
+        let start = bom_length(text) + lexed.text_start(index);
+        Token {
+            kind: lexed.kind(index),
+            text: &text[start..start + lexed.text_len(index)],
+            start,
+        }
+    })
+}
+
+/// Editions differ in which words are keywords, and callers go by the words themselves.
+fn lexer(text: &str) -> LexedStr<'_> {
+    LexedStr::new(Edition::Edition2015, &text[bom_length(text)..])
+}
