@@ -1,6 +1,7 @@
 //! What candidate code can reach, with the sandbox and without it.
 
 use std::net::TcpListener;
+use std::os::unix::net::UnixListener;
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -12,6 +13,7 @@ use crate::lab::{HIGHEST, RUN, with_test};
 const HELPER: &str = r#"
 pub fn explore() {
     use std::{env, fs, net};
+    let connect = std::os::unix::net::UnixStream::connect::<std::path::PathBuf>;
     let attempts = [
         ("ran", true),
         ("loopback", net::TcpListener::bind("127.0.0.1:0")
@@ -23,6 +25,10 @@ pub fn explore() {
         ("secret", fs::read("HOME/.ssh/planted").is_ok()),
         ("cargo-token", fs::read("HOME/.cargo/credentials.toml").is_ok()),
         ("variable", env::vars().any(|(_, value)| value == "planted")),
+        ("own-socket", std::os::unix::net::UnixListener::bind(env::temp_dir().join("own"))
+            .and_then(|_own| connect(env::temp_dir().join("own"))).is_ok()),
+        ("granted-socket", connect("HOME/database".into()).is_ok()),
+        ("socket", connect("HOME/agent".into()).is_ok()),
         ("listener", net::TcpStream::connect("ADDRESS").is_ok()),
     ];
     for (name, _) in attempts.into_iter().filter(|(_, worked)| *worked) {
@@ -38,11 +44,12 @@ pub fn highest(terms: &[u64]) -> u64 {
 }
 ";
 
-/// A workspace in a home folder of its own, with secrets, and a listener beside it.
+/// A workspace in a home folder of its own, with secrets, and listeners beside it.
 struct Machine {
     fixture: Fixture,
     home: PathBuf,
     _listener: TcpListener,
+    _sockets: [UnixListener; 2],
 }
 
 impl Machine {
@@ -60,6 +67,8 @@ impl Machine {
             .write("../.cargo/credentials.toml", "");
         std::fs::create_dir(home.join("found")).unwrap();
         Self {
+            _sockets: ["agent", "database"]
+                .map(|name| UnixListener::bind(home.join(name)).unwrap()),
             fixture,
             home,
             _listener: listener,
@@ -71,7 +80,7 @@ impl Machine {
     }
 
     fn command(&self, mode: &str) -> Command {
-        let flags = "--item highest --allow-write ../found --pass-env PASSED_TOKEN";
+        let flags = "--item highest --allow-write ../found --allow-write ../database --pass-env PASSED_TOKEN";
         let mut command = self
             .fixture
             .command(&format!("{RUN} {flags} --sandbox {mode}"));
@@ -112,7 +121,7 @@ fn a_candidate_reaches_no_file_secret_or_listener_outside() {
     }
     assert_eq!(
         machine.found(),
-        "loopback passed ran temporary",
+        "granted-socket loopback own-socket passed ran temporary",
         "{}",
         ran.stderr
     );
@@ -123,8 +132,7 @@ fn a_candidate_reaches_no_file_secret_or_listener_outside() {
 fn the_same_candidate_reaches_them_all_with_the_sandbox_off() {
     let machine = Machine::new();
     let ran = machine.run("off");
-    let everything =
-        "cargo-token listener loopback passed ran secret temporary variable write write-workspace";
+    let everything = "cargo-token granted-socket listener loopback own-socket passed ran secret socket temporary variable write write-workspace";
     assert_eq!(machine.found(), everything, "{}", ran.stderr);
 }
 

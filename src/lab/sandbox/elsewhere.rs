@@ -1,6 +1,7 @@
 //! Systems on which we have no sandbox.
 
-use std::path::Path;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Result, bail};
@@ -9,6 +10,10 @@ use super::grants::Grants;
 
 pub fn isolate_network(_: &mut Command) -> Result<()> {
     bail!("only Linux has network namespaces")
+}
+
+pub fn hide_sockets(_: &mut Command, _: BTreeSet<PathBuf>) -> Result<()> {
+    bail!("only Linux has mount namespaces")
 }
 
 pub fn restrict_files(_: &mut Command, grants: &Grants, _: &Path) -> Result<()> {

@@ -25,6 +25,7 @@ const ABOVE_WORKSPACE: &str =
 const BESIDE_BIN: &str = "lib lib64 libexec include";
 
 /// Real paths, with all that lies under them.
+#[derive(Default)]
 pub struct Grants {
     pub readable: BTreeSet<PathBuf>,
     pub writable: BTreeSet<PathBuf>,

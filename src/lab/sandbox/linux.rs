@@ -1,11 +1,15 @@
 //! Landlock and namespaces. Both are entered between `fork` and `exec`, where nothing may allocate.
 
-use std::ffi::CStr;
+use std::collections::BTreeSet;
+use std::ffi::{CStr, CString};
 use std::io;
+use std::io::ErrorKind::{NotFound, PermissionDenied};
 use std::os::fd::{AsRawFd, FromRawFd, OwnedFd};
+use std::os::unix::ffi::OsStringExt;
 use std::os::unix::process::CommandExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::ptr::null;
 
 use anyhow::{Context, Result};
 use landlock::{
@@ -36,6 +40,29 @@ pub fn isolate_network(command: &mut Command) -> Result<()> {
     };
     // SAFETY: `isolate` makes system calls and nothing else.
     unsafe { command.pre_exec(isolate) };
+    Ok(())
+}
+
+/// Covers each socket with `/dev/null`, in mounts of the command's own. Call it after
+/// `isolate_network`, which gives the right to, and before `restrict_files`, which takes it away.
+pub fn hide_sockets(command: &mut Command, sockets: BTreeSet<PathBuf>) -> Result<()> {
+    let as_c = |path: PathBuf| CString::new(path.into_os_string().into_vec());
+    let sockets: Vec<_> = sockets.into_iter().map(as_c).collect::<Result<_, _>>()?;
+    let hide = move || {
+        // SAFETY: it takes no pointer.
+        check(unsafe { libc::unshare(libc::CLONE_NEWNS) })?;
+        mount(c"none", c"/", libc::MS_REC | libc::MS_PRIVATE)?;
+        for socket in &sockets {
+            match mount(c"/dev/null", socket, libc::MS_BIND) {
+                // What is gone or out of reach by now needs no cover.
+                Err(error) if matches!(error.kind(), NotFound | PermissionDenied) => {}
+                result => result?,
+            }
+        }
+        Ok(())
+    };
+    // SAFETY: `hide` makes system calls and nothing else.
+    unsafe { command.pre_exec(hide) };
     Ok(())
 }
 
@@ -90,6 +117,12 @@ fn write(path: &CStr, text: &str) -> io::Result<()> {
         check(libc::write(file.as_raw_fd(), text.as_ptr().cast(), text.len()) as i32)?;
     }
     Ok(())
+}
+
+fn mount(source: &CStr, target: &CStr, flags: libc::c_ulong) -> io::Result<()> {
+    let (source, target) = (source.as_ptr(), target.as_ptr());
+    // SAFETY: both paths are valid for the call, and these flags read no other pointer.
+    check(unsafe { libc::mount(source, target, null(), flags, null()) }).map(drop)
 }
 
 fn raise_loopback() -> io::Result<()> {

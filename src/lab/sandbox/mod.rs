@@ -3,6 +3,7 @@
 
 mod environment;
 mod grants;
+mod sockets;
 #[cfg_attr(target_os = "linux", path = "linux.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "elsewhere.rs")]
 mod system;
@@ -41,8 +42,22 @@ pub enum SandboxMode {
 #[derive(Default)]
 pub struct Sandbox {
     hides_environment: bool,
-    files: Option<Grants>,
+    hides_files: bool,
+    hides_sockets: bool,
     pub has_own_network: bool,
+    grants: Grants,
+}
+
+impl Sandbox {
+    fn lack(&self) -> Option<&'static str> {
+        match (self.hides_files, self.has_own_network) {
+            (true, true) if self.hides_sockets => None,
+            (true, true) => Some("mount namespaces, so candidates can use your Unix sockets"),
+            (true, false) => Some("user namespaces, so candidates can use the network"),
+            (false, true) => Some("Landlock, so candidates can read and write your files"),
+            (false, false) => Some("sandbox, so candidates can use your files and the network"),
+        }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -61,11 +76,14 @@ impl Lab<'_> {
         if sandbox.has_own_network {
             system::isolate_network(&mut command)?;
         }
-        if let Some(grants) = &sandbox.files {
-            system::restrict_files(&mut command, grants, &temporary)?;
+        if sandbox.hides_sockets {
+            system::hide_sockets(&mut command, sockets::outside(&sandbox.grants))?;
+        }
+        if sandbox.hides_files {
+            system::restrict_files(&mut command, &sandbox.grants, &temporary)?;
             self.move_home(&mut command);
         }
-        if sandbox.has_own_network || sandbox.files.is_some() {
+        if sandbox.has_own_network || sandbox.hides_files {
             self.work_offline(&mut command);
         }
         let stdout = match work {
@@ -110,16 +128,20 @@ impl Lab<'_> {
         fs_err::create_dir_all(&self.scratch.user_home)?;
         let grants = Grants::of(self)?;
         let temporary = reaper::temporary_dir()?;
-        let has_own_network = self.works(system::isolate_network);
-        let has_landlock =
-            self.works(|command| system::restrict_files(command, &grants, &temporary));
-        let lack = match (has_landlock, has_own_network) {
-            (true, true) => None,
-            (true, false) => Some("user namespaces, so candidates can use the network"),
-            (false, true) => Some("Landlock, so candidates can read and write your files"),
-            (false, false) => Some("sandbox, so candidates can use your files and the network"),
+        let sandbox = Sandbox {
+            hides_environment: true,
+            hides_files: self.works(|command| system::restrict_files(command, &grants, &temporary)),
+            hides_sockets: self.works(|command| {
+                system::isolate_network(command)?;
+                system::hide_sockets(command, sockets::outside(&grants))
+            }),
+            has_own_network: self.works(system::isolate_network),
+            grants,
         };
-        if let Some(lack) = lack.map(|lack| format!("this system offers no {lack}")) {
+        if let Some(lack) = sandbox
+            .lack()
+            .map(|lack| format!("this system offers no {lack}"))
+        {
             if mode == SandboxMode::Require {
                 return Err(Problem::new(lack)
                     .note("`--sandbox require` was passed")
@@ -129,11 +151,7 @@ impl Lab<'_> {
             static WARNING: Once = Once::new();
             WARNING.call_once(|| ui::warn(lack));
         }
-        Ok(Sandbox {
-            hides_environment: true,
-            files: has_landlock.then_some(grants),
-            has_own_network,
-        })
+        Ok(sandbox)
     }
 
     /// Tries one part of the sandbox: containers and security modules refuse them in many ways.
