@@ -214,7 +214,7 @@ impl Scan<'_, '_> {
                 .visibility()
                 .map(|it| it.to_string())
                 .unwrap_or_default(),
-            code_lines: self.code.claim(range.clone()),
+            code_lines: self.code.claim(syntax::code_range(node)),
             range,
             fingerprint: super::fingerprint::within(&holder.canonical, syntax, edition),
             function,

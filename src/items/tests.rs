@@ -22,6 +22,15 @@ fn a_fingerprint_covers_the_header_and_the_attributes_that_matter() {
 }
 
 #[test]
+fn a_comment_at_the_end_of_a_line_does_not_give_that_line_to_the_next_item() {
+    let (_, inventory) = library("const A: u8 = 1; // One.\nfn f() {}\n");
+    assert_eq!(
+        (inventory.items[0].code_lines, inventory.code_lines),
+        (1, 2)
+    );
+}
+
+#[test]
 fn lines_are_those_of_the_file_on_disk() {
     let reference = Reference {
         text: String::new(),

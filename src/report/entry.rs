@@ -48,7 +48,7 @@ pub enum State {
     Stale,
     /// By the user, and not judged since.
     Edited,
-    /// Its body or its cfg line is missing.
+    /// Its body, its cfg line, or something that its whole variant needs is damaged.
     Broken,
     Uncalled,
     Converged,
@@ -118,7 +118,7 @@ pub fn weakest_first<'e, 'a>(
     });
     let mut bodies: Vec<_> = bodies.collect();
     bodies.sort_by_key(|(_, _, version, body)| {
-        let is_judged = !matches!(version.state, State::Stale | State::Edited | State::Broken);
+        let is_judged = !version.state.awaits_sync();
         let branches = body.branches.as_ref();
         let covered = branches.map(|it| (1000 * it.ran).checked_div(it.total).unwrap_or(1000));
         (is_judged, body.evidence, !body.forged, covered, body.inputs)
@@ -127,8 +127,11 @@ pub fn weakest_first<'e, 'a>(
 }
 
 fn state(tree: &Tree, slot: &Slot) -> State {
-    let mut defects = tree.defects.iter();
-    if defects.any(|it| it.variant == slot.variant && it.item.as_ref() == Some(&slot.item)) {
+    let has_defect = |item: Option<&ItemId>| {
+        let mut defects = tree.defects.iter();
+        defects.any(|it| it.variant == slot.variant && it.item.as_ref() == item)
+    };
+    if has_defect(Some(&slot.item)) {
         return State::Broken;
     }
     let Some(body) = tree.plan.bodies.get(slot) else {
@@ -137,9 +140,17 @@ fn state(tree: &Tree, slot: &Slot) -> State {
     match (tree.drift.get(slot), body.idle) {
         (Some(drift), _) if drift.stale => State::Stale,
         (Some(drift), _) if drift.edited => State::Edited,
+        // Without its module or its feature, no body of the variant is known to run.
+        _ if has_defect(None) => State::Broken,
         (_, Some(Idle::Uncalled)) => State::Uncalled,
         (_, Some(Idle::Converged)) => State::Converged,
         (_, None) => State::Replaced,
+    }
+}
+
+impl State {
+    pub fn awaits_sync(self) -> bool {
+        matches!(self, Self::Stale | Self::Edited | Self::Broken)
     }
 }
 

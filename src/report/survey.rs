@@ -6,7 +6,7 @@ use std::fmt;
 use serde_json::{Value, json};
 
 use super::distances::{self, Pair, figure};
-use super::entry::{self, Entry, State};
+use super::entry::{self, Entry};
 use super::share::{self, Cluster, Protection, VariantShare, percent};
 use crate::layout::{Plan, Tree};
 use crate::ui;
@@ -92,8 +92,9 @@ impl<'a> PackageSurvey<'a> {
             .entries
             .iter()
             .flat_map(|entry| entry.variants.values());
-        let waits = |state| matches!(state, State::Stale | State::Edited | State::Broken);
-        let count = versions.filter(|version| waits(version.state)).count();
+        let count = versions
+            .filter(|version| version.state.awaits_sync())
+            .count();
         let left_out = ui::count(count, "stale, edited or broken replacement");
         (count > 0).then(|| format!("The shares leave out {left_out}: run `cargo diversify sync`."))
     }

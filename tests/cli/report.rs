@@ -36,6 +36,28 @@ fn list_gives_each_state_and_counts_only_settled_bodies() {
 }
 
 #[test]
+fn a_variant_that_would_not_be_built_as_recorded_has_no_share() {
+    for (file, old, new) in [
+        (
+            "Cargo.toml",
+            "variant_a = []",
+            "variant_a = [\"reference\"]",
+        ),
+        ("src/lib.rs", "variant_a/lib.rs", "variant_b/lib.rs"),
+    ] {
+        let fixture = diversified();
+        fixture.replace(file, old, new);
+        let document = fixture.run("report --json").exits(0).json();
+        let shares = [0, 1].map(|it| document["variants"][it]["share"].clone());
+        assert_eq!(shares, [0.0, 1.0]);
+        assert_eq!(
+            document["items"][0]["variants"]["variant_a"]["state"],
+            "broken"
+        );
+    }
+}
+
+#[test]
 fn diff_shows_the_weakest_first_and_colours_on_request() {
     let fixture = diversified();
     fixture.replace("src/variant_b/lib.rs", "unwrap_or(0)", "unwrap_or(1)");
