@@ -183,6 +183,106 @@ fn remove_keeps_later_edits_to_a_tree_that_does_not_parse() {
 }
 
 #[test]
+fn remove_needs_no_force_after_rustfmt() {
+    let (fixture, expected) = (diversified(), odd());
+    for tree in [&fixture, &expected] {
+        tree.write("rustfmt.toml", "max_width = 50\nhard_tabs = true\n");
+        tree.cargo("fmt").exits(0);
+    }
+    assert!(fixture.read("src/variant_a/net/peer.rs").contains('\t'));
+    fixture.run("remove").exits(0);
+    assert_eq!(fixture.snapshot(), expected.snapshot());
+}
+
+#[test]
+fn files_saved_on_windows_are_the_same_variants() {
+    let on_windows = |fixture: Fixture| {
+        for (file, text) in fixture.snapshot() {
+            let text = text.trim_start_matches('\u{feff}').replace('\r', "");
+            let text = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+            fixture.write(file.to_str().unwrap(), text);
+        }
+        fixture
+    };
+    let fixture = on_windows(diversified());
+    fixture.run("check --quick").exits(0);
+    let listed = |fixture: &Fixture| fixture.run("list --json").exits(0).json();
+    assert_eq!(listed(&fixture), listed(&diversified()));
+    fixture.run("remove --item one_line").exits(0);
+    let has_bare_newline = |text: &String| text.replace("\r\n", "").contains('\n');
+    assert!(!fixture.snapshot().values().any(has_bare_newline));
+    fixture.run("remove").exits(0);
+    assert_eq!(fixture.snapshot(), on_windows(odd()).snapshot());
+}
+
+#[test]
+fn the_advice_on_an_unreadable_lock_keeps_every_variant() {
+    let fixture = diversified();
+    let lock = fixture.read("diversify.lock");
+    let utf16 = lock.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let merged = format!("\u{feff}<<<<<<< ours\r\n{lock}=======\r\n>>>>>>> theirs\r\n");
+    let newer = lock.replace("version = 1", "version = 2\nunheard = true");
+    for (saved, cause) in [
+        (Vec::new(), "is damaged"),
+        (utf16, "is damaged"),
+        (merged.into_bytes(), "merge conflict markers"),
+        (newer.into_bytes(), "from a newer version"),
+    ] {
+        let before = fixture.write("diversify.lock", saved).snapshot();
+        for args in ["check --quick", "sync", "remove"] {
+            let ran = fixture.run(args).exits(1).says(cause);
+            ran.says("delete it and run `cargo diversify sync --keep .`");
+        }
+        assert_eq!(fixture.snapshot(), before);
+    }
+    std::fs::remove_file(fixture.path("diversify.lock")).unwrap();
+    fixture.run("sync --keep . --min-distance 0").exits(0);
+    let recovered = fixture.read("diversify.lock");
+    assert_eq!(recovered.matches("origin = \"edited\"").count(), 10);
+    assert_eq!(
+        fixture.write("diversify.lock", lock).snapshot(),
+        *DIVERSIFIED
+    );
+}
+
+#[test]
+fn inherited_keys_and_cargos_lock_stay_and_no_unbuilt_twin_is_filed() {
+    let source = |ones: &str| {
+        let twins = ["unix", "windows", "loom"].map(|condition| {
+            format!("#[cfg({condition})]\npub fn ones(gen: u32) -> u32 {{ {ones} }}\n")
+        });
+        twins.concat() + "#[test]\nfn counts() { assert_eq!(ones(7), 3); }\n"
+    };
+    let fixture = Fixture::library(&source("gen.count_ones()"));
+    fixture.candidates(
+        "a",
+        &source("format!(\"{gen:b}\").matches('1').count() as u32"),
+    );
+    fixture.write(
+        "Cargo.toml",
+        "features.extra = [] # Dotted.\n[package]\nname = \"demo\"\nedition.workspace = true\n\
+         include = { workspace = true }\n[lib]\ndoctest = false\n[workspace.package]\n\
+         edition = \"2018\"\ninclude = [\"src\", \"!src/var*\", \"*.lock\"]\n",
+    );
+    fixture.cargo("generate-lockfile --offline").exits(0);
+    let untouched = fixture.snapshot();
+    fixture
+        .run("--variants 1 --from ../a")
+        .exits(0)
+        .says("`package.include` leaves out src/variant_a/lib.rs\n");
+    let lock = fixture.read("diversify.lock");
+    assert!(
+        lock.contains("ones@unix") && lock.matches("[items.").count() == 1,
+        "{lock}"
+    );
+    fixture
+        .cargo("check --locked --features variant_a")
+        .exits(0);
+    fixture.run("remove").exits(0);
+    assert_eq!(fixture.snapshot(), untouched);
+}
+
+#[test]
 fn remove_deletes_an_edit_only_when_forced() {
     let fixture = diversified();
     let edited = fixture

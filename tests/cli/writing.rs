@@ -16,48 +16,94 @@ fn with_fault(fixture: &Fixture, args: &str, fault: &str, step: usize) -> Ran {
     )
 }
 
-/// Any command completes or rolls back an interrupted write before it starts.
+/// A command that may write completes or rolls back an interrupted write before it starts.
 fn recovered(fixture: &Fixture) -> Snapshot {
     let _ = fs::remove_dir_all(fixture.path("target"));
     fixture.run("remove --dry-run").exits(0);
     fixture.snapshot()
 }
 
-/// A tree, and a command that both creates and deletes files in it as it follows a moved file.
-fn moved() -> (Fixture, &'static str) {
+/// A tree in which `remove --item` both creates and deletes files, as it follows a moved one.
+fn moved() -> Fixture {
     let fixture = diversified();
     fs::rename(fixture.path("src/net"), fixture.path("src/wire")).unwrap();
     fixture.replace("src/lib.rs", "net/peer.rs", "wire/peer.rs");
-    (fixture, "remove --item nested")
+    fixture
+}
+
+/// Stops `args` at each of its steps in turn.
+#[track_caller]
+fn assert_all_or_nothing(tree: fn() -> Fixture, args: &str, fault: &str) {
+    let fixture = tree();
+    let old = fixture.snapshot();
+    fixture.run(args).exits(0);
+    let new = fixture.snapshot();
+    let mut outcomes = Vec::new();
+    for step in 1.. {
+        let fixture = tree();
+        let ran = with_fault(&fixture, args, fault, step);
+        match (ran.code, fault) {
+            (Some(0), _) => break,
+            (code, "kill") => assert_eq!(code, None, "{}", ran.stderr),
+            _ if ran.stderr.contains("no file was changed") => assert_eq!(fixture.snapshot(), old),
+            _ => drop(ran.exits(1).says("completes the write")),
+        }
+        let left = recovered(&fixture);
+        assert!(left == old || left == new, "{fault}:{step} left {left:#?}");
+        for folder in ["src/variant_a", "src/variant_a/wire"] {
+            let is_used = left.keys().any(|file| file.starts_with(folder));
+            assert_eq!(fixture.path(folder).exists(), is_used, "{fault}:{step}");
+        }
+        outcomes.push(left == new);
+    }
+    assert!(outcomes.is_sorted() && outcomes.contains(&true) && outcomes.contains(&false));
 }
 
 #[test]
 #[cfg(debug_assertions)]
-fn a_kill_or_a_full_disk_at_any_step_leaves_the_old_tree_or_the_new() {
-    let (fixture, args) = moved();
-    let old = fixture.snapshot();
-    fixture.run(args).exits(0);
-    let new = fixture.snapshot();
-    for (fault, stride) in [("kill", 1), ("full", 5)] {
-        let mut outcomes = Vec::new();
-        for step in (1..).step_by(stride) {
-            let (fixture, _) = moved();
-            let ran = with_fault(&fixture, args, fault, step);
-            match (ran.code, fault) {
-                (Some(0), _) => break,
-                (code, "kill") => assert_eq!(code, None, "{}", ran.stderr),
-                _ if ran.stderr.contains("no file was changed") => {
-                    assert_eq!(fixture.snapshot(), old)
-                }
-                _ => drop(ran.exits(1).says("completes the write")),
-            }
-            let tree = recovered(&fixture);
-            assert!(tree == old || tree == new, "{fault}:{step} left {tree:#?}");
-            assert_eq!(fixture.path("src/variant_a/wire").exists(), tree == new);
-            outcomes.push(tree == new);
-        }
-        assert!(outcomes.is_sorted() && outcomes.contains(&true) && outcomes.contains(&false));
-    }
+fn a_kill_at_any_step_leaves_the_old_tree_or_the_new() {
+    assert_all_or_nothing(moved, "remove --item nested", "kill");
+    assert_all_or_nothing(diversified, "remove", "kill");
+}
+
+#[test]
+#[cfg(debug_assertions)]
+fn a_full_disk_at_any_step_leaves_the_old_tree_or_the_new() {
+    assert_all_or_nothing(moved, "remove --item nested", "full");
+}
+
+#[test]
+#[cfg(debug_assertions)]
+fn a_first_run_that_is_killed_while_it_writes_is_completed() {
+    let fixture = odd();
+    let args = "--variants 1 --from ../a --min-distance 0 --item weight";
+    // Staging the journal and four files takes ten steps. The manifest is then the first to move.
+    assert_eq!(with_fault(&fixture, args, "kill", 12).code, None);
+    assert!(fixture.read("Cargo.toml").contains("variant_a"));
+    assert!(!fixture.path("diversify.lock").exists());
+    assert_eq!(with_fault(&fixture, "check --quick", "kill", 3).code, None);
+    fixture.run("check --quick").exits(0).says("Completing");
+    fixture.run("remove").exits(0);
+    assert_eq!(fixture.snapshot(), odd().snapshot());
+}
+
+#[test]
+fn a_file_that_is_edited_during_a_run_is_not_overwritten() {
+    let (fixture, expected) = (odd(), odd());
+    let mut command = fixture.command("--variants 1 --from ../a --min-distance 0 --item weight");
+    // rustfmt runs after the sources are read and before they are written.
+    let editor = fixture.path("../editor");
+    let script = format!(
+        "#!/bin/sh\nprintf '// Meanwhile.' > '{}'\nexit 1\n",
+        fixture.path("src/net/peer.rs").display()
+    );
+    fs::write(&editor, script).unwrap();
+    fs::set_permissions(&editor, fs::Permissions::from_mode(0o755)).unwrap();
+    Ran::of(command.env("RUSTFMT", editor))
+        .exits(1)
+        .says("`src/net/peer.rs` changed while this command ran");
+    expected.write("src/net/peer.rs", "// Meanwhile.");
+    assert_eq!(fixture.snapshot(), expected.snapshot());
 }
 
 #[test]

@@ -45,12 +45,15 @@ pub fn line(manifest: &str, name: &str) -> usize {
 pub fn set(manifest: &str, name: &str, feature: Option<&Feature>) -> Result<String, TomlError> {
     let table = Table::parse(manifest)?;
     let entry = table.entries.iter().find(|entry| entry.name == name);
-    Ok(match (entry, feature) {
+    let edited = match (entry, feature) {
         (None, None) => manifest.to_owned(),
         (None, Some(feature)) => set(&table.add(name), name, Some(feature))?,
         (Some(entry), None) => table.remove(entry),
         (Some(entry), Some(feature)) => table.change(entry, feature),
-    })
+    };
+    // A spelling that the edit did not foresee must not cost the user their manifest.
+    Document::parse(&edited)?;
+    Ok(edited)
 }
 
 struct Table<'m> {
@@ -148,12 +151,7 @@ impl<'m> Table<'m> {
     fn remove(&self, entry: &Entry) -> String {
         let manifest = self.manifest;
         if let Style::Inline(_) = self.style {
-            let (before, after) = (&manifest[..entry.range.start], &manifest[entry.range.end..]);
-            let before = before.strip_suffix(' ').unwrap_or(before);
-            return match after.trim_start_matches(' ').strip_prefix(',') {
-                Some(after) => format!("{before}{after}"),
-                None => format!("{}{after}", before.strip_suffix(',').unwrap_or(before)),
-            };
+            return without_inline_entry(manifest, &entry.range);
         }
         let start = text::line_start(manifest, entry.range.start);
         let end = text::next_line(manifest, entry.end()).unwrap_or(manifest.len());
@@ -194,6 +192,28 @@ impl Entry {
     }
 }
 
+/// With one of the commas beside it, or with the line that it has to itself.
+fn without_inline_entry(manifest: &str, entry: &Range<usize>) -> String {
+    let (before, after) = (&manifest[..entry.start], &manifest[entry.end..]);
+    let after_comma = after.trim_start().strip_prefix(',');
+    let rest = after_comma.unwrap_or(after);
+    if let Some((line, below)) = rest.split_once('\n')
+        && line.trim().is_empty()
+        && text::starts_line(manifest, entry.start)
+    {
+        return format!(
+            "{}{below}",
+            &manifest[..text::line_start(manifest, entry.start)]
+        );
+    }
+    let before_comma = before.trim_end_matches([' ', '\t']).strip_suffix(',');
+    let before = before_comma
+        .filter(|_| after_comma.is_none())
+        .or(before.strip_suffix(' '))
+        .unwrap_or(before);
+    format!("{before}{rest}")
+}
+
 /// A header that we added goes with our last feature, unless the user has features under it now.
 fn without_added_header(manifest: &str, header: &Range<usize>, is_empty: bool) -> String {
     let above = |offset: usize| text::line_start(manifest, offset.saturating_sub(1));
@@ -205,7 +225,8 @@ fn without_added_header(manifest: &str, header: &Range<usize>, is_empty: bool) -
     if !is_empty {
         return without_lines(manifest, marker..header_line);
     }
-    let blank = Some(above(marker)).filter(|blank| manifest[*blank..marker].trim().is_empty());
+    let blank =
+        Some(above(marker)).filter(|blank| manifest.get(*blank..marker).map(str::trim) == Some(""));
     let end = text::next_line(manifest, header.end).unwrap_or(manifest.len());
     without_lines(manifest, blank.unwrap_or(marker)..end)
 }

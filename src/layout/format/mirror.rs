@@ -20,6 +20,13 @@ pub fn base(package: &Package, source: &Utf8Path) -> Utf8PathBuf {
     }
 }
 
+/// The place of a source file or folder in a variant's folder.
+pub fn of(package: &Package, source: &Utf8Path, variant: Variant) -> Utf8PathBuf {
+    let base = base(package, source);
+    let rest = source.strip_prefix(&base).unwrap_or(source);
+    base.join(variant.to_string()).join(rest)
+}
+
 pub fn is_inside(package: &Package, source: &Utf8Path) -> bool {
     source.strip_prefix(&package.dir).is_ok_and(|rest| {
         rest.components()
@@ -35,8 +42,6 @@ pub fn home(
     item: &Item,
     variant: Variant,
 ) -> Utf8PathBuf {
-    let base = base(package, &item.file);
-    let rest = item.file.strip_prefix(&base).unwrap_or(&item.file);
     let mut parts: Vec<_> = inline_names(item).map(str::to_owned).collect();
     if let Some(own) = item.inline_modules.last() {
         // Modules under different `cfg`s can share a name.
@@ -50,11 +55,11 @@ pub fn home(
         }
     }
     parts.push("rs".to_owned());
-    let file = match rest.extension() {
-        Some("rs") => rest.with_extension(parts.join(".")),
-        _ => format!("{rest}.{}", parts.join(".")).into(),
-    };
-    base.join(variant.to_string()).join(file)
+    let file = of(package, &item.file, variant);
+    match file.extension() {
+        Some("rs") => file.with_extension(parts.join(".")),
+        _ => format!("{file}.{}", parts.join(".")).into(),
+    }
 }
 
 /// The folder of the source that a variant file mirrors.

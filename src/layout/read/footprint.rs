@@ -21,6 +21,8 @@ pub struct Footprint {
     /// The sources that hold additions, as they are on disk.
     pub sources: BTreeMap<Utf8PathBuf, String>,
     pub variant_files: BTreeMap<Utf8PathBuf, (Variant, String)>,
+    /// The Rust files in the folders of variants that the package does not have.
+    pub lookalikes: BTreeSet<Utf8PathBuf>,
     pub lock_text: Option<String>,
     /// Our features that the user's own code tests for.
     pub tested_features: BTreeSet<String>,
@@ -60,8 +62,14 @@ impl Footprint {
                 footprint.variants.extend(earlier);
             }
         }
-        mirrored.retain(|(_, (variant, _))| footprint.variants.contains(variant));
-        footprint.variant_files.extend(mirrored);
+        for (file, (variant, text)) in mirrored {
+            if footprint.variants.contains(&variant) {
+                footprint.variant_files.insert(file, (variant, text));
+            } else {
+                footprint.lookalikes.insert(file.clone());
+                footprint.note_source(file, text);
+            }
+        }
         Ok(footprint)
     }
 
@@ -134,36 +142,53 @@ pub fn read(workspace: &Workspace, file: &Utf8Path) -> Result<Option<String>> {
     }
 }
 
-/// Leaves out other packages, copies of this one and build output.
 fn rust_files(workspace: &Workspace, package: &Package) -> BTreeSet<Utf8PathBuf> {
     let dir = workspace.root.join(&package.dir);
+    let in_package = |path: &std::path::Path| {
+        Some(
+            package
+                .dir
+                .join(Utf8Path::from_path(path)?.strip_prefix(&dir).ok()?),
+        )
+    };
     let belongs = |entry: &DirEntry| {
-        let has = |name: &str| entry.path().join(name).exists();
-        let has_root = || {
-            (package.roots.iter()).any(|it| {
-                workspace
-                    .root
-                    .join(&it.file)
-                    .as_std_path()
-                    .starts_with(entry.path())
-            })
-        };
         !entry.file_type().is_dir()
             || entry.depth() == 0
-            || entry.path().starts_with(dir.join("src")) && !has("Cargo.toml")
-            || has_root()
-            || !(entry.file_name().as_encoded_bytes().starts_with(b".")
-                || entry
-                    .path()
-                    .starts_with(&workspace.metadata.target_directory)
-                || ["Cargo.toml", "CACHEDIR.TAG", "src"].into_iter().any(has))
+            || in_package(entry.path()).is_some_and(|it| may_hold_ours(workspace, package, &it))
     };
     let linked_sources = Some(dir.join("src")).filter(|src| src.is_symlink());
     let starts = [dir.clone()].into_iter().chain(linked_sources);
     starts
         .flat_map(|start| WalkDir::new(start).into_iter().filter_entry(belongs))
-        .filter_map(|entry| Utf8PathBuf::try_from(entry.ok()?.into_path()).ok())
-        .filter(|file| file.extension() == Some("rs") && file.is_file())
-        .filter_map(|file| Some(package.dir.join(file.strip_prefix(&dir).ok()?)))
+        .filter_map(|entry| in_package(entry.ok()?.path()))
+        .filter(|file| file.extension() == Some("rs") && workspace.root.join(file).is_file())
         .collect()
+}
+
+/// Leaves out other packages, copies of this one and build output.
+fn may_hold_ours(workspace: &Workspace, package: &Package, folder: &Utf8Path) -> bool {
+    let path = workspace.root.join(folder);
+    let has = |name: &str| path.join(name).exists();
+    let is_mirrored = || {
+        let mut mirrors = Variant::all().map(|variant| mirror::of(package, folder, variant));
+        mirrors.any(|mirror| workspace.root.join(mirror).is_dir())
+            && !workspace.members.iter().any(|member| member.dir == folder)
+    };
+    let is_in_mirror = || {
+        let mut mirrors = Variant::all().flat_map(|variant| mirror::folders(package, variant));
+        mirrors.any(|mirror| mirror::parent(folder).starts_with(mirror))
+    };
+    let looks_foreign = || {
+        folder.file_name().is_some_and(|name| name.starts_with('.'))
+            || path.starts_with(&workspace.metadata.target_directory)
+            || has("CACHEDIR.TAG")
+            || has("src")
+    };
+    let is_in_src = package.relative(folder).starts_with("src");
+    !has("Cargo.toml") && (is_in_src || is_in_mirror() || !looks_foreign())
+        || package
+            .roots
+            .iter()
+            .any(|root| root.file.starts_with(folder))
+        || is_mirrored()
 }

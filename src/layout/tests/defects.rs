@@ -278,6 +278,18 @@ fn the_crates_own_names_are_refused() {
             String::new(),
             "its own folder `variant_a`",
         ),
+        (
+            "variant_b/notes.rs",
+            "// Mine.\n".to_owned(),
+            "its own folder `variant_b`",
+        ),
+        (
+            "Cargo.toml",
+            format!(
+                "{MANIFEST}[dependencies]\nreference = {{ version = \"1\", optional = true }}\n"
+            ),
+            "its own feature `reference`",
+        ),
     ] {
         let sample = Sample::new([("src/lib.rs", LOG), (file, &text)]);
         let refusal = refusal(sample.try_with("demo", |tree| apply(tree, &copies(tree, 2))));

@@ -2,12 +2,11 @@
 
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
 use crate::layout::format::lock::Lock;
 use crate::layout::format::manifest::{self, Feature};
-use crate::layout::{Removal, strip};
+use crate::layout::strip;
 
 /// `@` stands for a number of its own, and `~` for any space between two tokens.
 const LEAVES: [&str; 12] = [
@@ -161,16 +160,6 @@ fn manifest(style: &Style, features: &str, edition: &str) -> String {
     bom.to_owned() + &style.finish(&features.replace('$', &MANIFEST.replace("2024", edition)))
 }
 
-fn seeded(cases: u32) -> Config {
-    Config {
-        cases,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        max_shrink_iters: 8,
-        ..Config::default()
-    }
-}
-
 proptest! {
     #![proptest_config(seeded(20))]
 
@@ -260,5 +249,44 @@ proptest! {
             Ok(lock) => prop_assert_eq!(Lock::parse(&lock.to_text(), "".into()).unwrap(), lock),
             Err(problem) => prop_assert!(!edits.is_empty() && problem.help.is_some()),
         }
+    }
+}
+
+#[test]
+fn features_come_out_of_a_manifest_that_was_rearranged() {
+    for (rearranged, expected) in [
+        (
+            "\u{feff}# Added by `cargo diversify`.\n[features]\nvariant_a = []\n[package]\n",
+            "\u{feff}[package]\n",
+        ),
+        (
+            "features = { x = [],  variant_a = [] }",
+            "features = { x = [] }",
+        ),
+        (
+            "features = { x = [],\tvariant_a = [] }",
+            "features = { x = [] }",
+        ),
+        (
+            "features = { variant_a = []\t, x = [] }",
+            "features = { x = [] }",
+        ),
+        (
+            "features = {\n  variant_a = []\n  , x = []\n}",
+            "features = {\n  x = []\n}",
+        ),
+        (
+            "features = {\n  x = [], # Mine,\n  variant_a = [],\n}",
+            "features = {\n  x = [], # Mine,\n}",
+        ),
+        (
+            "features = {\n  x = [], # Mine,\n  variant_a = []\n}",
+            "features = {\n  x = [], # Mine,\n}",
+        ),
+    ] {
+        assert_eq!(
+            manifest::set(rearranged, "variant_a", None).unwrap(),
+            expected
+        );
     }
 }

@@ -3,7 +3,9 @@
 mod defects;
 mod drift;
 mod generated;
+mod mangled;
 mod odd;
+mod places;
 mod workspaces;
 
 use std::collections::BTreeMap;
@@ -11,9 +13,10 @@ use std::fs;
 
 use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
+use proptest::test_runner::{Config, RngSeed};
 use tempfile::TempDir;
 
-use super::{Body, Plan, Slot, Tree};
+use super::{Body, Plan, Removal, Slot, Tree};
 use crate::gates::probe::Evidence;
 use crate::items::{Function, ItemId};
 use crate::problem::Problem;
@@ -105,6 +108,19 @@ impl Sample {
     fn diversified(self, variants: usize) -> Self {
         self.apply(|tree| copies(tree, variants));
         self
+    }
+
+    /// As `cargo diversify remove` does without `--force`.
+    #[track_caller]
+    fn remove(&self, package: &str, keep_features: bool) {
+        let workspace = self.workspace();
+        let package = workspace.members.iter().find(|it| it.name == package);
+        let mut removal = Removal::new(&workspace).unwrap();
+        removal
+            .add_variants(package.unwrap(), &Variant::all().collect(), keep_features)
+            .unwrap();
+        assert!(removal.edits.is_empty(), "{:#?}", removal.edits);
+        removal.write().unwrap();
     }
 
     /// Each defect as it would be printed, on one line.
@@ -210,4 +226,14 @@ fn describe(problem: &Problem) -> String {
 fn refusal<T>(result: Result<T>) -> String {
     let error = result.err().expect("it is refused");
     describe(error.downcast_ref().unwrap_or_else(|| panic!("{error:#}")))
+}
+
+fn seeded(cases: u32) -> Config {
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        max_shrink_iters: 8,
+        ..Config::default()
+    }
 }

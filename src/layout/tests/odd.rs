@@ -38,7 +38,7 @@ fn cargo(sample: &Sample, arguments: &str) -> Output {
 }
 
 #[track_caller]
-fn assert_clean(sample: &Sample, arguments: &str) {
+pub fn assert_clean(sample: &Sample, arguments: &str) {
     let output = cargo(sample, arguments);
     let said = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
     assert!(
@@ -158,6 +158,13 @@ fn the_2015_edition_and_the_users_rustfmt_settings_are_honoured() {
         "hard_tabs = true\nmax_width = 60\nnewline_style = \"Windows\"\n",
     );
     check(&sample, &["test --lib --features variant_a"]);
+}
+
+#[test]
+fn the_editions_between_build_too() {
+    for edition in ["2018", "2021"] {
+        check(&odd(edition), &[]);
+    }
 }
 
 #[test]

@@ -1,7 +1,7 @@
 //! Features that travel from a library to a binary.
 
 use super::*;
-use crate::layout::{Removal, reference_tree};
+use crate::layout::reference_tree;
 
 /// `node` is the binary. It uses `demo` through `net`, and `store` directly.
 fn sample() -> Sample {
@@ -59,20 +59,6 @@ fn features(sample: &Sample, member: &str) -> String {
         .to_owned()
 }
 
-fn remove(sample: &Sample, package: &str, keep_features: bool) {
-    let workspace = sample.workspace();
-    let package = workspace
-        .members
-        .iter()
-        .find(|member| member.name == package)
-        .unwrap();
-    let mut removal = Removal::new(&workspace).unwrap();
-    removal
-        .add_variants(package, &Variant::all().collect(), keep_features)
-        .unwrap();
-    removal.write().unwrap();
-}
-
 #[test]
 fn features_go_to_the_binary_and_no_further() {
     let sample = sample().diversified(1);
@@ -125,13 +111,13 @@ fn a_package_can_both_own_and_forward() {
     reference.retain(|file, _| !file.file_name().unwrap().starts_with("variant_"));
     assert_eq!(reference, untouched);
 
-    remove(&sample, "demo", false);
+    sample.remove("demo", false);
     assert_eq!(
         features(&sample, "store"),
         "variant_a = []\nvariant_b = []\nreference = []\n"
     );
     assert_eq!(features(&sample, "net"), "");
-    remove(&sample, "store", false);
+    sample.remove("store", false);
     assert_eq!(sample.files(), untouched);
 }
 
@@ -141,13 +127,13 @@ fn kept_features_can_be_used_again_or_removed_later() {
     let untouched = sample.files();
     let sample = sample.diversified(2);
     let diversified = sample.files();
-    remove(&sample, "demo", true);
+    sample.remove("demo", true);
     assert_eq!(features(&sample, "demo").matches("kept by").count(), 3);
     assert!(features(&sample, "node").contains("net/variant_b"));
     let sample = sample.diversified(2);
     assert_eq!(sample.files(), diversified);
-    remove(&sample, "demo", true);
-    remove(&sample, "demo", false);
+    sample.remove("demo", true);
+    sample.remove("demo", false);
     assert_eq!(sample.files(), untouched);
 }
 
@@ -164,7 +150,7 @@ fn a_feature_that_the_user_builds_on_stays() {
         "demo\" }",
         "demo\", features = [\"variant_a\"] }",
     );
-    remove(&sample, "demo", false);
+    sample.remove("demo", false);
     assert!(features(&sample, "demo").starts_with("variant_a = [] # kept"));
     assert!(features(&sample, "node").contains("\nvariant_b = []"));
     assert!(!features(&sample, "net").contains("variant_b"));

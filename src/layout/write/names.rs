@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
+use camino::Utf8Path;
 
 use crate::layout::Tree;
 use crate::layout::features::{self, Features};
@@ -63,19 +64,22 @@ impl Tree<'_> {
         if self.plan.variants.contains(&variant) {
             return None;
         }
-        let name = variant.to_string();
-        let sources = self.inventory.files.keys();
-        let bases: BTreeSet<_> = sources
-            .map(|file| mirror::base(self.package, file))
-            .collect();
-        let folder = bases
-            .into_iter()
-            .map(|base| base.join(&name))
-            .find(|folder| {
-                let path = self.workspace.root.join(folder);
-                path.is_file() || path.read_dir().is_ok_and(|mut it| it.next().is_some())
-            })?;
-        Some(taken(self.package, "folder", &name).in_file(folder))
+        let is_needed = |folder: &Utf8Path| {
+            let mut sources = self.inventory.files.keys();
+            sources.any(|file| mirror::base(self.package, file) == mirror::parent(folder))
+        };
+        let is_used = |folder: &Utf8Path| {
+            let path = self.workspace.root.join(folder);
+            path.is_file() || path.read_dir().is_ok_and(|mut it| it.next().is_some())
+        };
+        // Even where we write nothing, the next run would take its Rust files for ours.
+        let would_pass_for_ours = |folder: &Utf8Path| {
+            let mut files = self.disk.footprint.lookalikes.iter();
+            files.any(|file| file.starts_with(folder))
+        };
+        let mut folders = mirror::folders(self.package, variant).into_iter();
+        let folder = folders.find(|it| is_needed(it) && is_used(it) || would_pass_for_ours(it))?;
+        Some(taken(self.package, "folder", &variant.to_string()).in_file(folder))
     }
 }
 

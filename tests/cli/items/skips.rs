@@ -44,6 +44,7 @@ fn what_the_selected_build_leaves_out_is_skipped() {
 fn attributes_that_a_variant_cannot_carry_are_named() {
     let fixture = Fixture::library(
         r#"#[unsafe(export_name = "x")] fn exported() {}
+        #[no_mangle] fn unmangled() {}
         pub extern "C" fn foreign() {}
         #[tokio::main] async fn run() {}
         #[pymethods] impl A { fn bound() {} }
@@ -55,6 +56,7 @@ fn attributes_that_a_variant_cannot_carry_are_named() {
     );
     Listed::of(&fixture, "").skips(&[
         ("exported", "`#[export_name]` fixes its symbol"),
+        ("unmangled", "`#[no_mangle]` fixes its symbol"),
         ("foreign", "`extern`"),
         ("run", "`#[tokio::main]` is an attribute macro"),
         ("A::bound", "`#[pymethods]`"),
