@@ -96,7 +96,7 @@ fn suspects(offered: &[Rewrite], history: &[Attempt], variants: usize) -> BTreeS
 fn choose(rewriter: &Rewriter, request: Request, banned: &BTreeSet<&str>) -> Vec<Rewrite> {
     let edition = rewriter.inventory.edition;
     let mut rewrites: Vec<Rewrite> = Vec::new();
-    for number in 0..12 + 6 * request.variants {
+    for number in 0..16 + 8 * request.variants {
         let recipe = Recipe::new(request.seed, &rewriter.item.id, number, banned);
         let rewrite = rewriter.follow(&recipe);
         if !rewrite.rules.is_empty() && rewrites.iter().all(|other| other.text != rewrite.text) {

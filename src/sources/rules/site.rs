@@ -145,38 +145,42 @@ impl<'a> Site<'a> {
         self.has_attributes && self.source[range(node)].starts_with('#')
     }
 
-    /// Leaves alone whatever holds an attribute, since `cfg` changes what the code around it means.
+    /// Leaves alone whatever holds an attribute, since `cfg` changes what the code around it means,
+    /// and writes no call that a trait of the package could take from the standard library.
     pub fn replace(&mut self, range: Range<usize>, text: String) {
         let overlaps = |edited: &Range<usize>| edited.start < range.end && range.start < edited.end;
         let is_tangled = self
             .edits
             .iter()
             .any(|(edited, _)| overlaps(edited) && !covers(&range, edited));
-        if is_tangled
-            || !self
-                .tokens(&self.source[range.clone()], SyntaxKind::POUND)
-                .is_empty()
-        {
+        let old = self.slice(range.clone());
+        let has_attribute = !self.tokens(&old, SyntaxKind::POUND).is_empty();
+        let new_names = self.missing(&text, &old, SyntaxKind::IDENT);
+        if is_tangled || has_attribute || new_names.iter().any(|name| self.facts.may_shadow(name)) {
             return;
         }
-        let mut kept = self.tokens(&text, SyntaxKind::COMMENT);
-        let mut replacement = String::new();
-        for comment in self.tokens(&self.slice(range.clone()), SyntaxKind::COMMENT) {
-            match kept.iter().position(|other| *other == comment) {
-                Some(index) => drop(kept.swap_remove(index)),
-                None => replacement += &format!("{comment}\n"),
-            }
-        }
+        let lost = self.missing(&old, &text, SyntaxKind::COMMENT);
+        let comments: String = lost.into_iter().map(|comment| comment + "\n").collect();
         self.edits.retain(|(edited, _)| !covers(&range, edited));
         let index = self
             .edits
             .partition_point(|(edited, _)| edited.start < range.start);
-        self.edits.insert(index, (range, replacement + &text));
+        self.edits.insert(index, (range, comments + &text));
     }
 
     /// The edited function, if anything was edited.
     pub fn finish(self) -> Option<String> {
         (!self.edits.is_empty()).then(|| self.slice(0..self.source.len()))
+    }
+
+    /// The tokens of this kind that `text` has more often than `other`.
+    fn missing(&self, text: &str, other: &str, kind: SyntaxKind) -> Vec<String> {
+        let (mut tokens, mut others) = (self.tokens(text, kind), self.tokens(other, kind));
+        tokens.retain(|token| {
+            let twin = others.iter().position(|other| other == token);
+            twin.map(|index| others.swap_remove(index)).is_none()
+        });
+        tokens
     }
 
     fn tokens(&self, text: &str, kind: SyntaxKind) -> Vec<String> {

@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use syn::{BinOp, Expr, ExprIf, Pat};
 
-use super::parts::{binds, can_call, is_variable, negated, require};
+use super::parts::{binds, else_of, negated, require};
 use crate::gates::syntax::{last_name, name};
-use crate::sources::rules::knowledge::Type;
+use crate::sources::rules::knowledge::{Type, is_variable};
 use crate::sources::rules::site::Site;
 
 /// A wider table is harder to read than the chain.
@@ -21,7 +21,7 @@ pub fn decision_table(site: &Site, expr: &Expr) -> Option<String> {
         && !binds(&branch.cond)
     {
         rows.push(branch);
-        otherwise = branch.else_branch.as_ref().map(|(_, rest)| &**rest);
+        otherwise = else_of(branch);
     }
     require((2..=MOST_COLUMNS).contains(&rows.len()))?;
     let pattern = |row: usize| {
@@ -51,7 +51,7 @@ pub fn swap_branches(site: &Site, expr: &Expr) -> Option<String> {
     let Expr::If(branch) = expr else {
         return None;
     };
-    let (_, otherwise) = branch.else_branch.as_ref()?;
+    let otherwise = else_of(branch)?;
     let (opposite, then) = (negated(site, &branch.cond)?, site.text(&branch.then_branch));
     Some(format!(
         "if {opposite} {} else {then}",
@@ -78,9 +78,7 @@ pub fn comparison_to_cmp(site: &Site, expr: &Expr) -> Option<String> {
     require(site.facts.is_ordered(&ty) && site.has_inert_temporaries(cond))?;
     let (left, right) = (site.operand(&test.left), site.operand(&test.right));
     let comparison = match ty {
-        Type::Integer(_)
-            if !matches!(*test.left, Expr::Lit(_)) && can_call(site, &["cmp"]).is_some() =>
-        {
+        Type::Integer(name) if !name.is_empty() && !matches!(*test.left, Expr::Lit(_)) => {
             format!("{left}.cmp(&{right})")
         }
         _ => format!("Ord::cmp(&{left}, &{right})"),
@@ -171,13 +169,6 @@ fn variants_of(pattern: &Pat) -> Vec<String> {
         | Pat::TupleStruct(syn::PatTupleStruct { path, .. }) => vec![last_name(path)],
         _ => vec![String::new()],
     }
-}
-
-fn else_of(branch: &ExprIf) -> Option<&Expr> {
-    branch
-        .else_branch
-        .as_ref()
-        .map(|(_, otherwise)| &**otherwise)
 }
 
 /// What follows an `else`, as a block.

@@ -1,213 +1,102 @@
 //! Iterator chains, as loops or in the other direction.
 
-use quote::ToTokens;
-use syn::{Expr, Pat};
+use syn::{Expr, Stmt};
 
-use super::parts::{Call, can_call, inlinable, is_variable, negated, require, unbraced};
-use crate::gates::syntax::words;
-use crate::sources::rules::knowledge::{Type, is_place, mentions};
-use crate::sources::rules::site::Site;
+use super::loop_draft::LoopDraft;
+use super::parts::{Call, negated, require};
+use crate::sources::rules::knowledge::{Type, mentions};
+use crate::sources::rules::site::{Edit, Rest, Site, range};
 
-/// A chain that ends in `count`, `any`, `all`, `sum` or `collect` becomes a `for` loop.
+/// A chain that ends in `count`, `any`, `all`, `find`, `sum` or `collect` becomes a `for` loop.
 pub fn chain_to_loop(site: &Site, expr: &Expr) -> Option<String> {
-    let call = Call::of(site, expr).filter(|_| !site.in_condition)?;
-    let mut body = Loop::over(site, call.receiver)?;
-    let item = site.ty(call.receiver).argument(0);
-    let (name, start, step) = match call.parts() {
-        ("count", []) if body.is_filtered => {
-            let count = site.fresh("matched");
-            (count.clone(), "0_usize".into(), format!("{count} += 1;"))
+    require(!site.in_condition)?;
+    let (statements, result) = as_loop(site, expr)?;
+    Some(format!("{{\n{statements}\n{result}\n}}"))
+}
+
+/// Such a chain at the start of an `if` becomes a loop before it.
+pub fn search_before_branch(site: &Site, rest: Rest) -> Option<Edit> {
+    let Stmt::Expr(Expr::If(branch), _) = rest.first else {
+        return None;
+    };
+    let chain = evaluated_first(&branch.cond);
+    let (statements, result) = as_loop(site, chain)?;
+    let (start, chain) = (range(rest.first).start, range(chain));
+    let before = site.slice(start..chain.start);
+    Some((start..chain.end, format!("{statements}\n{before}{result}")))
+}
+
+/// `count`, `any`, `all`, `max` and `min` walk a pure chain from its end.
+pub fn search_backwards(site: &Site, expr: &Expr) -> Option<String> {
+    let call = Call::of(site, expr)?;
+    require(match call.method.as_str() {
+        "count" | "any" | "all" => true,
+        "max" | "min" => site.facts.is_plain(&call.owner.item()),
+        _ => false,
+    })?;
+    require(
+        site.is_pure(expr)
+            && call.owner.iteration()?.is_reversible
+            && !mentions(call.receiver, "rev"),
+    )?;
+    let arguments: String = call.arguments.iter().map(|test| site.text(test)).collect();
+    let chain = site.operand(call.receiver);
+    Some(format!("{chain}.rev().{}({arguments})", call.method))
+}
+
+/// The statements that compute what the chain does, and the variable that holds it then.
+fn as_loop(site: &Site, expr: &Expr) -> Option<(String, String)> {
+    let call = Call::of(site, expr).filter(|call| call.owner.iteration().is_some())?;
+    let (mut draft, item) = (LoopDraft::over(site, call.receiver)?, call.owner.item());
+    let name = site.fresh(match call.method.as_str() {
+        "count" => "matched",
+        "sum" => "total",
+        "all" => "holds",
+        "collect" => "items",
+        _ => "found",
+    });
+    // A loop drops its iterator when it ends, and a search leaves that to the statement.
+    require(draft.has_inert_source || !matches!(call.method.as_str(), "any" | "all" | "find"))?;
+    let stop = |test, value: &str| format!("if {test} {{\n{name} = {value};\nbreak;\n}}");
+    let (start, step) = match (call.parts(), item.peeled()) {
+        (("count", []), _) if draft.is_filtered => ("0_usize".into(), format!("{name} += 1;")),
+        (("sum", []), Type::Integer(ty))
+            if !ty.is_empty() && !site.facts.defines_function("sum") =>
+        {
+            (format!("0_{ty}"), format!("{name} += {};", draft.current))
         }
-        ("sum", []) => {
-            let Type::Integer(ty) = item.peeled() else {
-                return None;
-            };
-            let total = site.fresh("total");
-            require(!ty.is_empty() && !site.facts.defines_function("sum"))?;
+        (("any", [test]), _) => (
+            "false".into(),
+            stop(site.operand(draft.enter(test, false)?), "true"),
+        ),
+        (("all", [test]), _) => (
+            "true".into(),
+            stop(negated(site, draft.enter(test, false)?)?, "false"),
+        ),
+        (("find", [test]), _) => {
+            let test = site.operand(draft.enter(test, true)?);
             (
-                total.clone(),
-                format!("0_{ty}"),
-                format!("{total} += {};", body.current),
+                "None".into(),
+                stop(test, &format!("Some({})", draft.current)),
             )
         }
-        (method @ ("any" | "all"), [test]) => {
-            let (is_any, test) = (method == "any", body.enter(test, false)?);
-            let test = if is_any {
-                site.operand(test)
-            } else {
-                negated(site, test)?
-            };
-            let flag = site.fresh(if is_any { "found" } else { "holds" });
-            (
-                flag.clone(),
-                (!is_any).to_string(),
-                format!("if {test} {{\n{flag} = {is_any};\nbreak;\n}}"),
-            )
-        }
-        ("collect", []) => {
-            let (kind, items) = (site.ty(expr).std_name(), site.fresh("items"));
-            let step = body.store(&items, kind, &item)?;
-            (items, format!("{kind}::new()"), step)
+        (("collect", []), _) => {
+            let kind = site.ty(expr).std_name();
+            (format!("{kind}::new()"), draft.store(&name, kind, &item)?)
         }
         _ => return None,
     };
-    Some(format!(
-        "{{\nlet mut {name} = {start};\n{}\n{name}\n}}",
-        body.around(&step)
-    ))
+    // It may be all that says which type of number the items have.
+    let ty = call.result.map(|ty| format!(": {ty}")).unwrap_or_default();
+    let statements = format!("let mut {name}{ty} = {start};\n{}", draft.around(&step));
+    Some((statements, name))
 }
 
-/// `count`, `any` and `all` walk a pure chain from its end.
-pub fn search_backwards(site: &Site, expr: &Expr) -> Option<String> {
-    let call = Call::of(site, expr)?;
-    require(matches!(call.method.as_str(), "count" | "any" | "all") && site.is_pure(expr))?;
-    require(site.ty(call.receiver).iteration()?.is_reversible && !mentions(call.receiver, "rev"))?;
-    can_call(site, &["rev"])?;
-    let arguments: String = call.arguments.iter().map(|test| site.text(test)).collect();
-    Some(format!(
-        "{}.rev().{}({arguments})",
-        site.operand(call.receiver),
-        call.method
-    ))
-}
-
-/// A `for` loop that is being written, adaptor by adaptor.
-pub struct Loop<'a> {
-    site: &'a Site<'a>,
-    source: String,
-    pattern: String,
-    lines: String,
-    open_blocks: usize,
-    /// The item so far, as an expression that has to be used once.
-    current: String,
-    is_filtered: bool,
-    /// The words of the patterns so far, which later closures must not see.
-    bound: Vec<String>,
-}
-
-impl<'a> Loop<'a> {
-    pub fn over(site: &'a Site, chain: &Expr) -> Option<Self> {
-        site.ty(chain).iteration()?;
-        // Items are then dropped at other times than in the chain, which must not show.
-        require(site.facts.is_inert(&site.ty(chain).argument(0)))?;
-        let adaptor =
-            Call::of(site, chain).filter(|call| site.ty(call.receiver).iteration().is_some());
-        let mut this = match &adaptor {
-            Some(call) if matches!(call.method.as_str(), "map" | "filter" | "copied") => {
-                Self::over(site, call.receiver)?
-            }
-            _ => return Self::starting_at(site, chain),
-        };
-        let call = adaptor?;
-        this.is_filtered = call.method == "filter";
-        match call.parts() {
-            ("map", [mapping]) => this.current = site.operand(this.enter(mapping, false)?),
-            ("filter", [test]) => {
-                let test = site.operand(this.enter(test, true)?);
-                this.lines += &format!("if {test} {{\n");
-                this.open_blocks += 1;
-            }
-            _ => this.current = format!("(*{})", this.current),
-        }
-        Some(this)
-    }
-
-    /// The statement that adds the item to a collection of this kind.
-    pub fn store(&mut self, collection: &str, kind: &str, item: &Type) -> Option<String> {
-        let facts = self.site.facts;
-        let is_key = |key: &Type| {
-            let compares = if kind.starts_with("Hash") {
-                facts.is_hashable(key)
-            } else {
-                facts.is_ordered(key)
-            };
-            compares && !facts.holds_reference(key)
-        };
-        can_call(self.site, &["push", "push_back", "insert"])?;
-        Some(match kind {
-            "Vec" => format!("{collection}.push({});", self.current),
-            "VecDeque" => format!("{collection}.push_back({});", self.current),
-            "BTreeSet" | "HashSet" if is_key(item) => {
-                format!("{collection}.insert({});", self.current)
-            }
-            "BTreeMap" | "HashMap"
-                if matches!(item, Type::Tuple(_)) && is_key(&item.argument(0)) =>
-            {
-                let (key, value) = (self.site.fresh("key"), self.site.fresh("value"));
-                self.bind(&format!("({key}, {value})"));
-                format!("{collection}.insert({key}, {value});")
-            }
-            _ => return None,
-        })
-    }
-
-    pub fn shadows(&self, code: &Expr) -> bool {
-        self.bound.iter().any(|name| mentions(code, name))
-    }
-
-    pub fn around(&self, step: &str) -> String {
-        let closing = "}\n".repeat(self.open_blocks);
-        format!(
-            "for {} in {} {{\n{}{step}\n{closing}}}",
-            self.pattern, self.source, self.lines
-        )
-    }
-
-    fn starting_at(site: &'a Site, source: &Expr) -> Option<Self> {
-        // An iterator in a variable may be used again, and a loop would take it.
-        require(!is_place(source) && site.has_inert_temporaries(source))?;
-        let item = site.fresh("item");
-        Some(Self {
-            site,
-            source: site.operand(source),
-            pattern: item.clone(),
-            lines: String::new(),
-            open_blocks: 0,
-            current: item,
-            is_filtered: false,
-            bound: Vec::new(),
-        })
-    }
-
-    /// Binds a closure's parameter to the item, and returns its body.
-    fn enter<'e>(&mut self, closure: &'e Expr, by_reference: bool) -> Option<&'e Expr> {
-        let closure = inlinable(self.site, closure)?;
-        let (pattern, body) = (closure.inputs.first()?, unbraced(&closure.body));
-        let names: Vec<_> = words(pattern.to_token_stream())
-            .into_iter()
-            .filter(|word| {
-                word.starts_with(|c: char| c.is_alphabetic() || c == '_')
-                    && word != "_"
-                    && word != "mut"
-            })
-            .collect();
-        let captures = |name: &String| !names.contains(name) && mentions(body, name);
-        require(!self.bound.iter().any(captures) && !mentions(pattern, "ref"))?;
-        require(!matches!(body, Expr::Block(_)) && self.site.has_inert_temporaries(body))?;
-        self.bound.extend(names);
-        if !by_reference {
-            self.bind(&self.site.text(pattern));
-            return Some(body);
-        }
-        if self.current != self.pattern {
-            let kept = self.site.fresh("kept");
-            self.bind(&kept);
-            self.current = kept;
-        }
-        self.lines += &match pattern {
-            Pat::Reference(inner) if is_variable(&inner.pat) => {
-                format!("let {} = {};\n", self.site.text(&inner.pat), self.current)
-            }
-            _ => format!("let {} = &{};\n", self.site.text(pattern), self.current),
-        };
-        Some(body)
-    }
-
-    fn bind(&mut self, pattern: &str) {
-        if self.lines.is_empty() && self.current == self.site.fresh("item") {
-            self.pattern = pattern.into();
-        } else if self.current != pattern {
-            self.lines += &format!("let {pattern} = {};\n", self.current);
-        }
+fn evaluated_first(condition: &Expr) -> &Expr {
+    match condition {
+        Expr::Binary(syn::ExprBinary { left: first, .. })
+        | Expr::Let(syn::ExprLet { expr: first, .. })
+        | Expr::Unary(syn::ExprUnary { expr: first, .. }) => evaluated_first(first),
+        _ => condition,
     }
 }

@@ -1,8 +1,8 @@
 //! Other ways to compute one condition.
 
-use syn::{BinOp, Expr};
+use syn::{BinOp, Expr, ExprBinary};
 
-use super::parts::{binds, operands, require};
+use super::parts::{binds, else_of, operands, require, same, unbraced, value};
 use crate::gates::syntax::variable;
 use crate::sources::rules::knowledge::is_place;
 use crate::sources::rules::site::Site;
@@ -47,6 +47,77 @@ pub fn equality_to_pattern(site: &Site, expr: &Expr) -> Option<String> {
     Some(format!(
         "{not}matches!({option}, Some({held}) if {held} == {wanted})"
     ))
+}
+
+/// `a == b && c == d` becomes `(a, c) == (b, d)`, and `a < b || a == b && c < d` a comparison of
+/// pairs likewise.
+pub fn compare_as_tuples(site: &Site, expr: &Expr) -> Option<String> {
+    let tests = equalities(expr).or_else(|| lexicographic(expr))?;
+    let is_copy = |test: &&ExprBinary| site.facts.is_copy(&site.compared(&test.left, &test.right));
+    require(site.is_pure(expr) && tests.iter().all(is_copy))?;
+    let sides = tests
+        .iter()
+        .map(|test| (site.operand(&test.left), site.operand(&test.right)));
+    let (lefts, rights): (Vec<_>, Vec<_>) = sides.unzip();
+    let op = site.text(&tests.last()?.op);
+    Some(format!(
+        "({}) {op} ({})",
+        lefts.join(", "),
+        rights.join(", ")
+    ))
+}
+
+/// The tests of `a == b && c == d`, or of its opposite.
+fn equalities(expr: &Expr) -> Option<Vec<&ExprBinary>> {
+    let Expr::Binary(ExprBinary { op: joint, .. }) = *expr else {
+        return None;
+    };
+    let tests = operands(expr, joint).into_iter().map(|test| {
+        binary(test).filter(|test| {
+            matches!(
+                (joint, test.op),
+                (BinOp::And(_), BinOp::Eq(_)) | (BinOp::Or(_), BinOp::Ne(_))
+            )
+        })
+    });
+    tests.collect()
+}
+
+/// The major and the minor test of `a < b || a == b && c < d`, or of
+/// `if a != b { a < b } else { c < d }`.
+fn lexicographic(expr: &Expr) -> Option<Vec<&ExprBinary>> {
+    let (tie, major, minor) = match expr {
+        Expr::If(branch) => {
+            let (tie, then) = (binary(&branch.cond)?, value(&branch.then_branch)?);
+            let otherwise = unbraced(else_of(branch)?);
+            match tie.op {
+                BinOp::Ne(_) => (tie, then, otherwise),
+                BinOp::Eq(_) => (tie, otherwise, then),
+                _ => return None,
+            }
+        }
+        _ => {
+            let either = binary(expr).filter(|either| matches!(either.op, BinOp::Or(_)))?;
+            let both = binary(&either.right).filter(|both| matches!(both.op, BinOp::And(_)))?;
+            let tie = binary(&both.left).filter(|tie| matches!(tie.op, BinOp::Eq(_)))?;
+            (tie, &*either.left, &*both.right)
+        }
+    };
+    let (major, minor) = (binary(major)?, binary(minor)?);
+    require(same(&tie.left, &major.left) && same(&tie.right, &major.right))?;
+    require(matches!(
+        (major.op, minor.op),
+        (BinOp::Lt(_), BinOp::Lt(_) | BinOp::Le(_)) | (BinOp::Gt(_), BinOp::Gt(_) | BinOp::Ge(_))
+    ))?;
+    Some(vec![major, minor])
+}
+
+fn binary(expr: &Expr) -> Option<&ExprBinary> {
+    match expr {
+        Expr::Paren(inner) => binary(&inner.expr),
+        Expr::Binary(both) => Some(both),
+        _ => None,
+    }
 }
 
 fn payload(expr: &Expr) -> Option<&Expr> {

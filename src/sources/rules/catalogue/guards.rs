@@ -2,7 +2,7 @@
 
 use syn::{BinOp, Block, Expr, Stmt};
 
-use super::parts::{binds, lone_if, negated, operands, require, same};
+use super::parts::{binds, else_of, lone_if, negated, operands, require, same};
 use crate::gates::syntax::{self, macro_name};
 use crate::sources::rules::knowledge::{Type, mentions};
 use crate::sources::rules::site::{Edit, Exit, Rest, Site, inside, range};
@@ -101,16 +101,15 @@ pub fn branch_to_guard(site: &Site, rest: Rest) -> Option<Edit> {
         Exit::Return => "return",
         Exit::Continue => "continue",
     };
-    let leave = match branch
-        .else_branch
-        .as_ref()
-        .map(|(_, otherwise)| &**otherwise)
-    {
+    let leave = match else_of(branch) {
         None => format!("{jump};"),
         Some(Expr::Block(otherwise)) => {
             let block = &otherwise.block;
             let has_value = jump == "return" && site.result != Type::Tuple(Vec::new());
-            require(!jumps(block) && site.has_inert_tail(&block.stmts))?;
+            require(
+                !jumps(block)
+                    && (drops_tail_first(site, block) || site.has_inert_tail(&block.stmts)),
+            )?;
             match block.stmts.last() {
                 Some(Stmt::Expr(last, None)) => {
                     let before = site.slice(inside(block).start..range(last).start);
@@ -126,7 +125,11 @@ pub fn branch_to_guard(site: &Site, rest: Rest) -> Option<Edit> {
         Some(_) => return None,
     };
     let then = &branch.then_branch;
-    require(!then.stmts.is_empty() && is_movable(site, &then.stmts) && !jumps(then))?;
+    require(
+        !then.stmts.is_empty()
+            && is_movable(site, &then.stmts, range(rest.first).start)
+            && !jumps(then),
+    )?;
     let (opposite, then) = (negated(site, &branch.cond)?, site.slice(inside(then)));
     Some((
         range(rest.first),
@@ -181,8 +184,7 @@ fn without_exit(site: &Site, block: &Block, exit: Exit) -> Option<String> {
     let last = block.stmts.last()?;
     let value = match (last, exit) {
         (Stmt::Expr(Expr::Return(jump), _), Exit::Return) => match &jump.expr {
-            Some(value) => site
-                .has_inert_temporaries(value)
+            Some(value) => (drops_tail_first(site, block) || site.has_inert_temporaries(value))
                 .then(|| site.operand(value))?,
             None => String::new(),
         },
@@ -201,14 +203,22 @@ fn without_exit(site: &Site, block: &Block, exit: Exit) -> Option<String> {
 
 /// The statements after the first, if they can move into a block of their own.
 fn remainder(site: &Site, rest: Rest) -> Option<String> {
-    require(!rest.others.is_empty() && is_movable(site, rest.others))?;
+    require(!rest.others.is_empty() && is_movable(site, rest.others, range(rest.first).end))?;
     Some(site.slice(rest.after_first()))
 }
 
-/// An item is seen by all of its block, so it has to stay in it.
-fn is_movable(site: &Site, statements: &[Stmt]) -> bool {
-    site.has_inert_tail(statements)
-        && !statements
-            .iter()
-            .any(|statement| matches!(statement, Stmt::Item(_)))
+/// Whether the temporaries of the block's value are dropped when those of a `return` would be.
+fn drops_tail_first(site: &Site, block: &Block) -> bool {
+    site.edition().at_least_2024() || block.stmts.len() == 1
+}
+
+/// Whether they can enter or leave a block that begins at the offset `start`.
+fn is_movable(site: &Site, statements: &[Stmt], start: usize) -> bool {
+    // Before edition 2024, the temporaries of a block's value outlive its variables.
+    let keeps_drops = site.edition().at_least_2024()
+        || site.drops_nothing_before(start)
+        || site.has_inert_tail(statements);
+    // An item is seen by all of its block, so it has to stay in it.
+    let is_item = |statement: &Stmt| matches!(statement, Stmt::Item(_));
+    keeps_drops && !statements.iter().any(is_item)
 }

@@ -1,107 +1,185 @@
 //! Loops that stand as statements, to and from calls.
 
 use quote::ToTokens;
-use syn::{Expr, ExprForLoop, Stmt};
+use syn::{Expr, Stmt};
 
-use super::chains::Loop;
-use super::parts::{Call, borrowed, can_call, require};
+use super::for_loop::ForLoop;
+use super::loop_draft::LoopDraft;
+use super::parts::{binds, call_statement, is_plain_place, lone_if, negated, require};
 use crate::gates::syntax::words;
-use crate::sources::rules::knowledge::{Type, escapes, is_place, mentions};
-use crate::sources::rules::site::{Edit, Rest, Site, range};
+use crate::sources::rules::knowledge::{
+    Type, escapes, escapes_only_by_failing, hides_jumps, mentions,
+};
+use crate::sources::rules::site::{Edit, Exit, Rest, Site, inside, range};
 
-/// `list.extend(chain);` adds the items one by one.
+/// `list.extend(items);` adds the items one by one.
 pub fn extend_to_loop(site: &Site, rest: Rest) -> Option<Edit> {
-    let Stmt::Expr(expr, Some(_)) = rest.first else {
+    let call = call_statement(site, rest.first)?;
+    let ("extend", [items]) = call.parts() else {
         return None;
     };
-    let call = Call::of(site, expr)?;
-    let ("extend", [chain]) = call.parts() else {
-        return None;
-    };
-    let (collection, item) = (site.ty(call.receiver).peeled(), site.ty(chain).argument(0));
-    require(is_place(call.receiver) && site.is_pure(call.receiver))?;
+    let (item, held) = (site.ty(items).item(), call.owner.item());
     // `extend` also copies out of references, and a package can teach it other items.
-    require(!item.is_reference() && collection.item() == item)?;
-    let mut body = Loop::over(site, chain)?;
-    let step = body.store(&site.operand(call.receiver), collection.std_name(), &item)?;
-    require(!body.shadows(call.receiver))?;
-    Some((range(rest.first), body.around(&step)))
+    require(!item.is_reference() && (held == item || held == Type::Unknown))?;
+    let mut draft = LoopDraft::over(site, items)?;
+    let step = draft.store(&site.operand(call.receiver), call.owner.std_name(), &item)?;
+    require(is_plain_place(site, call.receiver) && !draft.shadows(call.receiver))?;
+    Some((range(rest.first), draft.around(&step)))
 }
 
 /// `for x in source { list.push(f(x)); }` extends the list.
 pub fn loop_to_extend(site: &Site, rest: Rest) -> Option<Edit> {
-    let (each, source) = plain_loop(site, rest.first)?;
-    let [Stmt::Expr(only, Some(_))] = &each.body.stmts[..] else {
-        return None;
-    };
-    let call = Call::of(site, only)?;
-    let collection = site.ty(call.receiver).peeled();
-    let item = match (collection.std_name(), call.parts()) {
+    let each = ForLoop::of(site, rest.first)?;
+    let (last, before) = each.body.stmts.split_last()?;
+    let call = call_statement(site, last)?;
+    let item = match (call.owner.std_name(), call.parts()) {
         ("Vec", ("push", [item]))
         | ("VecDeque", ("push_back", [item]))
-        | ("BTreeSet", ("insert", [item])) => site.operand(item),
-        ("BTreeMap", ("insert", [key, value])) => {
+        | ("BTreeSet" | "HashSet", ("insert", [item])) => site.operand(item),
+        ("BTreeMap" | "HashMap", ("insert", [key, value])) => {
             format!("({}, {})", site.operand(key), site.operand(value))
         }
         _ => return None,
     };
-    let is_inert =
-        |part: &&Expr| site.facts.is_inert(site.ty(part)) && site.has_inert_temporaries(part);
-    require(
-        is_place(call.receiver)
-            && site.is_pure(call.receiver)
-            && call.arguments.iter().all(is_inert),
-    )?;
-    let names = words(call.receiver.to_token_stream());
-    require(!names.iter().any(|name| mentions(&each.pat, name)))?;
-    can_call(site, &["extend", "map"])?;
-    let (collection, pattern) = (site.operand(call.receiver), site.text(&each.pat));
-    let text = match item == format!("({pattern})") {
-        true => format!("{collection}.extend({source});"),
-        false => format!("{collection}.extend({source}.map(|{pattern}| {item}));"),
+    // `extend` makes room first, so it hashes at other times.
+    let kind = call.owner.std_name();
+    require(!kind.starts_with("Hash") || site.facts.is_searchable(&call.owner.argument(0), kind))?;
+    // The closure drops all but its result before the item is added, and the loop did so after.
+    let is_inert = |statement: &Stmt| match statement {
+        Stmt::Local(local) => local.init.iter().any(|init| {
+            site.facts.is_inert(site.ty(&init.expr)) && site.has_inert_temporaries(&init.expr)
+        }),
+        _ => false,
     };
-    Some((range(rest.first), text))
+    require(before.iter().all(is_inert) && site.facts.is_inert(&each.item))?;
+    require(
+        call.arguments
+            .iter()
+            .all(|part| site.has_inert_temporaries(part)),
+    )?;
+    require(is_plain_place(site, call.receiver) && !escapes(site.facts, each.body))?;
+    let root = words(call.receiver.to_token_stream())
+        .into_iter()
+        .find(|word| word != "*" && word != "(")?;
+    let rebinds =
+        |statement: &Stmt| matches!(statement, Stmt::Local(local) if mentions(&local.pat, &root));
+    require(!mentions(each.pattern, &root) && !before.iter().any(rebinds))?;
+    let (pattern, iterator) = (site.text(each.pattern), &each.iterator);
+    let before = site.slice(inside(each.body).start..range(last).start);
+    let items = match before.trim() {
+        "" if item == format!("({pattern})") => iterator.trim_end_matches(".into_iter()").into(),
+        "" => format!("{iterator}.map(|{pattern}| {item})"),
+        _ => format!("{iterator}.map(|{pattern}| {{{before}{item}\n}})"),
+    };
+    Some((
+        range(rest.first),
+        format!("{}.extend({items});", site.operand(call.receiver)),
+    ))
 }
 
 /// A `for` loop that nothing jumps out of lets the iterator drive.
 pub fn loop_to_for_each(site: &Site, rest: Rest) -> Option<Edit> {
-    let (each, source) = plain_loop(site, rest.first)?;
-    can_call(site, &["for_each"])?;
+    let each = ForLoop::of(site, rest.first)?;
+    require(!escapes(site.facts, each.body))?;
+    let (pattern, body) = (site.text(each.pattern), site.text(each.body));
+    Some((
+        range(rest.first),
+        format!("{}.for_each(|{pattern}| {body});", each.iterator),
+    ))
+}
+
+/// A loop that can fail, and the `Ok(())` that ends the function, become `try_for_each`.
+pub fn loop_to_try_for_each(site: &Site, rest: Rest) -> Option<Edit> {
+    let each = ForLoop::of(site, rest.first)?;
+    let ([Stmt::Expr(success, None)], Some(Exit::Return)) = (rest.others, rest.exit) else {
+        return None;
+    };
+    require(site.text(success) == "Ok(())" && escapes_only_by_failing(site.facts, each.body))?;
+    require(each.can_stop(site))?;
+    require(match each.body.stmts.last()? {
+        Stmt::Expr(Expr::If(_) | Expr::Match(_) | Expr::ForLoop(_), None) => {
+            site.has_inert_tail(&each.body.stmts)
+        }
+        Stmt::Expr(_, semicolon) => semicolon.is_some(),
+        Stmt::Macro(call) => call.semi_token.is_some(),
+        _ => true,
+    })?;
+    let (pattern, body) = (site.text(each.pattern), site.slice(inside(each.body)));
     let text = format!(
-        "{source}.for_each(|{}| {});",
-        site.text(&each.pat),
-        site.text(&each.body)
+        "{}.try_for_each(|{pattern}| {{{}\nOk(())\n}})",
+        each.iterator,
+        body.trim_end()
     );
-    require(site.has_inert_tail(&each.body.stmts))?;
+    Some((range(rest.first).start..range(success).end, text))
+}
+
+/// `for x in source { if c { … return v; } }` asks `any` or `find`.
+pub fn loop_to_search(site: &Site, rest: Rest) -> Option<Edit> {
+    let each = ForLoop::of(site, rest.first)?;
+    let [only] = &each.body.stmts[..] else {
+        return None;
+    };
+    let branch = lone_if(only).filter(|branch| is_test(site, &branch.cond))?;
+    let (test, found) = (&*branch.cond, &branch.then_branch);
+    require(matches!(
+        found.stmts.last()?,
+        Stmt::Expr(Expr::Return(_), _)
+    ))?;
+    require(!mentions(found, "break") && !mentions(found, "continue"))?;
+    require(
+        each.can_stop(site) && site.facts.is_inert(&each.item) && !hides_jumps(site.facts, found),
+    )?;
+    let (iterator, condition) = (&each.iterator, site.operand(test));
+    let search = match each.pattern_for(found)?.as_str() {
+        "_" => format!("{iterator}.any(|{}| {condition})", each.pattern_for(test)?),
+        used => {
+            let lent = each.lent_to(site, test)?;
+            format!("let Some({used}) = {iterator}.find(|{lent}| {condition})")
+        }
+    };
+    Some((
+        range(rest.first),
+        format!("if {search} {}", site.text(found)),
+    ))
+}
+
+/// A loop whose body is an `if`, or starts with `if c { continue; }`, filters its source.
+pub fn condition_to_filter(site: &Site, rest: Rest) -> Option<Edit> {
+    let each = ForLoop::of(site, rest.first)?;
+    let (first, others) = each.body.stmts.split_first()?;
+    let branch = lone_if(first).filter(|branch| is_test(site, &branch.cond))?;
+    let then = &branch.then_branch;
+    let (test, pattern, body) = match (&then.stmts[..], others) {
+        (_, []) => (
+            site.operand(&branch.cond),
+            each.pattern_for(then)?,
+            site.text(then),
+        ),
+        ([Stmt::Expr(Expr::Continue(jump), _)], _) if jump.label.is_none() => (
+            negated(site, &branch.cond)?,
+            each.pattern_for(&quote::quote!(#(#others)*))?,
+            format!(
+                "{{{}}}",
+                site.slice(range(first).end..inside(each.body).end)
+            ),
+        ),
+        _ => return None,
+    };
+    // The test would no longer see an item that the body declares.
+    require(
+        !others
+            .iter()
+            .any(|statement| matches!(statement, Stmt::Item(_))),
+    )?;
+    let lent = each.lent_to(site, &branch.cond)?;
+    let text = format!(
+        "for {pattern} in {}.filter(|{lent}| {test}) {body}",
+        each.iterator
+    );
     Some((range(rest.first), text))
 }
 
-/// A loop whose body can be a closure, and its iterator.
-fn plain_loop<'a>(site: &Site, statement: &'a Stmt) -> Option<(&'a ExprForLoop, String)> {
-    let Stmt::Expr(Expr::ForLoop(each), _) = statement else {
-        return None;
-    };
-    let ty = site.ty(&each.expr);
-    require(
-        each.label.is_none() && !escapes(site.facts, &each.body) && site.facts.is_inert(&ty.item()),
-    )?;
-    require(!matches!(*each.pat, syn::Pat::Or(_)))?;
-    // Before edition 2021 a closure borrows all of `self`, and the iterator holds a part of it.
-    let root = words(each.expr.to_token_stream())
-        .into_iter()
-        .find(|word| word.starts_with(char::is_alphabetic));
-    require(
-        site.edition().at_least_2021() || !root.is_some_and(|root| mentions(&each.body, &root)),
-    )?;
-    can_call(site, &["iter", "into_iter"])?;
-    let source = match (ty, borrowed(&each.expr)) {
-        (Type::Iterator(..), _) => site.operand(&each.expr),
-        (_, Some(Expr::Unary(inner))) if site.ty(&inner.expr).is_reference() => {
-            format!("{}.iter()", site.operand(&inner.expr))
-        }
-        (_, Some(collection)) => format!("{}.iter()", site.operand(collection)),
-        (Type::Std(..), _) => format!("{}.into_iter()", site.operand(&each.expr)),
-        _ => return None,
-    };
-    Some((each, source))
+/// Whether a condition can be the body of a closure.
+fn is_test(site: &Site, condition: &Expr) -> bool {
+    !binds(condition) && !escapes(site.facts, condition)
 }

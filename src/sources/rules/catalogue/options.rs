@@ -2,9 +2,9 @@
 
 use syn::{Expr, ExprClosure, Pat, Stmt};
 
-use super::parts::{Call, can_call, inlinable, is_variable, require, unbraced, value};
+use super::parts::{Call, else_of, inlinable, require, unbraced, value};
 use crate::gates::syntax::last_name;
-use crate::sources::rules::knowledge::{Type, escapes, mentions};
+use crate::sources::rules::knowledge::{Type, escapes, is_variable, mentions};
 use crate::sources::rules::site::{Edit, Exit, Rest, Site, range};
 
 /// `map_or`, `map(…).unwrap_or(…)`, `and_then`, `is_some_and` and their kin become a `match`, and
@@ -12,7 +12,7 @@ use crate::sources::rules::site::{Edit, Exit, Rest, Site, range};
 pub fn combinator_to_match(site: &Site, expr: &Expr) -> Option<String> {
     require(!site.in_condition)?;
     let call = Call::of(site, expr)?;
-    let eager = |default: &Expr| site.is_pure(default).then(|| site.operand(default));
+    let eager = |default: &Expr| site.is_pure_operand(default).then(|| site.operand(default));
     let lazy = |default| Some(site.operand(unbraced(&called_once(site, default)?.body)));
     let (source, mapping, default) = match call.parts() {
         ("map_or", [default, mapping]) => (&call, *mapping, eager(default)?),
@@ -72,7 +72,7 @@ pub fn match_to_combinator(site: &Site, expr: &Expr) -> Option<String> {
             let Expr::Let(test) = &*branch.cond else {
                 return None;
             };
-            let none = unbraced(&branch.else_branch.as_ref()?.1);
+            let none = unbraced(else_of(branch)?);
             (&*test.expr, &*test.pat, value(&branch.then_branch)?, none)
         }
         _ => return None,
@@ -86,7 +86,9 @@ pub fn match_to_combinator(site: &Site, expr: &Expr) -> Option<String> {
         last_name(&variant.path) == "Some" && ty.std_name() == "Option" && site.facts.is_copy(ty),
     )?;
     require(
-        site.has_inert_temporaries(option) && site.is_pure(none) && !escapes(site.facts, some),
+        site.has_inert_temporaries(option)
+            && site.is_pure_operand(none)
+            && !escapes(site.facts, some),
     )?;
     require(site.moves_nothing(some, &|_| false) && !matches!(none, Expr::Block(_) | Expr::If(_)))?;
     let mapping = format!("|{}| {}", site.text(inner), site.operand(some));
@@ -97,7 +99,6 @@ pub fn match_to_combinator(site: &Site, expr: &Expr) -> Option<String> {
         "()" => return None,
         _ => ("map_or", site.operand(none) + ", "),
     };
-    can_call(site, &[method])?;
     Some(format!(
         "{}.{method}({default}{mapping})",
         site.operand(option)

@@ -4,7 +4,7 @@ use quote::ToTokens;
 use syn::{BinOp, Block, Expr, ExprClosure, ExprIf, Pat, Stmt, UnOp};
 
 use crate::gates::syntax::name;
-use crate::sources::rules::knowledge::escapes;
+use crate::sources::rules::knowledge::{Type, escapes, is_place};
 use crate::sources::rules::site::Site;
 
 /// A method call that no trait of the package can intercept.
@@ -12,6 +12,10 @@ pub struct Call<'a> {
     pub receiver: &'a Expr,
     pub method: String,
     pub arguments: Vec<&'a Expr>,
+    /// What the receiver is, under any references.
+    pub owner: Type,
+    /// The type after `collect` or `sum`, as written.
+    pub result: Option<String>,
 }
 
 impl<'a> Call<'a> {
@@ -25,17 +29,14 @@ impl<'a> Call<'a> {
             receiver: &call.receiver,
             method,
             arguments: call.args.iter().collect(),
+            owner: site.ty(&call.receiver).peeled().clone(),
+            result: call.turbofish.as_ref().map(|list| site.text(&list.args)),
         })
     }
 
     pub fn parts(&self) -> (&str, &[&'a Expr]) {
         (&self.method, &self.arguments)
     }
-}
-
-/// Whether the methods that a rule writes mean what they mean in the standard library.
-pub fn can_call(site: &Site, methods: &[&str]) -> Option<()> {
-    require(!methods.iter().any(|method| site.facts.may_shadow(method)))
 }
 
 pub fn require(condition: bool) -> Option<()> {
@@ -92,6 +93,23 @@ pub fn lone_if(statement: &Stmt) -> Option<&ExprIf> {
     }
 }
 
+pub fn else_of(branch: &ExprIf) -> Option<&Expr> {
+    branch.else_branch.as_ref().map(|(_, rest)| &**rest)
+}
+
+/// The method call that is a whole statement, so that its result is dropped.
+pub fn call_statement<'a>(site: &Site, statement: &'a Stmt) -> Option<Call<'a>> {
+    match statement {
+        Stmt::Expr(expr, Some(_)) => Call::of(site, expr),
+        _ => None,
+    }
+}
+
+/// Whether naming it runs no code, so that it can be named again.
+pub fn is_plain_place(site: &Site, expr: &Expr) -> bool {
+    is_place(expr) && site.is_pure(expr)
+}
+
 /// Whether a condition binds variables.
 pub fn binds(condition: &Expr) -> bool {
     match condition {
@@ -99,13 +117,6 @@ pub fn binds(condition: &Expr) -> bool {
         Expr::Binary(both) => binds(&both.left) || binds(&both.right),
         _ => false,
     }
-}
-
-/// Whether it is a variable that takes the whole value.
-pub fn is_variable(pattern: &Pat) -> bool {
-    matches!(pattern, Pat::Ident(binding) if binding.by_ref.is_none()
-        && binding.subpat.is_none()
-        && !name(&binding.ident).starts_with(char::is_uppercase))
 }
 
 /// The operands of `a && b && c`, where `op` is `&&`.
@@ -171,7 +182,7 @@ pub fn negated(site: &Site, condition: &Expr) -> Option<String> {
                 return Some(format!("(!{})", site.operand(condition)));
             };
             // Clippy accepts no other negation of these, so an unknown type has none.
-            require(site.ty(call.receiver).peeled().std_name() == owner)?;
+            require(call.owner.std_name() == owner)?;
             Some(format!("{}.{method}()", site.operand(call.receiver)))
         }
     }

@@ -5,7 +5,7 @@ use syn::Expr;
 use super::inference::{Knowledge, Value};
 use super::library;
 use super::types::Type;
-use crate::gates::syntax::{last_name, name};
+use crate::gates::syntax::{last_name, name, variable};
 
 impl Knowledge<'_> {
     /// A constant, a variant or a function, with the arguments that it is called with.
@@ -17,21 +17,21 @@ impl Knowledge<'_> {
             self.facts.resolve_path(path, &self.context),
             self.facts.resolve_path(&owner, &self.context),
         );
-        let member = |owner: &str| {
-            let member = self.facts.member(owner, &last)?;
-            let is_constant = !last.contains(char::is_lowercase);
-            Some(Value {
-                ty: member.result.clone(),
-                is_pure: member.is_pure || is_constant,
-            })
-        };
+        let member = |owner: &str| self.facts.member(owner, &last).cloned();
         match (&owner, last.as_str()) {
-            _ if matches!(whole, Type::Own(_)) => Some(Value::pure(whole)),
-            (Type::Own(_), _) if self.facts.variants(&owner).contains(&last.as_str()) => {
+            _ if matches!(whole, Type::Own(..)) => Some(Value::pure(whole)),
+            (Type::Own(..), _) if self.facts.variants(&owner).contains(&last.as_str()) => {
                 Some(Value::pure(owner))
             }
-            (Type::Own(own), _) => member(own),
-            (Type::Integer(_), "MAX" | "MIN") | (Type::Std(..), "new") => Some(Value::pure(owner)),
+            (Type::Own(own, _), _) => member(own),
+            (Type::Integer(_), "MAX" | "MIN") => Some(Value::pure(owner)),
+            (Type::Integer(_), "from") => {
+                let is_primitive = matches!(arguments, [Type::Integer(_) | Type::Std("bool", _)]);
+                Some(Value::new(owner, is_primitive))
+            }
+            (Type::Std(..), "new" | "with_capacity") => {
+                Some(Value::new(owner, arguments.is_empty()))
+            }
             _ if path.segments.len() > 1 => None,
             (_, "Some" | "None") => Some(Value::pure(
                 arguments.first().cloned().unwrap_or_default().option(),
@@ -43,10 +43,12 @@ impl Knowledge<'_> {
 
     pub(super) fn closure(&mut self, closure: &syn::ExprClosure, input: &Type) -> Value {
         self.scoped(|this| {
-            closure
-                .inputs
-                .iter()
-                .for_each(|pattern| this.bind(pattern, input));
+            for (index, pattern) in closure.inputs.iter().enumerate() {
+                match closure.inputs.len() {
+                    1 => this.bind(pattern, input),
+                    _ => this.bind(pattern, &input.argument(index)),
+                };
+            }
             let value = this.expr(&closure.body);
             if closure.asyncness.is_some() {
                 Value::default()
@@ -59,47 +61,18 @@ impl Knowledge<'_> {
     pub(super) fn method(&mut self, call: &syn::ExprMethodCall) -> Value {
         let receiver = self.expr(&call.receiver);
         let method = name(&call.method);
-        let input = library::closure_input(&receiver.ty, &method);
-        let takes_function =
-            input != Type::Unknown || matches!(method.as_str(), "then" | "unwrap_or_else");
-        let count = call.args.len();
-        let arguments: Vec<_> = call
-            .args
-            .iter()
-            .enumerate()
-            .map(|(index, argument)| match argument {
-                Expr::Closure(closure) => {
-                    let mut value = self.closure(closure, &input);
-                    value.is_pure &= self.owns_nothing(closure);
-                    if super::escapes(self.facts, &closure.body) {
-                        Value::default()
-                    } else {
-                        value
-                    }
-                }
-                _ if takes_function && index + 1 == count => {
-                    self.expr(argument);
-                    Value::default()
-                }
-                _ => self.operand(argument),
-            })
-            .collect();
-        if self.facts.may_shadow(&method) {
-            return Value::default();
-        }
+        let arguments = self.arguments(call, library::closure_input(&receiver.ty, &method));
         let own = match receiver.ty.peeled() {
-            Type::Own(own) => self.facts.member(own, &method),
+            _ if self.facts.may_shadow(&method) => return Value::default(),
+            Type::Own(..) if self.facts.trait_methods.contains(&method) => return Value::default(),
+            Type::Own(own, _) => self.facts.member(own, &method).cloned(),
             _ => None,
         };
-        let mut value = match own {
-            Some(own) => Value {
-                ty: own.result.clone(),
-                is_pure: own.is_pure,
-            },
-            None => {
-                library::call(self.facts, &receiver.ty, &method, &arguments).unwrap_or_default()
-            }
-        };
+        let standard = || library::call(self.facts, &receiver.ty, &method, &arguments);
+        let mut value = own.or_else(standard).unwrap_or_default();
+        if let ("push", [pushed]) = (method.as_str(), &arguments[..]) {
+            self.learn_element(&call.receiver, &pushed.ty);
+        }
         if method == "collect"
             && receiver.ty.iteration().is_some()
             && let Some(syn::GenericArgument::Type(ty)) =
@@ -111,12 +84,44 @@ impl Knowledge<'_> {
         let is_used_up = match &receiver.ty {
             Type::Iterator(..) => super::is_place(&call.receiver),
             Type::Std("Option", _) => {
-                !method.starts_with("is_") && !self.facts.is_inert(&receiver.ty)
+                !matches!(method.as_str(), "as_ref" | "is_none" | "is_some")
+                    && !self.facts.is_inert(&receiver.ty)
             }
             _ => false,
         };
         value.is_pure &=
             receiver.is_pure && !is_used_up && arguments.iter().all(|argument| argument.is_pure);
         value
+    }
+
+    /// `input` is what the last argument receives, if the method calls it.
+    fn arguments(&mut self, call: &syn::ExprMethodCall, input: Option<Type>) -> Vec<Value> {
+        let value = |(index, argument): (usize, &Expr)| match argument {
+            Expr::Closure(closure) => {
+                let mut value = self.closure(closure, &input.clone().unwrap_or_default());
+                value.is_pure &= self.owns_nothing(closure);
+                match super::escapes(self.facts, &closure.body) {
+                    true => Value::default(),
+                    false => value,
+                }
+            }
+            _ if input.is_some() && index + 1 == call.args.len() => {
+                self.expr(argument);
+                Value::default()
+            }
+            _ => self.operand(argument),
+        };
+        call.args.iter().enumerate().map(value).collect()
+    }
+
+    /// Only what is pushed says what `Vec::new()` holds.
+    fn learn_element(&mut self, list: &Expr, pushed: &Type) {
+        let (wanted, element) = (variable(list).map(name), self.element(pushed.clone()));
+        let mut variables = self.variables.iter_mut();
+        if let Some((_, Type::Std("Vec", parts))) =
+            variables.rfind(|(own, _)| Some(own) == wanted.as_ref())
+        {
+            parts[0] = parts[0].clone().or(element);
+        }
     }
 }

@@ -1,44 +1,16 @@
-//! What decides whether code may move: jumps out of it, and values whose drop can be seen.
+//! Whether code may move, given the values whose drop can be seen.
 
 use quote::ToTokens;
 use syn::visit::{self, Visit};
 use syn::{Expr, Macro, Pat, Stmt};
 
-use super::facts::Facts;
 use super::inference::Knowledge;
 use crate::gates::syntax::{self, macro_name, words};
-
-/// Macros that neither jump nor declare anything of their own.
-const KNOWN_MACROS: &str = "assert assert_eq assert_ne debug_assert debug_assert_eq debug_assert_ne format matches panic unreachable vec write writeln trace debug info warn error";
-
-/// Whether control can leave `expr` other than by finishing or panicking. It cannot move into or
-/// out of a closure then.
-pub fn escapes(facts: &Facts, expr: &impl ToTokens) -> bool {
-    let words = words(expr.to_token_stream());
-    let jumps = ["return", "?", "break", "continue", "await", "yield"];
-    let calls_unknown_macro = |call: &[String]| {
-        call[1] == "!"
-            && ["(", "[", "{"].contains(&call[2].as_str())
-            && call[0].starts_with(|c: char| c == '_' || c.is_alphabetic())
-            && !["if", "while", "match"].contains(&call[0].as_str())
-            && !is_known(facts, &call[0])
-    };
-    words.iter().any(|word| jumps.contains(&word.as_str()))
-        || words.windows(3).any(calls_unknown_macro)
-}
 
 /// Whether `name` occurs in `code`, format strings included.
 pub fn mentions(code: &impl ToTokens, name: &str) -> bool {
     let is_name = |word: &String| word == name || (word.contains('"') && word.contains(name));
     words(code.to_token_stream()).iter().any(is_name)
-}
-
-pub fn is_known_macro(facts: &Facts, call: &Macro) -> bool {
-    is_known(facts, &macro_name(call))
-}
-
-fn is_known(facts: &Facts, name: &str) -> bool {
-    KNOWN_MACROS.split(' ').any(|known| known == name) && !facts.macros.contains(name)
 }
 
 impl Knowledge<'_> {
@@ -57,6 +29,11 @@ impl Knowledge<'_> {
             | Expr::Let(syn::ExprLet { expr: operand, .. }) => {
                 (!is_inert(operand)).then_some(false)
             }
+            Expr::Struct(syn::ExprStruct {
+                rest: Some(operand),
+                ..
+            }) => (!is_inert(operand)).then_some(false),
+            Expr::Call(call) if !matches!(*call.func, Expr::Path(_)) => Some(false),
             Expr::Binary(both) => {
                 (!is_inert(&both.left) || !is_inert(&both.right)).then_some(false)
             }
@@ -76,7 +53,7 @@ impl Knowledge<'_> {
     }
 
     /// The same for an expression that a pattern is matched against.
-    pub fn is_inert_subject(&self, expr: &Expr) -> bool {
+    fn is_inert_subject(&self, expr: &Expr) -> bool {
         (is_place(expr) || self.facts.is_inert(self.ty(expr))) && self.has_inert_temporaries(expr)
     }
 
@@ -84,7 +61,7 @@ impl Knowledge<'_> {
     pub fn can_hold(&self, pattern: &Pat, subject: &Expr) -> bool {
         // After `Some(x)` nothing is left to drop.
         let takes_all = matches!(pattern, Pat::TupleStruct(some) if some.path.is_ident("Some")
-            && matches!(some.elems.first(), Some(Pat::Ident(inner)) if inner.by_ref.is_none() && inner.subpat.is_none() && !inner.ident.to_string().starts_with(char::is_uppercase)));
+            && some.elems.iter().all(is_variable));
         let is_option = self.ty(subject).std_name() == "Option";
         self.is_inert_subject(subject)
             || (takes_all && is_option && self.has_inert_temporaries(subject))
@@ -98,6 +75,11 @@ impl Knowledge<'_> {
             Some(Stmt::Macro(tail)) => tail.semi_token.is_some(),
             _ => true,
         }
+    }
+
+    /// Whether no variable whose drop can be seen is declared before this offset.
+    pub fn drops_nothing_before(&self, offset: usize) -> bool {
+        offset <= self.first_drop
     }
 
     /// Whether a closure captures nothing whose drop can be seen, and no copy that it could change.
@@ -134,6 +116,13 @@ pub fn is_place(expr: &Expr) -> bool {
         Expr::Field(syn::ExprField { base, .. }) => is_place(base),
         _ => false,
     }
+}
+
+/// Whether it is a variable that takes the whole value.
+pub fn is_variable(pattern: &Pat) -> bool {
+    matches!(pattern, Pat::Ident(binding) if binding.by_ref.is_none()
+        && binding.subpat.is_none()
+        && !syntax::name(&binding.ident).starts_with(char::is_uppercase))
 }
 
 /// `decide` answers for an expression, or leaves the answer to its parts.

@@ -1,15 +1,21 @@
 //! The value of each kind of expression.
 
 use syn::visit::{self, Visit};
-use syn::{BinOp, Block, Expr, Lit, UnOp};
+use syn::{Block, Expr, Lit};
 
 use super::inference::{Knowledge, Value, member_name};
+use super::jumps::is_known_macro;
 use super::types::{Iteration, Type};
-use crate::gates::syntax::{Matches, last_name, name, variable};
+use crate::gates::syntax::{Matches, last_name, macro_arguments, macro_name, name, variable};
 
 impl Knowledge<'_> {
     pub(super) fn shape(&mut self, expr: &Expr) -> Value {
         match expr {
+            Expr::Array(array) => {
+                let (parts, is_pure) = self.all(&array.elems);
+                let element = parts.into_iter().fold(Type::Unknown, Type::or);
+                Value::new(Type::Slice(element.into()), is_pure)
+            }
             Expr::Binary(both) => self.binary(both),
             Expr::Block(inner) if inner.label.is_none() && inner.attrs.is_empty() => {
                 self.block(&inner.block)
@@ -26,17 +32,20 @@ impl Knowledge<'_> {
             Expr::Index(index) => self.index(index),
             Expr::Let(test) => {
                 let value = self.expr(&test.expr);
-                self.bind(&test.pat, &value.ty);
-                Value::new(Type::BOOL, value.is_pure)
+                let is_pure = self.bind(&test.pat, &value.ty);
+                Value::new(Type::BOOL, value.is_pure && is_pure)
             }
             Expr::Lit(literal) => Value::pure(match &literal.lit {
                 Lit::Int(number) if !number.suffix().starts_with('f') => {
                     Type::Integer(number.suffix().into())
                 }
                 Lit::Bool(_) => Type::BOOL,
+                Lit::Byte(_) => Type::Integer("u8".into()),
+                Lit::Char(_) => Type::Std("char", Vec::new()),
+                Lit::Str(_) => Type::Std("str", Vec::new()).reference(),
                 _ => Type::Unknown,
             }),
-            Expr::Macro(call) => self.pattern_test(&call.mac).unwrap_or_default(),
+            Expr::Macro(call) => self.expansion(&call.mac).unwrap_or_default(),
             Expr::Match(choice) => self.choice(choice),
             Expr::MethodCall(call) => self.method(call),
             Expr::Paren(inner) => self.expr(&inner.expr),
@@ -103,6 +112,9 @@ impl Knowledge<'_> {
             (list @ (Type::Slice(_) | Type::Std("Vec" | "VecDeque", _)), Type::Integer(_)) => {
                 Value::impure(list.argument(0))
             }
+            (list, _) if list.is_slice() && matches!(*index.index, Expr::Range(_)) => {
+                Value::impure(Type::Slice(list.argument(0).into()))
+            }
             _ => Value::default(),
         }
     }
@@ -123,8 +135,10 @@ impl Knowledge<'_> {
         let [start @ Type::Integer(_), end @ Type::Integer(_)] = &ends[..] else {
             return Value::default();
         };
+        // It may be too long to walk, where a search stops early or a test before it fails.
         let iteration = Iteration {
-            is_pure: true,
+            is_pure: false,
+            is_inert: true,
             is_reversible: true,
         };
         let item = start.clone().or(end.clone());
@@ -148,10 +162,10 @@ impl Knowledge<'_> {
         let mut result = Value::new(Type::Unknown, subject.is_pure);
         for arm in &choice.arms {
             result = result.or(self.scoped(|this| {
-                this.bind(&arm.pat, &subject.ty);
+                let binds_purely = this.bind(&arm.pat, &subject.ty);
                 let (_, is_pure) = this.all(arm.guard.iter().map(|(_, guard)| &**guard));
                 let value = this.expr(&arm.body);
-                Value::new(value.ty, value.is_pure && is_pure)
+                Value::new(value.ty, value.is_pure && is_pure && binds_purely)
             }));
         }
         result
@@ -166,53 +180,41 @@ impl Knowledge<'_> {
         })
     }
 
-    fn pattern_test(&mut self, call: &syn::Macro) -> Option<Value> {
-        let matches = Matches::of(call).filter(|_| !self.facts.macros.contains("matches"))?;
-        // That tree ends here, and another expression may get its addresses.
+    /// The value of `matches!` or `vec!`.
+    fn expansion(&mut self, call: &syn::Macro) -> Option<Value> {
+        if !is_known_macro(self.facts, call) {
+            return None;
+        }
+        // Their trees end here, and other expressions may get the same addresses.
         let values = std::mem::take(&mut self.values);
         let uses = std::mem::take(&mut self.variable_uses);
-        let is_pure = self.expr(&matches.value).is_pure && matches.guard.is_none();
-        (self.values, self.variable_uses) = (values, uses);
-        Some(Value::new(Type::BOOL, is_pure))
-    }
-
-    fn unary(&mut self, unary: &syn::ExprUnary) -> Value {
-        let Value { ty, is_pure } = self.expr(&unary.expr);
-        match unary.op {
-            UnOp::Deref(_) => Value::new(ty.dereferenced(), is_pure && ty.is_reference()),
-            UnOp::Not(_) if ty == Type::BOOL => Value::new(ty, is_pure),
-            _ => Value::default(),
-        }
-    }
-
-    fn binary(&mut self, both: &syn::ExprBinary) -> Value {
-        let (left, right) = (self.expr(&both.left), self.expr(&both.right));
-        let is_pure = left.is_pure && right.is_pure;
-        let are_integers = [&left, &right]
-            .iter()
-            .all(|side| matches!(side.ty.peeled(), Type::Integer(_)));
-        let is_boolean = left.ty == Type::BOOL && right.ty == Type::BOOL;
-        let compared = self.compared(&both.left, &both.right);
-        let (ty, is_total) = match both.op {
-            BinOp::And(_) | BinOp::Or(_) => (Type::BOOL, true),
-            BinOp::BitAnd(_) | BinOp::BitOr(_) if is_boolean => (Type::BOOL, true),
-            BinOp::Eq(_) | BinOp::Ne(_) => (Type::BOOL, self.facts.is_equatable(&compared)),
-            BinOp::Lt(_) | BinOp::Le(_) | BinOp::Gt(_) | BinOp::Ge(_) => {
-                (Type::BOOL, self.facts.is_ordered(&compared))
-            }
-            BinOp::Add(_) | BinOp::Sub(_) | BinOp::Mul(_) | BinOp::Div(_) | BinOp::Rem(_)
-                if are_integers =>
-            {
-                (
-                    left.ty.peeled().clone().or(right.ty.peeled().clone()),
-                    false,
-                )
-            }
-            _ => (Type::Unknown, false),
+        let value = match Matches::of(call) {
+            Some(test) => Some(self.scoped(|this| {
+                let subject = this.expr(&test.value);
+                let binds_purely = this.bind(&test.pattern, &subject.ty);
+                let (_, is_pure) = this.all(&test.guard);
+                Value::new(Type::BOOL, subject.is_pure && binds_purely && is_pure)
+            })),
+            None if macro_name(call) == "vec" => macro_arguments(call).map(|elements| {
+                let first = elements.first().map(|first| self.expr(first).ty);
+                Value::impure(Type::Std(
+                    "Vec",
+                    vec![self.element(first.unwrap_or_default())],
+                ))
+            }),
+            None => None,
         };
-        Value {
-            ty,
-            is_pure: is_pure && is_total,
+        (self.values, self.variable_uses) = (values, uses);
+        value
+    }
+
+    /// The elements of a list that is given such a value. A reference or a box may be coerced.
+    pub(super) fn element(&self, given: Type) -> Type {
+        match given {
+            Type::Integer(_) | Type::Own(..) | Type::Tuple(_) if self.facts.is_plain(&given) => {
+                given
+            }
+            _ => Type::Unknown,
         }
     }
 }

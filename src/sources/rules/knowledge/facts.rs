@@ -5,51 +5,49 @@ use std::sync::Arc;
 
 use syn::{GenericArgument, PathArguments, TypeParamBound};
 
+use super::inference::Value;
 use super::types::{INTEGERS, Iteration, STD, Type};
 use crate::gates::memo::Memo;
 use crate::gates::syntax::name;
 use crate::items::Inventory;
-
-/// A type that holds more levels than this is taken to hold anything.
-const MOST_LEVELS: usize = 12;
 
 #[derive(Default)]
 pub struct Facts {
     pub(super) definitions: BTreeMap<String, Definition>,
     pub(super) aliases: BTreeMap<String, Type>,
     /// Inherent and free functions, and constants, by owner and name. A free one has no owner.
-    pub(super) members: BTreeMap<(String, String), Member>,
+    pub(super) members: BTreeMap<(String, String), Value>,
     /// Names that are defined twice, or that something foreign or renamed also has.
     pub(super) ambiguous: BTreeSet<String>,
     pub(super) modules: BTreeSet<String>,
-    /// The methods that the package's own traits declare, which can shadow any other.
+    /// The methods that the package's own traits declare, which can shadow those of its types.
     pub(super) trait_methods: BTreeSet<String>,
+    /// Those among them whose trait may be implemented for a type of the standard library.
+    pub(super) extension_methods: BTreeSet<String>,
     /// Every function and macro that the package defines, wherever it is.
     pub(super) functions: BTreeSet<String>,
     pub(super) macros: BTreeSet<String>,
     /// The types with a `Drop` impl.
     pub(super) droppers: BTreeSet<String>,
     pub(super) has_drop_in_macro: bool,
+    /// Such a file can hold any impl.
+    pub(super) has_unread_files: bool,
 }
 
 #[derive(Default)]
 pub struct Definition {
     pub derives: BTreeSet<String>,
+    /// How many types and constants it takes.
+    pub parameters: usize,
     /// The fields of each variant. A struct has one variant, with an empty name.
     pub variants: BTreeMap<String, BTreeMap<String, Type>>,
-}
-
-#[derive(Clone, Default)]
-pub struct Member {
-    pub result: Type,
-    pub is_pure: bool,
 }
 
 /// What `Self` and the type parameters are where a type is written.
 #[derive(Clone, Default)]
 pub struct Context {
     pub owner: Type,
-    pub parameters: BTreeSet<String>,
+    pub parameters: BTreeMap<String, Type>,
 }
 
 impl Facts {
@@ -70,11 +68,8 @@ impl Facts {
             syn::Type::ImplTrait(opaque) => {
                 let mut bounds = opaque.bounds.iter();
                 let item = bounds.find_map(|bound| self.iterator_item(bound, context));
-                let iteration = Iteration {
-                    is_pure: false,
-                    is_reversible: false,
-                };
-                item.map_or(Type::Unknown, |item| Type::Iterator(item.into(), iteration))
+                let opaque = |item: Type| Type::Iterator(item.into(), Iteration::default());
+                item.map_or(Type::Unknown, opaque)
             }
             _ => Type::Unknown,
         }
@@ -88,29 +83,34 @@ impl Facts {
         if path.is_ident("Self") {
             return context.owner.clone();
         }
-        let is_qualified = path.segments.len() > 1;
-        let in_std = is_qualified && is_std(&root);
-        if context.parameters.contains(&root)
-            || (!in_std && self.ambiguous.contains(&own))
-            || (is_qualified && !in_std && !self.is_module(&root))
-        {
+        if let Some(parameter) = context.parameters.get(&root) {
+            let is_alone = path.segments.len() == 1;
+            return is_alone.then(|| parameter.clone()).unwrap_or_default();
+        }
+        let in_std = path.segments.len() > 1 && is_std(&root);
+        // `Message::Vote` is a variant, whatever else is called `Vote`.
+        let mut modules = path.segments.iter().rev().skip(1);
+        let is_own = modules.all(|module| self.is_module(&name(&module.ident)));
+        if !in_std && (!is_own || self.ambiguous.contains(&own)) {
             return Type::Unknown;
         }
-        if !in_std && self.definitions.contains_key(&own) {
-            return Type::Own(own);
+        let mut arguments: Vec<Type> = arguments(last)
+            .filter_map(|argument| match argument {
+                GenericArgument::Lifetime(_) => None,
+                GenericArgument::Type(ty) => Some(self.resolve(ty, context)),
+                _ => Some(Type::Unknown),
+            })
+            .collect();
+        if let Some(definition) = self.definitions.get(&own).filter(|_| !in_std) {
+            arguments.resize(definition.parameters, Type::Unknown);
+            return Type::Own(own, arguments);
         }
         if let Some(alias) = self.aliases.get(&own).filter(|_| !in_std) {
-            return alias.clone();
+            return alias.given(&arguments);
         }
         if INTEGERS.contains(&own.as_str()) {
             return Type::Integer(own);
         }
-        let arguments: Vec<Type> = arguments(last)
-            .filter_map(|argument| match argument {
-                GenericArgument::Type(ty) => Some(self.resolve(ty, context)),
-                _ => None,
-            })
-            .collect();
         // Arguments that are left out are unknown, and so is a hasher or an allocator.
         let expected = match own.as_str() {
             "BTreeMap" | "HashMap" | "Result" => 2,
@@ -126,14 +126,11 @@ impl Facts {
 
     pub fn field(&self, ty: &Type, variant: &str, field: &str) -> Type {
         match (ty, variant) {
-            (Type::Own(own), _) => self.definitions.get(own).and_then(|definition| {
-                let variants = &definition.variants;
-                variants
-                    .get("")
-                    .or(variants.get(variant))?
-                    .get(field)
-                    .cloned()
-            }),
+            (Type::Own(own, arguments), _) => {
+                let variants = &self.definitions[own].variants;
+                let fields = variants.get("").or(variants.get(variant));
+                fields.and_then(|fields| Some(fields.get(field)?.given(arguments)))
+            }
             (Type::Tuple(_), _) => field.parse().ok().map(|index| ty.argument(index)),
             (Type::Std("Option", _), "Some") | (Type::Std("Result", _), "Ok") => {
                 Some(ty.argument(0))
@@ -149,102 +146,29 @@ impl Facts {
         match ty {
             Type::Std("Option", _) => vec!["None", "Some"],
             Type::Std("Result", _) => vec!["Err", "Ok"],
-            Type::Own(own) => {
-                let names = self.definitions.get(own).map(|own| own.variants.keys());
-                let names = names.into_iter().flatten().map(String::as_str);
+            Type::Own(own, _) => {
+                let names = self.definitions[own].variants.keys().map(String::as_str);
                 names.filter(|name| !name.is_empty()).collect()
             }
             _ => Vec::new(),
         }
     }
 
-    pub fn member(&self, owner: &str, name: &str) -> Option<&Member> {
+    pub fn member(&self, owner: &str, name: &str) -> Option<&Value> {
         self.members.get(&(owner.into(), name.into()))
     }
 
-    /// Whether a trait of the package could take a call of this name away from its usual meaning.
+    /// Whether a trait of the package could take a call of this name from the standard library.
     pub fn may_shadow(&self, method: &str) -> bool {
-        self.trait_methods.contains(method)
+        self.extension_methods.contains(method)
     }
 
     pub fn defines_function(&self, name: &str) -> bool {
         self.functions.contains(name)
     }
 
-    /// Whether nobody can tell when a value of this type is dropped.
-    pub fn is_inert(&self, ty: &Type) -> bool {
-        self.holds_throughout(ty, MOST_LEVELS, &|ty| match ty {
-            Type::Reference(_) => Some(true),
-            Type::Iterator(_, iteration) => Some(iteration.is_pure),
-            Type::Own(own) if self.definitions[own].derives.contains("Copy") => Some(true),
-            Type::Own(own) if self.has_drop_in_macro || self.droppers.contains(own) => Some(false),
-            _ => None,
-        })
-    }
-
-    /// A mutable reference passes too. The compiler refuses to copy one.
-    pub fn is_copy(&self, ty: &Type) -> bool {
-        self.holds_throughout(ty, MOST_LEVELS, &|ty| match ty {
-            Type::Reference(_) => Some(true),
-            Type::Own(own) if self.definitions[own].derives.contains("Copy") => None,
-            Type::Std("Option" | "Result" | "Duration" | "Instant" | "bool" | "char", _) => None,
-            Type::Own(_) | Type::Std(..) | Type::Iterator(..) => Some(false),
-            _ => None,
-        })
-    }
-
-    /// Equal references can still point to different places.
-    pub fn holds_reference(&self, ty: &Type) -> bool {
-        !self.holds_throughout(ty, MOST_LEVELS, &|ty| ty.is_reference().then_some(false))
-    }
-
-    /// Whether `==` is the derived one all the way down, so that equal values are the same value.
-    pub fn is_equatable(&self, ty: &Type) -> bool {
-        self.derives(ty, &["PartialEq"])
-    }
-
-    /// Whether it also has the derived, total order.
-    pub fn is_ordered(&self, ty: &Type) -> bool {
-        self.derives(ty, &["PartialEq", "PartialOrd", "Ord"])
-    }
-
-    pub fn is_hashable(&self, ty: &Type) -> bool {
-        self.derives(ty, &["PartialEq", "Hash"])
-    }
-
     pub(super) fn is_module(&self, name: &str) -> bool {
         matches!(name, "crate" | "self" | "super") || self.modules.contains(name)
-    }
-
-    fn derives(&self, ty: &Type, traits: &[&str]) -> bool {
-        self.holds_throughout(ty, MOST_LEVELS, &|ty| match ty {
-            Type::Std("f32" | "f64", _) | Type::Iterator(..) => Some(false),
-            Type::Own(own) => {
-                let derived = &self.definitions[own].derives;
-                (!traits.iter().all(|name| derived.contains(*name))).then_some(false)
-            }
-            _ => None,
-        })
-    }
-
-    /// `decide` answers for a type, or leaves the answer to its parts.
-    fn holds_throughout(
-        &self,
-        ty: &Type,
-        levels: usize,
-        decide: &dyn Fn(&Type) -> Option<bool>,
-    ) -> bool {
-        let holds = |part| levels > 0 && self.holds_throughout(part, levels - 1, decide);
-        decide(ty).unwrap_or_else(|| match ty {
-            Type::Unknown | Type::Iterator(..) => false,
-            Type::Integer(_) => true,
-            Type::Std(_, parts) | Type::Tuple(parts) => parts.iter().all(holds),
-            Type::Reference(part) | Type::Slice(part) => holds(part),
-            Type::Own(own) => {
-                let variants = self.definitions[own].variants.values();
-                variants.flat_map(BTreeMap::values).all(holds)
-            }
-        })
     }
 
     fn iterator_item(&self, bound: &TypeParamBound, context: &Context) -> Option<Type> {
@@ -266,9 +190,25 @@ impl Context {
         let mut inner = self.clone();
         let names = generics
             .type_params()
-            .map(|parameter| name(&parameter.ident));
+            .map(|parameter| (name(&parameter.ident), Type::Unknown));
         inner.parameters.extend(names);
         inner
+    }
+
+    /// Inside a type's definition, whose parameters get their meaning where it is used.
+    pub fn defining(generics: &syn::Generics) -> Self {
+        let names = generics
+            .params
+            .iter()
+            .filter_map(|parameter| match parameter {
+                syn::GenericParam::Lifetime(_) => None,
+                syn::GenericParam::Type(syn::TypeParam { ident, .. })
+                | syn::GenericParam::Const(syn::ConstParam { ident, .. }) => Some(name(ident)),
+            });
+        Self {
+            owner: Type::Unknown,
+            parameters: names.zip((0..).map(Type::Parameter)).collect(),
+        }
     }
 
     pub fn inside(block: &syn::ItemImpl, facts: &Facts) -> Self {

@@ -22,7 +22,10 @@ pub struct Knowledge<'a> {
     pub facts: &'a Facts,
     /// The function's return type.
     pub result: Type,
-    pub(super) is_body_pure: bool,
+    /// It is pure if a call of the function is.
+    pub(super) body: Value,
+    /// The offset of the first `let` that may keep something whose drop can be seen.
+    pub(super) first_drop: usize,
     pub(super) context: Context,
     pub(super) values: HashMap<*const Expr, Value>,
     /// The variables in scope, innermost last.
@@ -73,7 +76,8 @@ impl<'a> Knowledge<'a> {
         let mut this = Self {
             facts,
             result: Type::Tuple(Vec::new()),
-            is_body_pure: true,
+            body: Value::pure(Type::Unknown),
+            first_drop: usize::MAX,
             context: context.with(&signature.generics),
             values: HashMap::new(),
             variables: Vec::new(),
@@ -86,13 +90,14 @@ impl<'a> Knowledge<'a> {
             let (FnArg::Receiver(syn::Receiver { ty, .. }) | FnArg::Typed(syn::PatType { ty, .. })) =
                 input;
             let ty = this.resolve(ty);
-            this.is_body_pure &= facts.is_inert(&ty);
+            this.body.is_pure &= facts.is_inert(&ty);
             match input {
                 FnArg::Receiver(_) => this.variables.push(("self".into(), ty)),
-                FnArg::Typed(typed) => this.bind(&typed.pat, &ty),
+                FnArg::Typed(typed) => this.body.is_pure &= this.bind(&typed.pat, &ty),
             }
         }
-        this.is_body_pure &= this.block(body).is_pure;
+        let value = this.block(body);
+        this.body = Value::new(value.ty, value.is_pure && this.body.is_pure);
         if let Some(Stmt::Expr(tail, None)) = body.stmts.last() {
             this.expect(tail, this.result.clone());
         }
@@ -112,7 +117,12 @@ impl<'a> Knowledge<'a> {
             .is_some_and(|value| value.is_pure)
     }
 
-    pub fn resolve(&self, ty: &syn::Type) -> Type {
+    /// Whether it is also pure to pass it by value, which moves what a variable holds.
+    pub fn is_pure_operand(&self, expr: &Expr) -> bool {
+        self.is_pure(expr) && (!super::is_place(expr) || self.facts.is_inert(self.ty(expr)))
+    }
+
+    pub(super) fn resolve(&self, ty: &syn::Type) -> Type {
         self.facts.resolve(ty, &self.context)
     }
 
@@ -153,7 +163,7 @@ impl<'a> Knowledge<'a> {
 
     fn statement(&mut self, statement: &Stmt) -> Value {
         match statement {
-            Stmt::Expr(expr, _) => self.expr(expr),
+            Stmt::Expr(expr, _) => self.operand(expr),
             Stmt::Local(local) => {
                 let mut value = Value::default();
                 if let Some(init) = &local.init {
@@ -166,7 +176,13 @@ impl<'a> Knowledge<'a> {
                     }
                 }
                 let bound = self.variables.len();
-                self.bind(&local.pat, &value.ty);
+                let is_inert = self.bind(&local.pat, &value.ty);
+                value.is_pure &= is_inert;
+                // A `let` can also keep a temporary alive.
+                let mut inits = local.init.iter();
+                if !is_inert || !inits.all(|init| self.has_inert_temporaries(&init.expr)) {
+                    self.note_drop(local.let_token.span);
+                }
                 if !local.attrs.is_empty() {
                     self.variables[bound..]
                         .iter_mut()
@@ -177,7 +193,8 @@ impl<'a> Knowledge<'a> {
             }
             // A macro can declare a variable under any name that it is given.
             Stmt::Macro(call) => {
-                if !super::effects::is_known_macro(self.facts, &call.mac) {
+                if !super::jumps::is_known_macro(self.facts, &call.mac) {
+                    self.note_drop(call.mac.bang_token.span);
                     let words = syntax::words(call.mac.tokens.clone()).into_iter();
                     let names = words.filter(|word| word != "self");
                     self.variables
@@ -187,6 +204,10 @@ impl<'a> Knowledge<'a> {
             }
             Stmt::Item(_) => Value::default(),
         }
+    }
+
+    fn note_drop(&mut self, place: proc_macro2::Span) {
+        self.first_drop = self.first_drop.min(place.byte_range().start);
     }
 
     pub(super) fn scoped(&mut self, infer: impl FnOnce(&mut Self) -> Value) -> Value {
@@ -199,8 +220,14 @@ impl<'a> Knowledge<'a> {
     pub(super) fn expr(&mut self, expr: &Expr) -> Value {
         let mut value = self.shape(expr);
         // A value that is made here is dropped somewhere, and that can be an effect.
-        let is_made = matches!(expr, Expr::Call(_) | Expr::MethodCall(_) | Expr::Struct(_));
-        value.is_pure &= !is_made || self.facts.is_inert(&value.ty);
+        let is_made = match expr {
+            Expr::Path(path) => {
+                !self.variable_uses.contains(&(expr as _)) && !path.path.is_ident("None")
+            }
+            Expr::Field(_) | Expr::Lit(_) | Expr::Paren(_) | Expr::Unary(_) => false,
+            _ => true,
+        };
+        value.is_pure = value.is_pure && (!is_made || self.facts.is_inert(&value.ty));
         self.values.insert(expr, value.clone());
         value
     }
@@ -217,7 +244,7 @@ impl<'a> Knowledge<'a> {
     /// An expression that is passed by value, which is an effect if it moves.
     pub(super) fn operand(&mut self, expr: &Expr) -> Value {
         let mut value = self.expr(expr);
-        value.is_pure &= self.facts.is_inert(&value.ty);
+        value.is_pure = self.is_pure_operand(expr);
         value
     }
 

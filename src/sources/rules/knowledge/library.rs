@@ -4,16 +4,26 @@ use super::facts::Facts;
 use super::inference::Value;
 use super::types::{Iteration, Type};
 
-/// What a closure that is passed to the method receives.
-pub fn closure_input(receiver: &Type, method: &str) -> Type {
+/// What the method's last argument receives, if that is a function. Several inputs are a tuple.
+pub fn closure_input(receiver: &Type, method: &str) -> Option<Type> {
     let item = receiver.peeled().argument(0);
     match (receiver.peeled(), method) {
-        (Type::Iterator(..) | Type::Std("Option", _), "filter" | "find") => item.reference(),
-        (Type::Iterator(..), "all" | "any" | "filter_map" | "for_each" | "map" | "position")
-        | (Type::Std("Option", _), "and_then" | "is_none_or" | "is_some_and" | "map" | "map_or") => {
-            item
+        (Type::Iterator(..) | Type::Std("Option", _), "filter" | "find")
+        | (Type::Std("BTreeSet" | "HashSet" | "Vec" | "VecDeque", _), "retain") => {
+            Some(item.reference())
         }
-        _ => Type::Unknown,
+        (
+            Type::Iterator(..),
+            "all" | "any" | "filter_map" | "for_each" | "map" | "position" | "try_for_each",
+        )
+        | (Type::Std("Option", _), "and_then" | "is_none_or" | "is_some_and" | "map" | "map_or") => {
+            Some(item)
+        }
+        (map @ Type::Std("BTreeMap" | "HashMap", _), "retain") => {
+            Some(map.clone().reference().item())
+        }
+        (_, "then" | "unwrap_or_else") => Some(Type::Unknown),
+        _ => None,
     }
 }
 
@@ -26,7 +36,8 @@ pub fn call(facts: &Facts, receiver: &Type, method: &str, arguments: &[Value]) -
         .unwrap_or_default();
     match (own, method) {
         (Type::Iterator(item, iteration), _) if !receiver.is_reference() => {
-            iterator(facts, item, *iteration, method, arguments)
+            let is_pure = arguments.iter().all(|argument| argument.is_pure);
+            iterator(facts, item, *iteration, method, Value::new(last, is_pure))
         }
         (Type::Iterator(..), _) => None,
         (_, "clone") => {
@@ -55,11 +66,7 @@ pub fn call(facts: &Facts, receiver: &Type, method: &str, arguments: &[Value]) -
         (Type::Std("Result", _), "unwrap" | "expect") => Some(Value::impure(own.argument(0))),
         (Type::Std("String" | "str", _), "len") => Some(Value::pure(Type::usize())),
         (Type::Std("String" | "str", _), "is_empty") => Some(Value::pure(Type::BOOL)),
-        (
-            Type::Slice(_)
-            | Type::Std("BTreeMap" | "BTreeSet" | "HashMap" | "HashSet" | "Vec" | "VecDeque", _),
-            _,
-        ) => collection(facts, receiver, method, &last),
+        _ if own.is_collection() => collection(facts, receiver, method, &last),
         _ => None,
     }
 }
@@ -75,6 +82,7 @@ fn option(inner: Type, method: &str, last: Type) -> Option<Value> {
         "take" => Value::impure(inner.option()),
         "map" => Value::pure(last.option()),
         "and_then" | "map_or" => Value::pure(last),
+        "ok_or" | "ok_or_else" => Value::impure(Type::Std("Result", vec![inner, Type::Unknown])),
         "unwrap_or" | "unwrap_or_else" => Value::pure(inner),
         "unwrap" | "expect" | "unwrap_or_default" => Value::impure(inner),
         _ => return None,
@@ -89,24 +97,20 @@ fn collection(facts: &Facts, receiver: &Type, method: &str, last: &Type) -> Opti
     let is_map = kind.ends_with("Map");
     let borrowed = own.clone().reference().item();
     let stored = if is_map { value.clone() } else { key.clone() };
-    let walk = |item: Type, is_pure| {
+    let walk = |item: Type, is_inert| {
         let is_reversible = !kind.starts_with("Hash");
         Type::Iterator(
             item.into(),
             Iteration {
-                is_pure,
+                is_pure: is_inert,
+                is_inert,
                 is_reversible,
             },
         )
     };
     let search = |ty: Type| {
-        let compares_purely = match kind {
-            "BTreeMap" | "BTreeSet" => facts.is_ordered(&key),
-            "HashMap" | "HashSet" => facts.is_hashable(&key),
-            _ => facts.is_equatable(&key),
-        };
         // Another type of key goes through a `Borrow` impl, which can be anything.
-        let is_pure = compares_purely && [&key, own].contains(&last.peeled());
+        let is_pure = facts.is_searchable(&key, kind) && [&key, own].contains(&last.peeled());
         Value { ty, is_pure }
     };
     Some(match method {
@@ -124,6 +128,8 @@ fn collection(facts: &Facts, receiver: &Type, method: &str, last: &Type) -> Opti
         }
         "insert" | "remove" if is_map => Value::impure(stored.option()),
         "insert" | "remove" if is_keyed => Value::impure(Type::BOOL),
+        "as_slice" => Value::pure(Type::Slice(key.clone().into()).reference()),
+        "to_vec" => Value::impure(Type::Std("Vec", vec![key.clone()])),
         "iter" => Value::pure(walk(borrowed, true)),
         "keys" => Value::pure(walk(key.clone().reference(), true)),
         "values" => Value::pure(walk(value.reference(), true)),
@@ -138,21 +144,19 @@ fn collection(facts: &Facts, receiver: &Type, method: &str, last: &Type) -> Opti
     })
 }
 
+/// `argument` is the last one, and is pure if all are.
 fn iterator(
     facts: &Facts,
     item: &Type,
     iteration: Iteration,
     method: &str,
-    arguments: &[Value],
+    argument: Value,
 ) -> Option<Value> {
-    let last = arguments
-        .last()
-        .map(|last| last.ty.clone())
-        .unwrap_or_default();
-    let is_pure = iteration.is_pure && arguments.iter().all(|argument| argument.is_pure);
+    let is_pure = iteration.is_pure && argument.is_pure;
     let adapted = |item: Type, stays_pure: bool, stays_reversible: bool| {
         let iteration = Iteration {
             is_pure: is_pure && stays_pure && facts.is_inert(&item),
+            is_inert: iteration.is_inert && argument.is_pure,
             is_reversible: iteration.is_reversible && stays_reversible,
         };
         Value::pure(Type::Iterator(item.into(), iteration))
@@ -162,14 +166,15 @@ fn iterator(
         "filter" | "rev" => adapted(item.clone(), true, true),
         "copied" => adapted(item.dereferenced(), true, true),
         "cloned" => adapted(item.dereferenced(), false, true),
-        "map" => adapted(last, true, true),
-        "filter_map" => adapted(last.argument(0), true, true),
+        "map" => adapted(argument.ty.clone(), true, true),
+        "filter_map" => adapted(argument.ty.argument(0), true, true),
         "take" | "skip" => adapted(item.clone(), true, false),
         "enumerate" => adapted(Type::Tuple(vec![Type::usize(), item.clone()]), true, false),
         "count" => consumed(Type::usize()),
         "any" | "all" => consumed(Type::BOOL),
         "position" => consumed(Type::usize().option()),
         "find" | "last" | "next" | "next_back" => consumed(item.clone().option()),
+        "max" | "min" => Value::new(item.clone().option(), is_pure && facts.is_ordered(item)),
         _ => return None,
     })
 }

@@ -7,7 +7,15 @@ use super::types::Type;
 use crate::gates::syntax::{self, last_name, name};
 
 impl Knowledge<'_> {
-    pub(super) fn bind(&mut self, pattern: &Pat, ty: &Type) {
+    /// Whether that is pure. A variable takes its value, and drops it when its scope ends.
+    pub(super) fn bind(&mut self, pattern: &Pat, ty: &Type) -> bool {
+        let outer = self.variables.len();
+        self.declare(pattern, ty);
+        let mut bound = self.variables[outer..].iter();
+        bound.all(|(_, ty)| self.facts.is_inert(ty))
+    }
+
+    fn declare(&mut self, pattern: &Pat, ty: &Type) {
         let facts = self.facts;
         let part = |path: Option<&syn::Path>, field: &str| {
             let variant = path.map(last_name).unwrap_or_default();
@@ -33,19 +41,19 @@ impl Knowledge<'_> {
                 binding
                     .subpat
                     .iter()
-                    .for_each(|(_, inner)| self.bind(inner, ty));
+                    .for_each(|(_, inner)| self.declare(inner, ty));
             }
-            Pat::Type(typed) => self.bind(&typed.pat, &self.resolve(&typed.ty)),
-            Pat::Paren(inner) => self.bind(&inner.pat, ty),
-            Pat::Reference(inner) => self.bind(&inner.pat, &ty.dereferenced()),
-            Pat::Or(cases) => cases.cases.iter().for_each(|case| self.bind(case, ty)),
+            Pat::Type(typed) => self.declare(&typed.pat, &self.resolve(&typed.ty)),
+            Pat::Paren(inner) => self.declare(&inner.pat, ty),
+            Pat::Reference(inner) => self.declare(&inner.pat, &ty.dereferenced()),
+            Pat::Or(cases) => cases.cases.iter().for_each(|case| self.declare(case, ty)),
             Pat::Slice(slice) => slice
                 .elems
                 .iter()
-                .for_each(|inner| self.bind(inner, &Type::Unknown)),
+                .for_each(|inner| self.declare(inner, &Type::Unknown)),
             Pat::Struct(fields) => {
                 for field in &fields.fields {
-                    self.bind(
+                    self.declare(
                         &field.pat,
                         &part(Some(&fields.path), &member_name(&field.member)),
                     );
@@ -63,7 +71,7 @@ impl Knowledge<'_> {
                     .count();
                 for (index, inner) in elems.iter().enumerate() {
                     let ty = (index < known).then(|| part(path, &index.to_string()));
-                    self.bind(inner, &ty.unwrap_or_default());
+                    self.declare(inner, &ty.unwrap_or_default());
                 }
             }
             Pat::Macro(call) => {

@@ -1,19 +1,17 @@
 //! Reads the facts from a package's files.
 
-use std::collections::BTreeSet;
-
 use quote::ToTokens;
 use syn::visit::{self, Visit};
-use syn::{Block, ImplItem, Item, ReturnType, Signature, UseTree};
+use syn::{Item, Signature};
 
-use super::facts::{Context, Definition, Facts, Member, is_std};
-use super::inference::Knowledge;
+use super::facts::{Context, Facts};
 use super::types::{INTEGERS, STD, Type};
-use crate::gates::syntax::{self, name, words};
+use super::{members, names};
+use crate::gates::syntax::{self, last_name, macro_name, name, words};
 use crate::items::Inventory;
 
 /// How many aliases of aliases, or pure calls of pure functions, are followed.
-const MOST_INDIRECTIONS: usize = 5;
+pub const MOST_INDIRECTIONS: usize = 5;
 
 pub fn read(inventory: &Inventory) -> Facts {
     let parse = |file: &crate::items::SourceFile| {
@@ -31,14 +29,17 @@ pub fn read(inventory: &Inventory) -> Facts {
     };
     let mut scan = Scan::default();
     files.iter().for_each(|file| scan.visit_file(file));
-    let Scan {
-        mut facts,
-        items,
-        imports,
-    } = scan;
-    name_types(&mut facts, &items, imports);
+    let Scan { mut facts, items } = scan;
+    let mut unread = inventory.unread.iter();
+    facts.has_unread_files |= unread.any(|place| !inventory.files.contains_key(&place.file));
+    names::declare(&mut facts, &items);
     define_types(&mut facts, &items);
-    add_members(&mut facts, &items);
+    facts.droppers = items
+        .iter()
+        .flat_map(|item| droppers(&facts, item))
+        .collect();
+    facts.extension_methods = names::extension_methods(&facts, &items);
+    members::define(&mut facts, &items);
     facts
 }
 
@@ -46,8 +47,6 @@ pub fn read(inventory: &Inventory) -> Facts {
 struct Scan<'a> {
     facts: Facts,
     items: Vec<&'a Item>,
-    /// Each imported name with its path.
-    imports: Vec<(String, Vec<String>)>,
 }
 
 impl<'a> Visit<'a> for Scan<'a> {
@@ -55,22 +54,11 @@ impl<'a> Visit<'a> for Scan<'a> {
         match item {
             Item::Mod(module) if module.attrs.iter().any(is_test_only) => return,
             Item::Mod(module) => drop(self.facts.modules.insert(name(&module.ident))),
-            Item::Use(import) => self.import(&import.tree, Vec::new()),
             Item::Macro(call) => {
                 self.facts.macros.extend(call.ident.as_ref().map(name));
                 let words = words(call.mac.tokens.clone());
                 self.facts.has_drop_in_macro |= words.iter().any(|word| word == "Drop");
-            }
-            Item::Impl(block) => {
-                let implemented = block
-                    .trait_
-                    .as_ref()
-                    .and_then(|(_, path, _)| path.segments.last());
-                if implemented.is_some_and(|last| last.ident == "Drop") {
-                    self.facts
-                        .droppers
-                        .extend(words(block.self_ty.to_token_stream()));
-                }
+                self.facts.has_unread_files |= macro_name(&call.mac) == "include";
             }
             _ => {}
         }
@@ -88,73 +76,15 @@ impl<'a> Visit<'a> for Scan<'a> {
     }
 }
 
-impl Scan<'_> {
-    fn import(&mut self, tree: &UseTree, mut path: Vec<String>) {
-        match tree {
-            UseTree::Path(step) => {
-                path.push(name(&step.ident));
-                self.import(&step.tree, path);
-            }
-            UseTree::Name(leaf) => {
-                path.push(name(&leaf.ident));
-                self.imports.push((name(&leaf.ident), path));
-            }
-            UseTree::Rename(leaf) => drop(self.facts.ambiguous.insert(name(&leaf.rename))),
-            UseTree::Group(group) => group
-                .items
-                .iter()
-                .for_each(|tree| self.import(tree, path.clone())),
-            UseTree::Glob(_) => {}
-        }
-    }
-}
-
 fn is_test_only(attribute: &syn::Attribute) -> bool {
     words(attribute.meta.to_token_stream()).concat() == "cfg(test)"
-}
-
-fn name_types(facts: &mut Facts, items: &[&Item], imports: Vec<(String, Vec<String>)>) {
-    let mut defined = BTreeSet::new();
-    for item in items {
-        let ident = match item {
-            Item::Struct(syn::ItemStruct { ident, .. })
-            | Item::Enum(syn::ItemEnum { ident, .. }) => {
-                facts.definitions.insert(name(ident), Definition::default());
-                ident
-            }
-            Item::Type(alias) => {
-                facts.aliases.insert(name(&alias.ident), Type::Unknown);
-                &alias.ident
-            }
-            Item::Union(syn::ItemUnion { ident, .. })
-            | Item::Trait(syn::ItemTrait { ident, .. }) => {
-                facts.ambiguous.insert(name(ident));
-                ident
-            }
-            _ => continue,
-        };
-        if !defined.insert(name(ident)) || STD.contains(&name(ident).as_str()) {
-            facts.ambiguous.insert(name(ident));
-        }
-    }
-    for (name, path) in imports {
-        let is_clash = match is_std(&path[0]) {
-            true => defined.contains(&name) || facts.functions.contains(&name),
-            false => !facts.is_module(&path[0]),
-        };
-        if is_clash {
-            facts.ambiguous.insert(name);
-        }
-    }
 }
 
 fn define_types(facts: &mut Facts, items: &[&Item]) {
     for _ in 0..MOST_INDIRECTIONS {
         for item in items {
-            if let Item::Type(alias) = item
-                && alias.generics.params.is_empty()
-            {
-                let meaning = facts.resolve(&alias.ty, &Context::default());
+            if let Item::Type(alias) = item {
+                let meaning = facts.resolve(&alias.ty, &Context::defining(&alias.generics));
                 facts.aliases.insert(name(&alias.ident), meaning);
             }
         }
@@ -176,7 +106,7 @@ fn define_types(facts: &mut Facts, items: &[&Item]) {
             }
             _ => continue,
         };
-        let context = Context::default().with(generics);
+        let context = Context::defining(generics);
         let typed = |fields: &syn::Fields| {
             let fields = fields.iter().zip(fields.members());
             let typed = fields.map(|(field, member)| {
@@ -192,102 +122,42 @@ fn define_types(facts: &mut Facts, items: &[&Item]) {
         let derives = attributes
             .iter()
             .filter(|own| own.path().is_ident("derive"));
-        let definition = Definition {
-            derives: derives
-                .flat_map(|own| words(own.meta.to_token_stream()))
-                .collect(),
-            variants: variants
-                .into_iter()
-                .map(|(name, fields)| (name, typed(fields)))
-                .collect(),
-        };
-        facts.definitions.insert(name(ident), definition);
+        let derives = derives.flat_map(|own| words(own.meta.to_token_stream()));
+        let variants = variants.into_iter();
+        let variants = variants
+            .map(|(name, fields)| (name, typed(fields)))
+            .collect();
+        let definition = facts.definitions.entry(name(ident)).or_default();
+        (definition.derives, definition.variants) = (derives.collect(), variants);
     }
 }
 
-struct Body<'a> {
-    key: (String, String),
-    context: Context,
-    signature: &'a Signature,
-    block: &'a Block,
-}
-
-fn add_members(facts: &mut Facts, items: &[&Item]) {
-    let mut bodies = Vec::new();
-    let mut results = Vec::new();
-    let mut function =
-        |owner: &str, context: &Context, signature, block, attributes: &[syn::Attribute]| {
-            let signature: &Signature = signature;
-            let key = (owner.to_owned(), name(&signature.ident));
-            let result = match &signature.output {
-                _ if signature.asyncness.is_some() => Type::Unknown,
-                ReturnType::Default => Type::Tuple(Vec::new()),
-                ReturnType::Type(_, ty) => facts.resolve(ty, &context.with(&signature.generics)),
-            };
-            // An attribute macro can add effects.
-            let is_plain = |attribute: &syn::Attribute| {
-                let plain = ["doc", "inline", "must_use", "allow", "expect"];
-                plain.iter().any(|name| attribute.path().is_ident(name))
-            };
-            if signature.asyncness.is_none() && attributes.iter().all(is_plain) {
-                let (key, context) = (key.clone(), context.clone());
-                bodies.push(Body {
-                    key,
-                    context,
-                    signature,
-                    block,
-                });
+/// The names of the types that the item may give a `Drop` impl.
+fn droppers(facts: &Facts, item: &Item) -> Vec<String> {
+    match item {
+        Item::Impl(block)
+            if block
+                .trait_
+                .iter()
+                .any(|(_, path, _)| last_name(path) == "Drop") =>
+        {
+            match Context::inside(block, facts).owner {
+                Type::Own(own, _) => vec![own],
+                _ => words(block.self_ty.to_token_stream()),
             }
-            (key, result)
-        };
-    for item in items {
-        let free = Context::default();
-        match item {
-            Item::Fn(own) => results.push(function("", &free, &own.sig, &*own.block, &own.attrs)),
-            Item::Const(own) => results.push((
-                (String::new(), name(&own.ident)),
-                facts.resolve(&own.ty, &free),
-            )),
-            Item::Impl(block) if block.trait_.is_none() => {
-                let context = Context::inside(block, facts);
-                let Type::Own(owner) = &context.owner else {
-                    continue;
-                };
-                results.extend(block.items.iter().filter_map(|member| match member {
-                    ImplItem::Fn(own) => {
-                        Some(function(owner, &context, &own.sig, &own.block, &own.attrs))
-                    }
-                    ImplItem::Const(own) => Some((
-                        (owner.clone(), name(&own.ident)),
-                        facts.resolve(&own.ty, &context),
-                    )),
-                    _ => None,
-                }));
-            }
-            _ => {}
         }
-    }
-    for (key, result) in results {
-        let is_twin = facts.members.contains_key(&key)
-            || (key.0.is_empty() && facts.ambiguous.contains(&key.1));
-        if is_twin {
-            bodies.retain(|body| body.key != key);
+        // As in `derive(ZeroizeOnDrop)` and `pin_project(PinnedDrop)`.
+        Item::Struct(syn::ItemStruct { ident, attrs, .. })
+        | Item::Enum(syn::ItemEnum { ident, attrs, .. }) => {
+            let mut words = attrs
+                .iter()
+                .flat_map(|own| words(own.meta.to_token_stream()));
+            Vec::from_iter(
+                words
+                    .any(|word| word.ends_with("Drop"))
+                    .then(|| name(ident)),
+            )
         }
-        let result = if is_twin { Type::Unknown } else { result };
-        facts.members.insert(
-            key,
-            Member {
-                result,
-                is_pure: false,
-            },
-        );
-    }
-    for _ in 0..MOST_INDIRECTIONS {
-        bodies.retain(|body| {
-            let is_pure =
-                Knowledge::infer(facts, &body.context, body.signature, body.block).is_body_pure;
-            facts.members.entry(body.key.clone()).or_default().is_pure = is_pure;
-            !is_pure
-        });
+        _ => Vec::new(),
     }
 }

@@ -8,8 +8,10 @@ pub enum Type {
     Integer(String),
     /// A primitive other than an integer, or a type of the standard library.
     Std(&'static str, Vec<Type>),
-    /// A struct or an enum of the package.
-    Own(String),
+    /// A struct or an enum of the package, with an argument for each of its parameters.
+    Own(String, Vec<Type>),
+    /// A parameter of the definition that holds it, by position.
+    Parameter(usize),
     Reference(Box<Type>),
     Tuple(Vec<Type>),
     /// A slice or an array.
@@ -17,10 +19,12 @@ pub enum Type {
     Iterator(Box<Type>, Iteration),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Iteration {
-    /// Advancing it and dropping it have no effect, cannot panic, and it ends.
+    /// Advancing it has no effect and cannot panic, and it soon ends.
     pub is_pure: bool,
+    /// Nobody can tell when it is dropped.
+    pub is_inert: bool,
     pub is_reversible: bool,
 }
 
@@ -77,6 +81,18 @@ impl Type {
         }
     }
 
+    /// Whether it has the methods of a slice.
+    pub fn is_slice(&self) -> bool {
+        matches!(self, Self::Slice(_) | Self::Std("Vec", _))
+    }
+
+    pub fn is_collection(&self) -> bool {
+        let kinds = [
+            "BTreeMap", "BTreeSet", "HashMap", "HashSet", "Vec", "VecDeque",
+        ];
+        matches!(self, Self::Slice(_)) || kinds.contains(&self.std_name())
+    }
+
     /// A type argument, the element of a slice, or the item of an iterator.
     pub fn argument(&self, index: usize) -> Self {
         match self {
@@ -109,10 +125,22 @@ impl Type {
             map @ Self::Std("BTreeMap" | "HashMap", _) => {
                 Self::Tuple(vec![wrap(map.argument(0)), wrap(map.argument(1))])
             }
-            list @ (Self::Std("BTreeSet" | "HashSet" | "Vec" | "VecDeque", _) | Self::Slice(_)) => {
-                wrap(list.argument(0))
-            }
+            list if list.is_collection() => wrap(list.argument(0)),
             _ => Self::Unknown,
+        }
+    }
+
+    /// The type of a field, in a value whose type has these arguments.
+    pub fn given(&self, arguments: &[Self]) -> Self {
+        let all = |parts: &[Self]| parts.iter().map(|part| part.given(arguments)).collect();
+        match self {
+            Self::Parameter(index) => arguments.get(*index).cloned().unwrap_or_default(),
+            Self::Std(name, parts) => Self::Std(name, all(parts)),
+            Self::Own(name, parts) => Self::Own(name.clone(), all(parts)),
+            Self::Tuple(parts) => Self::Tuple(all(parts)),
+            Self::Reference(inner) => inner.given(arguments).reference(),
+            Self::Slice(element) => Self::Slice(element.given(arguments).into()),
+            Self::Unknown | Self::Integer(_) | Self::Iterator(..) => self.clone(),
         }
     }
 

@@ -30,14 +30,13 @@ fn rules() -> impl Iterator<Item = &'static Rule> {
     FAMILIES.iter().copied().flatten()
 }
 
-fn cases<'a>(inventory: &'a Inventory, rule: &Rule, refused: bool) -> Vec<&'a Item> {
-    let prefix = format!("{}__", rule.name);
-    let is_case = |item: &&Item| {
-        item.ident.starts_with(&prefix) && item.ident.contains("__refuses") == refused
-    };
-    let cases: Vec<_> = inventory.items.iter().filter(is_case).collect();
-    assert!(!cases.is_empty(), "`{}` lacks a case", rule.name);
-    cases
+/// The rule that a case is named for, and whether that rule must refuse it.
+fn subject(case: &Item, edition: u16) -> Option<(&'static Rule, bool)> {
+    let (name, situation) = case.ident.split_once("__")?;
+    let rule = rules().find(|rule| rule.name == name);
+    let rule = rule.unwrap_or_else(|| panic!("no rule is called `{name}`"));
+    let is_safe_now = edition >= 2024 && situation.starts_with("refuses_before_2024");
+    Some((rule, situation.starts_with("refuses") && !is_safe_now))
 }
 
 fn apply(inventory: &Inventory, item: &Item, rule: &'static Rule) -> Option<String> {
@@ -63,40 +62,28 @@ fn check_behaviour(edition: u16) {
     let inventory = library(edition);
     let facts = Facts::of(&inventory);
     let (mut program, mut calls) = (format!("{WORLD}{CASES}"), String::new());
-    let mut count = 0;
-    for rule in rules() {
-        let refused = cases(&inventory, rule, true);
-        for item in cases(&inventory, rule, false)
-            .into_iter()
-            .chain(refused.clone())
-        {
-            let own = apply(&inventory, item, rule);
-            assert_eq!(
-                own.is_none(),
-                item.ident.contains("__refuses"),
-                "{}: {own:?}",
-                item.ident
-            );
-            let rewriter = Rewriter::new(&inventory, &facts, item);
-            let mixed = (0..4)
-                .map(|number| Recipe::new(edition.into(), &item.id, number, &BTreeSet::new()));
-            let mut texts: BTreeSet<_> = mixed
-                .map(|recipe| rewriter.follow(&recipe).text)
-                .chain(own)
-                .collect();
-            texts.remove(item.function.text());
-            for text in texts {
-                count += 1;
-                let (name, twin) = (&item.ident, format!("twin_{count}"));
-                writeln!(program, "{}", text.replacen(name, &twin, 1)).unwrap();
-                writeln!(
-                    calls,
-                    "compare({text:?}, &|w| show({name}(w)), &|w| show({twin}(w)));"
-                )
-                .unwrap();
-            }
+    let (mut count, mut misjudged) = (0, Vec::new());
+    for item in &inventory.items {
+        let Some((rule, must_refuse)) = subject(item, edition) else {
+            continue;
+        };
+        let own = apply(&inventory, item, rule);
+        if own.is_none() != must_refuse {
+            misjudged.push((&item.ident, own.clone()));
+        }
+        let rewriter = Rewriter::new(&inventory, &facts, item);
+        let recipe = |number| Recipe::new(edition.into(), &item.id, number, &BTreeSet::new());
+        let mixed = (0..4).map(|number| rewriter.follow(&recipe(number)).text);
+        let mut texts: BTreeSet<_> = mixed.chain(own).collect();
+        texts.remove(item.function.text());
+        for text in texts {
+            count += 1;
+            let (name, twin) = (&item.ident, format!("twin_{count}"));
+            writeln!(program, "{}", text.replacen(name, &twin, 1)).unwrap();
+            calls += &format!("compare({text:?}, &|w| show({name}(w)), &|w| show({twin}(w)));\n");
         }
     }
+    assert!(misjudged.is_empty(), "{misjudged:#?}");
     writeln!(
         program,
         "fn main() {{\nstd::panic::set_hook(Box::new(|_| ()));\n{calls}}}"
@@ -123,6 +110,27 @@ fn check_behaviour(edition: u16) {
             String::from_utf8_lossy(&output.stderr)
         );
     }
+}
+
+#[test]
+fn every_rule_has_a_case_to_rewrite_a_case_to_refuse_and_a_row_in_the_docs() {
+    let inventory = library(2021);
+    let subjects = inventory
+        .items
+        .iter()
+        .filter_map(|item| subject(item, 2024));
+    let tested: BTreeSet<_> = subjects
+        .map(|(rule, refuses)| (rule.name, refuses))
+        .collect();
+    let required = rules().flat_map(|rule| [(rule.name, false), (rule.name, true)]);
+    assert_eq!(tested, required.collect());
+
+    let docs = include_str!("../../../../docs/rules.md");
+    let first_cells = docs.lines().filter(|line| line.starts_with("| `"));
+    let first_cells = first_cells.filter_map(|line| line.split('|').nth(1));
+    let names = first_cells.flat_map(|cell| cell.split('`').skip(1).step_by(2));
+    let documented: BTreeSet<_> = names.collect();
+    assert_eq!(documented, rules().map(|rule| rule.name).collect());
 }
 
 #[test]
@@ -193,6 +201,17 @@ fn a_name_with_another_meaning_stops_a_rule() {
     assert!(!rewrites("use other::BTreeSet;", "fn f"));
     assert!(!rewrites("use std::vec::Vec as BTreeSet;", "fn f"));
     assert!(!rewrites("struct BTreeSet<T>(T);", "fn f"));
-    assert!(!rewrites("trait Mine { fn first(self); }", "fn f"));
+    assert!(!rewrites("use other::*;", "fn f"));
+    assert!(rewrites(
+        "use other::*; use std::collections::BTreeSet;",
+        "fn f"
+    ));
+    let mine = |implementor: &str| {
+        let prelude = "trait Mine { fn first(self) {} } struct Own;";
+        rewrites(&format!("{prelude} {implementor}"), "fn f")
+    };
+    assert!(mine("impl Mine for Own {}"));
+    assert!(!mine("impl<T> Mine for T {}"));
+    assert!(!mine("implement!(Mine for &BTreeSet<u8>);"));
     assert!(!rewrites("use std::collections::BTreeSet;", "const fn f"));
 }

@@ -1,30 +1,28 @@
-//! Other operations of the standard collections that give the same answer.
+//! Other ways to ask a standard collection the same question.
 
 use syn::Expr;
 
-use super::parts::{Call, borrowed, can_call, require};
-use crate::sources::rules::knowledge::Type;
+use super::parts::{Call, borrowed, require};
 use crate::sources::rules::site::Site;
 
 /// A lookup in a B-tree takes the least key that is not smaller.
 pub fn look_up_from_above(site: &Site, expr: &Expr) -> Option<String> {
-    look_up(site, expr, |key| format!("range({key}..).next()"))
+    look_up(site, expr, |key| format!("({key}..).next()"))
 }
 
 /// A lookup in a B-tree takes the greatest key that is not larger.
 pub fn look_up_from_below(site: &Site, expr: &Expr) -> Option<String> {
-    look_up(site, expr, |key| format!("range(..={key}).next_back()"))
+    look_up(site, expr, |key| format!("(..={key}).next_back()"))
 }
 
 /// `set.first()` takes one step of an iterator.
 pub fn end_by_iterator(site: &Site, expr: &Expr) -> Option<String> {
     let call = Call::of(site, expr)?;
-    let step = match (kind(site, &call), call.method.as_str()) {
+    let step = match (call.owner.std_name(), call.method.as_str()) {
         ("BTreeSet", "first") | ("BTreeMap", "first_key_value") => "next",
         ("BTreeSet", "last") | ("BTreeMap", "last_key_value") => "next_back",
         _ => return None,
     };
-    can_call(site, &["iter", step])?;
     Some(format!("{}.iter().{step}()", site.operand(call.receiver)))
 }
 
@@ -46,8 +44,7 @@ pub fn relate_by_members(site: &Site, expr: &Expr) -> Option<String> {
         ("is_subset", [other]) => ("", *other),
         _ => return None,
     };
-    require(kind(site, &call).ends_with("Set") && site.is_pure(expr))?;
-    can_call(site, &["iter", "all", "contains"])?;
+    require(call.owner.std_name().ends_with("Set") && site.is_pure(expr))?;
     let (set, other) = (
         site.operand(call.receiver),
         site.operand(borrowed(other).unwrap_or(other)),
@@ -64,32 +61,12 @@ pub fn contains_backwards(site: &Site, expr: &Expr) -> Option<String> {
     let ("contains", [wanted]) = call.parts() else {
         return None;
     };
-    require(is_list(site, &call) && site.is_pure(expr))?;
-    can_call(site, &["iter", "rev", "any"])?;
+    require(call.owner.is_slice() && site.is_pure(expr))?;
     let (list, element) = (site.operand(call.receiver), site.fresh("element"));
     let wanted = sought(site, &call, wanted)?;
     Some(format!(
         "{list}.iter().rev().any(|{element}| *{element} == {wanted})"
     ))
-}
-
-/// Where equal elements are the same, a stable and an unstable sort agree.
-pub fn other_sort(site: &Site, expr: &Expr) -> Option<String> {
-    let call = Call::of(site, expr)?;
-    let method = match call.method.as_str() {
-        "sort" => "sort_unstable",
-        // The stable sort allocates.
-        "sort_unstable" if !site.is_no_std() => "sort",
-        _ => return None,
-    };
-    let element = site.ty(call.receiver).peeled().argument(0);
-    require(
-        is_list(site, &call)
-            && site.facts.is_ordered(&element)
-            && !site.facts.holds_reference(&element),
-    )?;
-    can_call(site, &[method])?;
-    Some(format!("{}.{method}()", site.operand(call.receiver)))
 }
 
 fn look_up(site: &Site, expr: &Expr, nearest: fn(&str) -> String) -> Option<String> {
@@ -99,18 +76,23 @@ fn look_up(site: &Site, expr: &Expr, nearest: fn(&str) -> String) -> Option<Stri
     let (method, [argument]) = call.parts() else {
         return None;
     };
-    let key_type = site.ty(call.receiver).peeled().argument(0);
+    let key_type = call.owner.argument(0);
     let key = sought(site, &call, argument)?;
-    require(site.is_pure(expr) && site.facts.is_copy(&key_type) && !key_type.is_reference())?;
-    can_call(site, &["range", "next", "next_back"])?;
-    let nearest = format!("{}.{}", site.operand(call.receiver), nearest(&key));
+    require(site.facts.is_ordered(&key_type) && site.facts.is_copy(&key_type))?;
+    require(site.is_pure(argument) && !key_type.is_reference())?;
+    let range = if method == "get_mut" {
+        "range_mut"
+    } else {
+        "range"
+    };
+    let nearest = format!("{}.{range}{}", site.operand(call.receiver), nearest(&key));
     let (found, value) = (site.fresh("found"), site.fresh("value"));
-    Some(match (kind(site, &call), method) {
+    Some(match (call.owner.std_name(), method) {
         ("BTreeSet", "contains") => format!("{nearest} {op} Some(&{key})"),
         ("BTreeMap", "contains_key") => {
             format!("{nearest}.map(|({found}, _)| *{found}) {op} Some({key})")
         }
-        ("BTreeMap", "get") if !is_negated => {
+        ("BTreeMap", "get" | "get_mut") if !is_negated => {
             format!(
                 "{nearest}.filter(|({found}, _)| **{found} == {key}).map(|(_, {value})| {value})"
             )
@@ -123,12 +105,11 @@ fn emptiness(site: &Site, expr: &Expr, end: &str) -> Option<String> {
     let (is_negated, expr) = without_not(expr);
     let test = if is_negated { "is_some" } else { "is_none" };
     let call = Call::of(site, expr)?;
-    let entry = match (kind(site, &call), call.method.as_str()) {
+    let entry = match (call.owner.std_name(), call.method.as_str()) {
         ("BTreeSet", "is_empty") => end.into(),
         ("BTreeMap", "is_empty") => format!("{end}_key_value"),
         _ => return None,
     };
-    can_call(site, &[&entry])?;
     Some(format!(
         "{}.{entry}().{test}()",
         site.operand(call.receiver)
@@ -137,7 +118,7 @@ fn emptiness(site: &Site, expr: &Expr, end: &str) -> Option<String> {
 
 /// The value that a search is for, from under however many references it is passed.
 fn sought(site: &Site, call: &Call, argument: &Expr) -> Option<String> {
-    let element = site.ty(call.receiver).peeled().argument(0);
+    let element = call.owner.argument(0);
     let argument = borrowed(argument).unwrap_or(argument);
     let (mut text, mut ty) = (site.operand(argument), site.ty(argument).clone());
     while ty != element {
@@ -152,15 +133,4 @@ fn without_not(expr: &Expr) -> (bool, &Expr) {
         Expr::Unary(not) if matches!(not.op, syn::UnOp::Not(_)) => (true, &not.expr),
         _ => (false, expr),
     }
-}
-
-fn kind(site: &Site, call: &Call) -> &'static str {
-    site.ty(call.receiver).peeled().std_name()
-}
-
-fn is_list(site: &Site, call: &Call) -> bool {
-    matches!(
-        site.ty(call.receiver).peeled(),
-        Type::Slice(_) | Type::Std("Vec", _)
-    )
 }
