@@ -124,8 +124,9 @@ fn candidates_that_agree_against_the_reference_point_at_it() {
 
 #[test]
 fn a_body_that_fails_only_in_the_whole_variant_is_found_and_left_out() {
-    let fixture = quorum::untouched();
-    let slip = "match terms {\n [] if !cfg!(debug_assertions) => 1,";
+    let checked = "pub const CHECKED: bool = cfg!(debug_assertions);";
+    let fixture = Fixture::library(&format!("{checked}\n{REFERENCE}"));
+    let slip = "match terms {\n [] if !CHECKED => 1,";
     fixture.candidates("first", &FIRST.replace("match terms {", slip));
     let ran = fixture.run("--from ../first --variants 1 --json").exits(0);
     assert_eq!(ran.gate("is_committed"), "accepted");

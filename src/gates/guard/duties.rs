@@ -1,13 +1,15 @@
 //! What a function does that tests seldom notice, and that a candidate must therefore keep.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
+use super::catalogue::lists;
+use super::conditional::Conditional;
 use super::mentions::{Mention, Role, last, mentions};
 use super::names::Scope;
-use super::powers::lists;
-use crate::gates::syntax::{self, group, is_punct, word, words};
+use crate::gates::syntax::{self, group, stream, words};
 
 const ASSERTIONS: &str = "assert assert_eq assert_ne";
 const LOGGING: &str = "trace debug info warn error crit log event span trace_span debug_span info_span warn_span error_span print println eprint eprintln";
@@ -39,18 +41,19 @@ enum Duty {
     /// A metric that is reached by name.
     Metric(String),
     /// No build of ours may compile the code, so it has to stay as it is.
-    Conditional {
-        predicate: String,
-        code: Vec<String>,
-    },
+    Conditional(Conditional),
 }
 
 impl Duties {
     pub fn of(all: TokenStream, live: TokenStream, scope: &Scope) -> Self {
         let mut duties = Self::default();
         syntax::each_level(all.clone(), &mut |level| {
-            let conditionals = (0..level.len()).filter_map(|at| conditional(&level[at..]));
-            duties.listed.extend(conditionals);
+            for rest in (0..level.len()).map(|at| &level[at..]) {
+                if let Some((conditional, length)) = Conditional::starting(rest) {
+                    let duty = Duty::Conditional(conditional);
+                    duties.listed.push((duty, place(&rest[..length])));
+                }
+            }
         });
         let is_switch = |word: &&String| *word == "debug_assertions";
         duties.debug_switches = words(all).iter().filter(is_switch).count();
@@ -70,7 +73,7 @@ impl Duties {
                 Duty::Metric(name) if !candidate.names.contains(name) => {
                     return Err(format!("it loses the metric `{name}`"));
                 }
-                Duty::Conditional { predicate, .. } if is_lost => {
+                Duty::Conditional(Conditional { predicate, .. }) if is_lost => {
                     return Err(format!("it loses or changes code under `cfg{predicate}`"));
                 }
                 Duty::Assertion(condition) if is_lost && candidate.demotes(condition, self) => {
@@ -80,8 +83,7 @@ impl Duties {
             }
         }
         for (duty, _) in &candidate.listed {
-            if let Duty::Conditional { predicate, .. } = duty
-                && !predicate.contains("(debug_assertions)")
+            if let Duty::Conditional(Conditional { predicate, .. }) = duty
                 && candidate.count(duty) > self.count(duty)
             {
                 return Err(format!("it adds code under `cfg{predicate}`"));
@@ -130,13 +132,16 @@ impl Duties {
     fn search(&mut self, tokens: TokenStream, scope: &Scope, in_release: bool) {
         let level = Vec::from_iter(tokens);
         let mentions = mentions(&level);
-        let mut debug_only = Vec::new();
+        let mut debug_only = BTreeSet::new();
+        let mut quoted = BTreeSet::new();
         for (index, mention) in mentions.iter().enumerate() {
             match mention.role {
                 Role::Macro(arguments) => {
                     let name = known_macro(mention, scope);
                     if name.starts_with("debug_assert") {
-                        debug_only.push(mention.end - 1);
+                        debug_only.insert(mention.end - 1);
+                    } else if mention.name() == "stringify" {
+                        quoted.insert(mention.end - 1);
                     } else if name == "cfg" && arguments.stream().to_string() == "debug_assertions"
                     {
                         let is_block =
@@ -155,7 +160,9 @@ impl Duties {
             }
         }
         for (at, token) in level.iter().enumerate() {
-            if let TokenTree::Group(inner) = token {
+            if let TokenTree::Group(inner) = token
+                && !quoted.contains(&at)
+            {
                 self.search(
                     inner.stream(),
                     scope,
@@ -167,9 +174,8 @@ impl Duties {
 
     fn call(&mut self, name: &str, arguments: TokenStream, place: Range<usize>, in_release: bool) {
         let leading = |count| {
-            let tokens = Vec::from_iter(arguments.clone());
-            let each = tokens.split(|token| is_punct(Some(token), ','));
-            words(each.take(count).flatten().cloned().collect())
+            let entries = syntax::entries(arguments.clone());
+            words(stream(&entries[..entries.len().min(count)].concat()))
         };
         let condition = || leading(if name.ends_with("assert") { 1 } else { 2 });
         if name.starts_with("debug_assert") {
@@ -192,27 +198,47 @@ impl Duties {
 /// The name under which a macro matters here, or nothing. A macro of the package matters under its
 /// own name if it logs or asserts, and one that the body defines never does.
 fn known_macro(mention: &Mention, scope: &Scope) -> String {
-    let is_duty = |name: &str| {
-        let duties = [ASSERTIONS, LOGGING, METRICS, FAIL_POINTS];
-        duties.iter().any(|list| lists(list, name))
-    };
     if mention.path.len() == 1 && scope.is_shadowed(mention.name()) {
         return String::new();
     }
-    let meanings = scope.meanings(&mention.path);
+    let meanings = scope.meanings(&mention.path).paths;
     let mut names = meanings.iter().map(|meaning| last(meaning));
     let known = names.find(|name| {
-        is_duty(name)
-            || name.starts_with("debug_assert")
-            || lists("panic unreachable cfg", name)
-            || scope.definition(name).is_some_and(|rules| {
-                let words = words(rules);
-                words
-                    .windows(2)
-                    .any(|call| call[1] == "!" && is_duty(&call[0]))
-            })
+        name.starts_with("debug_assert")
+            || lists("panic unreachable", name)
+            || holds_duty(name, scope)
     });
     known.unwrap_or_default().into()
+}
+
+/// Whether the macro is a duty, or expands to one through any number of the package's macros.
+fn holds_duty(name: &str, scope: &Scope) -> bool {
+    let mut seen = BTreeSet::new();
+    let mut pending = vec![name.to_owned()];
+    while let Some(name) = pending.pop() {
+        let duties = [ASSERTIONS, LOGGING, METRICS, FAIL_POINTS, "cfg"];
+        if duties.iter().any(|list| lists(list, &name)) {
+            return true;
+        }
+        let Some(rules) = scope.definition(&name).filter(|_| seen.insert(name)) else {
+            continue;
+        };
+        syntax::each_level(rules, &mut |level| {
+            for call in mentions(level)
+                .iter()
+                .filter(|it| matches!(it.role, Role::Macro(_)))
+            {
+                let meanings = scope.meanings(&call.path).paths;
+                pending.extend(meanings.iter().map(|meaning| last(meaning).to_owned()));
+            }
+            pending.extend(
+                syntax::attributes(level)
+                    .filter_map(|it| syntax::word(it.first()))
+                    .filter(|it| it == "cfg"),
+            );
+        });
+    }
+    false
 }
 
 /// The `elections` of `self.metrics.elections`, or the `ELECTIONS` of `ELECTIONS.inc()`.
@@ -240,30 +266,6 @@ fn metric(
         Duty::Metric(name.into()),
         place(&level[mention.start..next.end]),
     ))
-}
-
-/// The `#[cfg]` that `tokens` starts with, and the statement, arm or field that it governs.
-fn conditional(tokens: &[TokenTree]) -> Option<(Duty, Range<usize>)> {
-    let attribute = Vec::from_iter(syntax::attribute(tokens)?.stream());
-    if word(attribute.first())? != "cfg" {
-        return None;
-    }
-    let is_last = |&at: &usize| {
-        let next = tokens.get(at + 1);
-        let goes_on = word(next).is_some_and(|next| next == "else")
-            || ['.', '?', '=', '|']
-                .iter()
-                .any(|&symbol| is_punct(next, symbol));
-        is_punct(tokens.get(at), ';')
-            || is_punct(tokens.get(at), ',')
-            || (group(tokens.get(at), Delimiter::Brace).is_some() && !goes_on)
-    };
-    let end = (2..tokens.len()).find(is_last).unwrap_or(tokens.len() - 1);
-    let duty = Duty::Conditional {
-        predicate: words(attribute[1..].iter().cloned().collect()).concat(),
-        code: words(tokens[2..=end].iter().cloned().collect()),
-    };
-    Some((duty, place(&tokens[..=end])))
 }
 
 fn place(tokens: &[TokenTree]) -> Range<usize> {

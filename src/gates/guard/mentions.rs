@@ -37,12 +37,11 @@ pub fn mentions(level: &[TokenTree]) -> Vec<Mention<'_>> {
             continue;
         };
         let mut path = vec![first];
-        while let Some(next) = word(level.get(end + 2))
-            && is_separator(&level[end..])
+        while let Some((next, length)) = next_segment(&level[end..])
             && !KEYWORDS.contains(&path[0].as_str())
         {
             path.push(next);
-            end += 3;
+            end += length;
         }
         let role = match level.get(end + 1) {
             Some(TokenTree::Group(arguments))
@@ -75,9 +74,17 @@ pub fn mentions(level: &[TokenTree]) -> Vec<Mention<'_>> {
 
 /// The keywords that a path with a leading `::`, or a `!`, can follow.
 const KEYWORDS: &[&str] = &[
-    "as", "break", "const", "dyn", "else", "for", "if", "impl", "in", "let", "match", "mut",
+    "as", "break", "const", "dyn", "else", "for", "if", "impl", "in", "let", "match", "mut", "pub",
     "return", "use", "where", "while",
 ];
+
+/// The `::name` that `tokens` starts with, and its length. Even a module may have an empty `::<>`.
+fn next_segment(tokens: &[TokenTree]) -> Option<(String, usize)> {
+    let has_arguments = is_punct(tokens.get(2), '<') && is_punct(tokens.get(3), '>');
+    let at = if has_arguments { 4 } else { 0 };
+    let name = word(tokens.get(at + 2))?;
+    (is_separator(tokens) && is_separator(&tokens[at..])).then_some((name, at + 3))
+}
 
 fn is_separator(tokens: &[TokenTree]) -> bool {
     matches!(tokens.first(), Some(TokenTree::Punct(colon)) if colon.as_char() == ':' && colon.spacing() == Spacing::Joint)

@@ -2,6 +2,10 @@
 //!
 //! It reads tokens, not trees, so that macro arguments and definitions hide nothing.
 
+mod catalogue;
+mod conditional;
+mod debug_only;
+mod declarations;
 mod duties;
 mod mentions;
 mod names;

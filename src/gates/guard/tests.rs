@@ -2,7 +2,18 @@ use super::{judge, obligations};
 use crate::gates::Candidate;
 use crate::items::{Function, Inventory};
 
-const LIBRARY: &str = r#"
+const LIBRARY: &str = r#"#!/usr/bin/env run (
+    extern crate std as platform;
+    use std::{io::*, thread as worker};
+    use worker::*;
+    use libc::getpid as identity;
+    mod parse { pub fn parse() {} } pub use self::parse::parse;
+    type Socket<T = u8> = std::net::UdpSocket;
+    macro_rules! apply { ($name:ident) => { $name!("HOME") } }
+    macro_rules! finalise { ($type:ty) => { impl Drop for $type { fn drop(&mut self) {} } } }
+    macro_rules! relay { () => { alarm!() } }
+    macro_rules! alarm { () => { complain!("a") } }
+    macro_rules! traced { () => { #[cfg(feature = "x")] record(a); } }
     use std::time::Instant as Moment;
     use std::{env, fs::{self as disk}, net::SocketAddr, process::*};
     use log::warn as complain;
@@ -18,6 +29,10 @@ const LIBRARY: &str = r#"
     fn logged() { complain!("a"); note!("b"); }
     fn measured() { self.metrics.votes += 1; VOTES.inc(); fail_point!("vote"); }
     fn gated() { #[cfg(feature = "x")] record(a); }
+    fn generic() { #[cfg(unix)] record::<A, B>(a); match a { #[cfg(unix)] S { b } if b => 1, _ => 2 } }
+    fn relayed() { relay!(); traced!(); }
+    fn named(path: &std::path::Path) { 1; }
+    fn advance(log: &mut Log) -> bool { true }
 "#;
 
 /// Each case is a body for `function`, and a part of the reason for rejecting it or nothing.
@@ -52,6 +67,9 @@ fn every_power_is_refused() {
             ("tokio::net::TcpStream::connect(p)", "network"),
             ("std::env::var(p)", "environment"),
             ("start.elapsed()", "clock"),
+            ("rand::random()", "randomness"),
+            ("RandomState::new().hash_one(1)", "randomness"),
+            ("tokio::time::timeout(d, f)", "sleeps"),
             ("std::thread::sleep(d)", "sleeps"),
             ("std::thread::current()", "threads"),
             ("static N: u8 = 0;", "static"),
@@ -92,6 +110,21 @@ fn no_other_name_hides_a_power() {
             ("r#std::r#env::r#var(p)", "environment"),
             ("vec![0..env::args().len()]", "environment"),
             ("home!()", "build time"),
+            ("apply!(env)", "names together"),
+            ("finalise!(Log);", "`impl`"),
+            ("stdin()", "streams"),
+            ("current()", "threads"),
+            ("let f = identity; f()", "foreign"),
+            ("Socket::bind(p)", "network"),
+            ("platform::fs::read(p)", "files"),
+            ("std::<>::fs::<>::read(p)", "files"),
+            ("use std::panic::*; catch_unwind(g)", "panics"),
+            ("use std::hint::*; a.map(black_box)", "optimiser"),
+            ("<std::panic::Location>::caller()", "compiled"),
+            (
+                "macro_rules! m { ($($a:literal)?) => { std::$($a)?fs::read(p) } }",
+                "names",
+            ),
             ("macro_rules! m { () => { unsafe {} } }", "unsafe"),
             (
                 "macro_rules! m { ($n:ident) => { $n!(\"A\") } } m!(env)",
@@ -116,8 +149,102 @@ fn a_name_that_only_looks_like_a_power_passes() {
                 "",
             ),
             ("std::time::Duration::from_secs(1)", ""),
-            ("if cfg!(debug_assertions) { g() }", ""),
+            ("parse::parse(); rng.random()", ""),
             ("use a as b; use b as a; a::c()", ""),
+        ],
+    );
+}
+
+#[test]
+fn a_chain_of_aliases_too_long_to_follow_is_refused() {
+    let chain: String = (0..300)
+        .map(|n| format!("use a{n} as a{};", n + 1))
+        .collect();
+    let body = format!("use std as a0; {chain} a300::fs::read(p)");
+    check("plain", &[(&body, "too many aliases")]);
+}
+
+#[test]
+fn a_rename_of_a_crate_counts_in_every_file() {
+    let mut inventory = Inventory::of_library("fn plain() { 1; }", 2021);
+    let mut root = inventory.files.values().next().unwrap().clone();
+    root.reference.text = "extern crate std as platform;".into();
+    inventory.files.insert("root.rs".into(), root);
+    let function = &Function::parse("fn f() { platform::fs::read(p) }", inventory.edition).unwrap();
+    let item = inventory.named("plain");
+    let rejection = judge(&inventory, Candidate { item, function }).unwrap_err();
+    assert!(rejection.reason.contains("files"), "{rejection:?}");
+}
+
+#[test]
+fn new_code_that_depends_on_debug_assertions_may_only_panic() {
+    check(
+        "plain",
+        &[
+            ("debug_assert!(a.len() <= b && c == d, \"{a:?}\");", ""),
+            ("if cfg!(debug_assertions) && a { panic!() } 1", ""),
+            (
+                "match a { None if cfg!(debug_assertions) => panic!(), _ => 1 }",
+                "",
+            ),
+            ("debug_assert!(seen.insert(a));", "`insert`"),
+            ("debug_assert_eq!(advance(log), true);", "`advance`"),
+            ("debug_assert!({ a += 1; true });", "`+=`"),
+            (
+                "if cfg!(debug_assertions) { 1 } else { 2 }",
+                "configuration",
+            ),
+            ("if !cfg!(debug_assertions) { panic!() }", "configuration"),
+            (
+                "if cfg!(debug_assertions) == false { panic!() }",
+                "configuration",
+            ),
+            (
+                "if cfg!(debug_assertions) && a.pop() { panic!() }",
+                "configuration",
+            ),
+            ("#[cfg(debug_assertions)] return 1; 2", "configuration"),
+            ("#[cfg(not(debug_assertions))] g();", "configuration"),
+        ],
+    );
+}
+
+#[test]
+fn a_path_in_the_signature_gives_no_right_to_files() {
+    check(
+        "named",
+        &[
+            ("std::path::Path::new(a)", ""),
+            ("std::fs::remove_file(path)", "files"),
+        ],
+    );
+}
+
+#[test]
+fn conditional_code_is_kept_to_its_end() {
+    let body = |argument, value| {
+        format!(
+            "#[cfg(unix)] record::<A, B>({argument}); match a {{ #[cfg(unix)] S {{ b }} if b => {value}, _ => 3 }}"
+        )
+    };
+    check(
+        "generic",
+        &[
+            (&body("a", 1), ""),
+            (&body("b", 1), "changes"),
+            (&body("a", 0), "changes"),
+        ],
+    );
+}
+
+#[test]
+fn duties_are_seen_through_the_macros_of_the_package() {
+    check(
+        "relayed",
+        &[
+            ("traced!(); relay!();", ""),
+            ("traced!();", "relay!"),
+            ("relay!();", "traced!"),
         ],
     );
 }
@@ -153,6 +280,7 @@ fn an_assertion_stays_a_check_in_release_builds() {
                 "debug_assert!",
             ),
             ("assert!(true); c.unwrap()", "loses an `assert!`"),
+            ("stringify!(assert!(a < b))", "loses an `assert!`"),
             ("if false { assert!(a < b) }", "loses an `assert!`"),
             ("fn unused() { assert!(a < b) }", "loses an `assert!`"),
             ("return; assert!(a < b)", "loses an `assert!`"),

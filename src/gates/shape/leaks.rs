@@ -7,7 +7,7 @@ use quote::{ToTokens, quote};
 use syn::visit::{self, Visit};
 use syn::{Block, ItemFn, ItemImpl, Stmt, Type};
 
-use crate::gates::syntax::{self, group, is_punct, word, words};
+use crate::gates::syntax::{self, group, is_punct, stream, word, words};
 use crate::items::Item;
 use crate::workspace::Edition;
 
@@ -83,22 +83,18 @@ impl Leaks {
 
     fn add_attributes(&mut self, tokens: TokenStream) {
         syntax::each_level(tokens, &mut |level| {
-            for brackets in (0..level.len()).filter_map(|at| syntax::attribute(&level[at..])) {
-                self.add_attribute(&Vec::from_iter(brackets.stream()));
-            }
+            syntax::attributes(level).for_each(|attribute| self.add_attribute(&attribute));
         });
     }
 
     fn add_attribute(&mut self, tokens: &[TokenTree]) {
-        let text = |tokens: &[TokenTree]| words(tokens.iter().cloned().collect()).concat();
+        let text = |tokens: &[TokenTree]| words(stream(tokens)).concat();
         let is_path =
             |token: &&TokenTree| word(Some(token)).is_some() || is_punct(Some(token), ':');
         let (path, rest) = tokens.split_at(tokens.iter().take_while(is_path).count());
         let list = group(rest.first(), Delimiter::Parenthesis);
-        let list = Vec::from_iter(list.into_iter().flat_map(|list| list.stream()));
-        let entries = list
-            .split(|token| is_punct(Some(token), ','))
-            .filter(|entry| !entry.is_empty());
+        let entries = list.map_or_else(Vec::new, |list| syntax::entries(list.stream()));
+        let entries = entries.iter();
         match text(path).as_str() {
             "cfg_attr" => entries.skip(1).for_each(|entry| self.add_attribute(entry)),
             "allow" | "expect" | "warn" => {
@@ -164,7 +160,13 @@ fn is_local(inner: &ItemImpl, block: &Block) -> bool {
             }
             _ => false,
         };
-        path.leading_colon.is_none() && path.segments.len() == 1 && block.stmts.iter().any(defines)
+        let mut parameters = inner.generics.type_params();
+        let is_parameter =
+            parameters.any(|parameter| syntax::name(&parameter.ident) == syntax::last_name(path));
+        path.leading_colon.is_none()
+            && path.segments.len() == 1
+            && !is_parameter
+            && block.stmts.iter().any(defines)
     };
     matches!(&*inner.self_ty, Type::Path(ty) if ty.qself.is_none() && is_defined_here(&ty.path))
         || matches!(&inner.trait_, Some((_, path, _)) if is_defined_here(path))

@@ -5,6 +5,8 @@ mod signature;
 #[cfg(test)]
 mod tests;
 
+use std::collections::BTreeSet;
+
 use quote::ToTokens;
 use syn::{Block, Expr, ItemFn, Stmt};
 
@@ -13,6 +15,10 @@ use super::{Gate, Verdict};
 use crate::items::{Function, Inventory, Item};
 use crate::syntax::nesting::{self, Limits};
 use crate::workspace::Edition;
+
+/// Some later steps take quadratic time, so a candidate's size is tied to its reference's.
+const SPARE_BYTES: usize = 64 << 10;
+const GROWTH: usize = 4;
 
 /// Returns the candidate under the reference's own signature, with the candidate's parameter
 /// patterns. Past this gate a body is within the size and nesting limits.
@@ -24,9 +30,15 @@ pub fn judge(inventory: &Inventory, item: &Item, code: &str) -> Verdict<Function
 
 fn check_text(code: &str, reference: &str, edition: Edition) -> Result<(), String> {
     nesting::check(code, edition, Limits::FUNCTION).map_err(|invalid| invalid.message)?;
-    if let Some(hidden) = code
-        .chars()
-        .find(|&c| misleads_a_reader(c) && !reference.contains(c))
+    if code.len() > SPARE_BYTES + GROWTH * reference.len() {
+        let spare = SPARE_BYTES >> 10;
+        return Err(format!(
+            "it is larger than {GROWTH} times the reference and {spare} KiB"
+        ));
+    }
+    if let Some(&hidden) = hidden_characters(code)
+        .difference(&hidden_characters(reference))
+        .next()
     {
         let code = u32::from(hidden);
         return Err(format!("it holds the invisible character U+{code:04X}"));
@@ -34,10 +46,14 @@ fn check_text(code: &str, reference: &str, edition: Edition) -> Result<(), Strin
     Ok(())
 }
 
-/// Controls that reorder or hide text in an editor or a terminal.
-fn misleads_a_reader(c: char) -> bool {
-    let directs_text = matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    directs_text || (c.is_control() && !matches!(c, '\n' | '\r' | '\t'))
+/// Those that reorder or hide text in an editor or a terminal.
+fn hidden_characters(code: &str) -> BTreeSet<char> {
+    let misleads = |&c: &char| {
+        let directs_text = matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+        let has_no_width = matches!(c, '\u{200b}'..='\u{200d}' | '\u{2060}'..='\u{2064}' | '\u{feff}' | '\u{e0000}'..='\u{e007f}');
+        directs_text || has_no_width || (c.is_control() && c != '\t')
+    };
+    code.lines().flat_map(str::chars).filter(misleads).collect()
 }
 
 fn check_tree(inventory: &Inventory, item: &Item, code: &str) -> Verdict<Function> {

@@ -81,6 +81,9 @@ fn stubs_and_broken_text_are_rejected() {
         ("fn never() { panic!() }", ""),
         ("fn f(a: u8) { 1; /* \u{202e} */ }", "U+202E"),
         ("fn f(a: u8) { 1; /* \u{1b}[2J */ }", "U+001B"),
+        ("fn f(a: u8) { 1; // a\rcheck(a);\n }", "U+000D"),
+        ("fn f(a: u8) { 1; /* \u{e0041} */ }", "U+E0041"),
+        ("fn f(a: u8) {\r\n\t1;\r\n}", ""),
     ]);
 }
 
@@ -98,6 +101,10 @@ fn nothing_may_leak_out_of_the_body() {
         ),
         ("fn f(a: u8) { type S = Term; impl S {} }", "outside"),
         ("fn f(a: u8) { { struct Term; } impl Term {} }", "outside"),
+        (
+            "fn f(a: u8) { struct S; impl<S> Outer for S {} }",
+            "outside",
+        ),
         ("fn f(a: [u8; 1]) { 1; }", "signature"),
         ("fn f(a: u8) { vec![{ impl Term {} }]; }", "`impl`"),
         (
@@ -125,7 +132,8 @@ fn depth_and_size_are_refused_before_any_parser_recurses() {
     check(&[
         (&body("(".repeat(100_000)), "nests"),
         (&body("!".repeat(100_000) + "a"), "chains"),
-        (&body("a;".repeat(1 << 20)), "larger"),
+        (&body("a;".repeat(1 << 20)), "larger than 1 MiB"),
+        (&body("let a = b;".repeat(10_000)), "4 times the reference"),
         (&body("return ".repeat(500) + "a"), ""),
         (&body("{".repeat(60) + &"}".repeat(60)), ""),
     ]);

@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 
 use proc_macro2::Ident;
-use quote::ToTokens;
 use syn::visit::{self, Visit};
 use syn::visit_mut::{self, VisitMut};
-use syn::{BinOp, Block, Expr, Item, Lit, Pat, Stmt, UnOp, parse_quote};
+use syn::{BinOp, Block, Expr, Pat, Stmt, parse_quote};
 
+use super::evaluation::{constant, is_inert};
+use super::unused_items;
 use crate::gates::syntax::{self, macro_name, name, word};
 
 /// A longer chain of definitions that only serve each other is left partly in place.
@@ -71,7 +72,12 @@ impl Visit<'_> for Reads {
 
     fn visit_expr(&mut self, expr: &Expr) {
         match assignment(expr) {
-            Some((_, value)) => self.visit_expr(value),
+            // A variable that only feeds itself is not read.
+            Some((target, value)) => {
+                let before = self.count(target);
+                self.visit_expr(value);
+                self.0.insert(name(target), before);
+            }
             None => visit::visit_expr(self, expr),
         }
     }
@@ -93,21 +99,6 @@ struct Sweep {
 }
 
 impl Sweep {
-    fn is_unused(&self, item: &Item) -> bool {
-        let ident = match item {
-            Item::Fn(item) => &item.sig.ident,
-            Item::Const(syn::ItemConst { ident, .. })
-            | Item::Struct(syn::ItemStruct { ident, .. })
-            | Item::Enum(syn::ItemEnum { ident, .. })
-            | Item::Type(syn::ItemType { ident, .. })
-            | Item::Macro(syn::ItemMacro {
-                ident: Some(ident), ..
-            }) => ident,
-            _ => return false,
-        };
-        self.reads.count(ident) == Reads::of(|own| own.visit_item(item)).count(ident)
-    }
-
     fn binds_nothing_read(&self, pattern: &Pat) -> bool {
         match pattern {
             Pat::Wild(_) => true,
@@ -129,12 +120,12 @@ impl Sweep {
 
     fn live_part(&mut self, statement: Stmt, is_last: bool) -> Option<Stmt> {
         match &statement {
-            Stmt::Item(item) if self.is_unused(item) => self.effects(None),
             Stmt::Local(local) if self.binds_nothing_read(&local.pat) => {
                 self.effects(local.init.as_ref().map(|init| &*init.expr))
             }
             Stmt::Expr(expr, semicolon) => match assignment(expr) {
                 Some((target, value)) if self.reads.count(target) == 0 => self.effects(Some(value)),
+                _ if let Some(value) = thrown_away(expr) => self.effects(Some(value)),
                 _ if (semicolon.is_some() || !is_last) && is_inert(expr) => self.effects(None),
                 _ => Some(statement),
             },
@@ -146,6 +137,7 @@ impl Sweep {
 impl VisitMut for Sweep {
     fn visit_block_mut(&mut self, block: &mut Block) {
         visit_mut::visit_block_mut(self, block);
+        self.changed |= unused_items::remove(block);
         let count = block.stmts.len();
         let mut has_left = false;
         for (index, statement) in std::mem::take(&mut block.stmts).into_iter().enumerate() {
@@ -202,6 +194,18 @@ fn assignment(expr: &Expr) -> Option<(&Ident, &Expr)> {
     Some((syntax::variable(target)?, value))
 }
 
+/// The value of `_ = value` or `drop(value)`. Dropping a variable may release a lock.
+fn thrown_away(expr: &Expr) -> Option<&Expr> {
+    match expr {
+        Expr::Assign(assign) if matches!(*assign.left, Expr::Infer(_)) => Some(&assign.right),
+        Expr::Call(call) if syntax::variable(&call.func).is_some_and(|it| it == "drop") => call
+            .args
+            .first()
+            .filter(|it| syntax::variable(it).is_none()),
+        _ => None,
+    }
+}
+
 fn leaves(statement: &Stmt) -> bool {
     match statement {
         Stmt::Expr(Expr::Return(syn::ExprReturn { attrs, .. }), _)
@@ -213,82 +217,6 @@ fn leaves(statement: &Stmt) -> bool {
         Stmt::Expr(Expr::Macro(syn::ExprMacro { mac, attrs }), _)
         | Stmt::Macro(syn::StmtMacro { mac, attrs, .. }) => {
             attrs.is_empty() && matches!(macro_name(mac).as_str(), "panic" | "unreachable")
-        }
-        _ => false,
-    }
-}
-
-/// The value of a condition that is made of literals.
-fn constant(condition: &Expr) -> Option<bool> {
-    let number = |expr: &Expr| expr.to_token_stream().to_string().parse::<i128>().ok();
-    match condition {
-        Expr::Lit(syn::ExprLit {
-            lit: Lit::Bool(flag),
-            ..
-        }) => Some(flag.value),
-        Expr::Paren(inner) => constant(&inner.expr),
-        Expr::Unary(not) if matches!(not.op, UnOp::Not(_)) => Some(!constant(&not.expr)?),
-        Expr::Binary(both) => match (both.op, &*both.left, &*both.right) {
-            (BinOp::And(_), left, right) if is_inert(left) => constant(right).filter(|&is| !is),
-            (BinOp::Or(_), left, right) if is_inert(left) => constant(right).filter(|&is| is),
-            (op, left @ Expr::Lit(_), right @ Expr::Lit(_)) => {
-                let order = number(left)?.cmp(&number(right)?);
-                match op {
-                    BinOp::Eq(_) => Some(order.is_eq()),
-                    BinOp::Ne(_) => Some(order.is_ne()),
-                    BinOp::Lt(_) => Some(order.is_lt()),
-                    BinOp::Le(_) => Some(order.is_le()),
-                    BinOp::Gt(_) => Some(order.is_gt()),
-                    BinOp::Ge(_) => Some(order.is_ge()),
-                    _ => None,
-                }
-            }
-            _ => None,
-        },
-        _ => None,
-    }
-}
-
-/// Whether computing it changes nothing.
-fn is_inert(expr: &Expr) -> bool {
-    let is_empty = |block: &Block| match &block.stmts[..] {
-        [] => true,
-        [Stmt::Expr(only, _)] => is_inert(only),
-        _ => false,
-    };
-    match expr {
-        Expr::Lit(_) | Expr::Path(_) | Expr::Closure(_) => true,
-        Expr::Paren(syn::ExprParen { expr, .. })
-        | Expr::Unary(syn::ExprUnary { expr, .. })
-        | Expr::Cast(syn::ExprCast { expr, .. })
-        | Expr::Reference(syn::ExprReference { expr, .. })
-        | Expr::Field(syn::ExprField { base: expr, .. }) => is_inert(expr),
-        Expr::Binary(both) => {
-            !syntax::assigns(both.op) && is_inert(&both.left) && is_inert(&both.right)
-        }
-        Expr::Tuple(syn::ExprTuple { elems, .. }) | Expr::Array(syn::ExprArray { elems, .. }) => {
-            elems.iter().all(is_inert)
-        }
-        Expr::Range(range) => range
-            .start
-            .iter()
-            .chain(&range.end)
-            .all(|end| is_inert(end)),
-        Expr::Block(inner) => is_empty(&inner.block),
-        Expr::ForLoop(each) => is_inert(&each.expr) && is_empty(&each.body),
-        Expr::If(branch) => {
-            let mut otherwise = branch.else_branch.iter();
-            is_inert(&branch.cond)
-                && is_empty(&branch.then_branch)
-                && otherwise.all(|(_, rest)| is_inert(rest))
-        }
-        Expr::MethodCall(call) => {
-            let name = name(&call.method);
-            let computes = ["wrapping_", "saturating_", "checked_", "rotate_", "is_"];
-            (computes.iter().any(|prefix| name.starts_with(prefix))
-                || matches!(name.as_str(), "len" | "clone" | "min" | "max"))
-                && is_inert(&call.receiver)
-                && call.args.iter().all(is_inert)
         }
         _ => false,
     }

@@ -3,11 +3,13 @@
 //! Each step of the normalisation only forgets things, so a doubt lowers the distance.
 
 mod dead_code;
+mod evaluation;
 mod locals;
 mod macros;
 mod spelling;
 #[cfg(test)]
 mod tests;
+mod unused_items;
 mod wrappers;
 
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -23,9 +25,18 @@ use crate::workspace::Edition;
 /// Past this many tokens in two bodies, the diff trades exactness for bounded time.
 const MOST_EXACT_TOKENS: usize = 8_000;
 
+/// A shorter body is an idiom, which may turn up in any other.
+const FEWEST_COPIED_TOKENS: usize = 12;
+
 /// Returns its distance from the reference.
 pub fn judge(candidate: Candidate, edition: Edition, least: f64) -> Verdict<f64> {
-    let distance = distance(&candidate.item.function, candidate.function, edition);
+    let [reference, own] = [&candidate.item.function, candidate.function]
+        .map(|function| Normalised::of(function.text(), edition));
+    let distance = reference.distance(&own);
+    if distance >= least && least > 0.0 && own.holds(&reference) {
+        let rejection = Gate::Source.reject("it holds the whole reference, and only adds to it");
+        return Err(rejection.with_detail("Replace the original's statements with others."));
+    }
     if distance >= least {
         return Ok(distance);
     }
@@ -48,8 +59,11 @@ pub fn distance(one: &Function, other: &Function, edition: Edition) -> f64 {
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Normalised {
     /// Syntax cannot tell whether `let _ = f();` does anything, so both readings are measured.
-    readings: [Vec<u64>; 2],
+    readings: [Reading; 2],
 }
+
+/// The tokens of each statement.
+type Reading = Vec<Vec<u64>>;
 
 impl Normalised {
     /// A function that does not parse has no tokens.
@@ -64,18 +78,41 @@ impl Normalised {
                 let mut body = (*function.block).clone();
                 remove_dead_code(&mut body, discarded);
                 wrappers::remove(&mut body);
-                spelling::tokens(body).iter().map(hash).collect()
+                let statements = spelling::statements(body).into_iter();
+                statements.map(|it| it.iter().map(hash).collect()).collect()
             });
             Self { readings }
         })
     }
 
     pub fn distance(&self, other: &Self) -> f64 {
-        let ([one, lean], [other, other_lean]) = (&self.readings, &other.readings);
+        let [[one, lean], [other, other_lean]] =
+            &[self, other].map(|it| it.readings.each_ref().map(|it| it.concat()));
         if one == lean && other == other_lean {
             return token_distance(one, other);
         }
         token_distance(one, other).min(token_distance(lean, other_lean))
+    }
+
+    /// Whether every statement of `other` stands in this body, in order and at any depth. Padding
+    /// raises the distance, and leaves every bug in place.
+    fn holds(&self, other: &Self) -> bool {
+        self.readings
+            .iter()
+            .zip(&other.readings)
+            .any(|(own, statements)| {
+                let own = own.concat();
+                let mut statements = statements.iter().filter(|it| !it.is_empty());
+                statements.clone().flatten().count() >= FEWEST_COPIED_TOKENS
+                    && statements
+                        .try_fold(&own[..], |rest, statement| {
+                            let start = rest
+                                .windows(statement.len())
+                                .position(|it| it == statement)?;
+                            Some(&rest[start + statement.len()..])
+                        })
+                        .is_some()
+            })
     }
 }
 

@@ -7,10 +7,10 @@ use syn::{BinOp, Block, Expr, Lit, Pat, Token, UnOp};
 use super::locals::is_local;
 use crate::gates::syntax;
 
-/// The tokens between the braces. All locals are one token, so a new `let` shifts nothing.
-pub fn tokens(mut body: Block) -> Vec<String> {
+/// The tokens of each statement. All locals are one token, so a new `let` shifts nothing.
+pub fn statements(mut body: Block) -> Vec<Vec<String>> {
     Speller.visit_block_mut(&mut body);
-    body.stmts.iter().flat_map(masked).collect()
+    body.stmts.iter().map(masked).collect()
 }
 
 fn masked(node: &impl ToTokens) -> Vec<String> {

@@ -59,6 +59,12 @@ fn unused_code_counts_for_nothing() {
         format!("let mut count = 0; count += n; {BODY}"),
         format!("fn spare(a: u8) -> u8 {{ spare(a) + 1 }} const K: u8 = 4; {BODY}"),
         format!("if false {{ self.reset(1); }} while 1 > 2 {{ g(); }} n + 1; {BODY}"),
+        format!("let mut pad = 1u8; pad = pad.wrapping_mul(n); {BODY}"),
+        format!("_ = self.hash(n); drop(self.hash(n + 1)); {BODY}"),
+        format!("fn ping() {{ pong() }} fn pong() {{ ping() }} mod spare {{ fn g() {{}} }} {BODY}"),
+        format!(
+            "struct S; impl S {{ fn g() {{}} }} trait T {{ fn h(); }} impl T for u8 {{ fn h() {{}} }} {BODY}"
+        ),
         format!("if true {{ {BODY} }} else {{ self.other(n) }}"),
         format!("return {{ {BODY} }}; self.other(n, n + 1)"),
     ]);
@@ -104,4 +110,33 @@ fn a_copy_is_rejected_unless_the_minimum_is_zero() {
         Gate::Source
     );
     assert_eq!(judge(copy, inventory.edition, 0.0), Ok(0.0));
+}
+
+#[test]
+fn a_trait_that_is_used_through_its_method_counts() {
+    let with = |code| {
+        format!("trait T {{ fn h(self); }} impl T for u8 {{ fn h(self) {{ {code} }} }} n.h()")
+    };
+    assert!(between(&with("g(self)"), &with("self.other()")) > 0.0);
+}
+
+#[test]
+fn the_reference_with_additions_is_rejected_however_distant() {
+    let inventory = Inventory::of_library(function(BODY).text(), 2021);
+    let padding =
+        "let mut seen = Vec::new(); for k in 0..n { seen.push(k * 3 + 1); seen.reverse(); }";
+    for body in [
+        format!("{padding} {BODY}"),
+        BODY.replace("assert!", &format!("{padding} assert!")),
+        format!("if n & 1 == 0 {{ {BODY} }} else {{ {BODY} }}"),
+    ] {
+        let (item, function) = (inventory.named("f"), &function(&body));
+        let candidate = Candidate { item, function };
+        let rejection = judge(candidate, inventory.edition, 0.2).unwrap_err();
+        assert!(
+            rejection.reason.contains("only adds"),
+            "{body}: {rejection:?}"
+        );
+        assert!(judge(candidate, inventory.edition, 0.0).unwrap() > 0.2);
+    }
 }

@@ -1,8 +1,9 @@
 //! Which attributes a twin takes over from its item and its block.
 
-use proc_macro2::{Delimiter, TokenStream, TokenTree};
+use proc_macro2::{TokenStream, TokenTree};
 
 use super::Role;
+use crate::gates::syntax::{self, is_punct, stream};
 use crate::items::{Block, Item};
 
 const LEVELS: [&str; 5] = ["allow", "expect", "warn", "deny", "forbid"];
@@ -32,34 +33,27 @@ fn is_context(name: &str) -> bool {
 
 /// On one line, each followed by a space.
 fn select(attributes: &[String], keep: impl Fn(&str) -> bool) -> String {
-    let contents = attributes.iter().filter_map(|attribute| {
-        match attribute.parse::<TokenStream>().ok()?.into_iter().last()? {
-            TokenTree::Group(group) if group.delimiter() == Delimiter::Bracket => {
-                Some(group.stream().into_iter().collect::<Vec<_>>())
-            }
-            _ => None,
-        }
-    });
-    contents
+    let lexed = attributes.iter().flat_map(|it| it.parse::<TokenStream>());
+    let tokens: Vec<_> = lexed.flatten().collect();
+    syntax::attributes(&tokens)
         .filter_map(|tokens| filter(&tokens, &keep))
         .map(|content| format!("#[{content}] "))
         .collect()
 }
 
 fn filter(tokens: &[TokenTree], keep: &impl Fn(&str) -> bool) -> Option<String> {
-    let text = |tokens: &[TokenTree]| tokens.iter().cloned().collect::<TokenStream>().to_string();
-    let is = |token: &TokenTree, c| matches!(token, TokenTree::Punct(it) if it.as_char() == c);
+    let text = |tokens: &[TokenTree]| stream(tokens).to_string();
     let name = tokens
         .iter()
-        .take_while(|token| matches!(token, TokenTree::Ident(_)) || is(token, ':'))
+        .take_while(|token| matches!(token, TokenTree::Ident(_)) || is_punct(Some(token), ':'))
         .last()?
         .to_string();
     match (name.as_str(), tokens) {
         ("cfg_attr", [_, TokenTree::Group(group)]) => {
-            let arguments: Vec<_> = group.stream().into_iter().collect();
-            let mut parts = arguments.split(|token| is(token, ','));
-            let condition = text(parts.next()?);
-            let kept: Vec<_> = parts.filter_map(|part| filter(part, keep)).collect();
+            let entries = syntax::entries(group.stream());
+            let (condition, parts) = entries.split_first()?;
+            let condition = text(condition);
+            let kept: Vec<_> = parts.iter().filter_map(|part| filter(part, keep)).collect();
             (!kept.is_empty()).then(|| format!("cfg_attr({condition}, {})", kept.join(", ")))
         }
         _ if !keep(&name) => None,
