@@ -91,10 +91,13 @@ impl<'b> Builder<'b> {
         }
     }
 
-    /// Watches `target`, which covers all that was watched while it was built, `since` then.
+    /// Watches `target`. What was watched while it was built, `since` then, stays watched: a call
+    /// may change such a part and then let go of it.
     pub(super) fn watch(&mut self, since: usize, target: Leaked) {
-        self.watched.truncate(since);
-        self.watched.push((self.argument, target));
+        for (name, _) in &mut self.watched[since..] {
+            *name = "(shared with the caller)";
+        }
+        self.watched.insert(since, (self.argument, target));
     }
 
     /// Takes a fresh value from elsewhere in the input half of the time, and always where making

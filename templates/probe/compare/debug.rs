@@ -5,8 +5,9 @@ use super::system::Memory;
 /// As `{:p}` prints one of the heap or a stack.
 const ADDRESS_LENGTH: usize = 14;
 
-/// Masks addresses, and sorts the entries of each set and map, which may be in hash order.
-pub(super) fn normalise(text: &str, memory: &Memory) -> String {
+/// Masks addresses. With `sorts`, it sorts the entries of each set and map, which may be in hash
+/// order.
+pub(super) fn normalise(text: &str, memory: &Memory, sorts: bool) -> String {
     // For each open bracket: whether it is a set or a map, and the entries so far.
     let mut open = vec![(false, vec![String::new()])];
     let mut rest = text;
@@ -26,7 +27,8 @@ pub(super) fn normalise(text: &str, memory: &Memory) -> String {
             }
             '{' | '[' | '(' => {
                 entry.push(first);
-                open.push((first == '{' && !rest.starts_with("{ "), vec![String::new()]));
+                let is_set = sorts && first == '{' && !rest.starts_with("{ ");
+                open.push((is_set, vec![String::new()]));
             }
             ',' if *is_set && rest.starts_with(", ") => {
                 length = 2;

@@ -10,11 +10,13 @@ use std::marker::Freeze;
 
 use super::debug::normalise;
 use super::scalars::leaf;
-use super::tree::{Node, Opaque, Order, Shape};
+use super::tree::{digest_bytes, Foreign, Node, Opaque, Order, Shape};
 use super::{give_up, leak, Builder, Reader};
 
 /// Of an iterator that may have no end.
 const MOST_ELEMENTS: usize = 1000;
+/// Collections that print like hash tables, and whose order is behaviour.
+const ORDERED: [&str; 4] = ["IndexMap", "IndexSet", "LinkedHashMap", "LinkedHashSet"];
 /// Moves an address out of the range that a process can map.
 const POISON: usize = 0x00d5 << 48;
 const WORD: usize = size_of::<usize>();
@@ -25,7 +27,9 @@ pub(super) fn read<T>(value: &T, reader: &mut Reader) -> Node {
         Some(inventory) => !inventory.poisoned.contains(&name),
         None => T::CLONE,
     };
-    if is_legible && reader.outcome_of.is_some() {
+    // A range may be too long to drain, and `Debug` shows all of it.
+    let is_range = name.starts_with("core::ops::range::");
+    if is_legible && reader.outcome_of.is_some() && !is_range {
         // SAFETY: an outcome is ours, and is read once.
         if let Some(elements) = unsafe { T::drained(&raw const *value as *mut T, reader) } {
             return elements;
@@ -40,7 +44,7 @@ pub(super) fn build<T>(node: &Node, builder: &mut Builder) -> T {
     // SAFETY: a node is built only as the type that it was read from.
     unsafe {
         match &node.shape {
-            Shape::Foreign(_, original) => (*original.cast::<T>()).cloned(),
+            Shape::Foreign(foreign) => (*foreign.original.cast::<T>()).cloned(),
             Shape::Opaque(opaque) if opaque.bytes.len() == size_of::<T>() => {
                 let bytes = poisoned(node.type_name, opaque, builder);
                 bytes.as_ptr().cast::<T>().read_unaligned()
@@ -89,9 +93,15 @@ fn read_erased(
     match text.filter(|text| !text.contains(".. }") && !text.contains("..)")) {
         Some(text) => {
             reader.spend(4 + text.len() / 4);
+            let keeps_order = ORDERED.iter().any(|name| type_name.contains(name));
+            let foreign = Foreign {
+                text: normalise(&text, reader.memory, !keeps_order),
+                order: digest_bytes(normalise(&text, reader.memory, false).as_bytes()),
+                original: bytes.as_ptr(),
+            };
             Node {
                 type_name,
-                shape: Shape::Foreign(normalise(&text, reader.memory), bytes.as_ptr()),
+                shape: Shape::Foreign(foreign),
             }
         }
         None => read_opaque(type_name, bytes, reader),

@@ -72,14 +72,14 @@ impl Outcome {
         found
     }
 
-    /// The type and the digest of each opaque part. Equal bytes are equal values, but unequal
-    /// bytes may be padding.
-    pub fn opaque_parts(&self) -> Vec<(&'static str, u64)> {
+    /// The type and the digest of each part in which a difference may mean nothing: unequal bytes
+    /// may be padding, and another order may be a hash table's.
+    pub fn unsure_parts(&self) -> Vec<(&'static str, u64)> {
         let mut parts = Vec::new();
-        self.visit(&mut |node| {
-            if let Shape::Opaque(opaque) = &node.shape {
-                parts.push((node.type_name, digest_bytes(&opaque.bytes)));
-            }
+        self.visit(&mut |node| match &node.shape {
+            Shape::Opaque(opaque) => parts.push((node.type_name, digest_bytes(&opaque.bytes))),
+            Shape::Foreign(foreign) => parts.push((node.type_name, foreign.order)),
+            _ => {}
         });
         parts
     }
@@ -109,7 +109,7 @@ impl Outcome {
             Self::Panicked(message) => format!("panics: {message}"),
             Self::DebugPanicked(message) => format!("panics in a debug build: {message}"),
             Self::Died(Death::Timeout) => "never returns".to_owned(),
-            Self::Died(Death::SideEffect) => "has a side effect".to_owned(),
+            Self::Died(Death::SideEffect) => "has a side effect, or waits for a lock".to_owned(),
             Self::Died(Death::Crash) => "crashes, or runs out of stack or memory".to_owned(),
             Self::Unobserved(why) => why.clone(),
         }

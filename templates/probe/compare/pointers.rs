@@ -12,7 +12,7 @@ use std::sync::{Arc, Mutex, MutexGuard, RwLock, RwLockReadGuard, RwLockWriteGuar
 use super::collections::Element;
 use super::reader::labelled;
 use super::scalars::leaf;
-use super::tree::{Node, Order, Shape};
+use super::tree::{Foreign, Node, Order, Shape};
 use super::{foreign, give_up, leak, Builder, Reader, Reflect};
 
 /// What a pointer may point to. Pointers to other things, such as trait objects, are foreign.
@@ -101,7 +101,15 @@ macro_rules! counted {
         impl<T: Target + ?Sized> Reflect for $type<T> {
             fn read(&self, reader: &mut Reader) -> Node {
                 let address = Self::as_ptr(self) as *const u8 as usize;
-                leaf::<Self>(Shape::Shared(address, Box::new(T::read_target(self, reader))))
+                let content = T::read_target(self, reader);
+                // A handle to the caller's state is not the same as a copy of that state.
+                let handles = reader.outcome_of.map_or(&[][..], |it| &it.handles);
+                match handles.iter().position(|&handle| handle == address) {
+                    Some(number) => {
+                        labelled("Shared", vec![("handle", number.read(reader)), ("content", content)])
+                    }
+                    None => leaf::<Self>(Shape::Shared(address, Box::new(content))),
+                }
             }
 
             fn build(node: &Node, builder: &mut Builder) -> Self {
@@ -117,6 +125,7 @@ macro_rules! counted {
                 let built = Self::from(T::build_target(content, builder));
                 if builder.cells > cells {
                     builder.watch(since, leak(built.clone()));
+                    builder.inventory.handles.push(Self::as_ptr(&built) as *const u8 as usize);
                     builder.shared.push((key.0, key.1, leak(built.clone())));
                 }
                 built
@@ -272,15 +281,16 @@ impl Reflect for Formatter<'_> {
     fn read(&self, reader: &mut Reader) -> Node {
         match reader.outcome_of {
             Some(_) => labelled("Formatter", Vec::new()),
-            None => leaf::<Self>(Shape::Foreign(
-                "Formatter".to_owned(),
-                (&raw const *self).cast(),
-            )),
+            None => leaf::<Self>(Shape::Foreign(Foreign {
+                text: "Formatter".to_owned(),
+                order: 0,
+                original: (&raw const *self).cast(),
+            })),
         }
     }
 
     fn build(node: &Node, builder: &mut Builder) -> Self {
-        let Shape::Foreign(_, original) = node.shape else {
+        let Shape::Foreign(Foreign { original, .. }) = node.shape else {
             give_up("a formatter cannot be made up");
         };
         let text = leak(String::new());

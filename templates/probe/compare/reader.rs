@@ -23,6 +23,8 @@ pub struct Reader<'a> {
 pub(super) struct Inventory {
     /// The types that were copied bit by bit, with their pointers poisoned.
     pub poisoned: Vec<&'static str>,
+    /// The address of each `Rc` and `Arc` whose content can change.
+    pub handles: Vec<usize>,
     /// The bytes of each channel's sender.
     pub senders: Vec<Vec<u8>>,
 }

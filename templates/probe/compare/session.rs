@@ -91,7 +91,7 @@ impl<'a> Session<'a> {
         }
         let forged = forged || reference.forged;
         let expected = reference.outcome.digest();
-        let opaque = reference.outcome.opaque_parts();
+        let unsure = reference.outcome.unsure_parts();
         let fold = |bits: u128| mix(bits as u64, (bits >> 64) as u64);
         let mut paths = [fold(reference.path.own), fold(reference.path.deep)];
         for version in 1..self.candidates.len() {
@@ -107,9 +107,9 @@ impl<'a> Session<'a> {
             self.candidates[version].inputs += 1;
             if run.outcome.digest() != expected {
                 self.examine(input, forged, version, [&reference.outcome, &run.outcome]);
-            } else if let Some(((name, _), _)) = opaque
+            } else if let Some(((name, _), _)) = unsure
                 .iter()
-                .zip(run.outcome.opaque_parts())
+                .zip(run.outcome.unsure_parts())
                 .find(|(one, other)| **one != *other)
             {
                 self.doubt(version, &cannot_observe(name));
@@ -160,9 +160,13 @@ impl<'a> Session<'a> {
 
     /// Also notes what the reference's outcome shows that we cannot observe.
     fn is_in_domain(&mut self, reference: &Outcome) -> bool {
-        let obstacle = self
-            .obstacle(reference)
-            .filter(|_| matches!(reference, Outcome::Died(_)));
+        let obstacle = match reference {
+            Outcome::Died(Death::SideEffect) => {
+                Some("it has side effects, or waits for another thread".to_owned())
+            }
+            Outcome::Died(_) => self.obstacle(reference),
+            _ => None,
+        };
         if let Some(why) = obstacle.or(reference.blind_spot().map(cannot_observe)) {
             self.doubt(0, &why);
         }
@@ -173,10 +177,9 @@ impl<'a> Session<'a> {
     pub fn obstacle(&self, outcome: &Outcome) -> Option<String> {
         match (outcome, self.poisoned) {
             (Outcome::Unobserved(why), _) => Some(why.clone()),
-            (Outcome::Died(Death::SideEffect), _) => {
-                Some("it has side effects, or waits for another thread".to_owned())
+            (Outcome::Died(Death::Crash | Death::SideEffect), Some(name)) => {
+                Some(cannot_observe(name))
             }
-            (Outcome::Died(Death::Crash), Some(name)) => Some(cannot_observe(name)),
             _ => None,
         }
     }

@@ -19,8 +19,7 @@ pub(super) enum Shape {
     List(Order, Vec<Node>),
     /// The content of an `Rc` or `Arc`, with the address that its clones share.
     Shared(usize, Box<Node>),
-    /// What `Debug` prints, and where the original is.
-    Foreign(String, *const u8),
+    Foreign(Foreign),
     Opaque(Opaque),
     /// A value that the builder makes up.
     Fresh {
@@ -51,6 +50,15 @@ pub(super) enum Order {
     Set,
     /// Its elements are pairs.
     Map,
+}
+
+#[derive(Clone)]
+pub(super) struct Foreign {
+    /// What `Debug` prints, with sets and maps sorted.
+    pub text: String,
+    /// The digest of that text before sorting.
+    pub order: u64,
+    pub original: *const u8,
 }
 
 #[derive(Clone)]
@@ -107,7 +115,9 @@ impl Node {
             Shape::Float(value) if value.is_nan() => 1,
             Shape::Float(value) => mix(2, value.to_bits()),
             Shape::Flag(value) => mix(3, *value as u64),
-            Shape::Text(text) | Shape::Foreign(text, _) => digest_bytes(text.as_bytes()),
+            Shape::Text(text) | Shape::Foreign(Foreign { text, .. }) => {
+                digest_bytes(text.as_bytes())
+            }
             Shape::Bytes(_, bytes) => digest_bytes(bytes),
             Shape::Composite(variant, fields) => {
                 let mut sum = mix(4, variant.number as u64);

@@ -104,7 +104,7 @@ fn write(node: &Node, text: &mut String, width: usize) {
         Shape::Flag(value) => write!(text, "{value}"),
         Shape::Text(value) => write!(text, "{value:?}"),
         Shape::Bytes(_, bytes) => write!(text, "{:?}", &bytes[..bytes.len().min(width)]),
-        Shape::Foreign(debug, _) => write!(text, "{debug}"),
+        Shape::Foreign(foreign) => write!(text, "{}", foreign.text),
         Shape::Opaque(_) | Shape::Fresh { .. } => write!(text, "_"),
         Shape::Shared(_, content) => return write(content, text, width),
         Shape::Composite(variant, fields) => {

@@ -133,3 +133,51 @@ pub fn magic(value: u64) -> u64 {
 pub fn untested(value: u64) -> u64 {
     (value - value % 5) / 5
 }
+
+// close => agreement: (shared with the caller)
+pub fn close(sink: &mut Option<Arc<Mutex<u64>>>) {
+    if let Some(sink) = sink.take() {
+        *sink.lock().unwrap() = 2;
+    }
+}
+
+// emit => agreement: (shared with the caller)
+pub fn emit(out: &mut &mut [u8], byte: u8) {
+    if let Some((first, rest)) = std::mem::take(out).split_first_mut() {
+        *first = !byte;
+        *out = rest;
+    }
+}
+
+// share => agreement: handle
+pub fn share(state: &Arc<Mutex<u64>>) -> Arc<Mutex<u64>> {
+    Arc::new(Mutex::new(*state.lock().unwrap()))
+}
+
+// share_twice => compared
+pub fn share_twice(state: &Arc<Mutex<u64>>) -> [Arc<Mutex<u64>>; 2] {
+    std::array::from_fn(|_| Arc::clone(state))
+}
+
+// raise => agreement: waits for a lock
+pub fn raise(state: &Mutex<u64>, least: u64) {
+    let value = state.lock().unwrap();
+    if *value < least {
+        *state.lock().unwrap() = least;
+    }
+}
+
+// window => agreement: 1..=5000
+pub fn window(start: u32) -> RangeInclusive<u64> {
+    u64::from(start)..=u64::from(start) + 4999
+}
+
+// ordered => agreement: {2, 1}
+pub fn ordered(one: u64, other: u64) -> IndexSet {
+    IndexSet(vec![other, one])
+}
+
+// bagged => tested: Bag
+pub fn bagged(one: u64, other: u64) -> Bag {
+    Bag(vec![other, one])
+}

@@ -1,6 +1,8 @@
 use std::collections::HashMap;
 use std::fmt;
+use std::ops::RangeInclusive;
 use std::sync::mpsc::Sender;
+use std::sync::{Arc, Mutex};
 
 pub trait Store {
     fn put(&self, value: u64);
@@ -118,10 +120,63 @@ pub fn untested(value: u64) -> u64 {
     value / 5
 }
 
+pub fn close(sink: &mut Option<Arc<Mutex<u64>>>) {
+    if let Some(sink) = sink.take() {
+        *sink.lock().unwrap() = 1;
+    }
+}
+
+pub fn emit(out: &mut &mut [u8], byte: u8) {
+    if let Some((first, rest)) = std::mem::take(out).split_first_mut() {
+        *first = byte;
+        *out = rest;
+    }
+}
+
+pub fn share(state: &Arc<Mutex<u64>>) -> Arc<Mutex<u64>> {
+    state.clone()
+}
+
+pub fn share_twice(state: &Arc<Mutex<u64>>) -> [Arc<Mutex<u64>>; 2] {
+    [state.clone(), state.clone()]
+}
+
+pub fn raise(state: &Mutex<u64>, least: u64) {
+    let mut value = state.lock().unwrap();
+    *value = least.max(*value);
+}
+
+pub fn window(start: u32) -> RangeInclusive<u64> {
+    u64::from(start)..=u64::from(start) + 5000
+}
+
+/// What a macro defines is seen only through `Debug`, like a type of another crate.
+macro_rules! set {
+    ($name:ident) => {
+        #[derive(Clone)]
+        pub struct $name(Vec<u64>);
+
+        impl fmt::Debug for $name {
+            fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+                f.debug_set().entries(&self.0).finish()
+            }
+        }
+    };
+}
+
+set!(IndexSet);
+set!(Bag);
+
+pub fn ordered(one: u64, other: u64) -> IndexSet {
+    IndexSet(vec![one, other])
+}
+
+pub fn bagged(one: u64, other: u64) -> Bag {
+    Bag(vec![one, other])
+}
+
 #[cfg(test)]
 mod tests {
-    use std::sync::{Arc, Mutex};
-
     use super::*;
 
     struct Shared(Arc<Mutex<Vec<u64>>>);
@@ -156,6 +211,17 @@ mod tests {
         let log = Log { entries: vec![2, 3, 6], length: 3 };
         assert_eq!((log.len(), log.evens().count(), log.above(4).count()), (3, 2, 1));
         assert!(log.to_string().starts_with('3'));
+    }
+
+    #[test]
+    fn shared_and_foreign_values() {
+        let state = Arc::new(Mutex::new(0));
+        close(&mut Some(share(&state)));
+        share_twice(&state);
+        raise(&state, 1);
+        emit(&mut &mut [0, 0][..], 7);
+        assert!(window(1).contains(&9));
+        assert_eq!(ordered(1, 2).0.len(), bagged(1, 2).0.len());
     }
 
     #[test]
