@@ -20,5 +20,5 @@ mod variant;
 mod workspace;
 
 fn main() -> std::process::ExitCode {
-    lab::run_as_wrapper().unwrap_or_else(cli::main)
+    lab::run_as_wrapper().unwrap_or_else(|| gates::syntax::on_deep_stack(cli::main))
 }

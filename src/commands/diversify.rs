@@ -144,6 +144,7 @@ fn show_prompts(tree: &Tree, settings: &Settings, items: &[&Item]) -> Result<()>
             item,
             variant,
             model: 0,
+            least_distance: settings.gates.least_distance(),
             taken,
             history: Vec::new(),
         };

@@ -101,6 +101,7 @@ impl<'a> Filling<'a, '_> {
                         item,
                         variant,
                         model: (variant.index().saturating_sub(folders) + turn) % models.count(),
+                        least_distance: self.table.least_distance,
                         taken: self
                             .table
                             .taken(item, variant)

@@ -1,6 +1,8 @@
 //! Where candidates come from. Nothing that a source returns is trusted.
 
+mod contents;
 pub mod folder;
+mod helpers;
 pub mod model;
 pub mod rules;
 

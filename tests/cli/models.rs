@@ -218,3 +218,16 @@ fn a_prompt_is_shown_without_being_sent() {
     );
     assert!(server.received().is_empty());
 }
+
+#[test]
+fn a_prompt_states_the_least_distance_that_will_be_asked_of_its_answer() {
+    let fixture = Fixture::library("pub fn double(n: u32) -> u32 { n * 2 }\n");
+    fixture
+        .run("--show-prompt")
+        .exits(0)
+        .says("At least 20% of the tokens");
+    fixture
+        .run("--show-prompt --min-distance 0.55")
+        .exits(0)
+        .says("At least 55% of the tokens");
+}

@@ -39,3 +39,38 @@ fn each_static_gate_rejects_and_the_tree_stays_as_it_was() {
     }
     assert_eq!(fixture.snapshot(), before);
 }
+
+#[test]
+fn a_folder_past_the_limits_is_refused_and_nothing_overflows() {
+    let fixture = Fixture::library(
+        "pub fn f(n: u32) -> u32 { n * 2 }\n#[test] fn doubles() { assert_eq!(f(2), 4); }\n",
+    );
+    let body = |inside: String| format!("fn f(n: u32) -> u32 {{ {inside} }}\n");
+    let nested =
+        |open: &str, close: &str, times| body(open.repeat(times) + "n" + &close.repeat(times));
+    let just_parsed = [
+        nested("!", "", 4000),
+        nested("", " + 1", 4000),
+        nested("|| ", "", 2000),
+        nested("return ", "", 4000),
+        nested("if a {} else ", "", 1300).replace("else n", ""),
+        nested("m!(", ")", 250),
+    ];
+    fixture
+        .candidates("deep", &just_parsed.concat())
+        .candidates("deeper", &nested("(", ")", 100_000))
+        .candidates("large", &body("n;".repeat(200_000)))
+        .candidates("many", &body("n".into()).repeat(5000));
+
+    let ran = fixture
+        .run("--from ../deep --from ../deeper --from ../large --from ../many --variants 1 --json")
+        .exits(100)
+        .says("it nests more than 256 brackets")
+        .says("of at most 256 KiB")
+        .says("more than 516 definitions");
+
+    let document = ran.json();
+    let rows = document["candidates"].as_array().unwrap();
+    let gates: Vec<_> = rows.iter().map(|row| &row["gate"]).collect();
+    assert_eq!(gates, ["shape"; 6], "{}", ran.stderr);
+}

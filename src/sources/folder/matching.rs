@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 
-use ra_ap_syntax::ast::{self, AstNode, HasName};
+use ra_ap_syntax::ast::{self, AstNode};
 use ra_ap_syntax::{SyntaxKind, SyntaxNode};
 
-use crate::items::{Item, cfg, naming};
+use crate::items::{Item, cfg};
+use crate::sources::contents::{self, block_of, functions, holder_name, modules_around};
 use crate::syntax;
 use crate::workspace::Edition;
 
@@ -26,7 +27,7 @@ pub fn pair<'a>(
     }
     let (mut matched, mut unmatched) = (Vec::<(&Item, ast::Fn)>::new(), Vec::new());
     for function in functions(file) {
-        let ident = function.name().map(|it| it.to_string()).unwrap_or_default();
+        let ident = contents::name(&function);
         let namesakes = targets
             .get(syntax::unraw(&ident))
             .map_or(&[][..], Vec::as_slice);
@@ -55,43 +56,6 @@ pub fn pair<'a>(
         }
     }
     (matched, unmatched)
-}
-
-/// The functions with bodies in modules, impls and traits, test code left out.
-pub fn functions(file: &ast::SourceFile) -> Vec<ast::Fn> {
-    use SyntaxKind::{ASSOC_ITEM_LIST, FN, IMPL, ITEM_LIST, MODULE, SOURCE_FILE, TRAIT};
-    let mut functions = Vec::new();
-    let mut pending = vec![file.syntax().clone()];
-    while let Some(node) = pending.pop() {
-        match node.kind() {
-            _ if cfg::is_test_code(&node) => {}
-            FN => functions.extend(ast::Fn::cast(node).filter(|it| it.body().is_some())),
-            SOURCE_FILE | MODULE | ITEM_LIST | IMPL | TRAIT | ASSOC_ITEM_LIST => {
-                pending.extend(node.children().collect::<Vec<_>>().into_iter().rev());
-            }
-            _ => {}
-        }
-    }
-    functions
-}
-
-/// As an item would be called, without its module.
-pub fn name(function: &ast::Fn) -> String {
-    let ident = function.name().map(|it| it.to_string()).unwrap_or_default();
-    match block_of(function).as_ref().map(holder_name) {
-        Some(holder) => format!("{holder}::{ident}"),
-        None => ident,
-    }
-}
-
-/// The inline modules around `node`, outermost first.
-pub fn modules_around(node: &SyntaxNode) -> Vec<String> {
-    let modules = node.ancestors().skip(1).filter_map(ast::Module::cast);
-    let mut names: Vec<_> = modules
-        .filter_map(|it| Some(it.name()?.to_string()))
-        .collect();
-    names.reverse();
-    names
 }
 
 type Preference<'a> = &'a dyn Fn(&Item, &Address) -> bool;
@@ -173,16 +137,4 @@ impl Address {
         let holder = self.holder.strip_prefix('<').unwrap_or(&self.holder);
         holder.split_once(" as ").unwrap_or((holder, ""))
     }
-}
-
-fn block_of(function: &ast::Fn) -> Option<SyntaxNode> {
-    ast::AssocItemList::cast(function.syntax().parent()?)?
-        .syntax()
-        .parent()
-}
-
-fn holder_name(block: &SyntaxNode) -> String {
-    let of_impl = ast::Impl::cast(block.clone()).map(|it| naming::impl_name(&it));
-    let of_trait = || ast::Trait::cast(block.clone()).map(|it| naming::trait_name(&it));
-    of_impl.or_else(of_trait).unwrap_or_default()
 }

@@ -1,8 +1,9 @@
 //! `--from DIR`: candidates written elsewhere.
 
 pub mod declaration;
-pub(super) mod helpers;
-pub(super) mod matching;
+mod matching;
+#[cfg(test)]
+mod tests;
 
 use std::collections::BTreeMap;
 
@@ -12,14 +13,19 @@ use ra_ap_syntax::ast::{self, AstNode};
 use walkdir::{DirEntry, WalkDir};
 
 use self::declaration::Declaration;
-use self::helpers::Helpers;
-use super::Proposal;
+use super::helpers::Helpers;
+use super::{Proposal, contents};
 use crate::items::{Function, Inventory, Item};
 use crate::problem::Problem;
-use crate::syntax::{self, Lines, nesting::Limits};
+use crate::syntax::nesting::{self, Limits};
+use crate::syntax::{self, Lines};
 use crate::variant::Variant;
 use crate::workspace::{Edition, Package, Workspace};
 use crate::{layout, ui};
+
+/// A file may be this many times as large as its reference, and the spare bytes larger.
+const GROWTH: usize = 4;
+const SPARE_BYTES: usize = 256 << 10;
 
 /// Reads the candidates in `dir`, and warns of each function there that matches no item.
 pub fn read<'a>(
@@ -75,19 +81,17 @@ fn candidates<'a>(
     let unusable = |why: &dyn std::fmt::Display| {
         Problem::new(format!("no candidate is taken from this file: {why}")).in_file(path)
     };
-    let is_plain = |it: std::fs::Metadata| it.is_file() && it.len() <= Limits::FILE.bytes as u64;
-    if !path.metadata().is_ok_and(is_plain) {
-        let most = Limits::FILE.bytes >> 20;
-        return Err(unusable(&format!(
-            "it is not a regular file of at most {most} MiB"
-        )));
-    }
-    let text = std::fs::read_to_string(path).map_err(|error| unusable(&error))?;
+    let most_bytes = SPARE_BYTES + GROWTH * reference.len();
+    let text = read_within(path, most_bytes).map_err(|why| unusable(&why))?;
     let stripped = layout::strip(&text);
     let file = syntax::parse(&stripped.text, edition).map_err(|invalid| {
         unusable(&invalid.message).at(path, stripped.line_on_disk(invalid.line))
     })?;
     let reference = syntax::parse(reference, edition).map_err(|invalid| unusable(&invalid))?;
+    let most = contents::SPARE_DEFINITIONS + GROWTH * contents::count_definitions(&reference);
+    if contents::count_definitions(&file) > most {
+        return Err(unusable(&format!("it has more than {most} definitions")));
+    }
 
     let (matched, unmatched) = matching::pair(&file, items, edition);
     let mut helpers = Helpers::new(&file, &reference, &unmatched);
@@ -96,8 +100,10 @@ fn candidates<'a>(
         let Some(function) = Function::of(&syntax) else {
             continue;
         };
+        // Past the limits it has no fingerprint, and the `shape` gate refuses it.
         let is_reference = function == item.function
-            || function.fingerprint(edition) == item.function.fingerprint(edition);
+            || nesting::check(function.text(), edition, Limits::FUNCTION).is_ok()
+                && function.fingerprint(edition) == item.function.fingerprint(edition);
         if !is_reference && !is_blank(&syntax) {
             found.push((item, helpers.move_into(&syntax, &function)));
         }
@@ -108,12 +114,24 @@ fn candidates<'a>(
             .fn_token()
             .map_or(0, |it| it.text_range().start().into());
         ui::warning(
-            &Problem::new(format!("`{}` matches no item", matching::name(function)))
-                .at(path, stripped.line_on_disk(lines.number(start)))
-                .help("keep the reference's file, function name and `impl` header"),
+            &Problem::new(format!(
+                "`{}` matches no item",
+                contents::qualified_name(function)
+            ))
+            .at(path, stripped.line_on_disk(lines.number(start)))
+            .help("keep the reference's file, function name and `impl` header"),
         );
     }
     Ok(found)
+}
+
+fn read_within(path: &Utf8Path, most_bytes: usize) -> Result<String, String> {
+    let is_plain = |it: std::fs::Metadata| it.is_file() && it.len() <= most_bytes as u64;
+    if !path.metadata().is_ok_and(is_plain) {
+        let most = most_bytes >> 10;
+        return Err(format!("it is not a regular file of at most {most} KiB"));
+    }
+    std::fs::read_to_string(path).map_err(|error| error.to_string())
 }
 
 /// Whether its body starts with `todo!()`, as `blank` left it.
@@ -151,12 +169,9 @@ fn strays(dir: &Utf8Path, home: &Utf8Path, edition: Edition) -> Vec<Utf8PathBuf>
         .filter(|path| path.extension() == Some("rs"))
         .filter(|path| !home.join(path.strip_prefix(dir).unwrap_or(path)).exists())
         .filter(|path| {
-            let text = std::fs::read_to_string(path).unwrap_or_default();
+            let text = read_within(path, SPARE_BYTES).unwrap_or_default();
             let file = syntax::parse(&text, edition);
-            !text.contains("#[test]") && file.is_ok_and(|it| !matching::functions(&it).is_empty())
+            !text.contains("#[test]") && file.is_ok_and(|it| !contents::functions(&it).is_empty())
         })
         .collect()
 }
-
-#[cfg(test)]
-mod tests;

@@ -55,6 +55,8 @@ pub struct Request<'a> {
     pub variant: Variant,
     /// The index of the model to ask.
     pub model: usize,
+    /// What `--min-distance` asks for.
+    pub least_distance: f64,
     /// The item's bodies in other variants.
     pub taken: Vec<Function>,
     /// This gap's rejected attempts, oldest first.

@@ -164,6 +164,7 @@ impl<'a> Briefer<'a> {
                 is_const => qualifiers.contains("const"),
                 is_async => qualifiers.contains("async"),
                 obligations => obligations,
+                min_distance_percent => percent(request.least_distance),
                 variant => request.variant.to_string(),
                 strategy => strategy,
             },
@@ -261,6 +262,11 @@ impl fmt::Display for Prompt {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}\n\n{}", self.rules, self.question())
     }
+}
+
+/// Rounded up, but not for the error of a float: 0.07 × 100 is above 7.
+fn percent(share: f64) -> u32 {
+    (share * 100.0 - 1e-9).ceil() as u32
 }
 
 /// One block of code for each place.

@@ -5,13 +5,14 @@ mod blocks;
 mod tests;
 
 use ra_ap_syntax::SourceFile;
-use ra_ap_syntax::ast::{self, AstNode, HasName};
+use ra_ap_syntax::ast::{self, AstNode};
 
 use super::exchange::{Ending, Reply};
 use super::outline::Outline;
+use crate::digest::Digest;
 use crate::items::{Function, Item};
-use crate::sources::folder::helpers::Helpers;
-use crate::sources::folder::matching;
+use crate::sources::contents::{self, name};
+use crate::sources::helpers::Helpers;
 use crate::syntax::{self, nesting};
 use crate::workspace::Edition;
 
@@ -59,6 +60,8 @@ struct Reader<'a> {
     item: &'a Item,
     outline: &'a Outline<'a>,
     edition: Edition,
+    /// The reference's.
+    fingerprint: Digest,
     fenced: Vec<String>,
     /// The blocks that parse as items.
     files: Vec<SourceFile>,
@@ -79,6 +82,7 @@ impl<'a> Reader<'a> {
             item,
             outline,
             edition,
+            fingerprint: item.function.fingerprint(edition),
             files: files.collect(),
             fenced,
         }
@@ -86,11 +90,11 @@ impl<'a> Reader<'a> {
 
     /// Models quote the original and show drafts, so the last one that is new counts.
     fn named(&self) -> Option<String> {
-        let functions = self.files.iter().flat_map(matching::functions);
+        let functions = self.files.iter().flat_map(contents::functions);
         let best = functions
             .filter(|function| name(function) == self.item.ident)
             .max_by_key(|function| {
-                let is_own = self.item.id.0.contains(&matching::name(function));
+                let is_own = self.item.id.0.contains(&contents::qualified_name(function));
                 (!self.is_echo(&function.to_string()), is_own)
             });
         self.with_helpers(&best?)
@@ -99,7 +103,7 @@ impl<'a> Reader<'a> {
     /// The only function with the item's types, under the item's name.
     fn renamed(&self) -> Option<String> {
         let wanted = types(&self.item.function.syntax(self.edition));
-        let mut functions: Vec<_> = self.files.iter().flat_map(matching::functions).collect();
+        let mut functions: Vec<_> = self.files.iter().flat_map(contents::functions).collect();
         let scope = self.outline.scope(self.item);
         functions.retain(|it| types(it) == wanted && !scope.functions.contains(&name(it)));
         let [function] = &functions[..] else {
@@ -139,7 +143,7 @@ impl<'a> Reader<'a> {
     fn with_helpers(&self, function: &ast::Fn) -> Option<String> {
         let root = function.syntax().ancestors().last()?;
         let is_draft = |file: &&SourceFile| {
-            matching::functions(file)
+            contents::functions(file)
                 .iter()
                 .any(|it| name(it) == name(function))
         };
@@ -154,7 +158,7 @@ impl<'a> Reader<'a> {
         let file = parse(&joined, self.edition).or_else(|| SourceFile::cast(root))?;
 
         let scope = self.outline.scope(self.item);
-        let mut others = matching::functions(&file);
+        let mut others = contents::functions(&file);
         let range = function.syntax().text_range();
         let own = others.remove(
             others
@@ -170,8 +174,7 @@ impl<'a> Reader<'a> {
     fn is_echo(&self, code: &str) -> bool {
         Function::parse(code, self.edition).is_ok_and(|function| {
             syntax::lex(function.body(), self.edition).count() == 2
-                || function.fingerprint(self.edition)
-                    == self.item.function.fingerprint(self.edition)
+                || function.fingerprint(self.edition) == self.fingerprint
         })
     }
 
@@ -181,15 +184,8 @@ impl<'a> Reader<'a> {
 }
 
 fn parse(text: &str, edition: Edition) -> Option<SourceFile> {
-    nesting::check(text, edition, nesting::Limits::FUNCTION).ok()?;
-    syntax::parse(text, edition).ok()
-}
-
-fn name(function: &ast::Fn) -> String {
-    function
-        .name()
-        .map(|name| name.to_string())
-        .unwrap_or_default()
+    let file = syntax::parse_within(text, edition, nesting::Limits::FUNCTION).ok()?;
+    (contents::count_definitions(&file) <= contents::SPARE_DEFINITIONS).then_some(file)
 }
 
 /// Of its receiver, its parameters and its result.

@@ -2,6 +2,7 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
+use crate::gates::{Candidate, guard, shape, source};
 use crate::sources::model::tests::{ANSWER, Demo};
 
 const SIGNATURE: &str = "fn since(&self, term: Term) -> usize";
@@ -23,6 +24,15 @@ fn check(ending: Ending, cases: &[(&str, Result<&str, &str>)]) {
             _ => false,
         };
         assert!(is_right, "{reply:.200}\ngave {found:?}");
+    }
+}
+
+fn seeded(cases: u32) -> Config {
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        ..Config::default()
     }
 }
 
@@ -148,6 +158,66 @@ fn size_and_nesting_are_bounded_before_parsing() {
 }
 
 #[test]
+fn a_flood_of_helpers_is_not_searched() {
+    let chain: String = (0..5000)
+        .map(|n| format!("fn h{}() {{ h{n}() }}\n", n + 1))
+        .collect();
+    let reply = format!("```rust\n{chain}SIG {{ h5000() }}\n```");
+    check(Ending::Finished, &[(&reply, Ok("SIG { h5000() }"))]);
+}
+
+#[test]
+fn no_body_makes_the_static_gates_panic() {
+    const FORMS: &[&str] = &[
+        "A + B",
+        "A > B",
+        "!(A == B)",
+        "(A, B)",
+        "{ A; B }",
+        "{ let a = A; B }",
+        "(|a| A)(B)",
+        "{ a = A; B }",
+        "if A { B } else { 1 }",
+        "match A { #[cfg(unix)] -1 => B, _ => 'é' }",
+        "{ return A; B }",
+        "'a: loop { A; break 'a B }",
+        "{ fn a(a: u8) { A } a(B) }",
+        "{ const _: u8 = A; B }",
+        "assert_eq!(A, B)",
+        "debug_assert!(A, \"{é} {a:?}\", B)",
+        "matches!(A, a if B)",
+        "vec![A; B]",
+        "if cfg!(debug_assertions) && A { B }",
+        "{ #[cfg(unix)] A; B }",
+        "{ #![cfg(unix)] A }",
+        "m!(A #[cfg] # use type fn ::<> extern crate macro_rules B)",
+        "{ use a::{self as b, *}; b::A }",
+        "{ macro_rules! r#m { () => { A } } B }",
+        "{ struct S; impl S { fn a() { A } } B }",
+        "A.expect(B)",
+    ];
+    let leaf = prop::sample::select(&["a", "term", "self", "true", "0x1_u8", "r#fn", ""][..]);
+    let body = leaf
+        .prop_map(str::to_owned)
+        .prop_recursive(4, 12, 2, |inner| {
+            (prop::sample::select(FORMS), inner.clone(), inner)
+                .prop_map(|(form, a, b)| form.replace('A', &a).replace('B', &b))
+        });
+    let demo = Demo::new();
+    let (inventory, item) = (&demo.inventory, demo.item("since"));
+    let passed = std::cell::Cell::new(0);
+    proptest!(seeded(300), |(body in body)| {
+        if let Ok(function) = &shape::judge(inventory, item, &format!("{SIGNATURE} {{ {body} }}")) {
+            passed.set(passed.get() + 1);
+            let _ = guard::judge(inventory, Candidate { item, function });
+            let distance = source::judge(Candidate { item, function }, inventory.edition, 0.0);
+            prop_assert!(distance.is_ok_and(|it| it <= 1.0));
+        }
+    });
+    assert!(passed.get() > 50, "{passed:?}");
+}
+
+#[test]
 fn no_reply_makes_the_parser_panic() {
     const PIECES: &[&str] = &[
         ANSWER,
@@ -186,13 +256,7 @@ fn no_reply_makes_the_parser_panic() {
     let (item, outline) = (demo.item("since"), Outline::of(&demo.inventory));
     let piece =
         prop_oneof![9 => prop::sample::select(PIECES).prop_map(str::to_owned), 1 => ".{0,6}"];
-    let config = Config {
-        cases: 400,
-        rng_seed: RngSeed::Fixed(1),
-        failure_persistence: None,
-        ..Config::default()
-    };
-    proptest!(config, |(pieces in prop::collection::vec(piece, 0..14))| {
+    proptest!(seeded(400), |(pieces in prop::collection::vec(piece, 0..14))| {
         let noise = pieces.concat();
         if let Ok(code) = function(&Reply::new(&noise, Ending::Finished), item, &outline) {
             prop_assert!(code.contains("since"), "{code}");

@@ -87,7 +87,12 @@ impl Service {
         let bytes = (response.body_mut().with_config().limit(MOST_BYTES))
             .read_to_vec()
             .map_err(|error| self.broken(&error))?;
-        let text = self.environment.redact(&String::from_utf8_lossy(&bytes));
+        // JSON can spell a key in many ways, so it is given one spelling first.
+        let text = match serde_json::from_slice::<Value>(&bytes) {
+            Ok(json) => json.to_string(),
+            Err(_) => String::from_utf8_lossy(&bytes).into_owned(),
+        };
+        let text = self.environment.redact(&text);
 
         if response.status().is_success() {
             let json: Value = serde_json::from_str(&text).unwrap_or_default();

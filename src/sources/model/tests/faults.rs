@@ -134,6 +134,13 @@ fn lasting_faults_stop_at_once_with_the_services_message() {
 }
 
 #[test]
+fn a_key_is_blanked_however_json_spells_it() {
+    let server = failing_once(respond(401, "", r#"{"error": "bad key own\u002dsecret"}"#));
+    let told = Demo::new().outcome(&server.url, "--model m");
+    assert_holds(&told, &["bad key [key]"]);
+}
+
+#[test]
 fn a_redirect_is_not_followed() {
     let elsewhere = Server::start(|_, _| completion(ANSWER));
     let location = format!("location: {}/v1/messages\r\n", elsewhere.url);

@@ -118,6 +118,7 @@ impl Demo {
             item: &self.inventory.items[0],
             variant,
             model: 0,
+            least_distance: 0.2,
             taken: Vec::new(),
             history: Vec::new(),
         };
