@@ -60,8 +60,10 @@ impl Machine {
         let helper = HELPER
             .replace("HOME", home.to_str().unwrap())
             .replace("ADDRESS", &listener.local_addr().unwrap().to_string());
+        // Beside a reference without a system call, `agreement` would stop the candidate first.
+        let reference = HIGHEST.replacen('{', "{ std::thread::yield_now();", 1);
         fixture
-            .replace("src/lib.rs", HIGHEST, &format!("{HIGHEST}{helper}"))
+            .replace("src/lib.rs", HIGHEST, &format!("{reference}{helper}"))
             .candidates("other", CANDIDATE)
             .write("../.ssh/planted", "secret")
             .write("../.cargo/credentials.toml", "");
