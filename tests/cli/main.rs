@@ -1,5 +1,6 @@
 //! Tests that drive the real binary, cargo and rustc on small crates.
 
+#[cfg(target_os = "linux")]
 mod agreement;
 mod binary;
 mod blank;

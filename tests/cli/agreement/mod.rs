@@ -10,7 +10,6 @@ use crate::fixture::{Fixture, MANIFEST, Ran};
 const FLAGS: &str = "--from ../other --min-distance 0 --variants 1 --dry-run --json --timeout 20";
 
 #[test]
-#[cfg(target_os = "linux")]
 fn candidates_are_compared_on_all_that_a_caller_can_see() {
     let candidates = include_str!("compared/candidates.rs");
     let fixture = Fixture::library(include_str!("compared/reference.rs"));
@@ -38,7 +37,6 @@ fn candidates_are_compared_on_all_that_a_caller_can_see() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
 fn what_cannot_be_compared_is_left_to_the_tests() {
     let candidates = include_str!("tested/candidates.rs");
     let fixture = Fixture::library(include_str!("tested/reference.rs"));
@@ -47,7 +45,6 @@ fn what_cannot_be_compared_is_left_to_the_tests() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
 fn an_old_strict_crate_without_std_is_compared_and_its_doctests_count() {
     let candidates = include_str!("no_std/candidates.rs");
     let fixture = Fixture::library(include_str!("no_std/reference.rs"));
