@@ -11,4 +11,5 @@ pub mod outcome;
 pub mod share;
 pub mod summary;
 pub mod survey;
+mod suspicion;
 mod treemap;

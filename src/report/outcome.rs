@@ -8,6 +8,7 @@ use serde::Serialize;
 use similar::TextDiff;
 
 use super::share::{self, VariantShare};
+use super::suspicion::Suspicion;
 use crate::gates::probe::{Counterexample, Evidence};
 use crate::gates::{Gate, source};
 use crate::items::ItemId;
@@ -76,16 +77,6 @@ pub struct Unreached {
     pub lines: usize,
 }
 
-/// Candidates from several sources that agree with each other, and not with the reference.
-#[derive(Debug, Serialize)]
-pub struct Suspicion {
-    pub item: ItemId,
-    pub file: Utf8PathBuf,
-    pub line: usize,
-    pub sources: BTreeSet<String>,
-    pub counterexample: Counterexample,
-}
-
 impl Outcome {
     pub fn new(tree: &Tree) -> Self {
         Self {
@@ -143,7 +134,7 @@ impl Outcome {
             .iter()
             .map(|candidate| CandidateRow::new(tree, plan, candidate))
             .collect();
-        self.suspicions = suspicions(judged);
+        self.suspicions = Suspicion::among(judged);
         self.seconds = seconds;
     }
 }
@@ -188,45 +179,4 @@ impl CandidateRow {
             }),
         }
     }
-}
-
-pub fn describe(
-    Counterexample {
-        input,
-        reference,
-        candidate,
-        ..
-    }: &Counterexample,
-) -> String {
-    format!("input: {input}\nreference: {reference}\ncandidate: {candidate}")
-}
-
-/// At most one for each item.
-fn suspicions(judged: &[Judged]) -> Vec<Suspicion> {
-    let mut by_witness = BTreeMap::new();
-    for candidate in judged {
-        let item = candidate.item;
-        for counterexample in candidate
-            .trial
-            .iter()
-            .flat_map(|trial| &trial.disagreements)
-        {
-            let suspicion = by_witness
-                .entry((&item.id, &counterexample.witness))
-                .or_insert_with(|| Suspicion {
-                    item: item.id.clone(),
-                    file: item.file.clone(),
-                    line: item.line,
-                    sources: BTreeSet::new(),
-                    counterexample: counterexample.clone(),
-                });
-            suspicion.sources.insert(candidate.source.clone());
-        }
-    }
-    let mut suspicions: Vec<_> = by_witness
-        .into_values()
-        .filter(|suspicion| suspicion.sources.len() > 1)
-        .collect();
-    suspicions.dedup_by(|one, other| one.item == other.item);
-    suspicions
 }

@@ -6,7 +6,7 @@ use std::fmt::Write;
 use anyhow::Result;
 use serde_json::json;
 
-use super::outcome::{CandidateRow, Outcome, Suspicion, describe};
+use super::outcome::{CandidateRow, Outcome};
 use crate::gates::probe::Evidence;
 use crate::problem::{Exit, Problem};
 use crate::sources::model::Spent;
@@ -128,17 +128,6 @@ impl Summary {
 
     fn all<T>(&self, field: impl Fn(&Outcome) -> &Vec<T>) -> Vec<&T> {
         self.outcomes.iter().flat_map(field).collect()
-    }
-}
-
-impl Suspicion {
-    fn problem(&self) -> Problem {
-        let sources: Vec<_> = self.sources.iter().map(String::as_str).collect();
-        Problem::new(format!("THE BUG MAY BE YOURS: candidates for `{}` agree with each other and not with the reference", self.item))
-            .at(&self.file, self.line)
-            .note(format!("they come from {}", sources.join(" and ")))
-            .note(describe(&self.counterexample))
-            .help("check the reference on this input, and add a test for it")
     }
 }
 
