@@ -59,9 +59,10 @@ pub struct SourceFile {
     pub root: usize,
     pub module: Vec<String>,
     pub code_lines: usize,
-    /// Why none of its items can be replaced. Such a file may lie outside the workspace: never
-    /// write to it.
+    /// Why none of its items can be replaced.
     pub skip: Option<String>,
+    /// It lies outside the package or behind a link, or another package compiles it too.
+    pub is_foreign: bool,
 }
 
 /// A source file without the lines that we inserted. Every offset in an `Item` points into `text`.

@@ -127,7 +127,9 @@ impl<'a> Walk<'a> {
             .extend(from.map(|(parent, _)| (file.to_owned(), parent.to_owned())));
         self.no_std |= from.is_none() && module.root == 0 && declares_no_std(&tree);
         module.standing = module.standing.inside(tree.syntax(), &self.configuration);
-        module.standing.skip = module.standing.skip.or_else(|| self.foreign(file, &real));
+        let foreign = self.foreign(file, &real);
+        let is_foreign = foreign.is_some();
+        module.standing.skip = module.standing.skip.or(foreign);
 
         let mut scan = Scan {
             file,
@@ -143,6 +145,7 @@ impl<'a> Walk<'a> {
             root: module.root,
             module: module.path,
             skip: module.standing.skip,
+            is_foreign,
         };
         self.files.insert(file.to_owned(), source);
         self.visited.insert(real, (file.to_owned(), scope.clone()));
@@ -190,14 +193,14 @@ impl<'a> Walk<'a> {
             return Err(past_limits(file, &why).in_file(file));
         }
         let bytes = std::fs::read(path).map_err(|it| unreadable(it.to_string()))?;
-        // To rustc such a file is one line, and its first comment swallows the rest.
-        if bytes.contains(&b'\r') && !bytes.contains(&b'\n') {
+        let text = String::from_utf8(bytes).map_err(|_| {
+            unreadable("it is not UTF-8".to_owned()).help("save it as UTF-8, as rustc demands")
+        })?;
+        if syntax::text::ends_lines_in_bare_returns(&text) {
             let why = "its lines end in a bare carriage return".to_owned();
             return Err(unreadable(why).help("save it with LF or CRLF line endings"));
         }
-        String::from_utf8(bytes).map_err(|_| {
-            unreadable("it is not UTF-8".to_owned()).help("save it as UTF-8, as rustc demands")
-        })
+        Ok(text)
     }
 
     /// Also tells whether the whole file is within the limits for one function.

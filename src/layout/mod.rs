@@ -181,6 +181,15 @@ impl Tree<'_> {
         Some((place.0.clone(), self.disk.line(place)))
     }
 
+    /// Whether `file` is a source of this package alone, which may take an `allow` or a guard.
+    fn owns(&self, file: &Utf8Path) -> bool {
+        self.inventory
+            .files
+            .get(file)
+            .is_some_and(|it| !it.is_foreign)
+    }
+
+    /// Also where the file has come to be shared since its bodies were filed.
     fn may_edit(&self, file: &Utf8Path) -> bool {
         mirror::is_inside(self.package, file)
     }

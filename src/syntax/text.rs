@@ -122,6 +122,11 @@ pub fn newline(text: &str) -> &'static str {
     }
 }
 
+/// To rustc such a text is one line, and its first comment swallows the rest.
+pub fn ends_lines_in_bare_returns(text: &str) -> bool {
+    text.contains('\r') && !text.contains('\n')
+}
+
 pub fn with_newline(text: &str, newline: &str) -> String {
     text.replace("\r\n", "\n").replace('\n', newline)
 }

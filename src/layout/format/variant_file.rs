@@ -63,6 +63,13 @@ pub struct Chunk {
 
 impl VariantFile {
     pub fn parse(text: String, edition: Edition) -> Result<Self, Invalid> {
+        if text::ends_lines_in_bare_returns(&text) {
+            return Err(Invalid {
+                line: 1,
+                message: "its lines end in a bare carriage return".to_owned(),
+                past_limits: false,
+            });
+        }
         let root = syntax::parse(&text, edition)?.syntax().clone();
         let mut file = Self {
             header: header(&text),

@@ -71,7 +71,7 @@ impl Landmarks {
                 .inventory
                 .files
                 .keys()
-                .filter(|file| tree.may_edit(file))
+                .filter(|file| tree.owns(file))
                 .cloned()
                 .collect(),
             bodies: Vec::new(),

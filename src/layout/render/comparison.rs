@@ -141,11 +141,14 @@ pub fn holder(outline: &Outline, all: &[Inserted], index: usize) -> Option<usize
         .then_some(subject)
 }
 
-/// Binaries cannot be built without the library, so one guard there does for all.
+/// Binaries cannot be built without the library, so one guard there does for all, if it is
+/// ours to edit.
 fn holds_guard(tree: &Tree, file: &Utf8Path) -> bool {
     let roots = &tree.package.roots;
-    let has_library = roots.iter().any(|root| !root.is_binary);
-    tree.may_edit(file)
+    let has_library = roots
+        .iter()
+        .any(|root| !root.is_binary && tree.owns(&root.file));
+    tree.owns(file)
         && roots
             .iter()
             .any(|root| root.file == file && root.is_binary != has_library)

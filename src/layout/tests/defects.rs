@@ -164,6 +164,17 @@ fn what_the_user_adds_to_a_variant_file_is_neither_lost_nor_overlooked() {
         "has attributes that the reference lacks",
     );
     blocks(|it| it.replace(A, "term / 2", "term /"), "does not parse");
+    blocks(|it| it.replace(A, "\n", "\r"), "bare carriage return");
+}
+
+#[test]
+fn the_lines_of_a_file_that_does_not_parse_are_not_called_spare() {
+    let defects = sample(1).replace(A, "term / 2", "term /").defects();
+    assert!(defects.len() > 1);
+    assert!(
+        defects.iter().all(|it| it.contains("; mend ")),
+        "{defects:#?}"
+    );
 }
 
 #[test]

@@ -2,6 +2,8 @@
 
 use super::odd::assert_clean;
 use super::*;
+use crate::lab::{Diagnostic, Span};
+use crate::layout::Blame;
 
 const ONE: &str = "pub fn one() -> u8 {\n    1\n}\n";
 
@@ -53,4 +55,30 @@ fn a_module_may_have_the_name_of_a_variant_that_is_not_made() {
 #[test]
 fn a_folder_of_candidates_may_have_a_variants_name() {
     check(&[("src/lib.rs", ONE), ("variant_a/src/lib.rs", ONE)]);
+}
+
+#[test]
+fn a_linked_file_takes_neither_a_guard_nor_an_allow() {
+    let sample = Sample::new([("common/lib.rs", ONE), ("src/main.rs", "fn main() {}\n")]);
+    std::os::unix::fs::symlink("../common/lib.rs", sample.root.join("src/lib.rs")).unwrap();
+    let sample = sample.diversified(2);
+    assert_eq!(sample.read("common/lib.rs"), ONE);
+    assert!(sample.read("src/main.rs").contains("compile_error!"));
+
+    let unused = Diagnostic {
+        is_error: false,
+        code: Some("dead_code".to_owned()),
+        message: "function `one` is never used".to_owned(),
+        rendered: String::new(),
+        spans: vec![Span {
+            file: "src/lib.rs".into(),
+            bytes: 7..10,
+            is_primary: true,
+        }],
+    };
+    let rendered = sample.with(|tree| tree.render(&tree.plan).unwrap());
+    assert_eq!(
+        rendered.blame(slot("").variant, &unused),
+        [Blame::Elsewhere]
+    );
 }

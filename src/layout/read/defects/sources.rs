@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use anyhow::Result;
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 
 use super::SYNC;
 use crate::layout::format::addition::Kind;
@@ -88,9 +88,14 @@ fn without_body(tree: &Tree, file: &Utf8Path, stray: &Inserted) -> Defect {
         .map(|item| format!(" on `{}`", item.id))
         .unwrap_or_default();
     let (noun, variant) = (stray.kind.noun(), stray.variant);
+    let is_of_variant = |file: &&Utf8PathBuf| tree.disk.footprint.variant_files[*file].0 == variant;
+    let help = match tree.disk.unparsed.keys().find(is_of_variant) {
+        Some(unparsed) => format!("mend {unparsed} first, which may hold it"),
+        None => format!("{SYNC} to take it out"),
+    };
     let problem = Problem::new(format!("a {noun} of {variant}{on} has no body behind it"))
         .at(file, stray.line)
-        .help(format!("{SYNC} to take it out"));
+        .help(help);
     Defect {
         item: item.map(|item| item.id.clone()),
         ..Defect::new(variant, problem)
