@@ -113,8 +113,10 @@ impl VisitMut for Stripper<'_> {
 fn helps_a_reader(outer: BinOp, inner: &Expr) -> bool {
     use BinOp::{And, BitAnd, BitOr, BitXor, Or, Shl, Shr};
     let is_bitwise = |op| matches!(op, BitAnd(_) | BitOr(_) | BitXor(_) | Shl(_) | Shr(_));
-    let Expr::Binary(inner) = inner else {
-        return false;
+    let inner = match inner {
+        Expr::Binary(inner) => inner,
+        Expr::Paren(pair) => return helps_a_reader(outer, &pair.expr),
+        _ => return false,
     };
     matches!((outer, inner.op), (Or(_), And(_)))
         || (outer != inner.op

@@ -5,7 +5,6 @@ use std::collections::BTreeSet;
 use syn::{BinOp, Expr, ExprIf, Pat};
 
 use super::parts::{binds, else_of, negated, require};
-use crate::gates::syntax::{last_name, name};
 use crate::sources::rules::knowledge::{Type, is_variable};
 use crate::sources::rules::site::Site;
 
@@ -114,7 +113,8 @@ pub fn if_let_to_match(site: &Site, expr: &Expr) -> Option<String> {
     let (Expr::Let(test), Some(otherwise)) = (&*branch.cond, else_of(branch)) else {
         return None;
     };
-    require(site.can_hold(&test.pat, &test.expr))?;
+    // Since edition 2024 `if let` drops its temporaries before the `else`.
+    require(!site.edition().at_least_2024() || site.can_hold(&test.pat, &test.expr))?;
     let taken = format!(
         "{} => {}",
         site.text(&test.pat),
@@ -135,7 +135,6 @@ pub fn reverse_arms(site: &Site, expr: &Expr) -> Option<String> {
     let Expr::Match(choice) = expr else {
         return None;
     };
-    let variants = site.facts.variants(site.ty(&choice.expr).peeled());
     let is_wildcard = |arm: &syn::Arm| matches!(arm.pat, Pat::Wild(_));
     let named = choice
         .arms
@@ -144,8 +143,8 @@ pub fn reverse_arms(site: &Site, expr: &Expr) -> Option<String> {
         .count();
     let (named, others) = choice.arms.split_at(named);
     let mut seen = BTreeSet::new();
-    for variant in named.iter().flat_map(|arm| variants_of(&arm.pat)) {
-        require(variants.contains(&variant.as_str()) && seen.insert(variant))?;
+    for variant in named.iter().flat_map(|arm| variants_of(site, &arm.pat)) {
+        require(seen.insert(variant?))?;
     }
     require(named.len() > 1)?;
     let arms = named.iter().rev().chain(others).map(|arm| {
@@ -159,15 +158,19 @@ pub fn reverse_arms(site: &Site, expr: &Expr) -> Option<String> {
     ))
 }
 
-/// The variants that a pattern names. Anything else has an empty name.
-fn variants_of(pattern: &Pat) -> Vec<String> {
+/// The variant that each alternative of a pattern names, if it names one.
+fn variants_of(site: &Site, pattern: &Pat) -> Vec<Option<String>> {
     match pattern {
-        Pat::Or(cases) => cases.cases.iter().flat_map(variants_of).collect(),
-        Pat::Ident(bare) if bare.ident == "None" => vec![name(&bare.ident)],
+        Pat::Or(cases) => cases
+            .cases
+            .iter()
+            .flat_map(|case| variants_of(site, case))
+            .collect(),
+        Pat::Ident(bare) if bare.subpat.is_none() => vec![site.variant(&bare.ident.clone().into())],
         Pat::Path(syn::PatPath { path, .. })
         | Pat::Struct(syn::PatStruct { path, .. })
-        | Pat::TupleStruct(syn::PatTupleStruct { path, .. }) => vec![last_name(path)],
-        _ => vec![String::new()],
+        | Pat::TupleStruct(syn::PatTupleStruct { path, .. }) => vec![site.variant(path)],
+        _ => vec![None],
     }
 }
 

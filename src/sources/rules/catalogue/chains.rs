@@ -7,7 +7,7 @@ use super::parts::{Call, negated, require};
 use crate::sources::rules::knowledge::{Type, mentions};
 use crate::sources::rules::site::{Edit, Rest, Site, range};
 
-/// A chain that ends in `count`, `any`, `all`, `find`, `sum` or `collect` becomes a `for` loop.
+/// A chain that ends in a search, `count`, `sum` or `collect` becomes a `for` loop.
 pub fn chain_to_loop(site: &Site, expr: &Expr) -> Option<String> {
     require(!site.in_condition)?;
     let (statements, result) = as_loop(site, expr)?;
@@ -56,7 +56,10 @@ fn as_loop(site: &Site, expr: &Expr) -> Option<(String, String)> {
         _ => "found",
     });
     // A loop drops its iterator when it ends, and a search leaves that to the statement.
-    require(draft.has_inert_source || !matches!(call.method.as_str(), "any" | "all" | "find"))?;
+    require(
+        draft.has_inert_source
+            || !matches!(call.method.as_str(), "any" | "all" | "find" | "position"),
+    )?;
     let stop = |test, value: &str| format!("if {test} {{\n{name} = {value};\nbreak;\n}}");
     let (start, step) = match (call.parts(), item.peeled()) {
         (("count", []), _) if draft.is_filtered => ("0_usize".into(), format!("{name} += 1;")),
@@ -79,6 +82,11 @@ fn as_loop(site: &Site, expr: &Expr) -> Option<(String, String)> {
                 "None".into(),
                 stop(test, &format!("Some({})", draft.current)),
             )
+        }
+        (("position", [test]), _) => {
+            let (test, index) = (site.operand(draft.enter(test, false)?), site.fresh("index"));
+            draft.enumerate(&index)?;
+            ("None".into(), stop(test, &format!("Some({index})")))
         }
         (("collect", []), _) => {
             let kind = site.ty(expr).std_name();

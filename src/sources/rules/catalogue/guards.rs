@@ -2,7 +2,7 @@
 
 use syn::{BinOp, Block, Expr, Stmt};
 
-use super::parts::{binds, else_of, lone_if, negated, operands, require, same};
+use super::parts::{binds, else_of, jumps, lone_if, negated, operands, require, same};
 use crate::gates::syntax::{self, macro_name};
 use crate::sources::rules::knowledge::{Type, mentions};
 use crate::sources::rules::site::{Edit, Exit, Rest, Site, inside, range};
@@ -167,16 +167,6 @@ pub fn split_guard(site: &Site, rest: Rest) -> Option<Edit> {
         .iter()
         .map(|condition| format!("if {} {}", site.operand(condition), site.text(body)));
     Some((range(rest.first), guards.collect::<Vec<_>>().join("\n")))
-}
-
-fn jumps(block: &Block) -> bool {
-    matches!(
-        block.stmts.last(),
-        Some(Stmt::Expr(
-            Expr::Return(_) | Expr::Continue(_) | Expr::Break(_),
-            _
-        ))
-    )
 }
 
 /// The inside of a guard's block, for a place where reaching its end does what its jump did.

@@ -21,6 +21,9 @@ pub struct LoopDraft<'a> {
     pub has_inert_source: bool,
     /// The words of the patterns so far, which later closures must not see.
     bound: Vec<String>,
+    /// What the closures so far reach through references, and the words of those with effects.
+    referents: Vec<String>,
+    changed: Vec<String>,
 }
 
 impl<'a> LoopDraft<'a> {
@@ -69,6 +72,13 @@ impl<'a> LoopDraft<'a> {
         })
     }
 
+    /// Binds `index` to the position of the item. Nothing can be added to the draft afterwards.
+    pub fn enumerate(&mut self, index: &str) -> Option<()> {
+        self.pattern = format!("({index}, {})", self.pattern);
+        self.source += ".enumerate()";
+        require(self.open_blocks == 0)
+    }
+
     pub fn shadows(&self, code: &Expr) -> bool {
         self.bound.iter().any(|name| mentions(code, name))
     }
@@ -86,7 +96,7 @@ impl<'a> LoopDraft<'a> {
         let ty = site.ty(source);
         require(ty.is_collection() || (ty.iteration().is_some() && !is_place(source)))?;
         require(site.has_inert_temporaries(source))?;
-        let item = site.fresh("item");
+        let (item, has_inert_source) = (site.fresh("item"), site.facts.is_inert(ty));
         Some(Self {
             site,
             source: site.operand(source),
@@ -95,8 +105,14 @@ impl<'a> LoopDraft<'a> {
             open_blocks: 0,
             current: item,
             is_filtered: false,
-            has_inert_source: site.facts.is_inert(ty),
+            has_inert_source,
             bound: Vec::new(),
+            referents: Vec::new(),
+            changed: if has_inert_source {
+                Vec::new()
+            } else {
+                words(source.to_token_stream())
+            },
         })
     }
 
@@ -115,6 +131,7 @@ impl<'a> LoopDraft<'a> {
         let captures = |name: &String| !names.contains(name) && mentions(body, name);
         require(!self.bound.iter().any(captures) && !mentions(pattern, "ref"))?;
         require(!matches!(body, Expr::Block(_)) && self.site.has_inert_temporaries(body))?;
+        self.keep_apart(pattern, body)?;
         self.bound.extend(names);
         if !by_reference {
             self.bind(&self.site.text(pattern));
@@ -132,6 +149,18 @@ impl<'a> LoopDraft<'a> {
             _ => format!("let {} = &{};\n", self.site.text(pattern), self.current),
         };
         Some(body)
+    }
+
+    /// No closure may change a reference whose referent another has borrowed.
+    fn keep_apart(&mut self, parameter: &Pat, body: &Expr) -> Option<()> {
+        let referents = self.site.captured_referents(body, parameter);
+        let mut changed = words(body.to_token_stream());
+        changed.retain(|word| !self.site.is_pure(body) && !mentions(parameter, word));
+        let meet = |one: &[String], other: &[String]| one.iter().any(|name| other.contains(name));
+        require(!meet(&referents, &self.changed) && !meet(&self.referents, &changed))?;
+        self.referents.extend(referents);
+        self.changed.extend(changed);
+        Some(())
     }
 
     fn bind(&mut self, pattern: &str) {

@@ -1,14 +1,12 @@
 //! Loops that stand as statements, to and from calls.
 
-use quote::ToTokens;
 use syn::{Expr, Stmt};
 
 use super::for_loop::ForLoop;
 use super::loop_draft::LoopDraft;
-use super::parts::{binds, call_statement, is_plain_place, lone_if, negated, require};
-use crate::gates::syntax::words;
+use super::parts::{binds, call_statement, is_plain_place, jumps, lone_if, negated, require};
 use crate::sources::rules::knowledge::{
-    Type, escapes, escapes_only_by_failing, hides_jumps, mentions,
+    Type, escapes, escapes_only_by_failing, hides_jumps, mentions, root,
 };
 use crate::sources::rules::site::{Edit, Exit, Rest, Site, inside, range};
 
@@ -58,9 +56,7 @@ pub fn loop_to_extend(site: &Site, rest: Rest) -> Option<Edit> {
             .all(|part| site.has_inert_temporaries(part)),
     )?;
     require(is_plain_place(site, call.receiver) && !escapes(site.facts, each.body))?;
-    let root = words(call.receiver.to_token_stream())
-        .into_iter()
-        .find(|word| word != "*" && word != "(")?;
+    let root = root(call.receiver)?;
     let rebinds =
         |statement: &Stmt| matches!(statement, Stmt::Local(local) if mentions(&local.pat, &root));
     require(!mentions(each.pattern, &root) && !before.iter().any(rebinds))?;
@@ -150,7 +146,8 @@ pub fn condition_to_filter(site: &Site, rest: Rest) -> Option<Edit> {
     let branch = lone_if(first).filter(|branch| is_test(site, &branch.cond))?;
     let then = &branch.then_branch;
     let (test, pattern, body) = match (&then.stmts[..], others) {
-        (_, []) => (
+        // Clippy refuses a loop that always leaves.
+        (_, []) if !jumps(then) => (
             site.operand(&branch.cond),
             each.pattern_for(then)?,
             site.text(then),
@@ -170,6 +167,14 @@ pub fn condition_to_filter(site: &Site, rest: Rest) -> Option<Edit> {
         !others
             .iter()
             .any(|statement| matches!(statement, Stmt::Item(_))),
+    )?;
+    let is_shared =
+        |name: &String| mentions(then, name) || others.iter().any(|other| mentions(other, name));
+    require(
+        !site
+            .captured_referents(&branch.cond, each.pattern)
+            .iter()
+            .any(is_shared),
     )?;
     let lent = each.lent_to(site, &branch.cond)?;
     let text = format!(

@@ -93,6 +93,17 @@ pub fn lone_if(statement: &Stmt) -> Option<&ExprIf> {
     }
 }
 
+/// Whether it ends in a jump.
+pub fn jumps(block: &Block) -> bool {
+    matches!(
+        block.stmts.last(),
+        Some(Stmt::Expr(
+            Expr::Return(_) | Expr::Continue(_) | Expr::Break(_),
+            _
+        ))
+    )
+}
+
 pub fn else_of(branch: &ExprIf) -> Option<&Expr> {
     branch.else_branch.as_ref().map(|(_, rest)| &**rest)
 }

@@ -8,21 +8,29 @@ use super::types::Type;
 use crate::gates::syntax::{last_name, name, variable};
 
 impl Knowledge<'_> {
+    /// The last name of the path, if that is a variant of an enum.
+    pub fn variant(&self, path: &syn::Path) -> Option<String> {
+        let last = last_name(path);
+        let is_variant = match self.owner(path) {
+            Type::Own(own, _) => self.facts.definitions[&own].variants.contains_key(&last),
+            _ => ["Err", "None", "Ok", "Some"]
+                .iter()
+                .any(|known| path.is_ident(known)),
+        };
+        is_variant.then_some(last)
+    }
+
     /// A constant, a variant or a function, with the arguments that it is called with.
     pub(super) fn named(&self, path: &syn::Path, arguments: &[Type]) -> Value {
         let last = last_name(path);
-        let mut owner = path.clone();
-        owner.segments.pop();
         let (whole, owner) = (
             self.facts.resolve_path(path, &self.context),
-            self.facts.resolve_path(&owner, &self.context),
+            self.owner(path),
         );
         let member = |owner: &str| self.facts.member(owner, &last).cloned();
         match (&owner, last.as_str()) {
             _ if matches!(whole, Type::Own(..)) => Some(Value::pure(whole)),
-            (Type::Own(..), _) if self.facts.variants(&owner).contains(&last.as_str()) => {
-                Some(Value::pure(owner))
-            }
+            (Type::Own(..), _) if self.variant(path).is_some() => Some(Value::pure(owner)),
             (Type::Own(own, _), _) => member(own),
             (Type::Integer(_), "MAX" | "MIN") => Some(Value::pure(owner)),
             (Type::Integer(_), "from") => {
@@ -92,6 +100,14 @@ impl Knowledge<'_> {
         value.is_pure &=
             receiver.is_pure && !is_used_up && arguments.iter().all(|argument| argument.is_pure);
         value
+    }
+
+    /// The type before the last `::`.
+    fn owner(&self, path: &syn::Path) -> Type {
+        let mut owner = path.clone();
+        owner.segments.pop();
+        owner.segments.pop_punct();
+        self.facts.resolve_path(&owner, &self.context)
     }
 
     /// `input` is what the last argument receives, if the method calls it.

@@ -81,40 +81,21 @@ impl Knowledge<'_> {
     pub fn drops_nothing_before(&self, offset: usize) -> bool {
         offset <= self.first_drop
     }
-
-    /// Whether a closure captures nothing whose drop can be seen, and no copy that it could change.
-    pub fn owns_nothing(&self, closure: &syn::ExprClosure) -> bool {
-        let is_parameter = |name: &syn::Ident| {
-            let mut inputs = closure.inputs.iter();
-            inputs.any(|input| matches!(input, Pat::Ident(own) if own.ident == *name))
-        };
-        closure.capture.is_none() && self.moves_nothing(&closure.body, &is_parameter)
-    }
-
-    /// Whether a closure around `code` would only borrow or copy what it does not `declare`.
-    pub fn moves_nothing(&self, code: &Expr, declares: &dyn Fn(&syn::Ident) -> bool) -> bool {
-        let is_inert = |expr: &Expr| self.facts.is_inert(self.ty(expr));
-        holds_throughout(code, &|expr| match expr {
-            Expr::Reference(inner) if is_place(&inner.expr) => Some(true),
-            Expr::Field(_) if is_place(expr) && self.facts.is_copy(self.ty(expr)) => Some(true),
-            Expr::Path(_) if syntax::variable(expr).is_some_and(declares) => Some(true),
-            Expr::Path(_) => Some(!self.variable_uses.contains(&(expr as _)) || is_inert(expr)),
-            Expr::Closure(inner) if inner.capture.is_some() => Some(false),
-            Expr::Macro(_) => Some(self.is_pure(expr)),
-            _ => None,
-        })
-    }
 }
 
 /// Whether it names memory that is already there, so that naming it twice changes nothing.
 pub fn is_place(expr: &Expr) -> bool {
-    match expr {
-        Expr::Paren(inner) => is_place(&inner.expr),
-        Expr::Path(_) => syntax::variable(expr)
-            .is_some_and(|name| !name.to_string().starts_with(char::is_uppercase)),
-        Expr::Unary(unary) => matches!(unary.op, syn::UnOp::Deref(_)) && is_place(&unary.expr),
-        Expr::Field(syn::ExprField { base, .. }) => is_place(base),
-        _ => false,
+    root(expr).is_some()
+}
+
+/// The variable that a place is, or is a part of.
+pub fn root(place: &Expr) -> Option<String> {
+    match place {
+        Expr::Paren(inner) => root(&inner.expr),
+        Expr::Unary(unary) if matches!(unary.op, syn::UnOp::Deref(_)) => root(&unary.expr),
+        Expr::Field(field) => root(&field.base),
+        _ => Some(syntax::name(syntax::variable(place)?))
+            .filter(|name| !name.starts_with(char::is_uppercase)),
     }
 }
 
@@ -126,7 +107,7 @@ pub fn is_variable(pattern: &Pat) -> bool {
 }
 
 /// `decide` answers for an expression, or leaves the answer to its parts.
-fn holds_throughout(expr: &Expr, decide: &dyn Fn(&Expr) -> Option<bool>) -> bool {
+pub(super) fn holds_throughout(expr: &Expr, decide: &dyn Fn(&Expr) -> Option<bool>) -> bool {
     struct Search<'a> {
         decide: &'a dyn Fn(&Expr) -> Option<bool>,
         holds: bool,

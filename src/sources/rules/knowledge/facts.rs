@@ -141,19 +141,6 @@ impl Facts {
         .unwrap_or_default()
     }
 
-    /// The names of its variants, if it is an enum.
-    pub fn variants(&self, ty: &Type) -> Vec<&str> {
-        match ty {
-            Type::Std("Option", _) => vec!["None", "Some"],
-            Type::Std("Result", _) => vec!["Err", "Ok"],
-            Type::Own(own, _) => {
-                let names = self.definitions[own].variants.keys().map(String::as_str);
-                names.filter(|name| !name.is_empty()).collect()
-            }
-            _ => Vec::new(),
-        }
-    }
-
     pub fn member(&self, owner: &str, name: &str) -> Option<&Value> {
         self.members.get(&(owner.into(), name.into()))
     }

@@ -128,6 +128,7 @@ fn collection(facts: &Facts, receiver: &Type, method: &str, last: &Type) -> Opti
         }
         "insert" | "remove" if is_map => Value::impure(stored.option()),
         "insert" | "remove" if is_keyed => Value::impure(Type::BOOL),
+        "drain" => Value::impure(Type::Iterator(own.item().into(), Iteration::default())),
         "as_slice" => Value::pure(Type::Slice(key.clone().into()).reference()),
         "to_vec" => Value::impure(Type::Std("Vec", vec![key.clone()])),
         "iter" => Value::pure(walk(borrowed, true)),
@@ -161,6 +162,7 @@ fn iterator(
         };
         Value::pure(Type::Iterator(item.into(), iteration))
     };
+    let opaque = |item: Type| Value::impure(Type::Iterator(item.into(), Iteration::default()));
     let consumed = |ty| Value { ty, is_pure };
     Some(match method {
         "filter" | "rev" => adapted(item.clone(), true, true),
@@ -170,6 +172,8 @@ fn iterator(
         "filter_map" => adapted(argument.ty.argument(0), true, true),
         "take" | "skip" => adapted(item.clone(), true, false),
         "enumerate" => adapted(Type::Tuple(vec![Type::usize(), item.clone()]), true, false),
+        "chain" | "skip_while" | "step_by" | "take_while" => opaque(item.clone()),
+        "flat_map" | "flatten" => opaque(Type::Unknown),
         "count" => consumed(Type::usize()),
         "any" | "all" => consumed(Type::BOOL),
         "position" => consumed(Type::usize().option()),

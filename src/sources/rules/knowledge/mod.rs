@@ -2,6 +2,7 @@
 //! rule that needs to know refuses.
 
 mod calls;
+mod captures;
 mod effects;
 mod expressions;
 mod facts;
@@ -16,7 +17,7 @@ mod properties;
 mod scan;
 mod types;
 
-pub use effects::{is_place, is_variable, mentions};
+pub use effects::{is_place, is_variable, mentions, root};
 pub use facts::Facts;
 pub use inference::Knowledge;
 pub use jumps::{escapes, escapes_only_by_failing, hides_jumps};

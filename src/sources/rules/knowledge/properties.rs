@@ -57,13 +57,14 @@ impl Facts {
         self.is_searchable(ty, kind) && self.is_plain(ty)
     }
 
+    pub fn is_free_of_references(&self, ty: &Type) -> bool {
+        self.holds_throughout(ty, MOST_LEVELS, &|ty| ty.is_reference().then_some(false))
+    }
+
     /// Whether equal values are the same in every way. Equal references can point to different
     /// places.
     pub fn is_plain(&self, ty: &Type) -> bool {
-        let is_owned = |ty: &Type| ty.is_reference().then_some(false);
-        self.is_equatable(ty)
-            && self.is_inert(ty)
-            && self.holds_throughout(ty, MOST_LEVELS, &is_owned)
+        self.is_equatable(ty) && self.is_inert(ty) && self.is_free_of_references(ty)
     }
 
     fn may_drop(&self, own: &str) -> bool {

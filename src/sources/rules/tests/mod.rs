@@ -13,6 +13,7 @@ use crate::items::{Inventory, Item};
 use crate::sources::Attempt;
 
 /// A function `RULE__case` must be rewritten by that rule, and `RULE__refuses_case` must not.
+/// One that `refuses_before_2024` or `refuses_since_2024` must be rewritten in the other editions.
 const CASES: &str = include_str!("cases.rs.in");
 const WORLD: &str = include_str!("world.rs.in");
 
@@ -22,8 +23,14 @@ const REQUEST: Request = Request {
     seed: 1,
 };
 
+fn source(edition: u16) -> String {
+    let compiles = |line: &&str| edition >= 2021 || !line.ends_with("// Since 2021.");
+    let cases: Vec<_> = CASES.lines().filter(compiles).collect();
+    format!("{WORLD}{}\n", cases.join("\n"))
+}
+
 fn library(edition: u16) -> Inventory {
-    Inventory::of_library(&format!("{WORLD}{CASES}"), edition)
+    Inventory::of_library(&source(edition), edition)
 }
 
 fn rules() -> impl Iterator<Item = &'static Rule> {
@@ -35,8 +42,15 @@ fn subject(case: &Item, edition: u16) -> Option<(&'static Rule, bool)> {
     let (name, situation) = case.ident.split_once("__")?;
     let rule = rules().find(|rule| rule.name == name);
     let rule = rule.unwrap_or_else(|| panic!("no rule is called `{name}`"));
-    let is_safe_now = edition >= 2024 && situation.starts_with("refuses_before_2024");
-    Some((rule, situation.starts_with("refuses") && !is_safe_now))
+    let other_editions = if edition < 2024 {
+        "refuses_since_2024"
+    } else {
+        "refuses_before_2024"
+    };
+    Some((
+        rule,
+        situation.starts_with("refuses") && !situation.starts_with(other_editions),
+    ))
 }
 
 fn apply(inventory: &Inventory, item: &Item, rule: &'static Rule) -> Option<String> {
@@ -61,7 +75,7 @@ fn offers(inventory: &Inventory, name: &str, request: Request, history: &[Attemp
 fn check_behaviour(edition: u16) {
     let inventory = library(edition);
     let facts = Facts::of(&inventory);
-    let (mut program, mut calls) = (format!("{WORLD}{CASES}"), String::new());
+    let (mut program, mut calls) = (source(edition), String::new());
     let (mut count, mut misjudged) = (0, Vec::new());
     for item in &inventory.items {
         let Some((rule, must_refuse)) = subject(item, edition) else {
