@@ -36,7 +36,7 @@ pub use lints::Demoted;
 pub use objects::Objects;
 pub use options::LabOptions;
 pub use outcome::{Ending, TestOutcome, TestRun};
-pub use process::tail;
+pub use process::{quote, tail};
 pub use reaper::{Group, handle_interrupts};
 pub use sandbox::variables_without_keys;
 pub use shim::run_as_wrapper;

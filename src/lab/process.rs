@@ -127,7 +127,8 @@ pub fn tail(output: &str) -> String {
     shown.join("\n")
 }
 
-fn quote(word: impl AsRef<OsStr>) -> String {
+/// As one word for a shell.
+pub fn quote(word: impl AsRef<OsStr>) -> String {
     let word = word.as_ref().to_string_lossy();
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_=/.,:+@".contains(c);
     match !word.is_empty() && word.chars().all(is_plain) {

@@ -12,6 +12,7 @@ use super::suspicion::Suspicion;
 use crate::gates::probe::{Counterexample, Evidence};
 use crate::gates::{Gate, source};
 use crate::items::ItemId;
+use crate::lab;
 use crate::layout::{Plan, Slot, Tree};
 use crate::pipeline::Judged;
 use crate::problem::Problem;
@@ -33,8 +34,8 @@ pub struct Outcome {
     /// What a dry run would have written, as a unified diff.
     pub patch: String,
     pub rejected_dir: Option<Utf8PathBuf>,
-    /// The package to build for a replica, where cargo must be told.
-    pub replica: Option<String>,
+    /// What cargo must be told to build a replica from here, each argument after a space.
+    pub replica_args: String,
     pub seconds: BTreeMap<&'static str, f64>,
 }
 
@@ -106,8 +107,17 @@ impl Outcome {
         let binary = users.find(|user| {
             user.roots.iter().any(|root| root.is_binary) && files.contains_key(&user.manifest())
         });
+        let (root, here) = (
+            &tree.workspace.root,
+            std::env::current_dir().unwrap_or_default(),
+        );
+        if !here.starts_with(root) {
+            let manifest = root.join("Cargo.toml");
+            let shown = manifest.strip_prefix(here).unwrap_or(&manifest);
+            self.replica_args += &format!(" --manifest-path {}", lab::quote(shown));
+        }
         if tree.workspace.members.len() > 1 {
-            self.replica = Some(binary.unwrap_or(tree.package).name.clone());
+            self.replica_args += &format!(" -p {}", binary.unwrap_or(tree.package).name);
         }
     }
 

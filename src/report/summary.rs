@@ -91,15 +91,10 @@ impl Summary {
             ))
         });
         if let Some((outcome, variant)) = built.filter(|_| !self.dry_run) {
-            let package = outcome
-                .replica
-                .as_ref()
-                .map(|name| format!(" -p {name}"))
-                .unwrap_or_default();
             writeln!(
                 text,
-                "build a replica with: cargo build --release{package} --features {}",
-                variant.name
+                "build a replica with: cargo build --release{} --features {}",
+                outcome.replica_args, variant.name
             )?;
         }
         Ok(text)

@@ -97,7 +97,7 @@ impl Fixture {
     }
 
     /// Keeps the developer's keys, services and CI out of the test.
-    fn isolated(&self, program: &str) -> Command {
+    pub fn isolated(&self, program: &str) -> Command {
         let mut command = Command::new(program);
         command.current_dir(self.path(""));
         let foreign = [

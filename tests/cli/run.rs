@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::fixture::{Fixture, MANIFEST};
+use crate::fixture::{Fixture, MANIFEST, Ran};
 use crate::quorum::{self, BOTH, FIRST, REFERENCE, SECOND};
 
 /// `[item, source, gate, variant]` of every candidate.
@@ -308,4 +308,15 @@ fn a_member_without_tests_is_passed_over() {
     let args = "--workspace --from ../first --variants 1 --item highest|main";
     fixture.run(args).exits(0).says("`tool` has no tests");
     assert!(fixture.read("src/variant_a/lib.rs").contains("fn highest"));
+}
+
+#[test]
+fn the_command_that_ends_a_run_builds_a_replica_from_where_the_user_stands() {
+    let fixture = quorum::untouched();
+    let outside = fixture.path("..");
+    let mut command = fixture.command("--manifest-path crate/Cargo.toml --from first --variants 1");
+    let stdout = Ran::of(command.current_dir(&outside)).exits(0).stdout;
+    let (_, advice) = stdout.split_once("build a replica with: cargo ").unwrap();
+    let mut cargo = fixture.isolated(env!("CARGO"));
+    Ran::of(cargo.args(advice.split_whitespace()).current_dir(outside)).exits(0);
 }
