@@ -163,6 +163,15 @@ fn no_blind_prompt_holds_the_body_or_another_variants() {
 
 #[test]
 fn a_killed_run_repeats_no_answered_request() {
+    assert_replies_outlive(libc::SIGKILL);
+}
+
+#[test]
+fn ctrl_c_keeps_the_replies() {
+    assert_replies_outlive(libc::SIGINT);
+}
+
+fn assert_replies_outlive(signal: i32) {
     let fixture = Fixture::library(LIBRARY);
     let (stalled, has_stalled) = mpsc::channel();
     let server = Server::start(move |_, earlier| {
@@ -190,7 +199,8 @@ fn a_killed_run_repeats_no_answered_request() {
             "it ended before its fourth request"
         );
     }
-    child.kill().unwrap();
+    // SAFETY: `kill` takes no pointer.
+    unsafe { libc::kill(child.id() as libc::pid_t, signal) };
     child.wait().unwrap();
 
     Ran::of(&mut run()).exits(100).says("Reusing");

@@ -72,9 +72,34 @@ fn a_full_disk_at_any_step_leaves_the_old_tree_or_the_new() {
     assert_all_or_nothing(moved, "remove --item nested", "full");
 }
 
+/// In one folder, so that only the first run builds anything.
 #[test]
 #[cfg(debug_assertions)]
-fn a_first_run_that_is_killed_while_it_writes_is_completed() {
+fn a_first_run_that_is_killed_at_any_step_leaves_the_old_tree_or_the_new() {
+    let (fixture, old) = (odd(), odd().snapshot());
+    let args = "--variants 1 --from ../a --min-distance 0 --item weight";
+    fixture.run(args).exits(0);
+    let new = fixture.snapshot();
+    let mut outcomes = Vec::new();
+    for step in 1.. {
+        fixture.run("remove").exits(0);
+        assert_eq!(fixture.snapshot(), old);
+        let ran = with_fault(&fixture, args, "kill", step);
+        if ran.code.is_some() {
+            ran.exits(0);
+            break;
+        }
+        fixture.run("remove --dry-run").exits(0);
+        let left = fixture.snapshot();
+        assert!(left == old || left == new, "step {step} left {left:#?}");
+        outcomes.push(left == new);
+    }
+    assert!(outcomes.is_sorted() && outcomes.contains(&true) && outcomes.contains(&false));
+}
+
+#[test]
+#[cfg(debug_assertions)]
+fn a_write_is_completed_even_if_its_completion_is_killed_too() {
     let fixture = odd();
     let args = "--variants 1 --from ../a --min-distance 0 --item weight";
     // Staging the journal and four files takes ten steps. The manifest is then the first to move.
