@@ -136,7 +136,10 @@ impl Pass<'_> {
     fn block(&mut self, block: &Block, exit: Option<Exit>) {
         let in_condition = std::mem::take(&mut self.site.in_condition);
         // An import can give any name a new meaning.
-        let imports = |statement: &Stmt| matches!(statement, Stmt::Item(item) if !matches!(item, syn::Item::Fn(_) | syn::Item::Const(_)));
+        let imports = |statement: &Stmt| match statement {
+            Stmt::Item(item) => !matches!(item, syn::Item::Fn(_) | syn::Item::Const(_)),
+            _ => false,
+        };
         if !block.stmts.iter().any(imports) {
             for (index, statement) in block.stmts.iter().enumerate().rev() {
                 match index + 1 == block.stmts.len() {

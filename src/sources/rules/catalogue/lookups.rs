@@ -88,6 +88,10 @@ fn look_up(site: &Site, expr: &Expr, nearest: fn(&str) -> String) -> Option<Stri
     let nearest = format!("{}.{range}{}", site.operand(call.receiver), nearest(&key));
     let (found, value) = (site.fresh("found"), site.fresh("value"));
     Some(match (call.owner.std_name(), method) {
+        // Clippy refuses `&*key`.
+        ("BTreeSet", "contains") if site.ty(argument).dereferenced() == key_type => {
+            format!("{nearest} {op} Some({})", site.operand(argument))
+        }
         ("BTreeSet", "contains") => format!("{nearest} {op} Some(&{key})"),
         ("BTreeMap", "contains_key") => {
             format!("{nearest}.map(|({found}, _)| *{found}) {op} Some({key})")

@@ -45,7 +45,7 @@ pub fn loop_to_extend(site: &Site, rest: Rest) -> Option<Edit> {
     // The closure drops all but its result before the item is added, and the loop did so after.
     let is_inert = |statement: &Stmt| match statement {
         Stmt::Local(local) => local.init.iter().any(|init| {
-            site.facts.is_inert(site.ty(&init.expr)) && site.has_inert_temporaries(&init.expr)
+            site.facts.is_inert(site.ty(&init.expr)) && site.keeps_inert_temporaries(local)
         }),
         _ => false,
     };

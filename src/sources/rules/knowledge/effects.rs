@@ -77,6 +77,16 @@ impl Knowledge<'_> {
         }
     }
 
+    /// Whether nobody can tell when the temporaries that a `let` keeps alive are dropped. It keeps
+    /// what it borrows, even from inside a branch.
+    pub fn keeps_inert_temporaries(&self, local: &syn::Local) -> bool {
+        let borrows = |expr: &Expr| {
+            matches!(expr, Expr::Reference(_)).then(|| self.has_inert_temporaries(expr))
+        };
+        let mut inits = local.init.iter();
+        !mentions(&local.pat, "ref") && inits.all(|init| holds_throughout(&init.expr, &borrows))
+    }
+
     /// Whether no variable whose drop can be seen is declared before this offset.
     pub fn drops_nothing_before(&self, offset: usize) -> bool {
         offset <= self.first_drop

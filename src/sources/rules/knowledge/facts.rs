@@ -84,8 +84,10 @@ impl Facts {
             return context.owner.clone();
         }
         if let Some(parameter) = context.parameters.get(&root) {
-            let is_alone = path.segments.len() == 1;
-            return is_alone.then(|| parameter.clone()).unwrap_or_default();
+            return match path.segments.len() {
+                1 => parameter.clone(),
+                _ => Type::Unknown,
+            };
         }
         let in_std = path.segments.len() > 1 && is_std(&root);
         // `Message::Vote` is a variant, whatever else is called `Vote`.

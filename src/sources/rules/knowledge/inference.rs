@@ -178,9 +178,7 @@ impl<'a> Knowledge<'a> {
                 let bound = self.variables.len();
                 let is_inert = self.bind(&local.pat, &value.ty);
                 value.is_pure &= is_inert;
-                // A `let` can also keep a temporary alive.
-                let mut inits = local.init.iter();
-                if !is_inert || !inits.all(|init| self.has_inert_temporaries(&init.expr)) {
+                if !is_inert || !self.keeps_inert_temporaries(local) {
                     self.note_drop(local.let_token.span);
                 }
                 if !local.attrs.is_empty() {

@@ -7,7 +7,8 @@ use super::facts::Facts;
 use crate::gates::syntax::{macro_name, words};
 
 /// Macros that neither jump nor declare anything of their own.
-const KNOWN_MACROS: &str = "assert assert_eq assert_ne debug_assert debug_assert_eq debug_assert_ne format matches panic unreachable vec write writeln trace debug info warn error";
+const KNOWN_MACROS: &str = "assert assert_eq assert_ne debug_assert debug_assert_eq \
+    debug_assert_ne format matches panic unreachable vec write writeln trace debug info warn error";
 
 /// Whether control can leave `expr` other than by finishing or panicking. It cannot move into or
 /// out of a closure then.
