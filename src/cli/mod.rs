@@ -6,6 +6,7 @@ use std::ffi::OsString;
 use std::process::ExitCode;
 
 use anyhow::Result;
+use clap::error::{ContextKind, ContextValue};
 use clap::parser::ValueSource;
 use clap::{ArgMatches, ColorChoice, CommandFactory, FromArgMatches};
 
@@ -17,7 +18,8 @@ use crate::ui::{self, Verbosity};
 use crate::workspace::PackageSelection;
 
 pub fn main() -> ExitCode {
-    let matches = Cli::command().get_matches_from(arguments());
+    let matches = Cli::command().try_get_matches_from(arguments());
+    let matches = matches.unwrap_or_else(|error| with_suggestion(error).exit());
     refuse_misplaced_flags(&matches);
     let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
     configure_output(&cli.output);
@@ -70,6 +72,19 @@ fn arguments() -> Vec<OsString> {
     arguments
 }
 
+/// Since test arguments may follow `--`, clap takes a misspelt subcommand for one of those.
+fn with_suggestion(mut error: clap::Error) -> clap::Error {
+    if let Some(ContextValue::String(word)) = error.get(ContextKind::InvalidArg) {
+        let command = Cli::command();
+        let mut names = command.get_subcommands().map(clap::Command::get_name);
+        if let Some(name) = names.find(|name| strsim::damerau_levenshtein(word, name) == 1) {
+            let name = ContextValue::String(name.to_owned());
+            error.insert(ContextKind::SuggestedSubcommand, name);
+        }
+    }
+    error
+}
+
 /// Clap would accept `--strict check`, and the flag would do nothing.
 fn refuse_misplaced_flags(matches: &ArgMatches) {
     let Some(subcommand) = matches.subcommand_name() else {
@@ -105,7 +120,9 @@ fn configure_output(output: &OutputArgs) {
 fn print_completions(shell: clap_complete::Shell) -> Result<Exit> {
     let mut script = Vec::new();
     clap_complete::generate(shell, &mut Cli::command(), "cargo-diversify", &mut script);
-    ui::print(String::from_utf8_lossy(&script))?;
+    // For a name with a hyphen, the bash script spells its states in two ways that never match.
+    let script = String::from_utf8_lossy(&script);
+    ui::print(script.replace("cargo__subcmd__diversify", "cargo__diversify"))?;
     Ok(Exit::Done)
 }
 

@@ -12,6 +12,7 @@ use crate::pipeline::audit::Audit;
 use crate::problem::{Exit, Problem};
 use crate::report::annotation::annotation;
 use crate::report::share::{self, Protection, VariantShare};
+use crate::report::summary::empty_variant_help;
 use crate::settings::{GateOptions, Settings, Thresholds};
 use crate::ui;
 use crate::variant::Variant;
@@ -179,7 +180,8 @@ impl Findings {
                 let problem = Problem::new(format!(
                     "{variant} replaces nothing, so it is the same replica as the reference"
                 ));
-                self.problems.push(problem.help(format!("run `cargo diversify` to fill it, or `cargo diversify remove --variant {variant}`")));
+                self.problems
+                    .push(problem.help(empty_variant_help(variant)));
             }
         }
     }

@@ -5,6 +5,7 @@ pub mod compile;
 pub mod guard;
 pub mod memo;
 pub mod probe;
+pub mod recursion;
 pub mod shape;
 pub mod source;
 pub mod syntax;

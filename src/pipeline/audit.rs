@@ -89,7 +89,9 @@ impl<'a> Audit<'a> {
     /// Holds what the lock records to `--strict` and `--min-evidence`.
     pub fn weigh_records(&mut self) {
         for slot in self.slots() {
-            let verdict = standard::weigh_record(&self.plan.bodies[&slot], &self.settings.gates);
+            let recurses_anew = review::recurses_anew(self.tree, &self.plan, &slot);
+            let body = &self.plan.bodies[&slot];
+            let verdict = standard::weigh_record(body, recurses_anew, &self.settings.gates);
             if let Err(rejection) = verdict {
                 self.reject(&slot, &rejection);
             }

@@ -172,6 +172,9 @@ impl<'a> Filling<'a, '_> {
                 }
             }
             if proposals.is_empty() {
+                if self.judged.is_empty() && self.table.plan.bodies.is_empty() {
+                    ui::note("the rules found nothing to rewrite in these items");
+                }
                 break;
             }
             let mut batch = self.weigh(proposals)?;

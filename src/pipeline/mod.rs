@@ -25,9 +25,10 @@ use self::fill::{Filling, Folder};
 use self::judge::Judge;
 pub use self::judged::Judged;
 use self::sync::Synced;
-use crate::gates::Candidate;
+use crate::gates::{Candidate, recursion};
 use crate::items::Item;
 use crate::layout::{Plan, Slot, Tree};
+use crate::problem::Problem;
 use crate::report::outcome::Outcome;
 use crate::settings::Settings;
 use crate::sources::Origin;
@@ -85,8 +86,10 @@ impl<'a> Job<'a> {
         }
         if synced.blockers.is_empty() {
             self.file(&synced, &mut outcome)?;
+            warn_of_recursion(tree, &synced.plan);
         } else {
             synced.plan = tree.plan.clone();
+            (synced.plan.bodies).retain(|slot, _| !tree.is_edited(slot) && !tree.is_stale(slot));
             judged
                 .iter_mut()
                 .for_each(|candidate| candidate.variant = None);
@@ -218,4 +221,21 @@ fn assemble(judge: &Judge, synced: &mut Synced, judged: &mut [Judged]) -> Result
     }
     synced.plan.variants = &filled(&synced.plan) | &tree.plan.variants;
     Ok(())
+}
+
+/// Once for each body, in the run that files it.
+fn warn_of_recursion(tree: &Tree, plan: &Plan) {
+    let is_new = |slot: &&Slot| !lint::is_untouched(tree, plan, slot);
+    for slot in plan.bodies.keys().filter(is_new) {
+        if review::recurses_anew(tree, plan, slot) {
+            let message = format!(
+                "{} of `{}` needs a look: {}",
+                slot.variant,
+                slot.item,
+                recursion::REASON
+            );
+            let help = "make sure that its depth is bounded, or take it out with `cargo diversify remove --item`; `--strict` rejects such bodies";
+            ui::warning(&Problem::new(message).help(help));
+        }
+    }
 }

@@ -6,8 +6,8 @@ use anyhow::Result;
 
 use super::judge::{self, Entrant, Judge};
 use super::judged::{Passed, reads_unlike};
-use crate::gates::{Gate, Rejection, Verdict};
-use crate::layout::{Slot, Tree};
+use crate::gates::{Candidate, Gate, Rejection, Verdict, recursion};
+use crate::layout::{Plan, Slot, Tree};
 use crate::problem::Problem;
 use crate::settings::GateOptions;
 use crate::sources::{Origin, Proposal};
@@ -74,6 +74,14 @@ pub fn read(tree: &Tree, slot: &Slot, slots: &[Slot], options: &GateOptions) -> 
 pub fn is_users(tree: &Tree, slot: &Slot) -> bool {
     let body = tree.plan.bodies.get(slot);
     tree.is_edited(slot) || body.is_some_and(|body| body.author.origin == Origin::Edited)
+}
+
+/// Whether the body that `plan` holds in `slot` recurses where the reference does not.
+pub fn recurses_anew(tree: &Tree, plan: &Plan, slot: &Slot) -> bool {
+    let found = tree.inventory.item(&slot.item).zip(plan.function(slot));
+    found.is_some_and(|(item, function)| {
+        recursion::is_new(Candidate { item, function }, tree.inventory.edition)
+    })
 }
 
 /// A problem that points at an installed body.

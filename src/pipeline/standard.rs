@@ -1,13 +1,14 @@
 //! `--strict` and `--min-evidence`. They weigh what the gates measured, and need no build.
 
 use crate::gates::probe::{Evidence, Trial};
-use crate::gates::{Gate, Ground, Verdict};
+use crate::gates::{Gate, Ground, Verdict, recursion};
 use crate::layout::Body;
 use crate::settings::GateOptions;
 
 /// Holds what running a candidate showed to the options.
-pub fn weigh_trial(trial: &Trial, options: &GateOptions) -> Verdict {
+pub fn weigh_trial(trial: &Trial, recurses_anew: bool, options: &GateOptions) -> Verdict {
     let shown = Shown {
+        recurses_anew,
         forged: trial.forged.as_ref().map(ToString::to_string),
         never_ran: &trial.branches.never_ran,
         evidence: trial.evidence,
@@ -17,8 +18,9 @@ pub fn weigh_trial(trial: &Trial, options: &GateOptions) -> Verdict {
 }
 
 /// Holds what the lock records to the options. It records no branches.
-pub fn weigh_record(body: &Body, options: &GateOptions) -> Verdict {
+pub fn weigh_record(body: &Body, recurses_anew: bool, options: &GateOptions) -> Verdict {
     let shown = Shown {
+        recurses_anew,
         forged: body.forged.then(String::new),
         never_ran: &[],
         evidence: body.evidence,
@@ -28,6 +30,7 @@ pub fn weigh_record(body: &Body, options: &GateOptions) -> Verdict {
 }
 
 struct Shown<'a> {
+    recurses_anew: bool,
     /// The counterexample, as far as it is known.
     forged: Option<String>,
     never_ran: &'a [String],
@@ -42,6 +45,9 @@ impl Shown<'_> {
             if let Some(example) = self.forged {
                 let rejection = reject("it disagrees with the reference on forged private state");
                 return Err(rejection.with_detail(example));
+            }
+            if self.recurses_anew {
+                return Err(reject(recursion::REASON));
             }
             if !self.never_ran.is_empty() {
                 let rejection = reject("it has a branch that never ran");

@@ -24,6 +24,8 @@ use crate::workspace::Changes;
 pub struct Outcome {
     pub package: String,
     pub variants: Vec<VariantShare>,
+    /// The variants that had a feature before the run.
+    pub installed: BTreeSet<Variant>,
     pub candidates: Vec<CandidateRow>,
     /// Largest first.
     pub unreached: Vec<Unreached>,
@@ -82,6 +84,7 @@ impl Outcome {
     pub fn new(tree: &Tree) -> Self {
         Self {
             package: tree.package.name.clone(),
+            installed: tree.plan.variants.clone(),
             ..Self::default()
         }
     }

@@ -84,13 +84,14 @@ impl Summary {
                 spent.requests, spent.reused, spent.input_tokens, spent.output_tokens
             )?;
         }
+        let is_blocked = !self.all(|outcome| &outcome.problems).is_empty();
         let built = self.outcomes.iter().find_map(|outcome| {
             Some((
                 outcome,
                 outcome.variants.iter().find(|variant| variant.items > 0)?,
             ))
         });
-        if let Some((outcome, variant)) = built.filter(|_| !self.dry_run) {
+        if let Some((outcome, variant)) = built.filter(|_| !self.dry_run && !is_blocked) {
             writeln!(
                 text,
                 "build a replica with: cargo build --release{} --features {}",
@@ -108,22 +109,34 @@ impl Summary {
                 *items.entry(variant.name).or_default() += variant.items;
             }
         }
-        items
-            .into_iter()
-            .filter(|(_, items)| *items == 0)
-            .map(|(variant, _)| {
-                Problem::new(format!(
-                    "{variant} is empty, so it would be the same replica as the reference"
-                ))
-                .help(
-                    "name another source with `--model` or `--from`, or ask for fewer `--variants`",
-                )
-            })
+        let is_any_filled = items.values().any(|items| *items > 0);
+        let empty = items.into_iter().filter(|(_, items)| *items == 0);
+        empty.map(move |(variant, _)| {
+            let problem = Problem::new(format!(
+                "{variant} is empty, so it would be the same replica as the reference"
+            ));
+            if self.outcomes.iter().any(|it| it.installed.contains(&variant)) {
+                problem.help(empty_variant_help(variant))
+            } else if is_any_filled {
+                problem
+                    .note("it gets no feature; the other variants do not depend on it")
+                    .help(format!("to fill it, run again with `--variants {}` and another `--model` or `--from`", variant.index() + 1))
+            } else {
+                problem.help("name another source with `--model` or `--from`")
+            }
+        })
     }
 
     fn all<T>(&self, field: impl Fn(&Outcome) -> &Vec<T>) -> Vec<&T> {
         self.outcomes.iter().flat_map(field).collect()
     }
+}
+
+/// For a variant that has a feature and no body.
+pub fn empty_variant_help(variant: Variant) -> String {
+    format!(
+        "fill it with `cargo diversify --model NAME` or `--from DIR`, or take it out with `cargo diversify remove --variant {variant}`"
+    )
 }
 
 /// Each body that this run filed, with its evidence.

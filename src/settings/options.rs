@@ -101,7 +101,7 @@ pub struct GateOptions {
     /// Least source distance, 0 to 1 [default: 0.2]
     #[arg(long, value_name = "X")]
     pub min_distance: Option<f64>,
-    /// Also reject disagreements on forged state, and branches that never ran
+    /// Also reject disagreements on forged state, branches that never ran, and new recursion
     #[arg(long)]
     pub strict: bool,
     /// Least evidence to accept [default: tested]
@@ -189,6 +189,15 @@ impl Settings {
             1.0..=MOST_REPLICAS,
         )?;
         within("faults", number(self.cluster.faults), 1.0..=MOST_REPLICAS)?;
+        if let (Some(replicas), Some(faults)) = (self.cluster.replicas, self.cluster.faults)
+            && faults >= replicas
+        {
+            return Err(Problem::new(format!(
+                "no protocol tolerates {faults} of {replicas} replicas failing"
+            ))
+            .help("give fewer `--faults` than `--replicas`")
+            .exit(Exit::Usage));
+        }
         within("min-distance", self.gates.min_distance, 0.0..=1.0)?;
         within("min-share", self.thresholds.min_share, 0.0..=100.0)?;
         within("min-protected", self.thresholds.min_protected, 0.0..=100.0)?;

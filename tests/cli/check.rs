@@ -241,7 +241,7 @@ fn machine_code_that_has_converged_warns_and_leaves_the_share() {
 fn the_quick_check_holds_the_recorded_evidence_to_the_options() {
     let fixture = diversified();
     fixture
-        .run("check --quick --strict --min-evidence compared")
+        .run("check --quick --variant variant_b --strict --min-evidence compared")
         .exits(0);
     fixture.replace(
         "diversify.lock",

@@ -209,6 +209,18 @@ fn what_cannot_be_diversified_gets_a_clear_error_and_stays_untouched() {
         ),
         (REFERENCE.to_owned(), "--item nothing", 1, "matches no item"),
         (REFERENCE.to_owned(), "--item (", 2, "not a valid pattern"),
+        (
+            REFERENCE.to_owned(),
+            "chek",
+            2,
+            "similar subcommand exists: 'check'",
+        ),
+        (
+            REFERENCE.to_owned(),
+            "report --replicas 3 --faults 3",
+            2,
+            "fewer `--faults`",
+        ),
         (REFERENCE.to_owned(), "--variants 9", 2, "from 1 to 8"),
         (REFERENCE.to_owned(), "--min-distance NaN", 2, "from 0 to 1"),
         (REFERENCE.to_owned(), "-F variant_a", 2, "cannot be among"),
@@ -265,11 +277,61 @@ fn keys_set_options_and_flags_win() {
 }
 
 #[test]
-fn completions_need_no_crate() {
-    Fixture::empty()
-        .run("completions bash")
-        .exits(0)
-        .says("--min-distance");
+fn bash_completes_the_flags_of_a_subcommand_and_needs_no_crate() {
+    let fixture = Fixture::empty();
+    fixture.write("script", fixture.run("completions bash").exits(0).stdout);
+    let typing = "source ./script; COMP_WORDS=(cargo-diversify check --quic); COMP_CWORD=2; \
+                  _cargo__diversify cargo-diversify --quic check; echo $COMPREPLY";
+    let completed = Ran::of(fixture.isolated("bash").args(["-c", typing]));
+    assert_eq!(
+        completed.stdout,
+        "--quick
+",
+        "{}",
+        completed.stderr
+    );
+}
+
+#[test]
+fn new_recursion_is_named_when_it_is_filed_and_strict_rejects_it() {
+    let fixture = quorum::untouched();
+    let run = "--from ../first --variants 1 --json";
+    let strict = fixture.run(&format!("{run} --strict --dry-run")).exits(0);
+    assert_eq!(strict.gate("is_committed"), "accepted");
+    assert_eq!(strict.gate("highest"), "agreement");
+    strict.says("it recurses");
+
+    let warning = "variant_a of `highest` needs a look: it recurses";
+    fixture.run(run).exits(0).says(warning);
+    assert!(!fixture.run(run).exits(0).stderr.contains(warning));
+    fixture
+        .run("check --quick --strict")
+        .exits(100)
+        .says("it recurses");
+}
+
+#[test]
+fn an_empty_variant_comes_with_a_next_step_that_works() {
+    Fixture::library(
+        "pub fn one() -> u8 { 1 }
+#[test]
+fn runs() { assert_eq!(one(), 1); }",
+    )
+    .run("")
+    .exits(100)
+    .says("the rules found nothing to rewrite");
+
+    let fixture = quorum::diversified();
+    fixture
+        .run("remove --variant variant_b --item highest")
+        .exits(0);
+    quorum::fix_the_reference(&fixture);
+    fixture
+        .run("sync")
+        .exits(100)
+        .says("`cargo diversify remove --variant variant_b`");
+    fixture.run("remove --variant variant_b").exits(0);
+    fixture.run("check --quick").exits(0);
 }
 
 #[test]
@@ -319,4 +381,12 @@ fn the_command_that_ends_a_run_builds_a_replica_from_where_the_user_stands() {
     let (_, advice) = stdout.split_once("build a replica with: cargo ").unwrap();
     let mut cargo = fixture.isolated(env!("CARGO"));
     Ran::of(cargo.args(advice.split_whitespace()).current_dir(outside)).exits(0);
+}
+
+#[test]
+fn a_folder_that_is_named_one_level_too_deep_is_an_error() {
+    quorum::diversified()
+        .run("--from ../first/src")
+        .exits(1)
+        .says("holds no file that the package has");
 }

@@ -82,6 +82,8 @@ fn a_wrong_edit_blocks_the_sync_and_stays_where_it_is() {
         .exits(100)
         .says("fails the `agreement` gate");
     assert_eq!(ran.json()["problems"][0]["file"], VARIANT_A);
+    assert_eq!(ran.json()["variants"][0]["items"], 1);
+    assert!(!fixture.run("sync").stdout.contains("build a replica"));
     assert_eq!(fixture.snapshot(), before);
 }
 

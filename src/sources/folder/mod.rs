@@ -26,6 +26,8 @@ use crate::{layout, ui};
 /// A file may be this many times as large as its reference, and the spare bytes larger.
 const GROWTH: usize = 4;
 const SPARE_BYTES: usize = 256 << 10;
+const MIRRORING: &str =
+    "name a folder that mirrors the package, as `DIR/src/lib.rs` does `src/lib.rs`";
 
 /// Reads the candidates in `dir`, and warns of each function there that matches no item.
 pub fn read<'a>(
@@ -35,11 +37,7 @@ pub fn read<'a>(
     inventory: &'a Inventory,
 ) -> Result<Vec<Proposal<'a>>> {
     if !dir.is_dir() {
-        bail!(
-            Problem::new(format!("`--from {dir}` is not a folder")).help(
-                "name a folder that mirrors the package, as `DIR/src/lib.rs` does `src/lib.rs`"
-            )
-        );
+        bail!(Problem::new(format!("`--from {dir}` is not a folder")).help(MIRRORING));
     }
     let declaration = Declaration::read(dir, package)?;
     let mut items: BTreeMap<&Utf8Path, Vec<&Item>> = BTreeMap::new();
@@ -63,10 +61,16 @@ pub fn read<'a>(
             Err(problem) => ui::warning(&problem),
         }
     }
-    for stray in strays(dir, &workspace.root.join(&package.dir), inventory.edition) {
+    let strays = strays(dir, &workspace.root.join(&package.dir), inventory.edition);
+    if let Some(stray) = strays.first()
+        && !workspace.members.iter().any(|member| mirrors(dir, member))
+    {
+        let problem = Problem::new(format!("`--from {dir}` holds no file that the package has"));
+        bail!(problem.in_file(stray).help(MIRRORING));
+    }
+    for stray in strays {
         let problem = Problem::new("the package has no such file, so its functions match no item");
-        let help = "a folder mirrors the package: `DIR/src/log.rs` is for `src/log.rs`";
-        ui::warning(&problem.in_file(stray).help(help));
+        ui::warning(&problem.in_file(stray).help(MIRRORING));
     }
     Ok(proposals)
 }
@@ -142,6 +146,12 @@ fn is_blank(function: &ast::Fn) -> bool {
             .map(|token| token.text().to_owned())
             .eq(["todo", "!"])
     })
+}
+
+/// Whether `dir` has the package's source folder, as seen from the package or from the workspace.
+fn mirrors(dir: &Utf8Path, package: &Package) -> bool {
+    let mut folders = package.roots.iter().filter_map(|root| root.file.parent());
+    folders.any(|folder| dir.join(folder).is_dir() || dir.join(package.relative(folder)).is_dir())
 }
 
 fn is_inside(file: &Utf8Path, package: &Package) -> bool {

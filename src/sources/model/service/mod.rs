@@ -126,6 +126,9 @@ impl Service {
         Err(match failure.cause() {
             Cause::Filtered => return Ok(Reply::new(&failure.message, Ending::Refused)),
             Cause::Key => match self.endpoint.key_variable {
+                Some(name) if self.endpoint.key.is_none() => {
+                    fatal("wants a key, and none is set", &format!("set {name}"))
+                }
                 Some(name) => fatal("refused the key", &format!("check {name}")),
                 None => fatal("refused access", &self.check_address()),
             },
