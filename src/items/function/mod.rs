@@ -1,5 +1,7 @@
 //! The text of one function.
 
+use std::sync::OnceLock;
+
 use ra_ap_syntax::SourceFile;
 use ra_ap_syntax::ast::{self, AstNode};
 use serde::{Deserialize, Serialize};
@@ -10,10 +12,19 @@ use crate::workspace::Edition;
 
 /// The text of a function from its qualifiers (`const`, `async`, `fn`) to its closing brace,
 /// without docs, attributes or visibility. Its paths are those of the reference's module.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Eq, Serialize, Deserialize)]
 pub struct Function {
     text: String,
     body_start: usize,
+    /// It takes a parse, and keys most of what a run looks up.
+    #[serde(skip)]
+    fingerprint: OnceLock<Digest>,
+}
+
+impl PartialEq for Function {
+    fn eq(&self, other: &Self) -> bool {
+        self.text == other.text
+    }
 }
 
 impl Function {
@@ -39,6 +50,7 @@ impl Function {
         Some(Self {
             text: text.split_off(start - node.start),
             body_start: body.start - start,
+            fingerprint: OnceLock::new(),
         })
     }
 
@@ -73,9 +85,10 @@ impl Function {
         function.expect("the text was taken from a function")
     }
 
-    /// Ignores comments, and all that rustfmt may change.
+    /// Ignores comments, and all that rustfmt may change. `edition` is the one that it was parsed in.
     pub fn fingerprint(&self, edition: Edition) -> Digest {
-        Digest::of([syntax::canonical_function(&self.syntax(edition), edition)])
+        let canonical = || syntax::canonical_function(&self.syntax(edition), edition);
+        (self.fingerprint.get_or_init(|| Digest::of([canonical()]))).clone()
     }
 }
 
