@@ -6,7 +6,6 @@ use serde_json::Value;
 
 pub fn print(document: &Value) {
     let rows = |name: &str| document[name].as_array().cloned().unwrap_or_default();
-    let percent = |share: &Value| format!("{:.1}%", share.as_f64().unwrap_or_default() * 100.0);
     for variant in rows("variants") {
         println!(
             "{}: share {} (weighted {}); {}; {}",
@@ -46,6 +45,12 @@ pub fn print(document: &Value) {
             time.as_f64().unwrap_or_default()
         ))
     );
+}
+
+/// Rounded down, as the tool prints it.
+fn percent(share: &Value) -> String {
+    let thousandths = share.as_f64().unwrap_or_default() * 1000.0 + 1e-9;
+    format!("{:.1}%", thousandths.floor() / 10.0)
 }
 
 fn listed(object: &Value, show: impl Fn(&Value) -> String) -> String {
