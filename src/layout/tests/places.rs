@@ -35,11 +35,11 @@ fn a_crate_root_may_lie_in_another_folders_src() {
 
 #[test]
 fn a_module_may_lie_in_a_folder_that_looks_like_another_package() {
-    let root = "#[path = \"../shared/src/log.rs\"]\npub mod log;\n\
+    let root = "#[path = \"../common/src/log.rs\"]\npub mod log;\n\
                 #[path = \"../.hidden/net.rs\"]\npub mod net;\n";
     check(&[
         ("src/lib.rs", root),
-        ("shared/src/log.rs", ONE),
+        ("common/src/log.rs", ONE),
         (".hidden/net.rs", ONE),
     ]);
 }
