@@ -31,7 +31,7 @@ use crate::digest::Digest;
 use crate::gates::probe::Evidence;
 use crate::items::{Function, Inventory, ItemId};
 use crate::problem::Problem;
-use crate::sources::Author;
+use crate::sources::{Author, Origin};
 use crate::variant::Variant;
 use crate::workspace::{Changes, Package, Workspace};
 
@@ -169,6 +169,17 @@ impl Tree<'_> {
 
     pub fn is_edited(&self, slot: &Slot) -> bool {
         self.drift.get(slot).is_some_and(|drift| drift.edited)
+    }
+
+    /// Whether dropping the body would discard the user's own work.
+    pub fn is_users(&self, slot: &Slot) -> bool {
+        let body = self.plan.bodies.get(slot);
+        self.is_edited(slot) || body.is_some_and(|body| body.author.origin == Origin::Edited)
+    }
+
+    /// Whether `plan` holds in `slot` a body that an earlier run accepted.
+    pub fn is_untouched(&self, plan: &Plan, slot: &Slot) -> bool {
+        !self.is_edited(slot) && self.is_kept_by(plan, slot)
     }
 
     pub fn is_stale(&self, slot: &Slot) -> bool {

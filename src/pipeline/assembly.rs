@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::exam::{Exam, Failure, Fault};
 use super::judge::Judge;
-use super::lint::{self, Linter, Unused};
+use super::lint::{Linter, Unused};
 use crate::digest::Digest;
 use crate::gates::{Rejection, Subject, Verdict};
 use crate::items::ItemId;
@@ -61,7 +61,7 @@ impl<'j, 'a> Assembly<'j, 'a> {
         }
         // The search blames the last body that a failure needs, so the newcomers go last.
         let mut slots: Vec<_> = bodies.into_iter().map(|(slot, _)| slot).collect();
-        slots.sort_by_key(|slot| !lint::is_untouched(tree, plan, slot));
+        slots.sort_by_key(|slot| !tree.is_untouched(plan, slot));
         let items = slots.into_iter().map(|slot| slot.item.clone()).collect();
         let subject = self.judge.subject()?;
         ui::status(

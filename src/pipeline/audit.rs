@@ -88,10 +88,14 @@ impl<'a> Audit<'a> {
 
     /// Holds what the lock records to `--strict` and `--min-evidence`.
     pub fn weigh_records(&mut self) {
+        let inventory = &self.tree.inventory;
         for slot in self.slots() {
-            let recurses_anew = review::recurses_anew(self.tree, &self.plan, &slot);
+            let Some(item) = inventory.item(&slot.item) else {
+                continue;
+            };
             let body = &self.plan.bodies[&slot];
-            let verdict = standard::weigh_record(body, recurses_anew, &self.settings.gates);
+            let verdict =
+                standard::weigh_record(item, body, inventory.edition, &self.settings.gates);
             if let Err(rejection) = verdict {
                 self.reject(&slot, &rejection);
             }
@@ -207,7 +211,7 @@ impl<'a> Audit<'a> {
     }
 
     fn reject(&mut self, slot: &Slot, rejection: &Rejection) {
-        let help = match review::is_users(self.tree, slot) {
+        let help = match self.tree.is_users(slot) {
             true => "mend or undo the edit, then run `cargo diversify sync`",
             false if rejection.ground != Ground::Fault || rejection.gate == Gate::Source => {
                 "mend it by hand, or take it out with `cargo diversify remove --item`"

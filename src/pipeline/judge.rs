@@ -14,7 +14,7 @@ use super::standard;
 use crate::digest::Digest;
 use crate::gates::probe;
 use crate::gates::{
-    Candidate, Gate, Ground, Subject, Verdict, binary, compile, guard, recursion, shape, source,
+    Candidate, Gate, Ground, Subject, Verdict, binary, compile, guard, shape, source,
 };
 use crate::items::{Function, Item, ItemId};
 use crate::lab::{Baseline, Lab};
@@ -129,13 +129,18 @@ impl<'a> Judge<'a> {
         }
         let mut trials = self.stage(PROBE, &items, &verdicts, probe::judge)?;
         for (&index, trial) in &trials {
-            let recurses_anew = verdicts[index].as_ref().is_ok_and(|function| {
-                let item = items[index];
-                recursion::is_new(Candidate { item, function }, self.tree.inventory.edition)
-            });
+            let Ok(function) = &verdicts[index] else {
+                continue;
+            };
+            let (item, edition) = (items[index], self.tree.inventory.edition);
             let verdict = match &trial.rejection {
                 Some(rejection) => Err(rejection.clone()),
-                None => standard::weigh_trial(trial, recurses_anew, self.options),
+                None => standard::weigh_trial(
+                    Candidate { item, function },
+                    trial,
+                    edition,
+                    self.options,
+                ),
             };
             reject(&mut verdicts[index], verdict);
         }

@@ -155,7 +155,7 @@ impl<'a> Linter<'a> {
                 .flat_map(|old| &old.spans);
             spans.any(|span| span.file == item.file && item.range.contains(&span.bytes.start))
         });
-        !diagnostic.is_error && (is_untouched(self.tree, plan, slot) || reference_has_it)
+        !diagnostic.is_error && (self.tree.is_untouched(plan, slot) || reference_has_it)
     }
 
     /// The reference's messages of the same lint.
@@ -163,11 +163,6 @@ impl<'a> Linter<'a> {
         let known = self.reference_warnings.get().into_iter().flatten();
         known.filter(|old| old.code == diagnostic.code)
     }
-}
-
-/// Whether `plan` holds in `slot` a body that an earlier run accepted.
-pub fn is_untouched(tree: &Tree, plan: &Plan, slot: &Slot) -> bool {
-    !tree.is_edited(slot) && tree.is_kept_by(plan, slot)
 }
 
 fn lint(subject: Subject, files: &Changes, build: Build) -> Result<Vec<Diagnostic>> {

@@ -225,9 +225,12 @@ fn assemble(judge: &Judge, synced: &mut Synced, judged: &mut [Judged]) -> Result
 
 /// Once for each body, in the run that files it.
 fn warn_of_recursion(tree: &Tree, plan: &Plan) {
-    let is_new = |slot: &&Slot| !lint::is_untouched(tree, plan, slot);
-    for slot in plan.bodies.keys().filter(is_new) {
-        if review::recurses_anew(tree, plan, slot) {
+    for (slot, body) in &plan.bodies {
+        let function = &body.function;
+        if !tree.is_untouched(plan, slot)
+            && let Some(item) = tree.inventory.item(&slot.item)
+            && recursion::is_new(Candidate { item, function }, tree.inventory.edition)
+        {
             let message = format!(
                 "{} of `{}` needs a look: {}",
                 slot.variant,

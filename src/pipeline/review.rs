@@ -6,11 +6,11 @@ use anyhow::Result;
 
 use super::judge::{self, Entrant, Judge};
 use super::judged::{Passed, reads_unlike};
-use crate::gates::{Candidate, Gate, Rejection, Verdict, recursion};
-use crate::layout::{Plan, Slot, Tree};
+use crate::gates::{Gate, Rejection, Verdict};
+use crate::layout::{Slot, Tree};
 use crate::problem::Problem;
 use crate::settings::GateOptions;
-use crate::sources::{Origin, Proposal};
+use crate::sources::Proposal;
 
 pub enum Finding {
     Sound(Box<Passed>),
@@ -68,20 +68,6 @@ pub fn read(tree: &Tree, slot: &Slot, slots: &[Slot], options: &GateOptions) -> 
         judge::read(tree, &entrant)?;
     }
     reads_unlike_others(tree, slot, slots, options)
-}
-
-/// Whether dropping the body would discard the user's own work.
-pub fn is_users(tree: &Tree, slot: &Slot) -> bool {
-    let body = tree.plan.bodies.get(slot);
-    tree.is_edited(slot) || body.is_some_and(|body| body.author.origin == Origin::Edited)
-}
-
-/// Whether the body that `plan` holds in `slot` recurses where the reference does not.
-pub fn recurses_anew(tree: &Tree, plan: &Plan, slot: &Slot) -> bool {
-    let found = tree.inventory.item(&slot.item).zip(plan.function(slot));
-    found.is_some_and(|(item, function)| {
-        recursion::is_new(Candidate { item, function }, tree.inventory.edition)
-    })
 }
 
 /// A problem that points at an installed body.

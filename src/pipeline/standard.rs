@@ -1,36 +1,46 @@
 //! `--strict` and `--min-evidence`. They weigh what the gates measured, and need no build.
 
 use crate::gates::probe::{Evidence, Trial};
-use crate::gates::{Gate, Ground, Verdict, recursion};
+use crate::gates::{Candidate, Gate, Ground, Verdict, recursion};
+use crate::items::Item;
 use crate::layout::Body;
 use crate::settings::GateOptions;
+use crate::workspace::Edition;
 
 /// Holds what running a candidate showed to the options.
-pub fn weigh_trial(trial: &Trial, recurses_anew: bool, options: &GateOptions) -> Verdict {
+pub fn weigh_trial(
+    candidate: Candidate,
+    trial: &Trial,
+    edition: Edition,
+    options: &GateOptions,
+) -> Verdict {
     let shown = Shown {
-        recurses_anew,
+        candidate,
         forged: trial.forged.as_ref().map(ToString::to_string),
         never_ran: &trial.branches.never_ran,
         evidence: trial.evidence,
         uncompared: trial.uncompared.as_deref(),
     };
-    shown.weigh(options)
+    shown.weigh(edition, options)
 }
 
 /// Holds what the lock records to the options. It records no branches.
-pub fn weigh_record(body: &Body, recurses_anew: bool, options: &GateOptions) -> Verdict {
+pub fn weigh_record(item: &Item, body: &Body, edition: Edition, options: &GateOptions) -> Verdict {
     let shown = Shown {
-        recurses_anew,
+        candidate: Candidate {
+            item,
+            function: &body.function,
+        },
         forged: body.forged.then(String::new),
         never_ran: &[],
         evidence: body.evidence,
         uncompared: None,
     };
-    shown.weigh(options)
+    shown.weigh(edition, options)
 }
 
 struct Shown<'a> {
-    recurses_anew: bool,
+    candidate: Candidate<'a>,
     /// The counterexample, as far as it is known.
     forged: Option<String>,
     never_ran: &'a [String],
@@ -39,14 +49,14 @@ struct Shown<'a> {
 }
 
 impl Shown<'_> {
-    fn weigh(self, options: &GateOptions) -> Verdict {
+    fn weigh(self, edition: Edition, options: &GateOptions) -> Verdict {
         let reject = |reason: &str| Gate::Agreement.reject(reason).on(Ground::Standard);
         if options.strict {
             if let Some(example) = self.forged {
                 let rejection = reject("it disagrees with the reference on forged private state");
                 return Err(rejection.with_detail(example));
             }
-            if self.recurses_anew {
+            if recursion::is_new(self.candidate, edition) {
                 return Err(reject(recursion::REASON));
             }
             if !self.never_ran.is_empty() {

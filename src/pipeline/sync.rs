@@ -63,7 +63,7 @@ impl Synced {
     /// Drops an installed body that is shown to be wrong, unless the user wrote or vouched for it.
     pub fn drop_failed(&mut self, tree: &Tree, slot: &Slot, rejection: &Rejection) {
         let problem = review::failure(tree, slot, rejection);
-        if review::is_users(tree, slot) || tree.is_stale(slot) {
+        if tree.is_users(slot) || tree.is_stale(slot) {
             self.blockers
                 .push(problem.help(format!("mend it, or discard it with {}", removal(slot))));
         } else if rejection.ground == Ground::Flakiness {
@@ -89,7 +89,7 @@ impl Synced {
     }
 
     fn drop_stale(&mut self, tree: &Tree, slot: &Slot) {
-        if review::is_users(tree, slot) {
+        if tree.is_users(slot) {
             let help = format!(
                 "port the change by hand, vouch for the body with `cargo diversify sync --keep '{}'`, or discard it with {}",
                 pattern(slot),

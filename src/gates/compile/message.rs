@@ -48,7 +48,7 @@ pub fn rejection(item: &Item, lines: &Range<usize>, diagnostics: &[&Diagnostic])
 
 /// For a candidate that breaks the build from afar.
 pub fn unexplained(candidate: Candidate, built: &Built) -> Rejection {
-    let errors: Vec<_> = built.diagnostics.iter().filter(|it| it.is_error).collect();
+    let errors: Vec<_> = built.errors().collect();
     match errors.is_empty() {
         true => Gate::Compile.reject("the build fails with it, and the compiler does not say why"),
         false => rejection(candidate.item, &(0..0), &errors),

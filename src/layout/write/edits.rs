@@ -68,10 +68,8 @@ pub fn in_variants(
 
 /// `rendered` is the tree without the bodies of `slots`.
 pub fn in_bodies(tree: &Tree, slots: &BTreeSet<Slot>, rendered: &Rendered) -> Vec<Problem> {
-    let is_edited = |slot: &&Slot| {
-        tree.is_edited(slot) || tree.plan.bodies[slot].author.origin == Origin::Edited
-    };
-    let bodies = slots.iter().filter(is_edited).filter_map(|slot| {
+    let edited = slots.iter().filter(|slot| tree.is_users(slot));
+    let bodies = edited.filter_map(|slot| {
         let (file, line) = tree.locate(slot)?;
         let message = format!("{} of `{}` holds your edits", slot.variant, slot.item);
         Some(Problem::new(message).at(file, line))

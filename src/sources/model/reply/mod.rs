@@ -9,7 +9,6 @@ use ra_ap_syntax::ast::{self, AstNode};
 
 use super::exchange::{Ending, Reply};
 use super::outline::Outline;
-use crate::digest::Digest;
 use crate::items::{Function, Item};
 use crate::sources::contents::{self, name};
 use crate::sources::helpers::Helpers;
@@ -60,8 +59,6 @@ struct Reader<'a> {
     item: &'a Item,
     outline: &'a Outline<'a>,
     edition: Edition,
-    /// The reference's.
-    fingerprint: Digest,
     fenced: Vec<String>,
     /// The blocks that parse as items.
     files: Vec<SourceFile>,
@@ -82,7 +79,6 @@ impl<'a> Reader<'a> {
             item,
             outline,
             edition,
-            fingerprint: item.function.fingerprint(edition),
             files: files.collect(),
             fenced,
         }
@@ -174,7 +170,8 @@ impl<'a> Reader<'a> {
     fn is_echo(&self, code: &str) -> bool {
         Function::parse(code, self.edition).is_ok_and(|function| {
             syntax::lex(function.body(), self.edition).count() == 2
-                || function.fingerprint(self.edition) == self.fingerprint
+                || function.fingerprint(self.edition)
+                    == self.item.function.fingerprint(self.edition)
         })
     }
 
