@@ -2,23 +2,22 @@
 
 mod blank;
 mod cli;
-mod commands;
-mod digest;
+mod domain;
 mod gates;
 mod items;
 mod lab;
 mod layout;
 mod machine;
 mod pipeline;
-mod problem;
+mod probe;
 mod report;
+mod rules;
 mod settings;
 mod sources;
 mod syntax;
 mod ui;
-mod variant;
 mod workspace;
 
 fn main() -> std::process::ExitCode {
-    lab::run_as_wrapper().unwrap_or_else(|| gates::syntax::on_deep_stack(cli::main))
+    lab::run_as_wrapper().unwrap_or_else(|| syntax::strict::on_deep_stack(cli::main))
 }

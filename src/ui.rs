@@ -8,7 +8,8 @@ use std::time::Duration;
 use anstyle::{AnsiColor, Style};
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
-use crate::problem::Problem;
+use crate::domain::wording::printable;
+use crate::domain::{Event, Observer, Problem};
 
 const GREEN: Style = AnsiColor::Green.on_default().bold();
 const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
@@ -72,32 +73,6 @@ pub fn print(text: impl Display) -> std::io::Result<()> {
     }
 }
 
-/// Replaces the control characters with which untrusted text could drive a terminal, and
-/// breaks up what a CI runner would read as a workflow command.
-pub fn printable(text: impl Display) -> String {
-    let hidden = |c: char| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    let text = text
-        .to_string()
-        .replace("\r\n", "\n")
-        .replace("##[", "# #[");
-    text.replace(
-        |c: char| hidden(c) || (c.is_control() && c != '\n' && c != '\t'),
-        "\u{fffd}",
-    )
-    .split_inclusive('\n')
-    .map(|line| match line.trim_start().starts_with("::") {
-        true => line.replacen("::", "\u{200b}::", 1),
-        false => line.to_owned(),
-    })
-    .collect()
-}
-
-/// `1 item`, `2 items`.
-pub fn count(number: usize, noun: &str) -> String {
-    let ending = if number == 1 { "" } else { "s" };
-    format!("{number} {noun}{ending}")
-}
-
 /// A progress bar with its stage and the time left, shown only on a terminal.
 pub struct Progress(ProgressBar);
 
@@ -157,5 +132,33 @@ fn emit(level: Verbosity, line: &str) {
     if shows(level) {
         // With stderr closed there is nobody left to tell.
         let _ = BARS.suspend(|| writeln!(anstream::stderr(), "{line}"));
+    }
+}
+
+#[derive(Debug)]
+pub struct Console;
+
+impl Observer for Console {
+    fn observe(&self, event: Event) {
+        match event {
+            Event::Status(verb, message) => status(verb, message),
+            Event::Detail(verb, message) => detail(verb, message),
+            Event::Note(message) => note(message),
+            Event::Warning(problem) => warning(problem),
+        }
+    }
+
+    fn begin(&self, stage: &str, steps: usize) -> Box<dyn crate::domain::Progress> {
+        Box::new(Progress::new(stage, steps))
+    }
+}
+
+impl crate::domain::Progress for Progress {
+    fn working_on(&self, what: &str) {
+        self.working_on(what);
+    }
+
+    fn step(&self) {
+        self.step();
     }
 }

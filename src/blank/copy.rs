@@ -7,11 +7,12 @@ use camino::{Utf8Path, Utf8PathBuf};
 use ra_ap_syntax::ast;
 use walkdir::{DirEntry, WalkDir};
 
+use crate::domain::Variant;
 use crate::lab::manifest::Manifest;
+use crate::layout;
 use crate::sources::folder::declaration;
-use crate::variant::Variant;
+use crate::syntax;
 use crate::workspace::{Edition, Workspace, paths};
-use crate::{layout, syntax};
 
 /// Other hidden files hold history, editors' backups or secrets.
 const HIDDEN_BUT_NEEDED: [&str; 5] = [
@@ -82,8 +83,8 @@ impl WorkspaceCopy {
                 return None;
             };
             let edition = file.ancestors().find_map(|dir| self.editions.get(dir));
-            let tree = syntax::parse(text, edition.copied().unwrap_or(Edition::CURRENT));
-            Some((file.as_path(), tree.ok()?))
+            let installed = syntax::parse(text, edition.copied().unwrap_or(Edition::CURRENT));
+            Some((file.as_path(), installed.ok()?))
         })
     }
 

@@ -25,8 +25,8 @@ impl<'a> Evaluated<'a> {
         let mut aliases = BTreeSet::new();
         // Each `const fn`: its file, where its body ends, how it is called, and what it calls.
         let mut idle = Vec::new();
-        for (file, tree) in sources {
-            for node in tree.syntax().descendants() {
+        for (file, installed) in sources {
+            for node in installed.syntax().descendants() {
                 if is_evaluated(&node) {
                     called.extend(calls(&node));
                 } else if matches!(node.kind(), TYPE_ALIAS | RENAME) {

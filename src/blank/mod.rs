@@ -12,9 +12,9 @@ use ra_ap_syntax::ast::{self, AstNode};
 
 use self::copy::WorkspaceCopy;
 use self::evaluated::Evaluated;
+use crate::domain::Problem;
 use crate::items::Item;
-use crate::layout::Tree;
-use crate::problem::Problem;
+use crate::layout::InstalledPackage;
 use crate::sources::folder::declaration;
 use crate::syntax::{self, text};
 use crate::ui;
@@ -38,7 +38,7 @@ impl<'a> Blank<'a> {
     /// `wanted` are the items of each package whose bodies are to go.
     pub fn write(
         workspace: &Workspace,
-        wanted: &[(&'a Tree, Vec<&'a Item>)],
+        wanted: &[(&'a InstalledPackage, Vec<&'a Item>)],
         dir: &Utf8Path,
     ) -> Result<Self> {
         if dir.exists() && !dir.read_dir().is_ok_and(|mut it| it.next().is_none()) {
@@ -52,8 +52,8 @@ impl<'a> Blank<'a> {
             .collect();
         let evaluated = Evaluated::among(&items, copy.sources());
         let mut blank = Self::default();
-        for (tree, items) in wanted {
-            blank.empty_bodies(tree, items, &evaluated, &mut copy);
+        for (installed, items) in wanted {
+            blank.empty_bodies(installed, items, &evaluated, &mut copy);
         }
         blank.warn_of_leaks(&copy);
         copy.add(BRIEF_FILE, BRIEF.to_owned());
@@ -64,16 +64,16 @@ impl<'a> Blank<'a> {
 
     fn empty_bodies(
         &mut self,
-        tree: &Tree,
+        installed: &InstalledPackage,
         items: &[&'a Item],
         evaluated: &Evaluated,
         copy: &mut WorkspaceCopy,
     ) {
-        let edition = tree.inventory.edition;
+        let edition = installed.inventory.edition;
         let mut texts = BTreeMap::new();
         // From the last item to the first, so that the offsets still to come stay right.
         for item in items.iter().rev() {
-            let text = &tree.inventory.files[&item.file].reference.text;
+            let text = &installed.inventory.files[&item.file].reference.text;
             let body = match stub::body(&item.function.syntax(edition)) {
                 _ if !copy.holds(&item.file) => Err("its file is not the workspace's own"),
                 _ if evaluated.contains(item) => Err("constants need it at compile time"),
@@ -96,7 +96,7 @@ impl<'a> Blank<'a> {
         for (file, text) in texts {
             copy.add(file, text);
         }
-        for root in &tree.package.roots {
+        for root in &installed.package.roots {
             if let Some(text) = copy.text_mut(&root.file)
                 && let Ok(file) = syntax::parse(text, edition)
             {
@@ -112,8 +112,8 @@ impl<'a> Blank<'a> {
             .iter()
             .filter(|it| it.code_lines >= LEAST_TELLING_LINES);
         let bodies: HashSet<_> = telling.map(|item| item.function.body()).collect();
-        for (file, tree) in copy.sources() {
-            let functions = tree.syntax().descendants().filter_map(ast::Fn::cast);
+        for (file, installed) in copy.sources() {
+            let functions = installed.syntax().descendants().filter_map(ast::Fn::cast);
             if functions
                 .filter_map(|it| it.body())
                 .any(|it| bodies.contains(&*it.to_string()))
@@ -128,13 +128,15 @@ impl<'a> Blank<'a> {
         }
     }
 
-    fn declaration(&self, wanted: &[(&Tree, Vec<&Item>)]) -> String {
+    fn declaration(&self, wanted: &[(&InstalledPackage, Vec<&Item>)]) -> String {
         let hidden: HashSet<_> = self
             .hidden
             .iter()
             .map(|item| (&item.file, &item.id))
             .collect();
-        let all = wanted.iter().flat_map(|(tree, _)| &tree.inventory.items);
+        let all = wanted
+            .iter()
+            .flat_map(|(installed, _)| &installed.inventory.items);
         let shown = all.filter(|item| !hidden.contains(&(&item.file, &item.id)));
         let shown: String = shown
             .map(|item| format!("    {},\n", toml_edit::Value::from(&item.id.0)))

@@ -1,6 +1,7 @@
 //! The command line: reads the arguments, runs a subcommand, and turns its end into an exit code.
 
 mod args;
+mod commands;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -11,8 +12,8 @@ use clap::parser::ValueSource;
 use clap::{ArgMatches, ColorChoice, CommandFactory, FromArgMatches};
 
 use self::args::{Cli, Command, OutputArgs};
-use crate::commands::{self, Context};
-use crate::problem::{Exit, Problem};
+use self::commands::Context;
+use crate::domain::{Exit, Problem};
 use crate::settings::Settings;
 use crate::ui::{self, Verbosity};
 use crate::workspace::PackageSelection;

@@ -5,8 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use ra_ap_syntax::ast::{self, AstNode, HasName};
 
-use super::Candidate;
-use crate::items::{Function, Owner};
+use crate::items::{Candidate, Function, Owner};
 use crate::syntax;
 use crate::workspace::Edition;
 

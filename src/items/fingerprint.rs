@@ -4,7 +4,7 @@ use ra_ap_syntax::ast::{self, AstNode};
 use ra_ap_syntax::{SyntaxKind, SyntaxNode};
 
 use super::attributes;
-use crate::digest::Digest;
+use crate::domain::Digest;
 use crate::syntax;
 use crate::workspace::Edition;
 

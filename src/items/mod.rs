@@ -7,6 +7,7 @@ pub mod fingerprint;
 mod function;
 pub mod location;
 mod macros;
+pub mod memo;
 pub mod naming;
 mod path;
 #[cfg(test)]
@@ -17,17 +18,16 @@ mod tests;
 mod walk;
 
 use std::collections::{BTreeMap, HashMap};
-use std::fmt;
 use std::ops::Range;
 
 use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 pub use function::Function;
 pub use path::ItemPath;
 
-use crate::digest::Digest;
+use crate::domain::{Digest, ItemId};
 use crate::workspace::{Edition, FeatureSelection, Package, Workspace};
 
 #[derive(Debug)]
@@ -73,12 +73,6 @@ pub struct Reference {
     pub inserted_lines: Vec<usize>,
 }
 
-/// An item's name, such as `log::Log::term` or `<Term as Add>::add`, with a stable suffix where
-/// two items of a package would share one.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-#[serde(transparent)]
-pub struct ItemId(pub String);
-
 #[derive(Clone, Debug)]
 pub struct Item {
     pub id: ItemId,
@@ -105,6 +99,13 @@ pub struct Item {
     pub fingerprint: Digest,
     /// Why it cannot be replaced.
     pub skip: Option<String>,
+}
+
+/// A function that is judged as a replacement for an item.
+#[derive(Clone, Copy, Debug)]
+pub struct Candidate<'a> {
+    pub item: &'a Item,
+    pub function: &'a Function,
 }
 
 #[derive(Clone, Debug)]
@@ -187,11 +188,5 @@ impl Owner {
                 Some(block)
             }
         }
-    }
-}
-
-impl fmt::Display for ItemId {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.pad(&self.0)
     }
 }

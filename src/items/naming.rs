@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use ra_ap_syntax::ast::{self, AstNode, HasGenericParams, HasName};
 use ra_ap_syntax::{NodeOrToken, SyntaxKind, SyntaxNode};
 
-use super::{Item, ItemId};
-use crate::digest::Digest;
+use super::Item;
+use crate::domain::{Digest, ItemId};
 use crate::syntax;
 
 /// `Log`, `Log<u8>` or `<Term as From<u64>>`: without paths, lifetimes and the impl's parameters.

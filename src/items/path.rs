@@ -1,6 +1,6 @@
 //! An item's name, taken apart again.
 
-use super::ItemId;
+use crate::domain::ItemId;
 
 #[derive(Debug, Default, PartialEq)]
 pub struct ItemPath<'i> {

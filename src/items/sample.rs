@@ -31,7 +31,7 @@ fn read(source: &str, edition: u16) -> (Workspace, Inventory) {
     fs_err::create_dir(root.join("src")).unwrap();
     fs_err::write(root.join("Cargo.toml"), manifest).unwrap();
     fs_err::write(root.join("src/lib.rs"), source).unwrap();
-    let workspace = Workspace::load(Some(&root.join("Cargo.toml"))).unwrap();
+    let workspace = Workspace::load(Some(&root.join("Cargo.toml")), Default::default()).unwrap();
     let (package, features) = (&workspace.members[0], FeatureSelection::default());
     let inventory = Inventory::read(&workspace, package, &features, crate::layout::strip);
     (workspace, inventory.unwrap())

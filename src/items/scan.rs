@@ -10,8 +10,10 @@ use super::code_lines::CodeLines;
 use super::location::{self, Location};
 use super::macros::{self, Scope};
 use super::walk::{self, Found, MOST_MODULE_LEVELS, Walk};
-use super::{Block, Function, InlineModule, Item, ItemId, Owner, Reference, Unread, cfg, naming};
-use crate::syntax::{self, nesting, nesting::Limits};
+use super::{Block, Function, InlineModule, Item, Owner, Reference, Unread, cfg, naming};
+use crate::domain::ItemId;
+use crate::syntax;
+use crate::syntax::nesting::{self, Limits};
 use crate::workspace::paths;
 
 pub struct Scan<'a, 'w> {

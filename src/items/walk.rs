@@ -13,8 +13,9 @@ use super::location::Location;
 use super::macros::{Macros, Scope};
 use super::scan::{Module, Scan};
 use super::{Inventory, Item, Reference, SourceFile, Unread, naming};
-use crate::problem::{Exit, Problem};
-use crate::syntax::{self, nesting::Limits};
+use crate::domain::{Exit, Problem};
+use crate::syntax;
+use crate::syntax::nesting::Limits;
 use crate::workspace::{CrateRoot, Package};
 
 /// How many modules may lie one inside another.

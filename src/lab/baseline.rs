@@ -9,8 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::flakiness::{RERUNS, failures, warn_of_flakiness};
 use super::{Build, Built, Ending, Lab, Suite, TestOutcome, TestRun, tail};
-use crate::digest::Digest;
-use crate::problem::{Exit, Problem};
+use crate::domain::{Digest, Exit, Problem};
 use crate::ui;
 use crate::workspace::Changes;
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use super::{Baseline, Build, Ending, Lab, Suite, TestOutcome, TestRun};
-use crate::problem::Problem;
+use crate::domain::Problem;
 use crate::ui;
 use crate::workspace::Changes;
 

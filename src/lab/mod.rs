@@ -43,7 +43,8 @@ pub use shim::run_as_wrapper;
 pub use suite::{Suite, SuiteKind};
 pub use toolchain::Toolchain;
 
-use crate::digest::Digest;
+use crate::domain::Digest;
+use crate::items::Inventory;
 use crate::workspace::{CargoFlags, Changes, FeatureSelection, Package, Workspace};
 use sandbox::{Environment, Sandbox};
 use scratch::Scratch;
@@ -69,6 +70,18 @@ pub struct Lab<'a> {
     tests_share_files: AtomicBool,
     /// What `cargo fetch` printed, if it failed.
     fetched: OnceLock<Option<String>>,
+}
+
+/// The package that is judged, and the lab that builds it. A gate that builds takes all the
+/// candidates at once, and returns one verdict for each, in order.
+#[derive(Clone, Copy)]
+pub struct Subject<'a> {
+    pub workspace: &'a Workspace,
+    pub package: &'a Package,
+    pub inventory: &'a Inventory,
+    pub lab: &'a Lab<'a>,
+    pub baseline: &'a Baseline,
+    pub seed: u64,
 }
 
 /// What the lab was last asked to stage and to build.

@@ -7,7 +7,7 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::sandbox::SandboxMode;
-use crate::problem::{Exit, Problem};
+use crate::domain::{Exit, Problem};
 use crate::workspace::{Package, Workspace};
 
 const DEFAULT_BUILD_TIMEOUT: u64 = 3600;

@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use super::manifest::Manifest;
 use super::snapshot::{Entry, Snapshot, stamp};
-use crate::digest::Digest;
+use crate::domain::Digest;
 use crate::workspace::{Changes, Workspace};
 
 pub struct Scratch {

@@ -15,8 +15,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::process::Invocation;
-use crate::digest::Digest;
-use crate::variant::is_our_feature;
+use crate::domain::{Digest, is_our_feature};
 
 pub const RUSTC: &str = "diversify-rustc";
 pub const RUSTDOC: &str = "diversify-rustdoc";

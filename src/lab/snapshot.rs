@@ -12,8 +12,7 @@ use regex::Regex;
 use super::config::CargoConfig;
 use super::manifest::Manifest;
 use super::walk;
-use crate::digest::Digest;
-use crate::problem::Problem;
+use crate::domain::{Digest, Problem};
 use crate::workspace::paths::normalize;
 use crate::workspace::{Changes, Workspace};
 

@@ -8,7 +8,7 @@ use cargo_metadata::Artifact;
 
 use super::process::Invocation;
 use super::{Build, Lab, shim};
-use crate::problem::Problem;
+use crate::domain::Problem;
 use crate::workspace::cargo_program;
 
 /// One thing to run: a test executable, a package's doctests, nextest or the user's command.

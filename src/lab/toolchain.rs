@@ -6,8 +6,7 @@ use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::config::CargoConfig;
-use crate::digest::Digest;
-use crate::problem::Problem;
+use crate::domain::{Digest, Problem};
 use crate::workspace::CargoFlags;
 
 pub struct Toolchain {

@@ -21,23 +21,19 @@ use serde::{Deserialize, Serialize};
 
 pub use self::format::addition::strip;
 use self::format::mirror;
-use self::read::body::Installed;
+use self::read::body::StoredBody;
 use self::read::disk::{Disk, Place};
 pub use self::render::blame::Blame;
 use self::render::blame::Landmarks;
 use self::render::rustfmt::Rustfmt;
 pub use self::write::{Removal, exclude_other_runs, reference_tree};
-use crate::digest::Digest;
-use crate::gates::probe::Evidence;
-use crate::items::{Function, Inventory, ItemId};
-use crate::problem::Problem;
-use crate::sources::{Author, Origin};
-use crate::variant::Variant;
+use crate::domain::{Author, Digest, Evidence, ItemId, Origin, Problem, Slot, Variant};
+use crate::items::{Function, Inventory};
 use crate::workspace::{Changes, Package, Workspace};
 
 /// A package as it is on disk: its reference and its variants.
 #[derive(Debug)]
-pub struct Tree<'a> {
+pub struct InstalledPackage<'a> {
     pub workspace: &'a Workspace,
     pub package: &'a Package,
     pub inventory: Inventory,
@@ -48,17 +44,10 @@ pub struct Tree<'a> {
     /// What is damaged on disk. `plan` holds no missing or orphaned body.
     pub defects: Vec<Defect>,
     disk: Disk,
-    installed: BTreeMap<Slot, Installed>,
+    stored: BTreeMap<Slot, StoredBody>,
     /// The functions on disk that are ours to drop: all but the user's helpers and edited orphans.
     accounted: BTreeSet<Place>,
     rustfmt: Rustfmt,
-}
-
-/// One item in one variant.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Slot {
-    pub item: ItemId,
-    pub variant: Variant,
 }
 
 /// All that a package's variants hold.
@@ -141,22 +130,13 @@ pub struct Rendered {
     landmarks: Landmarks,
 }
 
-impl Slot {
-    pub fn new(item: &ItemId, variant: Variant) -> Self {
-        Self {
-            item: item.clone(),
-            variant,
-        }
-    }
-}
-
 impl Plan {
     pub fn function(&self, slot: &Slot) -> Option<&Function> {
         self.bodies.get(slot).map(|body| &body.function)
     }
 }
 
-impl Tree<'_> {
+impl InstalledPackage<'_> {
     /// Even if all that is left of them is a defect.
     pub fn has_variants(&self) -> bool {
         !self.plan.variants.is_empty() || !self.defects.is_empty()
@@ -188,7 +168,7 @@ impl Tree<'_> {
 
     /// The file and line of an installed body.
     pub fn locate(&self, slot: &Slot) -> Option<(Utf8PathBuf, usize)> {
-        let place = &self.installed.get(slot)?.place;
+        let place = &self.stored.get(slot)?.place;
         Some((place.0.clone(), self.disk.line(place)))
     }
 

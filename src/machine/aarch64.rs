@@ -14,7 +14,7 @@ pub fn decode(code: &[u8], start: u64, linked: bool) -> Vec<Instruction> {
     for (at, word) in (start..).step_by(4).zip(code.chunks_exact(4)) {
         let mut instruction = Instruction {
             bytes: at..at + 4,
-            text: format!(".word 0x{}", crate::digest::hex(word)),
+            text: format!(".word 0x{}", crate::domain::hex(word)),
             address: None,
         };
         if let Ok(mut decoded) = decoder.decode(&mut U8Reader::new(word)) {

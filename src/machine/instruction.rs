@@ -6,7 +6,7 @@ use anyhow::Result;
 use object::{Architecture, BinaryFormat, Object};
 
 use super::{aarch64, x86};
-use crate::problem::Problem;
+use crate::domain::Problem;
 
 /// Stands for the address in an instruction's text.
 pub const ADDRESS: &str = "\0";

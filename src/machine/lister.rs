@@ -8,7 +8,7 @@ use super::instruction::ADDRESS;
 use super::name::without_generics;
 use super::object_file::{Function, ObjectFile, Place, Target};
 use super::{Listing, shape};
-use crate::digest::{Digest, hex};
+use crate::domain::{Digest, hex};
 
 /// Data is described through this many pointers.
 const DEEPEST: usize = 4;

@@ -9,8 +9,7 @@ use object::{Object, ObjectKind, ObjectSection, ObjectSegment, ObjectSymbol};
 
 use super::instruction::{self, ADDRESS};
 use super::shape;
-use crate::digest::Digest;
-use crate::problem::Problem;
+use crate::domain::{Digest, Problem};
 
 /// How often each thing occurs.
 type Counts<T> = BTreeMap<T, usize>;

@@ -6,14 +6,10 @@ use serde::{Deserialize, Serialize};
 use super::exam::{Exam, Failure, Fault};
 use super::judge::Judge;
 use super::lint::{Linter, Unused};
-use crate::digest::Digest;
-use crate::gates::{Rejection, Subject, Verdict};
-use crate::items::ItemId;
-use crate::lab::{Build, Goal};
+use crate::domain::{Digest, ItemId, Problem, Rejection, Variant, Verdict};
+use crate::lab::{Build, Goal, Subject};
 use crate::layout::Plan;
-use crate::problem::Problem;
 use crate::ui;
-use crate::variant::Variant;
 use crate::workspace::Changes;
 
 /// What it takes for one variant of a plan to build and pass.
@@ -32,12 +28,12 @@ impl<'j, 'a> Assembly<'j, 'a> {
     pub fn new(judge: &'j Judge<'a>) -> Self {
         Self {
             judge,
-            linter: Linter::new(judge.tree),
+            linter: Linter::new(judge.installed),
         }
     }
 
     pub fn assemble(&self, plan: &Plan, variant: Variant) -> Result<Assembled> {
-        let tree = self.judge.tree;
+        let installed = self.judge.installed;
         let bodies: Vec<_> = plan
             .bodies
             .iter()
@@ -50,7 +46,7 @@ impl<'j, 'a> Assembly<'j, 'a> {
             format!(
                 "{} {}",
                 slot.item,
-                body.function.fingerprint(tree.inventory.edition)
+                body.function.fingerprint(installed.inventory.edition)
             )
         });
         let key = Digest::of(
@@ -61,7 +57,7 @@ impl<'j, 'a> Assembly<'j, 'a> {
         }
         // The search blames the last body that a failure needs, so the newcomers go last.
         let mut slots: Vec<_> = bodies.into_iter().map(|(slot, _)| slot).collect();
-        slots.sort_by_key(|slot| !tree.is_untouched(plan, slot));
+        slots.sort_by_key(|slot| !installed.is_untouched(plan, slot));
         let items = slots.into_iter().map(|slot| slot.item.clone()).collect();
         let subject = self.judge.subject()?;
         ui::status(
@@ -77,8 +73,10 @@ impl<'j, 'a> Assembly<'j, 'a> {
 
     /// Whether `variant` builds just as it is on disk, with the `allow`s that it has.
     pub fn builds_as_installed(&self, variant: Variant) -> Result<Verdict> {
-        let (tree, subject) = (self.judge.tree, self.judge.subject()?);
-        subject.lab.stage(&tree.render(&tree.plan)?.files)?;
+        let (installed, subject) = (self.judge.installed, self.judge.subject()?);
+        subject
+            .lab
+            .stage(&installed.render(&installed.plan)?.files)?;
         let built = subject.lab.build(&Build {
             goal: Goal::Package,
             ..Exam::default().build(subject, Some(variant))
@@ -125,16 +123,12 @@ impl<'j, 'a> Assembly<'j, 'a> {
             "Searching",
             format!("{variant} for the cause: {}", fault.rejection.reason),
         );
-        let (mut untried, mut fails) = (0, items.len());
-        while untried < fails {
-            let middle = usize::midpoint(untried, fails);
-            match self.attempt(subject, plan, variant, &items[..middle], Some(&fault))? {
-                Ok(_) => untried = middle + 1,
-                Err(_) => fails = middle,
-            }
-        }
-        match fails.checked_sub(1) {
-            Some(last) => Ok((items[last].clone(), fault.rejection)),
+        let failing = crate::domain::shortest_failing_prefix(items, |prefix| {
+            let attempt = self.attempt(subject, plan, variant, prefix, Some(&fault));
+            attempt.map(|outcome| outcome.is_err())
+        })?;
+        match failing.last() {
+            Some(last) => Ok((last.clone(), fault.rejection)),
             None => Err(Problem::new(format!(
                 "{variant} fails even with no item replaced: {}",
                 fault.rejection.reason

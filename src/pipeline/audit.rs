@@ -8,15 +8,13 @@ use super::assembly::Assembly;
 use super::judge::Judge;
 use super::review::{self, Finding};
 use super::standard;
-use crate::gates::{Candidate, Gate, Ground, Rejection};
-use crate::layout::{Idle, Plan, Slot, Tree};
-use crate::problem::Problem;
+use crate::domain::{Gate, Origin, Problem, Rejection, RejectionKind, Slot, Variant};
+use crate::items::Candidate;
+use crate::layout::{Idle, InstalledPackage, Plan};
 use crate::settings::Settings;
-use crate::sources::Origin;
-use crate::variant::Variant;
 
 pub struct Audit<'a> {
-    tree: &'a Tree<'a>,
+    installed: &'a InstalledPackage<'a>,
     settings: &'a Settings,
     variants: BTreeSet<Variant>,
     /// The bodies that stood up, as they were measured.
@@ -27,26 +25,30 @@ pub struct Audit<'a> {
 
 impl<'a> Audit<'a> {
     /// Everything that needs no compiler.
-    pub fn read(tree: &'a Tree<'a>, settings: &'a Settings, variants: BTreeSet<Variant>) -> Self {
+    pub fn read(
+        installed: &'a InstalledPackage<'a>,
+        settings: &'a Settings,
+        variants: BTreeSet<Variant>,
+    ) -> Self {
         let mut audit = Self {
-            tree,
+            installed,
             settings,
             variants,
-            plan: tree.plan.clone(),
+            plan: installed.plan.clone(),
             failures: Vec::new(),
             warnings: Vec::new(),
         };
-        let defects = tree
+        let defects = installed
             .defects
             .iter()
             .filter(|defect| audit.variants.contains(&defect.variant));
         audit
             .failures
             .extend(defects.map(|defect| defect.problem.clone()));
-        let all: Vec<_> = tree.plan.bodies.keys().cloned().collect();
+        let all: Vec<_> = installed.plan.bodies.keys().cloned().collect();
         for slot in audit.slots() {
-            if tree.is_stale(&slot) {
-                let help = match tree.is_edited(&slot) {
+            if installed.is_stale(&slot) {
+                let help = match installed.is_edited(&slot) {
                     true => {
                         "run `cargo diversify sync` to judge your edit against the new reference"
                     }
@@ -54,10 +56,10 @@ impl<'a> Audit<'a> {
                         "run `cargo diversify sync` to fall back to the reference, or port the change by hand first"
                     }
                 };
-                audit.fail(&slot, review::staleness(tree, &slot).help(help));
-            } else if let Err(rejection) = review::read(tree, &slot, &all, &settings.gates) {
+                audit.fail(&slot, review::staleness(installed, &slot).help(help));
+            } else if let Err(rejection) = review::read(installed, &slot, &all, &settings.gates) {
                 audit.reject(&slot, &rejection);
-            } else if let Some(old_name) = tree
+            } else if let Some(old_name) = installed
                 .drift
                 .get(&slot)
                 .and_then(|drift| drift.renamed_from.as_ref())
@@ -66,7 +68,7 @@ impl<'a> Audit<'a> {
                     true => "still uses the old name of a renamed function".to_owned(),
                     false => format!("is still filed as `{old_name}`"),
                 };
-                let problem = review::about(tree, &slot, what);
+                let problem = review::about(installed, &slot, what);
                 audit
                     .failures
                     .push(problem.help("run `cargo diversify sync` to follow the rename"));
@@ -77,8 +79,12 @@ impl<'a> Audit<'a> {
 
     /// Without a compiler, nothing can be said for an edited body.
     pub fn refuse_edits(&mut self) {
-        for slot in self.slots().iter().filter(|slot| self.tree.is_edited(slot)) {
-            let problem = review::about(self.tree, slot, "was edited after it was judged");
+        for slot in self
+            .slots()
+            .iter()
+            .filter(|slot| self.installed.is_edited(slot))
+        {
+            let problem = review::about(self.installed, slot, "was edited after it was judged");
             self.fail(
                 slot,
                 problem.help("run `cargo diversify sync` to judge the edit"),
@@ -88,7 +94,7 @@ impl<'a> Audit<'a> {
 
     /// Holds what the lock records to `--strict` and `--min-evidence`.
     pub fn weigh_records(&mut self) {
-        let inventory = &self.tree.inventory;
+        let inventory = &self.installed.inventory;
         for slot in self.slots() {
             let Some(item) = inventory.item(&slot.item) else {
                 continue;
@@ -104,14 +110,14 @@ impl<'a> Audit<'a> {
 
     /// Takes every body through the gates, then tests each variant as a whole.
     pub fn measure(&mut self) -> Result<()> {
-        let tree = self.tree;
-        let judge = Judge::open(tree, self.settings)?;
+        let installed = self.installed;
+        let judge = Judge::open(installed, self.settings)?;
         let slots = self.slots();
         // An edit may have made a body a copy of one in a variant that another job checks.
         let is_rival = |other: &&Slot| {
             slots
                 .iter()
-                .any(|slot| slot.item == other.item && tree.is_edited(slot))
+                .any(|slot| slot.item == other.item && installed.is_edited(slot))
         };
         let judged: Vec<_> = self
             .plan
@@ -130,19 +136,19 @@ impl<'a> Audit<'a> {
         }
         let assembly = Assembly::new(&judge);
         for variant in self.variants.clone() {
-            let assembled = assembly.assemble(&tree.plan, variant)?;
-            let mut settled = tree.plan.clone();
+            let assembled = assembly.assemble(&installed.plan, variant)?;
+            let mut settled = installed.plan.clone();
             assembled.unused.apply(&mut settled, variant);
             assembled.unused.apply(&mut self.plan, variant);
             for (item, rejection) in &assembled.rejected {
                 self.reject(&Slot::new(item, variant), rejection);
             }
             if assembled.rejected.is_empty()
-                && settled != tree.plan
+                && settled != installed.plan
                 && let Err(rejection) = assembly.builds_as_installed(variant)?
             {
                 let problem = Problem::new(format!("{variant} no longer builds"))
-                    .in_file(tree.package.manifest());
+                    .in_file(installed.package.manifest());
                 self.failures.push(
                     problem
                         .note(rejection.detail)
@@ -154,9 +160,9 @@ impl<'a> Audit<'a> {
     }
 
     fn record(&mut self, slot: &Slot, finding: Finding) -> Result<()> {
-        let tree = self.tree;
+        let installed = self.installed;
         let (Some(item), Some(body)) = (
-            tree.inventory.item(&slot.item),
+            installed.inventory.item(&slot.item),
             self.plan.bodies.get_mut(slot),
         ) else {
             return Ok(());
@@ -164,16 +170,17 @@ impl<'a> Audit<'a> {
         match finding {
             Finding::Sound(passed) => {
                 passed.measurements.save(
-                    tree,
+                    installed,
                     Candidate {
                         item,
                         function: &body.function,
                     },
                 )?;
                 *body = passed.body(item, &body.author);
-                if tree.is_edited(slot) {
+                if installed.is_edited(slot) {
                     body.author.origin = Origin::Edited;
-                    let problem = review::about(tree, slot, "was edited, and passes the gates");
+                    let problem =
+                        review::about(installed, slot, "was edited, and passes the gates");
                     self.warnings
                         .push(problem.help("run `cargo diversify sync` to record the edit"));
                 }
@@ -181,8 +188,8 @@ impl<'a> Audit<'a> {
             Finding::Failed(rejection) => self.reject(slot, &rejection),
             Finding::Converged(reason) => {
                 body.idle = Some(Idle::Converged);
-                let problem =
-                    review::about(tree, slot, "has converged, and leaves the share").note(reason);
+                let problem = review::about(installed, slot, "has converged, and leaves the share")
+                    .note(reason);
                 self.warnings.push(
                     problem
                         .help("remove it with `cargo diversify remove --item`, and make another"),
@@ -190,9 +197,12 @@ impl<'a> Audit<'a> {
             }
             Finding::Unverified(reason) => {
                 self.plan.bodies.remove(slot);
-                let problem =
-                    review::about(tree, slot, "could not be checked, and leaves the share")
-                        .note(reason);
+                let problem = review::about(
+                    installed,
+                    slot,
+                    "could not be checked, and leaves the share",
+                )
+                .note(reason);
                 self.warnings.push(
                     problem.help("check with the features and tests that it was accepted under"),
                 );
@@ -211,14 +221,17 @@ impl<'a> Audit<'a> {
     }
 
     fn reject(&mut self, slot: &Slot, rejection: &Rejection) {
-        let help = match self.tree.is_users(slot) {
+        let help = match self.installed.is_users(slot) {
             true => "mend or undo the edit, then run `cargo diversify sync`",
-            false if rejection.ground != Ground::Fault || rejection.gate == Gate::Source => {
+            false if rejection.kind != RejectionKind::Fault || rejection.gate == Gate::Source => {
                 "mend it by hand, or take it out with `cargo diversify remove --item`"
             }
             false => "run `cargo diversify sync` to drop it, or mend it by hand",
         };
-        self.fail(slot, review::failure(self.tree, slot, rejection).help(help));
+        self.fail(
+            slot,
+            review::failure(self.installed, slot, rejection).help(help),
+        );
     }
 
     fn fail(&mut self, slot: &Slot, problem: Problem) {

@@ -7,7 +7,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::digest::Digest;
+use crate::domain::Digest;
 
 /// Enough to switch between a few branches without judging again.
 const GENERATIONS_KEPT: usize = 4;

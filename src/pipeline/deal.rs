@@ -4,11 +4,9 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use super::judged::{Judged, Passed, reads_unlike};
-use crate::gates::Verdict;
+use crate::domain::{Origin, Slot, Variant, Verdict};
 use crate::items::{Function, Item};
-use crate::layout::{Plan, Slot};
-use crate::sources::Origin;
-use crate::variant::Variant;
+use crate::layout::Plan;
 use crate::workspace::Edition;
 
 /// The plan as it grows.

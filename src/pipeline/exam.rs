@@ -4,13 +4,10 @@ use std::fmt;
 
 use anyhow::Result;
 
-use crate::gates::{Gate, Rejection, Subject};
-use crate::items::ItemId;
-use crate::lab::{Build, Built, Diagnostic, Ending, Suite, TestOutcome, TestRun, tail};
-use crate::problem::{Exit, Problem};
+use crate::domain::{Exit, Gate, ItemId, Problem, Rejection, Variant};
+use crate::lab::{Build, Built, Diagnostic, Ending, Subject, Suite, TestOutcome, TestRun, tail};
 use crate::settings::GateOptions;
 use crate::ui;
-use crate::variant::Variant;
 use crate::workspace::{Changes, FeatureSelection};
 
 /// How many more runs a test gets that is known to be flaky on the reference.

@@ -9,11 +9,12 @@ use camino::Utf8PathBuf;
 use super::deal::Table;
 use super::judge::{Entrant, Judge};
 use super::judged::Judged;
-use crate::gates::Gate;
-use crate::items::{Item, ItemId};
-use crate::layout::{Slot, Tree};
+use crate::domain::{Attempt, Gate, ItemId, Origin, Slot, wording};
+use crate::items::Item;
+use crate::layout::InstalledPackage;
+use crate::rules;
 use crate::sources::model::{self, Models, Request};
-use crate::sources::{Attempt, Origin, Proposal, folder, rules};
+use crate::sources::{Proposal, folder};
 use crate::ui;
 
 /// The candidates of one `--from` folder.
@@ -34,14 +35,26 @@ pub struct Filling<'a, 'j> {
 
 impl<'a> Folder<'a> {
     /// `dir` mirrors the package, or the workspace around it.
-    pub fn read(dir: &Utf8PathBuf, tree: &'a Tree, items: &[&Item]) -> Result<Self> {
-        let nested = dir.join(&tree.package.dir);
+    pub fn read(
+        dir: &Utf8PathBuf,
+        installed: &'a InstalledPackage,
+        items: &[&Item],
+    ) -> Result<Self> {
+        let nested = dir.join(&installed.package.dir);
         let mirror = if nested.is_dir() { &nested } else { dir };
-        let mut proposals = folder::read(mirror, tree.workspace, tree.package, &tree.inventory)?;
+        let mut proposals = folder::read(
+            mirror,
+            installed.workspace,
+            installed.package,
+            &installed.inventory,
+        )?;
         proposals.retain(|proposal| items.iter().any(|item| item.id == proposal.item.id));
         ui::status(
             "Read",
-            format!("{} from {dir}", ui::count(proposals.len(), "candidate")),
+            format!(
+                "{} from {dir}",
+                wording::count(proposals.len(), "candidate")
+            ),
         );
         Ok(Self {
             name: dir.to_string(),
@@ -68,9 +81,9 @@ impl<'a> Filling<'a, '_> {
 
     /// `folders` is how many sources were dealt to the variants before the models.
     pub fn ask_models(&mut self, models: &mut Models, folders: usize) -> Result<()> {
-        let tree = self.judge.tree;
+        let installed = self.judge.installed;
         let mut items = self.items.clone();
-        items.retain(|item| !model::too_trivial(item, &tree.inventory));
+        items.retain(|item| !model::too_trivial(item, &installed.inventory));
         if items
             .iter()
             .all(|item| self.table.gaps(item, Origin::Model).is_empty())
@@ -120,7 +133,7 @@ impl<'a> Filling<'a, '_> {
                 break;
             }
             let answers = self.judge.timed("models", || {
-                models.ask(tree.package, &tree.inventory, &requests)
+                models.ask(installed.package, &installed.inventory, &requests)
             })?;
             let (mut gaps, mut proposals) = (Vec::new(), Vec::new());
             for (request, answer) in requests.iter().zip(answers) {
@@ -142,7 +155,7 @@ impl<'a> Filling<'a, '_> {
     }
 
     pub fn apply_rules(&mut self) -> Result<()> {
-        let inventory = &self.judge.tree.inventory;
+        let inventory = &self.judge.installed.inventory;
         let mut items = self.items.clone();
         items.sort_by_key(|item| Reverse(item.code_lines));
         let mut lines = BTreeMap::new();

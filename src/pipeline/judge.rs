@@ -11,21 +11,19 @@ use serde::de::DeserializeOwned;
 use super::cache::Cache;
 use super::judged::{Judged, Passed};
 use super::standard;
-use crate::digest::Digest;
-use crate::gates::probe;
-use crate::gates::{
-    Candidate, Gate, Ground, Subject, Verdict, binary, compile, guard, shape, source,
-};
-use crate::items::{Function, Item, ItemId};
-use crate::lab::{Baseline, Lab};
-use crate::layout::{self, Tree};
+use crate::domain::{Digest, Gate, ItemId, RejectionKind, Verdict, wording};
+use crate::gates::{binary, compile, guard, shape, source};
+use crate::items::{Candidate, Function, Item};
+use crate::lab::{Baseline, Lab, Subject};
+use crate::layout::{self, InstalledPackage};
+use crate::probe;
 use crate::report::measurements::Measurements;
 use crate::settings::{GateOptions, Settings};
 use crate::sources::Proposal;
 use crate::ui;
 
 pub struct Judge<'a> {
-    pub tree: &'a Tree<'a>,
+    pub installed: &'a InstalledPackage<'a>,
     pub options: &'a GateOptions,
     pub cache: Cache,
     lab: Lab<'a>,
@@ -42,13 +40,13 @@ pub struct Entrant<'a> {
 }
 
 impl<'a> Judge<'a> {
-    pub fn open(tree: &'a Tree<'a>, settings: &'a Settings) -> Result<Self> {
-        let (workspace, options) = (tree.workspace, &settings.gates);
+    pub fn open(installed: &'a InstalledPackage<'a>, settings: &'a Settings) -> Result<Self> {
+        let (workspace, options) = (installed.workspace, &settings.gates);
         let reference = layout::reference_tree(workspace)?;
         let (flags, selection) = (settings.cargo.flags(), settings.cargo.selection());
         let lab = Lab::open(
             workspace,
-            tree.package,
+            installed.package,
             reference,
             &flags,
             &selection,
@@ -58,9 +56,9 @@ impl<'a> Judge<'a> {
         let verdicts = workspace
             .state_dir
             .join("verdicts")
-            .join(&tree.package.name);
+            .join(&installed.package.name);
         Ok(Self {
-            tree,
+            installed,
             options,
             cache: Cache::open(&verdicts, &generation, options.no_cache)?,
             lab,
@@ -79,9 +77,9 @@ impl<'a> Judge<'a> {
             }
         };
         Ok(Subject {
-            workspace: self.tree.workspace,
-            package: self.tree.package,
-            inventory: &self.tree.inventory,
+            workspace: self.installed.workspace,
+            package: self.installed.package,
+            inventory: &self.installed.inventory,
             lab: &self.lab,
             baseline,
             seed: self.options.seed(),
@@ -99,7 +97,7 @@ impl<'a> Judge<'a> {
             "Tracing",
             format!(
                 "which of {} the tests reach",
-                ui::count(items.len(), "item")
+                wording::count(items.len(), "item")
             ),
         );
         let reached = self.timed("reach", || probe::reached(subject, items))?;
@@ -111,7 +109,7 @@ impl<'a> Judge<'a> {
         let mut verdicts: Vec<_> = self.timed("static", || {
             entrants
                 .iter()
-                .map(|entrant| read(self.tree, entrant))
+                .map(|entrant| read(self.installed, entrant))
                 .collect()
         });
         let items: Vec<_> = entrants
@@ -122,7 +120,7 @@ impl<'a> Judge<'a> {
         for (index, verdict) in self.stage(COMPILE, &items, &verdicts, compile::judge)? {
             let is_lint = verdict
                 .as_ref()
-                .is_err_and(|rejection| rejection.ground == Ground::Lint);
+                .is_err_and(|rejection| rejection.kind == RejectionKind::Lint);
             if !(is_lint && entrants[index].excuses_lints) {
                 reject(&mut verdicts[index], verdict);
             }
@@ -132,7 +130,7 @@ impl<'a> Judge<'a> {
             let Ok(function) = &verdicts[index] else {
                 continue;
             };
-            let (item, edition) = (items[index], self.tree.inventory.edition);
+            let (item, edition) = (items[index], self.installed.inventory.edition);
             let verdict = match &trial.rejection {
                 Some(rejection) => Err(rejection.clone()),
                 None => standard::weigh_trial(
@@ -198,7 +196,9 @@ impl<'a> Judge<'a> {
             let Ok(function) = verdict else { continue };
             let key = Digest::of([
                 &item.id.0,
-                function.fingerprint(self.tree.inventory.edition).as_str(),
+                function
+                    .fingerprint(self.installed.inventory.edition)
+                    .as_str(),
             ]);
             if let Some(result) = self.cache.get(stage.name, &key) {
                 known.insert(key.clone(), result);
@@ -214,7 +214,7 @@ impl<'a> Judge<'a> {
                 stage.verb,
                 format!(
                     "{}{}",
-                    ui::count(candidates.len(), "candidate"),
+                    wording::count(candidates.len(), "candidate"),
                     stage.purpose
                 ),
             );
@@ -237,16 +237,20 @@ impl<'a> Judge<'a> {
 }
 
 /// The gates that compile nothing.
-pub fn read(tree: &Tree, entrant: &Entrant) -> Verdict<Function> {
+pub fn read(installed: &InstalledPackage, entrant: &Entrant) -> Verdict<Function> {
     let Proposal { item, code, .. } = &entrant.proposal;
     let code = code.as_ref().map_err(|reason| Gate::Shape.reject(reason))?;
-    let function = shape::judge(&tree.inventory, item, code)?;
+    let function = shape::judge(&installed.inventory, item, code)?;
     let candidate = Candidate {
         item,
         function: &function,
     };
-    guard::judge(&tree.inventory, candidate)?;
-    source::judge(candidate, tree.inventory.edition, entrant.least_distance)?;
+    guard::judge(&installed.inventory, candidate)?;
+    source::judge(
+        candidate,
+        installed.inventory.edition,
+        entrant.least_distance,
+    )?;
     Ok(function)
 }
 

@@ -1,12 +1,11 @@
 //! A candidate, and what became of it.
 
-use crate::gates::probe::Trial;
-use crate::gates::{Gate, Verdict, source};
+use crate::domain::{Attempt, Author, Gate, Trial, Variant, Verdict};
+use crate::gates::source;
 use crate::items::{Function, Item};
 use crate::layout::Body;
 use crate::report::measurements::Measurements;
-use crate::sources::{Attempt, Author, Proposal};
-use crate::variant::Variant;
+use crate::sources::Proposal;
 use crate::workspace::Edition;
 
 #[derive(Clone, Debug)]

@@ -7,13 +7,10 @@ use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
 use super::exam::{Exam, Failure, Fault};
-use crate::gates::{Rejection, Subject};
-use crate::items::ItemId;
-use crate::lab::{Build, Diagnostic, Goal};
-use crate::layout::{Allow, Blame, Idle, Plan, Rendered, Slot, Tree};
-use crate::problem::Problem;
+use crate::domain::{ItemId, Problem, Rejection, Slot, Variant};
+use crate::lab::{Build, Diagnostic, Goal, Subject};
+use crate::layout::{Allow, Blame, Idle, InstalledPackage, Plan, Rendered};
 use crate::ui;
-use crate::variant::Variant;
 use crate::workspace::Changes;
 
 /// Each round of `allow`s can uncover more unused code, but never for long.
@@ -27,7 +24,7 @@ pub struct Unused {
 }
 
 pub struct Linter<'a> {
-    tree: &'a Tree<'a>,
+    installed: &'a InstalledPackage<'a>,
     reference_warnings: OnceCell<Vec<Diagnostic>>,
 }
 
@@ -51,16 +48,16 @@ impl Unused {
 }
 
 impl<'a> Linter<'a> {
-    pub fn new(tree: &'a Tree<'a>) -> Self {
+    pub fn new(installed: &'a InstalledPackage<'a>) -> Self {
         Self {
-            tree,
+            installed,
             reference_warnings: OnceCell::new(),
         }
     }
 
     /// Finds the bodies that nothing calls, even where the crate allows dead code.
     pub fn uncalled(&self, subject: Subject, plan: &Plan, variant: Variant) -> Result<Unused> {
-        let rendered = self.tree.render(plan)?;
+        let rendered = self.installed.render(plan)?;
         subject.lab.stage(&rendered.files)?;
         let built = subject.lab.build(&Build {
             goal: Goal::Lint,
@@ -90,7 +87,7 @@ impl<'a> Linter<'a> {
     ) -> Result<Result<Changes, Failure>> {
         for _ in 0..MOST_ROUNDS {
             unused.apply(plan, variant);
-            let rendered = self.tree.render(plan)?;
+            let rendered = self.installed.render(plan)?;
             let messages = lint(subject, &rendered.files, exam.build(subject, Some(variant)))?;
             if !messages.is_empty() && self.reference_warnings.get().is_none() {
                 let warnings = lint(subject, &Changes::new(), Build::default())?;
@@ -149,13 +146,17 @@ impl<'a> Linter<'a> {
     /// A warning is no reason to drop a body when a newer clippy has added it, or when the
     /// reference's own body draws it too.
     fn excuses(&self, plan: &Plan, slot: &Slot, diagnostic: &Diagnostic) -> bool {
-        let reference_has_it = self.tree.inventory.item(&slot.item).is_some_and(|item| {
-            let mut spans = self
-                .drawn_by_reference(diagnostic)
-                .flat_map(|old| &old.spans);
-            spans.any(|span| span.file == item.file && item.range.contains(&span.bytes.start))
-        });
-        !diagnostic.is_error && (self.tree.is_untouched(plan, slot) || reference_has_it)
+        let reference_has_it = self
+            .installed
+            .inventory
+            .item(&slot.item)
+            .is_some_and(|item| {
+                let mut spans = self
+                    .drawn_by_reference(diagnostic)
+                    .flat_map(|old| &old.spans);
+                spans.any(|span| span.file == item.file && item.range.contains(&span.bytes.start))
+            });
+        !diagnostic.is_error && (self.installed.is_untouched(plan, slot) || reference_has_it)
     }
 
     /// The reference's messages of the same lint.

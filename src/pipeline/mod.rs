@@ -25,22 +25,20 @@ use self::fill::{Filling, Folder};
 use self::judge::Judge;
 pub use self::judged::Judged;
 use self::sync::Synced;
-use crate::gates::{Candidate, recursion};
-use crate::items::Item;
-use crate::layout::{Plan, Slot, Tree};
-use crate::problem::Problem;
+use crate::domain::{Origin, Problem, Slot, Variant};
+use crate::gates::recursion;
+use crate::items::{Candidate, Item};
+use crate::layout::{InstalledPackage, Plan};
 use crate::report::outcome::Outcome;
 use crate::settings::Settings;
-use crate::sources::Origin;
 use crate::sources::model::Models;
 use crate::ui;
-use crate::variant::Variant;
 
 const DEFAULT_VARIANTS: usize = 2;
 
 /// The work on one package.
 pub struct Job<'a> {
-    pub tree: &'a Tree<'a>,
+    pub installed: &'a InstalledPackage<'a>,
     pub settings: &'a Settings,
     /// The items whose stale bodies the user vouches for.
     pub keep: &'a RegexSet,
@@ -51,9 +49,9 @@ pub struct Job<'a> {
 
 impl<'a> Job<'a> {
     pub fn run(&self, models: Option<&mut Models>) -> Result<Outcome> {
-        let tree = self.tree;
+        let installed = self.installed;
         let variants = self.variants();
-        tree.ensure_names_are_free(&variants)?;
+        installed.ensure_names_are_free(&variants)?;
         let dirs = self
             .settings
             .sources
@@ -61,16 +59,16 @@ impl<'a> Job<'a> {
             .iter()
             .filter(|_| !self.items.is_empty());
         let folders = dirs
-            .map(|dir| Folder::read(dir, tree, &self.items))
+            .map(|dir| Folder::read(dir, installed, &self.items))
             .collect::<Result<_>>()?;
 
-        let judge = Judge::open(tree, self.settings)?;
-        let mut outcome = Outcome::new(tree);
+        let judge = Judge::open(installed, self.settings)?;
+        let mut outcome = Outcome::new(installed);
         let mut synced = sync::sync(&judge, self.keep)?;
         let mut judged = Vec::new();
         if synced.blockers.is_empty() && !self.items.is_empty() {
             let filling = self.fill(&judge, synced, &variants, folders, models)?;
-            outcome.note_unreached(tree, &filling.unreached);
+            outcome.note_unreached(installed, &filling.unreached);
             synced = Synced {
                 plan: filling.table.plan,
                 passed: filling.table.passed,
@@ -82,32 +80,33 @@ impl<'a> Job<'a> {
             assemble(&judge, &mut synced, &mut judged)?;
         }
         if !judged.is_empty() {
-            outcome.rejected_dir = rejected::archive(tree, &judged)?;
+            outcome.rejected_dir = rejected::archive(installed, &judged)?;
         }
         if synced.blockers.is_empty() {
             self.file(&synced, &mut outcome)?;
-            warn_of_recursion(tree, &synced.plan);
+            warn_of_recursion(installed, &synced.plan);
         } else {
-            synced.plan = tree.plan.clone();
-            (synced.plan.bodies).retain(|slot, _| !tree.is_edited(slot) && !tree.is_stale(slot));
+            synced.plan = installed.plan.clone();
+            (synced.plan.bodies)
+                .retain(|slot, _| !installed.is_edited(slot) && !installed.is_stale(slot));
             judged
                 .iter_mut()
                 .for_each(|candidate| candidate.variant = None);
         }
         // A variant that ends up empty is reported, and gets no feature that would build the reference.
         synced.plan.variants.extend(variants);
-        outcome.conclude(tree, &synced.plan, &judged, judge.seconds());
+        outcome.conclude(installed, &synced.plan, &judged, judge.seconds());
         outcome.problems = synced.blockers;
         Ok(outcome)
     }
 
     fn variants(&self) -> BTreeSet<Variant> {
-        let installed = &self.tree.plan.variants;
+        let existing = &self.installed.plan.variants;
         match self.settings.sources.variants {
-            _ if self.items.is_empty() => installed.clone(),
+            _ if self.items.is_empty() => existing.clone(),
             Some(count) => Variant::all().take(count).collect(),
-            None if installed.is_empty() => Variant::all().take(DEFAULT_VARIANTS).collect(),
-            None => installed.clone(),
+            None if existing.is_empty() => Variant::all().take(DEFAULT_VARIANTS).collect(),
+            None => existing.clone(),
         }
     }
 
@@ -125,7 +124,7 @@ impl<'a> Job<'a> {
             passed: synced.passed,
             lines_left: self.settings.sources.max_lines.unwrap_or(usize::MAX),
             least_distance: self.settings.gates.least_distance(),
-            edition: self.tree.inventory.edition,
+            edition: self.installed.inventory.edition,
         };
         let mut filling = Filling {
             judge,
@@ -152,7 +151,7 @@ impl<'a> Job<'a> {
             return self.settings.sources.rules;
         }
         let only_rules = self
-            .tree
+            .installed
             .plan
             .bodies
             .values()
@@ -170,18 +169,18 @@ impl<'a> Job<'a> {
 
     /// The one write to the user's tree.
     fn file(&self, synced: &Synced, outcome: &mut Outcome) -> Result<()> {
-        let tree = self.tree;
-        let rendered = tree.render(&synced.plan)?;
-        outcome.note_replica(tree, &rendered.files);
+        let installed = self.installed;
+        let rendered = installed.render(&synced.plan)?;
+        outcome.note_replica(installed, &rendered.files);
         if self.dry_run {
-            outcome.note_patch(tree, &rendered.files);
+            outcome.note_patch(installed, &rendered.files);
         } else {
-            outcome.changed = tree.write(&rendered)?;
+            outcome.changed = installed.write(&rendered)?;
         }
         for (slot, passed) in &synced.passed {
-            if let Some(item) = tree.inventory.item(&slot.item) {
+            if let Some(item) = installed.inventory.item(&slot.item) {
                 passed.measurements.save(
-                    tree,
+                    installed,
                     Candidate {
                         item,
                         function: &passed.function,
@@ -195,7 +194,7 @@ impl<'a> Job<'a> {
 
 /// Tests each variant as a whole, and takes out the bodies that fail there.
 fn assemble(judge: &Judge, synced: &mut Synced, judged: &mut [Judged]) -> Result<()> {
-    let tree = judge.tree;
+    let installed = judge.installed;
     let assembly = Assembly::new(judge);
     let filled = |plan: &Plan| -> BTreeSet<Variant> {
         plan.bodies.keys().map(|slot| slot.variant).collect()
@@ -205,8 +204,8 @@ fn assemble(judge: &Judge, synced: &mut Synced, judged: &mut [Judged]) -> Result
         let assembled = assembly.assemble(&synced.plan, variant)?;
         for (item, rejection) in &assembled.rejected {
             let slot = Slot::new(item, variant);
-            if tree.is_kept_by(&synced.plan, &slot) {
-                synced.drop_failed(tree, &slot, rejection);
+            if installed.is_kept_by(&synced.plan, &slot) {
+                synced.drop_failed(installed, &slot, rejection);
             } else {
                 synced.plan.bodies.remove(&slot);
             }
@@ -219,17 +218,17 @@ fn assemble(judge: &Judge, synced: &mut Synced, judged: &mut [Judged]) -> Result
         }
         assembled.unused.apply(&mut synced.plan, variant);
     }
-    synced.plan.variants = &filled(&synced.plan) | &tree.plan.variants;
+    synced.plan.variants = &filled(&synced.plan) | &installed.plan.variants;
     Ok(())
 }
 
 /// Once for each body, in the run that files it.
-fn warn_of_recursion(tree: &Tree, plan: &Plan) {
+fn warn_of_recursion(installed: &InstalledPackage, plan: &Plan) {
     for (slot, body) in &plan.bodies {
         let function = &body.function;
-        if !tree.is_untouched(plan, slot)
-            && let Some(item) = tree.inventory.item(&slot.item)
-            && recursion::is_new(Candidate { item, function }, tree.inventory.edition)
+        if !installed.is_untouched(plan, slot)
+            && let Some(item) = installed.inventory.item(&slot.item)
+            && recursion::is_new(Candidate { item, function }, installed.inventory.edition)
         {
             let message = format!(
                 "{} of `{}` needs a look: {}",

@@ -4,18 +4,19 @@ use anyhow::Result;
 use camino::Utf8PathBuf;
 
 use super::judged::Judged;
-use crate::layout::Tree;
+use crate::domain::wording;
+use crate::layout::InstalledPackage;
 use crate::ui;
 
 const LONGEST_NAME: usize = 100;
 
 /// Replaces the last run's files. Returns their folder when anything was rejected.
-pub fn archive(tree: &Tree, judged: &[Judged]) -> Result<Option<Utf8PathBuf>> {
-    let dir = tree
+pub fn archive(installed: &InstalledPackage, judged: &[Judged]) -> Result<Option<Utf8PathBuf>> {
+    let dir = installed
         .workspace
         .state_dir
         .join("rejected")
-        .join(&tree.package.name);
+        .join(&installed.package.name);
     if dir.exists() {
         fs_err::remove_dir_all(&dir)?;
     }
@@ -52,7 +53,7 @@ pub fn archive(tree: &Tree, judged: &[Judged]) -> Result<Option<Utf8PathBuf>> {
         fs_err::create_dir_all(&dir)?;
         fs_err::write(
             dir.join(format!("{name}.{number}.txt")),
-            ui::printable(text),
+            wording::printable(text),
         )?;
     }
     Ok(dir.exists().then_some(dir))

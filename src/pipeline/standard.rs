@@ -1,8 +1,8 @@
 //! `--strict` and `--min-evidence`. They weigh what the gates measured, and need no build.
 
-use crate::gates::probe::{Evidence, Trial};
-use crate::gates::{Candidate, Gate, Ground, Verdict, recursion};
-use crate::items::Item;
+use crate::domain::{Evidence, Gate, RejectionKind, Trial, Verdict};
+use crate::gates::recursion;
+use crate::items::{Candidate, Item};
 use crate::layout::Body;
 use crate::settings::GateOptions;
 use crate::workspace::Edition;
@@ -50,7 +50,11 @@ struct Shown<'a> {
 
 impl Shown<'_> {
     fn weigh(self, edition: Edition, options: &GateOptions) -> Verdict {
-        let reject = |reason: &str| Gate::Agreement.reject(reason).on(Ground::Standard);
+        let reject = |reason: &str| {
+            Gate::Agreement
+                .reject(reason)
+                .of_kind(RejectionKind::Standard)
+        };
         if options.strict {
             if let Some(example) = self.forged {
                 let rejection = reject("it disagrees with the reference on forged private state");

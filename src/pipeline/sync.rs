@@ -8,10 +8,8 @@ use regex::RegexSet;
 use super::judge::Judge;
 use super::judged::Passed;
 use super::review::{self, Finding};
-use crate::gates::{Gate, Ground, Rejection};
-use crate::layout::{Body, Idle, Plan, Slot, Tree};
-use crate::problem::Problem;
-use crate::sources::Origin;
+use crate::domain::{Gate, Origin, Problem, Rejection, RejectionKind, Slot};
+use crate::layout::{Body, Idle, InstalledPackage, Plan};
 use crate::ui;
 
 pub struct Synced {
@@ -23,19 +21,19 @@ pub struct Synced {
 
 /// `keep` names the items whose stale bodies the user vouches for.
 pub fn sync(judge: &Judge, keep: &RegexSet) -> Result<Synced> {
-    let tree = judge.tree;
+    let installed = judge.installed;
     let mut synced = Synced {
-        plan: tree.plan.clone(),
+        plan: installed.plan.clone(),
         passed: BTreeMap::new(),
         blockers: Vec::new(),
     };
-    for defect in &tree.defects {
+    for defect in &installed.defects {
         match defect.holds_edit {
             true => synced.blockers.push(defect.problem.clone()),
             false => ui::status("Mending", &defect.problem),
         }
     }
-    for (slot, drift) in &tree.drift {
+    for (slot, drift) in &installed.drift {
         if let Some(old_name) = drift.renamed_from.as_ref().filter(|old| **old != slot.item) {
             ui::status(
                 "Following",
@@ -43,10 +41,14 @@ pub fn sync(judge: &Judge, keep: &RegexSet) -> Result<Synced> {
             );
         }
         // An edit answers for a stale body, but a body that no lock knows only looks edited.
-        let is_ported =
-            drift.edited && !tree.plan.bodies.get(slot).is_some_and(Body::is_unrecorded);
+        let is_ported = drift.edited
+            && !installed
+                .plan
+                .bodies
+                .get(slot)
+                .is_some_and(Body::is_unrecorded);
         if drift.stale && !is_ported && !keep.is_match(&slot.item.0) {
-            synced.drop_stale(tree, slot);
+            synced.drop_stale(installed, slot);
         }
     }
     if !synced.blockers.is_empty() {
@@ -54,24 +56,29 @@ pub fn sync(judge: &Judge, keep: &RegexSet) -> Result<Synced> {
     }
     let slots: Vec<_> = synced.plan.bodies.keys().cloned().collect();
     for (slot, finding) in review::review(judge, &slots)? {
-        synced.record(tree, slot, finding);
+        synced.record(installed, slot, finding);
     }
     Ok(synced)
 }
 
 impl Synced {
     /// Drops an installed body that is shown to be wrong, unless the user wrote or vouched for it.
-    pub fn drop_failed(&mut self, tree: &Tree, slot: &Slot, rejection: &Rejection) {
-        let problem = review::failure(tree, slot, rejection);
-        if tree.is_users(slot) || tree.is_stale(slot) {
+    pub fn drop_failed(
+        &mut self,
+        installed: &InstalledPackage,
+        slot: &Slot,
+        rejection: &Rejection,
+    ) {
+        let problem = review::failure(installed, slot, rejection);
+        if installed.is_users(slot) || installed.is_stale(slot) {
             self.blockers
                 .push(problem.help(format!("mend it, or discard it with {}", removal(slot))));
-        } else if rejection.ground == Ground::Flakiness {
+        } else if rejection.kind == RejectionKind::Flakiness {
             self.blockers.push(
                 problem.help("mend the flaky test or leave it out, or try again with `--no-cache`"),
             );
-        } else if (rejection.ground == Ground::Standard || rejection.gate == Gate::Source)
-            && tree
+        } else if (rejection.kind == RejectionKind::Standard || rejection.gate == Gate::Source)
+            && installed
                 .plan
                 .bodies
                 .get(slot)
@@ -88,15 +95,15 @@ impl Synced {
         }
     }
 
-    fn drop_stale(&mut self, tree: &Tree, slot: &Slot) {
-        if tree.is_users(slot) {
+    fn drop_stale(&mut self, installed: &InstalledPackage, slot: &Slot) {
+        if installed.is_users(slot) {
             let help = format!(
                 "port the change by hand, vouch for the body with `cargo diversify sync --keep '{}'`, or discard it with {}",
                 pattern(slot),
                 removal(slot)
             );
             self.blockers.push(
-                review::staleness(tree, slot)
+                review::staleness(installed, slot)
                     .note("it holds your edits, or the lock does not know it")
                     .help(help),
             );
@@ -109,16 +116,16 @@ impl Synced {
         }
     }
 
-    fn record(&mut self, tree: &Tree, slot: Slot, finding: Finding) {
+    fn record(&mut self, installed: &InstalledPackage, slot: Slot, finding: Finding) {
         let (Some(item), Some(body)) = (
-            tree.inventory.item(&slot.item),
+            installed.inventory.item(&slot.item),
             self.plan.bodies.get_mut(&slot),
         ) else {
             return;
         };
         match finding {
             Finding::Sound(passed) => {
-                if tree.is_edited(&slot) {
+                if installed.is_edited(&slot) {
                     ui::status(
                         "Accepted",
                         format!("your edit to {} of `{}`", slot.variant, slot.item),
@@ -132,17 +139,22 @@ impl Synced {
                 self.plan.unjudged.remove(&slot);
                 self.passed.insert(slot, *passed);
             }
-            Finding::Failed(rejection) => self.drop_failed(tree, &slot, &rejection),
+            Finding::Failed(rejection) => self.drop_failed(installed, &slot, &rejection),
             Finding::Converged(reason) => {
                 ui::warning(
-                    &review::about(tree, &slot, "has converged, and leaves the share").note(reason),
+                    &review::about(installed, &slot, "has converged, and leaves the share")
+                        .note(reason),
                 );
                 body.idle = Some(Idle::Converged);
             }
             Finding::Unverified(reason) => {
                 ui::warning(
-                    &review::about(tree, &slot, "could not be judged again, and stays as it is")
-                        .note(reason),
+                    &review::about(
+                        installed,
+                        &slot,
+                        "could not be judged again, and stays as it is",
+                    )
+                    .note(reason),
                 );
             }
         }

@@ -1,6 +1,6 @@
 //! Problems as GitHub Actions workflow commands.
 
-use crate::problem::Problem;
+use crate::domain::{Problem, wording};
 use crate::workspace::Workspace;
 
 /// One line, or `None` outside GitHub Actions. `level` is `error` or `warning`.
@@ -31,7 +31,7 @@ pub fn annotation(workspace: &Workspace, level: &str, problem: &Problem) -> Opti
 }
 
 fn data(text: &str) -> String {
-    crate::ui::printable(text)
+    wording::printable(text)
         .replace('%', "%25")
         .replace('\n', "%0A")
 }

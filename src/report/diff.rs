@@ -2,14 +2,13 @@
 
 use std::fmt::Write;
 
+use crate::domain::wording;
 use anstyle::{AnsiColor, Style};
 use similar::{ChangeTag, TextDiff};
 
-use crate::ui;
-
 /// Every line of both texts, marked with `-`, `+` or a space, and coloured when `coloured`.
 pub fn unified(reference: &str, variant: &str, coloured: bool) -> String {
-    let [reference, variant] = [reference, variant].map(|text| ui::printable(text) + "\n");
+    let [reference, variant] = [reference, variant].map(|text| wording::printable(text) + "\n");
     let mut text = String::new();
     for change in TextDiff::from_lines(&reference, &variant).iter_all_changes() {
         let style = match change.tag() {

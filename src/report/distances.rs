@@ -6,10 +6,10 @@ use serde::Serialize;
 
 use super::entry::{Entry, State};
 use super::share::fraction;
+use crate::domain::REFERENCE_FEATURE;
 use crate::gates::source::Normalised;
-use crate::layout::Tree;
+use crate::layout::InstalledPackage;
 use crate::machine::Listing;
-use crate::variant::REFERENCE_FEATURE;
 
 /// One entry of the JSON's `distances[]`.
 #[derive(Serialize)]
@@ -29,8 +29,8 @@ struct Mean {
     lines: usize,
 }
 
-pub fn pairs<'a>(tree: &'a Tree, entries: &[Entry]) -> Vec<Pair<'a>> {
-    let variants = tree.plan.variants.iter().map(ToString::to_string);
+pub fn pairs<'a>(installed: &'a InstalledPackage, entries: &[Entry]) -> Vec<Pair<'a>> {
+    let variants = installed.plan.variants.iter().map(ToString::to_string);
     let names: Vec<_> = once(REFERENCE_FEATURE.to_owned()).chain(variants).collect();
     let mut pairs: Vec<_> = (0..names.len())
         .flat_map(|one| (one + 1..names.len()).map(move |other| (one, other)))
@@ -44,7 +44,7 @@ pub fn pairs<'a>(tree: &'a Tree, entries: &[Entry]) -> Vec<Pair<'a>> {
         else {
             continue;
         };
-        let read = |text| Normalised::of(text, tree.inventory.edition);
+        let read = |text| Normalised::of(text, installed.inventory.edition);
         let reference = (
             read(entry.item.function.text()),
             any.listings.as_ref().map(|it| &it[0]),
@@ -72,9 +72,9 @@ pub fn pairs<'a>(tree: &'a Tree, entries: &[Entry]) -> Vec<Pair<'a>> {
         }
     }
     let pair = |((one, other), source, machine): ((usize, usize), Mean, Mean)| Pair {
-        package: &tree.package.name,
+        package: &installed.package.name,
         builds: [names[one].clone(), names[other].clone()],
-        differing_share: fraction(source.lines as f64, tree.inventory.code_lines),
+        differing_share: fraction(source.lines as f64, installed.inventory.code_lines),
         source_distance: source.value(),
         machine_distance: machine.value(),
     };

@@ -7,14 +7,10 @@ use camino::Utf8Path;
 use serde::Serialize;
 
 use super::measurements::Measurements;
-use crate::gates::Candidate;
-use crate::gates::probe::{Branches, Evidence};
-use crate::items::{Function, Item, ItemId};
-use crate::layout::{Body, Idle, Plan, Slot, Tree};
+use crate::domain::{Branches, Evidence, ItemId, Origin, Slot, Variant, wording};
+use crate::items::{Candidate, Function, Item};
+use crate::layout::{Body, Idle, InstalledPackage, Plan};
 use crate::machine::Listing;
-use crate::sources::Origin;
-use crate::ui;
-use crate::variant::Variant;
 
 /// One entry of the JSON's `items[]`.
 #[derive(Serialize)]
@@ -72,24 +68,24 @@ pub struct Replacement<'a> {
 }
 
 impl<'a> Entry<'a> {
-    pub fn of(tree: &'a Tree, item: &'a Item) -> Self {
+    pub fn of(installed: &'a InstalledPackage, item: &'a Item) -> Self {
         let version = |variant: &Variant| {
             let slot = Slot::new(&item.id, *variant);
-            let body = tree.plan.bodies.get(&slot);
+            let body = installed.plan.bodies.get(&slot);
             let version = Version {
-                state: state(tree, &slot),
-                replacement: body.map(|body| Replacement::of(tree, item, body)),
+                state: state(installed, &slot),
+                replacement: body.map(|body| Replacement::of(installed, item, body)),
             };
             (*variant, version)
         };
         Self {
-            package: &tree.package.name,
+            package: &installed.package.name,
             id: &item.id,
             file: &item.file,
             line: item.line,
             code_lines: item.code_lines,
             skip: item.skip.as_deref(),
-            variants: tree.plan.variants.iter().map(version).collect(),
+            variants: installed.plan.variants.iter().map(version).collect(),
             item,
         }
     }
@@ -102,10 +98,10 @@ impl<'a> Entry<'a> {
 }
 
 /// The tree's plan without the bodies that no gate has passed as they now are.
-pub fn settled_plan(tree: &Tree) -> Plan {
-    let mut plan = tree.plan.clone();
+pub fn settled_plan(installed: &InstalledPackage) -> Plan {
+    let mut plan = installed.plan.clone();
     plan.bodies
-        .retain(|slot, _| state(tree, slot) == State::Replaced);
+        .retain(|slot, _| state(installed, slot) == State::Replaced);
     plan
 }
 
@@ -126,18 +122,18 @@ pub fn weakest_first<'e, 'a>(
     bodies
 }
 
-fn state(tree: &Tree, slot: &Slot) -> State {
+fn state(installed: &InstalledPackage, slot: &Slot) -> State {
     let has_defect = |item: Option<&ItemId>| {
-        let mut defects = tree.defects.iter();
+        let mut defects = installed.defects.iter();
         defects.any(|it| it.variant == slot.variant && it.item.as_ref() == item)
     };
     if has_defect(Some(&slot.item)) {
         return State::Broken;
     }
-    let Some(body) = tree.plan.bodies.get(slot) else {
+    let Some(body) = installed.plan.bodies.get(slot) else {
         return State::Reference;
     };
-    match (tree.drift.get(slot), body.idle) {
+    match (installed.drift.get(slot), body.idle) {
         (Some(drift), _) if drift.stale => State::Stale,
         (Some(drift), _) if drift.edited => State::Edited,
         // Without its module or its feature, no body of the variant is known to run.
@@ -155,9 +151,9 @@ impl State {
 }
 
 impl<'a> Replacement<'a> {
-    fn of(tree: &Tree, item: &Item, body: &'a Body) -> Self {
+    fn of(installed: &InstalledPackage, item: &Item, body: &'a Body) -> Self {
         let function = &body.function;
-        let measured = Measurements::load(tree, Candidate { item, function });
+        let measured = Measurements::load(installed, Candidate { item, function });
         let (trial, code) = measured.map(|it| (it.trial, it.machine_code)).unzip();
         Self {
             origin: body.author.origin,
@@ -176,7 +172,7 @@ impl<'a> Replacement<'a> {
     pub fn describe_evidence(&self) -> String {
         let mut text = match (self.evidence, self.inputs, &self.uncompared) {
             (Evidence::Compared, Some(inputs), _) => {
-                format!("compared on {}", ui::count(inputs as usize, "input"))
+                format!("compared on {}", wording::count(inputs as usize, "input"))
             }
             (Evidence::Tested, _, Some(why)) => format!("tested ({why})"),
             (evidence, ..) => evidence.to_string(),

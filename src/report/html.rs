@@ -12,10 +12,11 @@ use super::entry::{Entry, State};
 use super::share::{EXPOSED_SHOWN, percent};
 use super::survey::{CAVEAT, PackageSurvey, Shares, Survey};
 use super::treemap::{self, Rectangle};
+use crate::domain::wording;
 use crate::gates::source;
 use crate::items::Function;
+use crate::syntax;
 use crate::workspace::Edition;
-use crate::{syntax, ui};
 
 const TEMPLATE: &str = include_str!("../../templates/report.html");
 const MAP: Rectangle = Rectangle {
@@ -31,7 +32,7 @@ pub fn render(survey: &Survey) -> Result<String> {
     environment.add_filter("percent", percent);
     environment.add_filter("figure", figure);
     environment.add_filter("counted", |number: usize, noun: &str| {
-        ui::count(number, noun)
+        wording::count(number, noun)
     });
     let page = json!({
         "version": env!("CARGO_PKG_VERSION"),
@@ -54,7 +55,7 @@ fn shares(shares: &Shares) -> Value {
 }
 
 fn package(package: &PackageSurvey) -> Value {
-    let inventory = &package.tree.inventory;
+    let inventory = &package.installed.inventory;
     let exposed: BTreeSet<_> = package
         .shares
         .protection
@@ -66,7 +67,7 @@ fn package(package: &PackageSurvey) -> Value {
         .map(|entry| item(entry, exposed.contains(entry.id), inventory.edition))
         .collect();
     json!({
-        "name": package.tree.package.name,
+        "name": package.installed.package.name,
         "code_lines": inventory.code_lines,
         "unsettled": package.unsettled(),
         "shares": shares(&package.shares),
@@ -120,7 +121,7 @@ fn map(package: &PackageSurvey) -> Vec<Value> {
             .or_default()
             .push((Some(index), entry.code_lines));
     }
-    let mut files: Vec<_> = package.tree.inventory.files.iter().collect();
+    let mut files: Vec<_> = package.installed.inventory.files.iter().collect();
     files.retain(|(_, file)| file.code_lines > 0);
     files.sort_by_key(|(_, file)| Reverse(file.code_lines));
     let sizes: Vec<_> = files.iter().map(|(_, file)| file.code_lines).collect();
@@ -142,7 +143,7 @@ fn map(package: &PackageSurvey) -> Vec<Value> {
                         json!({ "index": index, "label": label, "lines": lines, "area": area })
                     });
             json!({
-                "name": package.tree.package.relative(name),
+                "name": package.installed.package.relative(name),
                 "area": area,
                 "tiles": Vec::from_iter(tiles),
             })
@@ -186,7 +187,7 @@ fn template_value(value: Value) -> minijinja::Value {
         Value::Null => ().into(),
         Value::Bool(flag) => flag.into(),
         Value::Number(number) => number.as_u64().map_or(number.as_f64().into(), Into::into),
-        Value::String(text) => ui::printable(text).into(),
+        Value::String(text) => wording::printable(text).into(),
         Value::Array(values) => Vec::from_iter(values.into_iter().map(template_value)).into(),
         Value::Object(fields) => {
             let fields = fields

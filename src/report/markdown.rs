@@ -4,7 +4,7 @@ use super::distances::figure;
 use super::entry;
 use super::share::{EXPOSED_SHOWN, breakdown, percent};
 use super::survey::{CAVEAT, PackageSurvey, Shares, Survey};
-use crate::ui;
+use crate::domain::wording;
 
 const WEAKEST_SHOWN: usize = 10;
 
@@ -15,7 +15,7 @@ pub fn render(survey: &Survey) -> String {
         blocks.extend(shares(total));
     }
     for package in &survey.packages {
-        blocks.push(format!("### {}", code(&package.tree.package.name)));
+        blocks.push(format!("### {}", code(&package.installed.package.name)));
         if package.shares.variants.is_empty() {
             blocks.push("No variants.".to_owned());
             continue;
@@ -54,8 +54,8 @@ fn shares(shares: &Shares) -> Vec<String> {
             "**Protected share: {}** ({} weighted by distance) at {} and {}.",
             percent(protection.share),
             percent(protection.weighted_share),
-            ui::count(protection.replicas, "replica"),
-            ui::count(protection.faults, "fault"),
+            wording::count(protection.replicas, "replica"),
+            wording::count(protection.faults, "fault"),
         ),
     ];
     blocks.extend(
@@ -116,6 +116,6 @@ fn table<const N: usize>(heads: [&str; N], rows: impl Iterator<Item = [String; N
 /// A code span shows any text as it is, with no markup, link or mention. Only a backtick, a line
 /// break or a table's bar could end it, so those become look-alikes.
 fn code(text: impl std::fmt::Display) -> String {
-    let text = ui::printable(text).replace('`', "'").replace('|', "¦");
+    let text = wording::printable(text).replace('`', "'").replace('|', "¦");
     format!("`{}`", text.replace('\n', " "))
 }

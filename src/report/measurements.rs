@@ -4,11 +4,10 @@ use anyhow::Result;
 use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
 
-use crate::digest::Digest;
-use crate::gates::Candidate;
+use crate::domain::{Digest, Trial};
 use crate::gates::binary::MachineCode;
-use crate::gates::probe::Trial;
-use crate::layout::Tree;
+use crate::items::Candidate;
+use crate::layout::InstalledPackage;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Measurements {
@@ -18,32 +17,33 @@ pub struct Measurements {
 
 impl Measurements {
     /// `None` until a run or a `check` on this machine has measured the body.
-    pub fn load(tree: &Tree, candidate: Candidate) -> Option<Self> {
-        serde_json::from_slice(&fs_err::read(path(tree, candidate)).ok()?).ok()
+    pub fn load(installed: &InstalledPackage, candidate: Candidate) -> Option<Self> {
+        serde_json::from_slice(&fs_err::read(path(installed, candidate)).ok()?).ok()
     }
 
-    pub fn save(&self, tree: &Tree, candidate: Candidate) -> Result<()> {
-        fs_err::create_dir_all(folder(tree))?;
+    pub fn save(&self, installed: &InstalledPackage, candidate: Candidate) -> Result<()> {
+        fs_err::create_dir_all(folder(installed))?;
         Ok(fs_err::write(
-            path(tree, candidate),
+            path(installed, candidate),
             serde_json::to_vec(self)?,
         )?)
     }
 }
 
-fn folder(tree: &Tree) -> Utf8PathBuf {
-    tree.workspace
+fn folder(installed: &InstalledPackage) -> Utf8PathBuf {
+    installed
+        .workspace
         .state_dir
         .join("measured")
-        .join(&tree.package.name)
+        .join(&installed.package.name)
 }
 
-fn path(tree: &Tree, candidate: Candidate) -> Utf8PathBuf {
-    let body = candidate.function.fingerprint(tree.inventory.edition);
+fn path(installed: &InstalledPackage, candidate: Candidate) -> Utf8PathBuf {
+    let body = candidate.function.fingerprint(installed.inventory.edition);
     let key = Digest::of([
         &candidate.item.id.0,
         candidate.item.fingerprint.as_str(),
         body.as_str(),
     ]);
-    folder(tree).join(format!("{key}.json"))
+    folder(installed).join(format!("{key}.json"))
 }

@@ -9,15 +9,11 @@ use similar::TextDiff;
 
 use super::share::{self, VariantShare};
 use super::suspicion::Suspicion;
-use crate::gates::probe::{Counterexample, Evidence};
-use crate::gates::{Gate, source};
-use crate::items::ItemId;
+use crate::domain::{Counterexample, Evidence, Gate, ItemId, Origin, Problem, Slot, Variant};
+use crate::gates::source;
 use crate::lab;
-use crate::layout::{Plan, Slot, Tree};
+use crate::layout::{InstalledPackage, Plan};
 use crate::pipeline::Judged;
-use crate::problem::Problem;
-use crate::sources::Origin;
-use crate::variant::Variant;
 use crate::workspace::Changes;
 
 #[derive(Debug, Default)]
@@ -81,16 +77,16 @@ pub struct Unreached {
 }
 
 impl Outcome {
-    pub fn new(tree: &Tree) -> Self {
+    pub fn new(installed: &InstalledPackage) -> Self {
         Self {
-            package: tree.package.name.clone(),
-            installed: tree.plan.variants.clone(),
+            package: installed.package.name.clone(),
+            installed: installed.plan.variants.clone(),
             ..Self::default()
         }
     }
 
-    pub fn note_unreached(&mut self, tree: &Tree, unreached: &BTreeSet<ItemId>) {
-        let items = tree
+    pub fn note_unreached(&mut self, installed: &InstalledPackage, unreached: &BTreeSet<ItemId>) {
+        let items = installed
             .inventory
             .items
             .iter()
@@ -105,13 +101,16 @@ impl Outcome {
             .sort_by_key(|unreached| Reverse(unreached.lines));
     }
 
-    pub fn note_replica(&mut self, tree: &Tree, files: &Changes) {
-        let mut users = tree.workspace.dependents(tree.package).into_iter();
+    pub fn note_replica(&mut self, installed: &InstalledPackage, files: &Changes) {
+        let mut users = installed
+            .workspace
+            .dependents(installed.package)
+            .into_iter();
         let binary = users.find(|user| {
             user.roots.iter().any(|root| root.is_binary) && files.contains_key(&user.manifest())
         });
         let (root, here) = (
-            &tree.workspace.root,
+            &installed.workspace.root,
             std::env::current_dir().unwrap_or_default(),
         );
         if !here.starts_with(root) {
@@ -119,14 +118,15 @@ impl Outcome {
             let shown = manifest.strip_prefix(here).unwrap_or(&manifest);
             self.replica_args += &format!(" --manifest-path {}", lab::quote(shown));
         }
-        if tree.workspace.members.len() > 1 {
-            self.replica_args += &format!(" -p {}", binary.unwrap_or(tree.package).name);
+        if installed.workspace.members.len() > 1 {
+            self.replica_args += &format!(" -p {}", binary.unwrap_or(installed.package).name);
         }
     }
 
-    pub fn note_patch(&mut self, tree: &Tree, files: &Changes) {
+    pub fn note_patch(&mut self, installed: &InstalledPackage, files: &Changes) {
         for (file, new) in files {
-            let old = fs_err::read_to_string(tree.workspace.root.join(file)).unwrap_or_default();
+            let old =
+                fs_err::read_to_string(installed.workspace.root.join(file)).unwrap_or_default();
             let diff = TextDiff::from_lines(old.as_str(), new.as_deref().unwrap_or_default());
             self.patch += &diff
                 .unified_diff()
@@ -137,15 +137,15 @@ impl Outcome {
 
     pub fn conclude(
         &mut self,
-        tree: &Tree,
+        installed: &InstalledPackage,
         plan: &Plan,
         judged: &[Judged],
         seconds: BTreeMap<&'static str, f64>,
     ) {
-        self.variants = share::shares(&tree.package.name, &tree.inventory, plan, &[]);
+        self.variants = share::shares(&installed.package.name, &installed.inventory, plan, &[]);
         self.candidates = judged
             .iter()
-            .map(|candidate| CandidateRow::new(tree, plan, candidate))
+            .map(|candidate| CandidateRow::new(installed, plan, candidate))
             .collect();
         self.suspicions = Suspicion::among(judged);
         self.seconds = seconds;
@@ -153,13 +153,13 @@ impl Outcome {
 }
 
 impl CandidateRow {
-    fn new(tree: &Tree, plan: &Plan, judged: &Judged) -> Self {
+    fn new(installed: &InstalledPackage, plan: &Plan, judged: &Judged) -> Self {
         let (passed, rejection) = (judged.verdict.as_ref().ok(), judged.verdict.as_ref().err());
-        let is_new = |variant| !tree.is_kept_by(plan, &Slot::new(&judged.item.id, variant));
+        let is_new = |variant| !installed.is_kept_by(plan, &Slot::new(&judged.item.id, variant));
         Self {
-            package: tree.package.name.clone(),
+            package: installed.package.name.clone(),
             item: judged.item.id.clone(),
-            file: tree.package.relative(&judged.item.file).to_owned(),
+            file: installed.package.relative(&judged.item.file).to_owned(),
             line: judged.item.line,
             lines: judged.item.code_lines,
             code: judged.code.clone(),
@@ -183,7 +183,7 @@ impl CandidateRow {
                 source::distance(
                     &judged.item.function,
                     &passed.function,
-                    tree.inventory.edition,
+                    installed.inventory.edition,
                 )
             }),
             binary_distance: passed.map(|passed| {

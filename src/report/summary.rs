@@ -7,11 +7,9 @@ use anyhow::Result;
 use serde_json::json;
 
 use super::outcome::{CandidateRow, Outcome};
-use crate::gates::probe::Evidence;
-use crate::problem::{Exit, Problem};
+use crate::domain::{Evidence, Exit, Problem, Variant, wording};
 use crate::sources::model::Spent;
 use crate::ui;
-use crate::variant::Variant;
 
 const UNREACHED_SHOWN: usize = 5;
 
@@ -31,7 +29,7 @@ impl Summary {
             .collect();
         match as_json {
             true => ui::print(format_args!("{:#}\n", self.document(&problems)))?,
-            false => ui::print(ui::printable(self.text()?))?,
+            false => ui::print(wording::printable(self.text()?))?,
         }
         for suspicion in self.all(|outcome| &outcome.suspicions) {
             ui::warning(&suspicion.problem());
@@ -40,7 +38,7 @@ impl Summary {
         match self.all(|outcome| &outcome.changed).len() {
             _ if self.dry_run => ui::status("Finished", "a dry run: no source changed"),
             0 => ui::status("Finished", "with no file changed"),
-            changed => ui::status("Wrote", ui::count(changed, "file")),
+            changed => ui::status("Wrote", wording::count(changed, "file")),
         }
         Ok(if problems.is_empty() {
             Exit::Done
@@ -157,7 +155,10 @@ fn write_filed(text: &mut String, candidates: &[CandidateRow]) -> std::fmt::Resu
             (Evidence::Tested, Some(why)) => format!("tested ({why})"),
             (Evidence::Tested, None) => "tested".to_owned(),
             (Evidence::Compared, _) => {
-                format!("compared on {}", ui::count(trial.inputs as usize, "input"))
+                format!(
+                    "compared on {}",
+                    wording::count(trial.inputs as usize, "input")
+                )
             }
         };
         let forged = if trial.forged.is_some() {
@@ -190,7 +191,7 @@ fn write_funnel(text: &mut String, outcome: &Outcome) -> std::fmt::Result {
             text,
             "{}: {}, {accepted} accepted, {filed} in a variant",
             outcome.package,
-            ui::count(candidates.len(), "candidate")
+            wording::count(candidates.len(), "candidate")
         )?;
     }
     let mut by_gate = BTreeMap::<_, usize>::new();
@@ -214,14 +215,14 @@ fn write_funnel(text: &mut String, outcome: &Outcome) -> std::fmt::Result {
         writeln!(
             text,
             "  no test reaches {}; the largest:",
-            ui::count(outcome.unreached.len(), "item")
+            wording::count(outcome.unreached.len(), "item")
         )?;
         for unreached in outcome.unreached.iter().take(UNREACHED_SHOWN) {
             writeln!(
                 text,
                 "    {} ({})",
                 unreached.item,
-                ui::count(unreached.lines, "line")
+                wording::count(unreached.lines, "line")
             )?;
         }
     }

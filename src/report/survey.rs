@@ -8,8 +8,8 @@ use serde_json::{Value, json};
 use super::distances::{self, Pair, figure};
 use super::entry::{self, Entry};
 use super::share::{self, Cluster, Protection, VariantShare, percent};
-use crate::layout::{Plan, Tree};
-use crate::ui;
+use crate::domain::wording;
+use crate::layout::{InstalledPackage, Plan};
 
 /// Closes every report, so that no figure travels without it.
 pub const CAVEAT: &str = "Rule-derived bodies keep every logic bug of the reference, a model that \
@@ -23,7 +23,7 @@ pub struct Survey<'a> {
 }
 
 pub struct PackageSurvey<'a> {
-    pub tree: &'a Tree<'a>,
+    pub installed: &'a InstalledPackage<'a>,
     pub shares: Shares,
     pub pairs: Vec<Pair<'a>>,
     pub entries: Vec<Entry<'a>>,
@@ -35,10 +35,10 @@ pub struct Shares {
 }
 
 impl<'a> Survey<'a> {
-    pub fn of(trees: &'a [(Tree<'a>, Cluster)]) -> Self {
+    pub fn of(trees: &'a [(InstalledPackage<'a>, Cluster)]) -> Self {
         let packages: Vec<_> = trees
             .iter()
-            .map(|(tree, it)| PackageSurvey::of(tree, *it))
+            .map(|(installed, it)| PackageSurvey::of(installed, *it))
             .collect();
         let total = (trees.len() > 1).then(|| total(&packages, trees[0].1));
         Self { packages, total }
@@ -64,24 +64,24 @@ impl<'a> Survey<'a> {
 }
 
 impl<'a> PackageSurvey<'a> {
-    fn of(tree: &'a Tree<'a>, cluster: Cluster) -> Self {
+    fn of(installed: &'a InstalledPackage<'a>, cluster: Cluster) -> Self {
         let (name, inventory, plan) = (
-            &tree.package.name,
-            &tree.inventory,
-            entry::settled_plan(tree),
+            &installed.package.name,
+            &installed.inventory,
+            entry::settled_plan(installed),
         );
         let entries: Vec<_> = inventory
             .items
             .iter()
-            .map(|item| Entry::of(tree, item))
+            .map(|item| Entry::of(installed, item))
             .collect();
         Self {
-            tree,
+            installed,
             shares: Shares {
                 variants: share::shares(name, inventory, &plan, &[]),
                 protection: share::protection(name, inventory, &plan, &[], cluster),
             },
-            pairs: distances::pairs(tree, &entries),
+            pairs: distances::pairs(installed, &entries),
             entries,
         }
     }
@@ -95,25 +95,34 @@ impl<'a> PackageSurvey<'a> {
         let count = versions
             .filter(|version| version.state.awaits_sync())
             .count();
-        let left_out = ui::count(count, "stale, edited or broken replacement");
+        let left_out = wording::count(count, "stale, edited or broken replacement");
         (count > 0).then(|| format!("The shares leave out {left_out}: run `cargo diversify sync`."))
     }
 }
 
 /// One cluster runs all the packages, and a package without a variant runs its reference there.
 fn total(packages: &[PackageSurvey], cluster: Cluster) -> Shares {
-    let code_lines = packages.iter().map(|it| it.tree.inventory.code_lines).sum();
+    let code_lines = packages
+        .iter()
+        .map(|it| it.installed.inventory.code_lines)
+        .sum();
     let variants: BTreeSet<_> = packages
         .iter()
-        .flat_map(|it| it.tree.plan.variants.clone())
+        .flat_map(|it| it.installed.plan.variants.clone())
         .collect();
-    let parts = packages.iter().map(|PackageSurvey { tree, .. }| {
+    let parts = packages.iter().map(|PackageSurvey { installed, .. }| {
         let plan = Plan {
             variants: variants.clone(),
-            ..entry::settled_plan(tree)
+            ..entry::settled_plan(installed)
         };
-        let part = share::protection(&tree.package.name, &tree.inventory, &plan, &[], cluster);
-        (part, tree.inventory.code_lines)
+        let part = share::protection(
+            &installed.package.name,
+            &installed.inventory,
+            &plan,
+            &[],
+            cluster,
+        );
+        (part, installed.inventory.code_lines)
     });
     let shares: Vec<_> = packages
         .iter()
@@ -130,11 +139,15 @@ impl fmt::Display for Survey<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for package in &self.packages {
             if package.shares.variants.is_empty() {
-                writeln!(f, "{}: no variants\n", package.tree.package.name)?;
+                writeln!(f, "{}: no variants\n", package.installed.package.name)?;
                 continue;
             }
             write!(f, "{}", package.shares)?;
-            writeln!(f, "{}: distances between builds", package.tree.package.name)?;
+            writeln!(
+                f,
+                "{}: distances between builds",
+                package.installed.package.name
+            )?;
             for pair in &package.pairs {
                 writeln!(
                     f,

@@ -5,10 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use camino::Utf8PathBuf;
 use serde::Serialize;
 
-use crate::gates::probe::Counterexample;
-use crate::items::ItemId;
+use crate::domain::{Counterexample, ItemId, Problem};
 use crate::pipeline::Judged;
-use crate::problem::Problem;
 
 #[derive(Debug, Serialize)]
 pub struct Suspicion {

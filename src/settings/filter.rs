@@ -5,8 +5,8 @@ use globset::{Glob, GlobMatcher};
 use regex::Regex;
 
 use super::FilterOptions;
+use crate::domain::{Exit, Problem};
 use crate::items::Item;
-use crate::problem::{Exit, Problem};
 use crate::workspace::Package;
 
 pub struct ItemFilter {

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use super::Settings;
-use crate::problem::Problem;
+use crate::domain::Problem;
 use crate::workspace::{Package, Workspace};
 
 /// With these a cloned repository could redirect a key or loosen the sandbox.

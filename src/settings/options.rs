@@ -7,10 +7,7 @@ use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::Settings;
-use crate::gates::probe::Evidence;
-use crate::problem::{Exit, Problem};
-use crate::sources::Origin;
-use crate::variant::Variant;
+use crate::domain::{Evidence, Exit, Origin, Problem, Variant};
 use crate::workspace::{CargoFlags, FeatureSelection};
 
 const DEFAULT_MIN_DISTANCE: f64 = 0.2;

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use ra_ap_syntax::ast::{self, AstNode, HasName};
 use ra_ap_syntax::{SyntaxKind, SyntaxNode, T};
 
-use crate::gates::syntax::captures;
 use crate::items::{cfg, naming};
 use crate::syntax;
+use crate::syntax::strict::captures;
 
 /// How many definitions a file may have beyond what its reference explains. Finding a candidate's
 /// helpers takes quadratic time in their number.

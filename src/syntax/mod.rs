@@ -4,6 +4,7 @@ mod canonical;
 mod lines;
 mod literal;
 pub mod nesting;
+pub mod strict;
 pub mod text;
 
 use std::fmt;

@@ -8,11 +8,11 @@ use camino::Utf8Path;
 use cargo_metadata::{Metadata, TargetKind};
 
 use super::{CrateRoot, Dependency, Edition, Package, Workspace, cargo_program, paths};
-use crate::problem::Problem;
+use crate::domain::{Events, Problem};
 
 impl Workspace {
     /// Runs `cargo metadata --no-deps`, which leaves `Cargo.lock` alone.
-    pub fn load(manifest_path: Option<&Utf8Path>) -> Result<Self> {
+    pub fn load(manifest_path: Option<&Utf8Path>, events: Events) -> Result<Self> {
         let metadata = metadata(manifest_path)?;
         let members = metadata.workspace_packages().into_iter();
         let members = members.map(|package| member(&metadata, package));
@@ -23,6 +23,7 @@ impl Workspace {
             settings: metadata.workspace_metadata["diversify"].clone(),
             metadata,
             target: None,
+            events,
             platform: OnceLock::new(),
             borrowed: OnceLock::new(),
         })

@@ -13,7 +13,7 @@ use std::sync::OnceLock;
 use camino::{Utf8Path, Utf8PathBuf};
 pub use ra_ap_syntax::Edition;
 
-use crate::variant::is_our_feature;
+use crate::domain::{Events, is_our_feature};
 
 /// New contents for files of the workspace. `None` deletes one.
 pub type Changes = BTreeMap<Utf8PathBuf, Option<String>>;
@@ -30,6 +30,8 @@ pub struct Workspace {
     pub metadata: cargo_metadata::Metadata,
     /// `--target`, which decides what `cfg` leaves out. Set it before reading any items.
     pub target: Option<String>,
+    /// Where the work on this workspace says what it does.
+    pub events: Events,
     platform: OnceLock<Option<BTreeSet<String>>>,
     borrowed: OnceLock<borrowing::Borrowed>,
 }

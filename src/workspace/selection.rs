@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 use globset::Glob;
 
 use super::{Package, PackageSelection, Workspace};
-use crate::problem::{Exit, Problem};
+use crate::domain::{Exit, Problem};
 use crate::ui;
 
 impl Workspace {

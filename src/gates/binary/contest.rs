@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 
 use super::{MachineCode, body, keeper};
+use crate::domain::{Gate, Rejection, Verdict};
 use crate::gates::twins::{Draft, Part};
-use crate::gates::{Candidate, Gate, Rejection, Verdict};
-use crate::items::{Inventory, Item};
+use crate::items::{Candidate, Inventory, Item};
 use crate::lab::Diagnostic;
 use crate::machine::Listing;
 use crate::ui;

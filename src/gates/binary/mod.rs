@@ -11,11 +11,12 @@ use anyhow::Result;
 use camino::Utf8Path;
 use serde::{Deserialize, Serialize};
 
+use super::source;
 use super::twins::{Draft, Staged};
-use super::{Candidate, Gate, Subject, Verdict, source};
-use crate::lab::{Build, Built, Demoted, Goal, Objects};
+use crate::domain::{Gate, Problem, Verdict};
+use crate::items::Candidate;
+use crate::lab::{Build, Built, Demoted, Goal, Objects, Subject};
 use crate::machine::{Listing, ObjectFile};
-use crate::problem::Problem;
 use contest::Contest;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

@@ -7,8 +7,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::is_hard_error;
-use crate::gates::{Candidate, Gate, Ground, Rejection, twins};
-use crate::items::Item;
+use crate::domain::{Gate, Rejection, RejectionKind};
+use crate::gates::twins;
+use crate::items::{Candidate, Item};
 use crate::lab::{Built, Diagnostic};
 
 const MOST_SHOWN: usize = 5;
@@ -42,7 +43,7 @@ pub fn rejection(item: &Item, lines: &Range<usize>, diagnostics: &[&Diagnostic])
         .with_detail(anonymous(&detail.join("\n"), &item.ident));
     match diagnostics.iter().any(|it| is_hard_error(it)) {
         true => rejection,
-        false => rejection.on(Ground::Lint),
+        false => rejection.of_kind(RejectionKind::Lint),
     }
 }
 

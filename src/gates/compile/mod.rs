@@ -7,10 +7,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 
 use super::twins::{Draft, Family, Part, Role, Staged, Twin};
-use super::{Candidate, Subject, Verdict};
-use crate::items::{Item, ItemId};
-use crate::lab::{Build, Built, Diagnostic, Goal};
-use crate::problem::{Exit, Problem};
+use crate::domain::{Exit, ItemId, Problem, Verdict};
+use crate::items::{Candidate, Item};
+use crate::lab::{Build, Built, Diagnostic, Goal, Subject};
 use crate::ui;
 
 /// The number of the reference's twin. A candidate's is its index plus one.

@@ -3,7 +3,7 @@
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use syn::parse::{Parse, ParseStream, Parser};
 
-use crate::gates::syntax::{self, group, is_punct, stream, word, words};
+use crate::syntax::strict::{self, group, is_punct, stream, word, words};
 
 #[derive(PartialEq, Eq)]
 pub struct Conditional {
@@ -15,7 +15,7 @@ pub struct Conditional {
 impl Conditional {
     /// The `#[cfg]` that `tokens` starts with, and how many tokens it takes with what it governs.
     pub fn starting(tokens: &[TokenTree]) -> Option<(Self, usize)> {
-        let attribute = Vec::from_iter(syntax::attribute(tokens)?.stream());
+        let attribute = Vec::from_iter(strict::attribute(tokens)?.stream());
         if word(attribute.first())? != "cfg" {
             return None;
         }

@@ -6,7 +6,7 @@ use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use super::catalogue::lists;
 use super::mentions::{Mention, Role};
 use super::names::Scope;
-use crate::gates::syntax::{group, is_punct, stream, word, words};
+use crate::syntax::strict::{group, is_punct, stream, word, words};
 
 const EFFECTS: &str = "= += -= *= /= %= ^= &= |= ? break continue mut return";
 const MUTATORS: &str = "append clear compare_exchange drain entry extend fetch_add fetch_sub \

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
 use super::mentions::{Path, last, mentions};
-use crate::gates::syntax::{self, group, is_punct, word, words};
+use crate::syntax::strict::{self, group, is_punct, word, words};
 
 #[derive(Default)]
 pub struct Declarations {
@@ -38,7 +38,7 @@ impl Declarations {
     }
 
     pub fn add(&mut self, tokens: TokenStream) {
-        syntax::each_level(tokens, &mut |level| {
+        strict::each_level(tokens, &mut |level| {
             for (at, token) in level.iter().enumerate() {
                 let is_lifetime = at > 0 && is_punct(level.get(at - 1), '\'');
                 if let Some(keyword) = word(Some(token)).filter(|_| !is_lifetime) {
@@ -99,7 +99,7 @@ impl Declarations {
         let mut rename = None;
         for (at, token) in tree.iter().enumerate() {
             if let Some(list) = group(Some(token), Delimiter::Brace) {
-                for branch in syntax::entries(list.stream()) {
+                for branch in strict::entries(list.stream()) {
                     self.add_import(path.clone(), &branch);
                 }
                 return;

@@ -9,7 +9,7 @@ use super::catalogue::lists;
 use super::conditional::Conditional;
 use super::mentions::{Mention, Role, last, mentions};
 use super::names::Scope;
-use crate::gates::syntax::{self, group, stream, words};
+use crate::syntax::strict::{self, group, stream, words};
 
 const ASSERTIONS: &str = "assert assert_eq assert_ne";
 const LOGGING: &str = "trace debug info warn error crit log event span trace_span debug_span info_span warn_span error_span print println eprint eprintln";
@@ -47,7 +47,7 @@ enum Duty {
 impl Duties {
     pub fn of(all: TokenStream, live: TokenStream, scope: &Scope) -> Self {
         let mut duties = Self::default();
-        syntax::each_level(all.clone(), &mut |level| {
+        strict::each_level(all.clone(), &mut |level| {
             for rest in (0..level.len()).map(|at| &level[at..]) {
                 if let Some((conditional, length)) = Conditional::starting(rest) {
                     let duty = Duty::Conditional(conditional);
@@ -174,7 +174,7 @@ impl Duties {
 
     fn call(&mut self, name: &str, arguments: TokenStream, place: Range<usize>, in_release: bool) {
         let leading = |count| {
-            let entries = syntax::entries(arguments.clone());
+            let entries = strict::entries(arguments.clone());
             words(stream(&entries[..entries.len().min(count)].concat()))
         };
         let condition = || leading(if name.ends_with("assert") { 1 } else { 2 });
@@ -223,7 +223,7 @@ fn holds_duty(name: &str, scope: &Scope) -> bool {
         let Some(rules) = scope.definition(&name).filter(|_| seen.insert(name)) else {
             continue;
         };
-        syntax::each_level(rules, &mut |level| {
+        strict::each_level(rules, &mut |level| {
             for call in mentions(level)
                 .iter()
                 .filter(|it| matches!(it.role, Role::Macro(_)))
@@ -232,8 +232,8 @@ fn holds_duty(name: &str, scope: &Scope) -> bool {
                 pending.extend(meanings.iter().map(|meaning| last(meaning).to_owned()));
             }
             pending.extend(
-                syntax::attributes(level)
-                    .filter_map(|it| syntax::word(it.first()))
+                strict::attributes(level)
+                    .filter_map(|it| strict::word(it.first()))
                     .filter(|it| it == "cfg"),
             );
         });

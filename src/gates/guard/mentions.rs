@@ -2,7 +2,7 @@
 
 use proc_macro2::{Group, Spacing, TokenTree};
 
-use crate::gates::syntax::{is_punct, word};
+use crate::syntax::strict::{is_punct, word};
 
 pub type Path = Vec<String>;
 

@@ -18,13 +18,15 @@ use quote::ToTokens;
 
 use self::duties::Duties;
 use self::names::{Names, Scope};
-use super::{Candidate, Gate, Verdict, source, syntax};
-use crate::items::{Function, Inventory, Item};
+use super::source;
+use crate::domain::{Gate, Verdict};
+use crate::items::{Candidate, Function, Inventory, Item};
+use crate::syntax::strict;
 use crate::workspace::Edition;
 
 pub fn judge(inventory: &Inventory, candidate: Candidate) -> Verdict {
     let names = Names::of(inventory);
-    syntax::on_deep_stack(|| {
+    strict::on_deep_stack(|| {
         let read = |function| Reading::new(&names, candidate.item, function, inventory.edition);
         let (old, new) = (read(&candidate.item.function), read(candidate.function));
         let (old, new) = (old?, new?);
@@ -44,7 +46,7 @@ pub fn judge(inventory: &Inventory, candidate: Candidate) -> Verdict {
 /// the reference writes them.
 pub fn obligations(inventory: &Inventory, item: &Item) -> Vec<String> {
     let names = Names::of(inventory);
-    syntax::on_deep_stack(|| {
+    strict::on_deep_stack(|| {
         Reading::new(&names, item, &item.function, inventory.edition)
             .map(|reference| reference.duties().quote(item.function.text()))
             .unwrap_or_default()
@@ -66,7 +68,7 @@ impl<'a> Reading<'a> {
         function: &Function,
         edition: Edition,
     ) -> Result<Self, String> {
-        let mut tree: syn::ItemFn = syntax::parse(function.text(), edition)
+        let mut tree: syn::ItemFn = strict::parse(function.text(), edition)
             .map_err(|error| format!("it cannot be read: {error}"))?;
         let all = tree.to_token_stream();
         source::remove_dead_code(&mut tree.block, source::Discarded::Kept);

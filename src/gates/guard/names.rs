@@ -10,8 +10,8 @@ use proc_macro2::TokenStream;
 use super::catalogue::may_export;
 use super::declarations::Declarations;
 use super::mentions::{Path, last};
-use crate::gates::memo::Memo;
 use crate::items::Inventory;
+use crate::items::memo::Memo;
 
 /// Aliases can form a cycle in which a path grows without end.
 const MOST_STEPS: usize = 256;

@@ -10,8 +10,8 @@ use super::debug_only;
 use super::declarations::Declarations;
 use super::mentions::{Mention, Path, Role, last, mentions};
 use super::names::Scope;
-use crate::gates::syntax::{self, stream, word, words};
-use crate::variant::Variant;
+use crate::domain::Variant;
+use crate::syntax::strict::{self, stream, word, words};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Power {
@@ -56,8 +56,8 @@ impl Search<'_> {
                 self.path(&meaning, true);
             }
         }
-        syntax::each_level(tokens, &mut |level| {
-            syntax::attributes(level).for_each(|attribute| self.attribute(&attribute));
+        strict::each_level(tokens, &mut |level| {
+            strict::attributes(level).for_each(|attribute| self.attribute(&attribute));
             for mention in mentions(level) {
                 self.mention(&mention, level);
             }
@@ -132,7 +132,7 @@ impl Search<'_> {
             // A format string reads the names in its braces.
             _ => {
                 for text in words(arguments).iter().filter(|word| word.contains('"')) {
-                    for capture in syntax::captures(text) {
+                    for capture in strict::captures(text) {
                         for meaning in self.meanings(&[capture]) {
                             self.statics(&meaning);
                         }
@@ -155,7 +155,7 @@ impl Search<'_> {
         match (name.as_str(), tokens.get(1)) {
             ("cfg", Some(TokenTree::Group(predicate))) => self.condition(predicate.stream()),
             ("cfg_attr", Some(TokenTree::Group(list))) => {
-                if let Some((predicate, rest)) = syntax::entries(list.stream()).split_first() {
+                if let Some((predicate, rest)) = strict::entries(list.stream()).split_first() {
                     self.condition(stream(predicate));
                     rest.iter().for_each(|entry| self.attribute(entry));
                 }

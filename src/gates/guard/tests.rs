@@ -1,6 +1,5 @@
 use super::{judge, obligations};
-use crate::gates::Candidate;
-use crate::items::{Function, Inventory};
+use crate::items::{Candidate, Function, Inventory};
 
 const LIBRARY: &str = r#"#!/usr/bin/env run (
     extern crate std as platform;

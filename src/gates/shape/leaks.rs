@@ -7,8 +7,8 @@ use quote::{ToTokens, quote};
 use syn::visit::{self, Visit};
 use syn::{Block, ItemFn, ItemImpl, Stmt, Type};
 
-use crate::gates::syntax::{self, group, is_punct, stream, word, words};
 use crate::items::Item;
+use crate::syntax::strict::{self, group, is_punct, stream, word, words};
 use crate::workspace::Edition;
 
 /// Attributes that act only on what they are attached to.
@@ -45,7 +45,7 @@ pub fn check(
     let around = item.owner.block().map(|block| &block.attributes);
     for attribute in item.attributes.iter().chain(around.into_iter().flatten()) {
         let mut outer = Leaks::default();
-        outer.add_attributes(syntax::lex(attribute, edition).unwrap_or_default());
+        outer.add_attributes(strict::lex(attribute, edition).unwrap_or_default());
         let lints = outer.0.into_iter();
         allowed
             .0
@@ -82,8 +82,8 @@ impl Leaks {
     }
 
     fn add_attributes(&mut self, tokens: TokenStream) {
-        syntax::each_level(tokens, &mut |level| {
-            syntax::attributes(level).for_each(|attribute| self.add_attribute(&attribute));
+        strict::each_level(tokens, &mut |level| {
+            strict::attributes(level).for_each(|attribute| self.add_attribute(&attribute));
         });
     }
 
@@ -93,7 +93,7 @@ impl Leaks {
             |token: &&TokenTree| word(Some(token)).is_some() || is_punct(Some(token), ':');
         let (path, rest) = tokens.split_at(tokens.iter().take_while(is_path).count());
         let list = group(rest.first(), Delimiter::Parenthesis);
-        let entries = list.map_or_else(Vec::new, |list| syntax::entries(list.stream()));
+        let entries = list.map_or_else(Vec::new, |list| strict::entries(list.stream()));
         let entries = entries.iter();
         match text(path).as_str() {
             "cfg_attr" => entries.skip(1).for_each(|entry| self.add_attribute(entry)),
@@ -162,7 +162,7 @@ fn is_local(inner: &ItemImpl, block: &Block) -> bool {
         };
         let mut parameters = inner.generics.type_params();
         let is_parameter =
-            parameters.any(|parameter| syntax::name(&parameter.ident) == syntax::last_name(path));
+            parameters.any(|parameter| strict::name(&parameter.ident) == strict::last_name(path));
         path.leading_colon.is_none()
             && path.segments.len() == 1
             && !is_parameter

@@ -10,10 +10,10 @@ use std::collections::BTreeSet;
 use quote::ToTokens;
 use syn::{Block, Expr, ItemFn, Stmt};
 
-use super::syntax::{self, is_punct, macro_name, word};
-use super::{Gate, Verdict};
+use crate::domain::{Gate, Verdict};
 use crate::items::{Function, Inventory, Item};
 use crate::syntax::nesting::{self, Limits};
+use crate::syntax::strict::{self, is_punct, macro_name, word};
 use crate::workspace::Edition;
 
 /// Some later steps take quadratic time, so a candidate's size is tied to its reference's.
@@ -25,7 +25,7 @@ const GROWTH: usize = 4;
 pub fn judge(inventory: &Inventory, item: &Item, code: &str) -> Verdict<Function> {
     check_text(code, item.function.text(), inventory.edition)
         .map_err(|reason| Gate::Shape.reject(reason))?;
-    syntax::on_deep_stack(|| check_tree(inventory, item, code))
+    strict::on_deep_stack(|| check_tree(inventory, item, code))
 }
 
 fn check_text(code: &str, reference: &str, edition: Edition) -> Result<(), String> {
@@ -59,12 +59,12 @@ fn hidden_characters(code: &str) -> BTreeSet<char> {
 fn check_tree(inventory: &Inventory, item: &Item, code: &str) -> Verdict<Function> {
     let edition = inventory.edition;
     let reject = |reason: String| Gate::Shape.reject(reason);
-    let candidate: ItemFn = syntax::parse(code, edition).map_err(|error| {
+    let candidate: ItemFn = strict::parse(code, edition).map_err(|error| {
         let line = error.span().start().line;
         reject("it does not parse as one function".into())
             .with_detail(format!("line {line}: {error}"))
     })?;
-    let reference: ItemFn = syntax::parse(item.function.text(), edition)
+    let reference: ItemFn = strict::parse(item.function.text(), edition)
         .map_err(|error| reject(format!("the reference uses unsupported syntax: {error}")))?;
 
     if !signature::same(inventory, item, &reference.sig, &candidate.sig) {
@@ -77,7 +77,7 @@ fn check_tree(inventory: &Inventory, item: &Item, code: &str) -> Verdict<Functio
     let text = signature::transplant(item.function.text(), &reference, code, &candidate);
     let function = Function::parse(&text, edition).map_err(reject)?;
     // Later gates and the layout see this text, so it is the one to check.
-    let kept: ItemFn = syntax::parse(function.text(), edition)
+    let kept: ItemFn = strict::parse(function.text(), edition)
         .map_err(|error| reject(format!("its parameters do not parse: {error}")))?;
     leaks::check(item, &reference, &kept, edition).map_err(reject)?;
     Ok(function)
@@ -97,7 +97,7 @@ fn stub(candidate: &Block, reference: &Block) -> Option<&'static str> {
 
 fn placeholders(body: &Block) -> usize {
     let mut count = 0;
-    syntax::each_level(body.to_token_stream(), &mut |level| {
+    strict::each_level(body.to_token_stream(), &mut |level| {
         let calls = level.windows(3).filter(|call| {
             matches!(
                 word(call.first()).as_deref(),

@@ -12,8 +12,8 @@ use syn::{
     ReturnType, Signature, Type, TypeParamBound, WherePredicate, parse_quote,
 };
 
-use crate::gates::syntax::{self, words};
 use crate::items::{Inventory, Item};
+use crate::syntax::strict::{self, words};
 
 pub fn same(inventory: &Inventory, item: &Item, one: &Signature, other: &Signature) -> bool {
     let mut speller = Speller::default();
@@ -22,7 +22,7 @@ pub fn same(inventory: &Inventory, item: &Item, one: &Signature, other: &Signatu
     }
     let block = item.owner.block().and_then(|block| {
         let text = &inventory.files.get(&item.file)?.reference.text;
-        syntax::parse(text.get(block.range.clone())?, inventory.edition).ok()
+        strict::parse(text.get(block.range.clone())?, inventory.edition).ok()
     });
     block.is_some_and(|block| {
         let mut speller = Speller::inside(&block);
@@ -163,7 +163,7 @@ impl VisitMut for Speller {
 
     fn visit_path_mut(&mut self, path: &mut Path) {
         visit_mut::visit_path_mut(self, path);
-        syntax::drop_modules(path);
+        strict::drop_modules(path);
         for segment in &mut path.segments {
             if let PathArguments::AngleBracketed(list) = &mut segment.arguments {
                 list.colon2_token = None;

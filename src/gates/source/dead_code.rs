@@ -9,7 +9,7 @@ use syn::{BinOp, Block, Expr, Pat, Stmt, parse_quote};
 
 use super::evaluation::{constant, is_inert};
 use super::unused_items;
-use crate::gates::syntax::{self, macro_name, name, word};
+use crate::syntax::strict::{self, macro_name, name, word};
 
 /// A longer chain of definitions that only serve each other is left partly in place.
 const MOST_PASSES: usize = 32;
@@ -84,7 +84,7 @@ impl Visit<'_> for Reads {
 
     fn visit_macro(&mut self, call: &syn::Macro) {
         self.visit_path(&call.path);
-        syntax::each_level(call.tokens.clone(), &mut |level| {
+        strict::each_level(call.tokens.clone(), &mut |level| {
             for name in level.iter().filter_map(|token| word(Some(token))) {
                 self.add(name);
             }
@@ -156,7 +156,7 @@ impl VisitMut for Sweep {
         visit_mut::visit_expr_mut(self, expr);
         let live = match &mut *expr {
             Expr::If(branch) => match (constant(&branch.cond), &branch.else_branch) {
-                (Some(true), _) => syntax::block_expr(branch.then_branch.clone()),
+                (Some(true), _) => strict::block_expr(branch.then_branch.clone()),
                 (Some(false), Some((_, otherwise))) => (**otherwise).clone(),
                 (Some(false), None) => parse_quote!({}),
                 (None, _) => return,
@@ -188,20 +188,20 @@ impl VisitMut for Sweep {
 fn assignment(expr: &Expr) -> Option<(&Ident, &Expr)> {
     let (target, value) = match expr {
         Expr::Assign(assign) => (&assign.left, &assign.right),
-        Expr::Binary(binary) if syntax::assigns(binary.op) => (&binary.left, &binary.right),
+        Expr::Binary(binary) if strict::assigns(binary.op) => (&binary.left, &binary.right),
         _ => return None,
     };
-    Some((syntax::variable(target)?, value))
+    Some((strict::variable(target)?, value))
 }
 
 /// The value of `_ = value` or `drop(value)`. Dropping a variable may release a lock.
 fn thrown_away(expr: &Expr) -> Option<&Expr> {
     match expr {
         Expr::Assign(assign) if matches!(*assign.left, Expr::Infer(_)) => Some(&assign.right),
-        Expr::Call(call) if syntax::variable(&call.func).is_some_and(|it| it == "drop") => call
+        Expr::Call(call) if strict::variable(&call.func).is_some_and(|it| it == "drop") => call
             .args
             .first()
-            .filter(|it| syntax::variable(it).is_none()),
+            .filter(|it| strict::variable(it).is_none()),
         _ => None,
     }
 }

@@ -3,7 +3,7 @@
 use quote::ToTokens;
 use syn::{BinOp, Block, Expr, Lit, Stmt, UnOp};
 
-use crate::gates::syntax::{self, name};
+use crate::syntax::strict::{self, name};
 
 /// The value of a condition that is made of literals.
 pub fn constant(condition: &Expr) -> Option<bool> {
@@ -51,7 +51,7 @@ pub fn is_inert(expr: &Expr) -> bool {
         | Expr::Reference(syn::ExprReference { expr, .. })
         | Expr::Field(syn::ExprField { base: expr, .. }) => is_inert(expr),
         Expr::Binary(both) => {
-            !syntax::assigns(both.op) && is_inert(&both.left) && is_inert(&both.right)
+            !strict::assigns(both.op) && is_inert(&both.left) && is_inert(&both.right)
         }
         Expr::Tuple(syn::ExprTuple { elems, .. }) | Expr::Array(syn::ExprArray { elems, .. }) => {
             elems.iter().all(is_inert)

@@ -5,7 +5,7 @@ use quote::format_ident;
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, Item, ItemFn, Pat, Stmt};
 
-use crate::gates::syntax::{is_punct, name};
+use crate::syntax::strict::{is_punct, name};
 
 const PREFIX: &str = "__local_";
 

@@ -5,7 +5,7 @@ use quote::{format_ident, quote};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, Lit, Macro, Stmt};
 
-use crate::gates::syntax::{self, Matches};
+use crate::syntax::strict::{self, Matches};
 
 pub fn expand(body: &mut Block) {
     Expander.visit_block_mut(body);
@@ -50,7 +50,7 @@ fn as_expression(call: &Macro) -> Option<TokenStream> {
         let guard = matches.guard.iter();
         return Some(quote!(match (#value) { #pattern #(if #guard)* => true, _ => false }));
     }
-    let name = syntax::macro_name(call);
+    let name = strict::macro_name(call);
     let function = format_ident!("{name}_macro");
     match name.as_str() {
         "panic" | "unreachable" => return Some(quote!(panic!())),
@@ -58,7 +58,7 @@ fn as_expression(call: &Macro) -> Option<TokenStream> {
         | "eprintln" => return Some(quote!(#function())),
         _ => {}
     }
-    let mut arguments = syntax::macro_arguments(call)?;
+    let mut arguments = strict::macro_arguments(call)?;
     if let Some(comparison) = name.trim_start_matches("debug_").strip_prefix("assert") {
         let function = format_ident!("{}_macro", name.trim_end_matches(comparison));
         return Some(match (comparison, &arguments[..]) {
@@ -72,7 +72,7 @@ fn as_expression(call: &Macro) -> Option<TokenStream> {
         Expr::Lit(syn::ExprLit {
             lit: Lit::Str(format),
             ..
-        }) => syntax::captures(&format.value()),
+        }) => strict::captures(&format.value()),
         _ => Vec::new(),
     });
     let captures: Vec<Expr> = captures.flat_map(|name| syn::parse_str(&name)).collect();

@@ -18,8 +18,9 @@ use similar::{Algorithm, capture_diff_slices};
 use syn::ItemFn;
 
 pub use self::dead_code::{Discarded, remove_dead_code};
-use super::{Candidate, Gate, Verdict, syntax};
-use crate::items::Function;
+use crate::domain::{Gate, Verdict};
+use crate::items::{Candidate, Function};
+use crate::syntax::strict;
 use crate::workspace::Edition;
 
 /// Past this many tokens in two bodies, the diff trades exactness for bounded time.
@@ -68,8 +69,8 @@ type Reading = Vec<Vec<u64>>;
 impl Normalised {
     /// A function that does not parse has no tokens.
     pub fn of(function: &str, edition: Edition) -> Self {
-        syntax::on_deep_stack(|| {
-            let Ok(mut function) = syntax::parse::<ItemFn>(function, edition) else {
+        strict::on_deep_stack(|| {
+            let Ok(mut function) = strict::parse::<ItemFn>(function, edition) else {
                 return Self::default();
             };
             macros::expand(&mut function.block);

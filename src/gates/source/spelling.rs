@@ -5,7 +5,7 @@ use syn::visit_mut::{self, VisitMut};
 use syn::{BinOp, Block, Expr, Lit, Pat, Token, UnOp};
 
 use super::locals::is_local;
-use crate::gates::syntax;
+use crate::syntax::strict;
 
 /// The tokens of each statement. All locals are one token, so a new `let` shifts nothing.
 pub fn statements(mut body: Block) -> Vec<Vec<String>> {
@@ -20,7 +20,7 @@ fn masked(node: &impl ToTokens) -> Vec<String> {
         _ if word.ends_with(['"', '#']) && word.contains('"') => "\"".into(),
         _ => word,
     };
-    syntax::words(node.to_token_stream())
+    strict::words(node.to_token_stream())
         .into_iter()
         .map(mask)
         .collect()
@@ -87,7 +87,7 @@ impl VisitMut for Speller {
     }
 
     fn visit_path_mut(&mut self, path: &mut syn::Path) {
-        syntax::drop_modules(path);
+        strict::drop_modules(path);
         for segment in &mut path.segments {
             segment.arguments = syn::PathArguments::None;
         }

@@ -1,6 +1,6 @@
 use super::{distance, judge};
-use crate::gates::{Candidate, Gate};
-use crate::items::{Function, Inventory};
+use crate::domain::Gate;
+use crate::items::{Candidate, Function, Inventory};
 use crate::workspace::Edition;
 
 const BODY: &str = r#"

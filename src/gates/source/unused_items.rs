@@ -5,7 +5,7 @@ use std::collections::{HashMap, HashSet};
 use quote::ToTokens;
 use syn::{Block, Item, Stmt, TraitItem};
 
-use crate::gates::syntax::{name, words};
+use crate::syntax::strict::{name, words};
 
 /// Returns whether it removed any.
 pub fn remove(block: &mut Block) -> bool {

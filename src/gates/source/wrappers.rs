@@ -10,7 +10,7 @@ use syn::{Block, Expr, FnArg, Item, Pat, Stmt, parse_quote};
 
 use super::dead_code::Reads;
 use super::locals::is_local;
-use crate::gates::syntax::{block_expr, variable};
+use crate::syntax::strict::{block_expr, variable};
 
 /// Bounds how much deeper than the nesting limit a tree can grow.
 const MOST_INLINED: usize = 12;

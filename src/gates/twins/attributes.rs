@@ -3,8 +3,8 @@
 use proc_macro2::{TokenStream, TokenTree};
 
 use super::Role;
-use crate::gates::syntax::{self, is_punct, stream};
 use crate::items::{Block, Item};
+use crate::syntax::strict::{self, is_punct, stream};
 
 const LEVELS: [&str; 5] = ["allow", "expect", "warn", "deny", "forbid"];
 /// Two functions cannot share these.
@@ -35,7 +35,7 @@ fn is_context(name: &str) -> bool {
 fn select(attributes: &[String], keep: impl Fn(&str) -> bool) -> String {
     let lexed = attributes.iter().flat_map(|it| it.parse::<TokenStream>());
     let tokens: Vec<_> = lexed.flatten().collect();
-    syntax::attributes(&tokens)
+    strict::attributes(&tokens)
         .filter_map(|tokens| filter(&tokens, &keep))
         .map(|content| format!("#[{content}] "))
         .collect()
@@ -50,7 +50,7 @@ fn filter(tokens: &[TokenTree], keep: &impl Fn(&str) -> bool) -> Option<String> 
         .to_string();
     match (name.as_str(), tokens) {
         ("cfg_attr", [_, TokenTree::Group(group)]) => {
-            let entries = syntax::entries(group.stream());
+            let entries = strict::entries(group.stream());
             let (condition, parts) = entries.split_first()?;
             let condition = text(condition);
             let kept: Vec<_> = parts.iter().filter_map(|part| filter(part, keep)).collect();

@@ -6,7 +6,7 @@ use ra_ap_syntax::SourceFile;
 use ra_ap_syntax::ast::{self, AstNode};
 use serde::{Deserialize, Serialize};
 
-use crate::digest::Digest;
+use crate::domain::Digest;
 use crate::syntax::{self, nesting};
 use crate::workspace::Edition;
 

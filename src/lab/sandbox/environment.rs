@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-use crate::digest::Digest;
+use crate::domain::Digest;
 use crate::lab::LabOptions;
 use crate::lab::snapshot::Snapshot;
 

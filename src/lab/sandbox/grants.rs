@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
 
+use crate::domain::{Exit, Problem};
 use crate::lab::snapshot::Entry;
 use crate::lab::{Lab, config};
-use crate::problem::{Exit, Problem};
 use crate::workspace::{cargo_program, paths};
 
 const SYSTEM: &str = "/usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /opt /proc /sys /snap \

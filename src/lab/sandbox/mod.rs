@@ -19,7 +19,7 @@ pub use environment::{Environment, variables_without_keys};
 
 use super::process::{self, Finished, Invocation, Stdout};
 use super::{Lab, config, reaper, scratch};
-use crate::problem::Problem;
+use crate::domain::Problem;
 use crate::ui;
 use grants::Grants;
 

@@ -9,8 +9,7 @@ use anyhow::Result;
 
 use super::format::manifest::{self, Feature};
 use super::read::footprint;
-use crate::problem::Problem;
-use crate::variant::{REFERENCE_FEATURE, Variant};
+use crate::domain::{Problem, REFERENCE_FEATURE, Variant};
 use crate::workspace::{Changes, Package, Workspace};
 
 /// The manifests of all members, as they are on disk now.

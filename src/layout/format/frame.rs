@@ -1,6 +1,6 @@
 //! What stands around a function in a variant file.
 
-use crate::digest::Digest;
+use crate::domain::Digest;
 use crate::syntax::text;
 
 #[derive(Clone, Debug, Default)]

@@ -1,6 +1,6 @@
 //! The name of the macro, or of the inherent method, that holds the body of a trait's method.
 
-use crate::digest::Digest;
+use crate::domain::Digest;
 use crate::items::{Inventory, Item, ItemPath};
 use crate::syntax::{self, text};
 

@@ -6,14 +6,9 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 use toml_edit::{Key, Value};
 
-use crate::digest::Digest;
-use crate::gates::probe::Evidence;
-use crate::items::ItemId;
-use crate::layout::{Idle, Slot};
-use crate::problem::Problem;
-use crate::sources::Origin;
+use crate::domain::{Digest, Evidence, ItemId, Origin, Problem, Slot, Variant};
+use crate::layout::Idle;
 use crate::syntax::text;
-use crate::variant::Variant;
 use crate::workspace::Package;
 
 pub const NAME: &str = "diversify.lock";

@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use toml_edit::{Document, Item, TomlError, Value};
 
+use crate::domain::{REFERENCE_FEATURE, Variant};
 use crate::syntax::text;
-use crate::variant::{REFERENCE_FEATURE, Variant};
 
 /// Above a `[features]` header that the manifest did not have.
 const ADDED: &str = "# Added by `cargo diversify`.";

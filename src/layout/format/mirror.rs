@@ -2,8 +2,8 @@
 
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
 
+use crate::domain::Variant;
 use crate::items::{Inventory, Item};
-use crate::variant::Variant;
 use crate::workspace::{Package, paths};
 
 /// `src/variant_a` for sources under `src`, and `variant_a` for any others.

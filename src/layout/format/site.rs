@@ -9,10 +9,9 @@ use super::frame::Frame;
 use super::helper_name::helper_name;
 use super::rebase::{self, Rebase};
 use super::{async_trait, mirror};
+use crate::domain::{Slot, Variant};
 use crate::items::{Block, Function, Inventory, Item, Owner};
-use crate::layout::Slot;
 use crate::syntax::text;
-use crate::variant::Variant;
 use crate::workspace::{Edition, Package};
 
 /// On a body that nothing calls in its variant.

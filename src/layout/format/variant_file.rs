@@ -7,7 +7,7 @@ use ra_ap_syntax::SyntaxNode;
 use ra_ap_syntax::ast::{self, AstNode, HasName, HasVisibility};
 
 use super::frame::Frame;
-use crate::digest::Digest;
+use crate::domain::Digest;
 use crate::items::Function;
 use crate::syntax::{self, Invalid, bytes, code_range, text};
 use crate::workspace::Edition;
@@ -167,8 +167,8 @@ impl VariantFile {
 
     /// The function of a macro that has one rule, no arguments and nothing else in it.
     fn in_macro(&self, rules: &ast::MacroRules, chunk: &Chunk, edition: Edition) -> Option<Entry> {
-        let tree = rules.token_tree()?;
-        let [matcher, expansion] = &tree.syntax().children().collect::<Vec<_>>()[..] else {
+        let installed = rules.token_tree()?;
+        let [matcher, expansion] = &installed.syntax().children().collect::<Vec<_>>()[..] else {
             return None;
         };
         let attributes =

@@ -12,27 +12,27 @@ use crate::layout::render::comparison::holder;
 use crate::layout::render::outline::Outline;
 use crate::layout::render::sites_in;
 use crate::layout::render::wanted::standing_lints;
-use crate::layout::{Allow, Target, Tree};
+use crate::layout::{Allow, InstalledPackage, Target};
 
-pub fn read(tree: &Tree) -> Result<BTreeSet<Allow>> {
-    let sites = tree.sites(&tree.plan)?;
+pub fn read(installed: &InstalledPackage) -> Result<BTreeSet<Allow>> {
+    let sites = installed.sites(&installed.plan)?;
     let mut allows = BTreeSet::new();
-    for file in tree.inventory.files.keys() {
-        allows.extend(in_file(tree, file, sites_in(&sites, file))?);
+    for file in installed.inventory.files.keys() {
+        allows.extend(in_file(installed, file, sites_in(&sites, file))?);
     }
     Ok(allows)
 }
 
-fn in_file(tree: &Tree, file: &Utf8Path, sites: &[Site]) -> Result<Vec<Allow>> {
-    let found = tree.disk.additions(file);
+fn in_file(installed: &InstalledPackage, file: &Utf8Path, sites: &[Site]) -> Result<Vec<Allow>> {
+    let found = installed.disk.additions(file);
     let has_lints =
         |it: &Inserted| matches!(it.kind, Kind::Allow | Kind::Module) && it.key.contains("allow (");
     if !found.iter().any(has_lints) {
         return Ok(Vec::new());
     }
     let outline = Outline::parse(
-        &tree.inventory.files[file].reference.text,
-        tree.inventory.edition,
+        &installed.inventory.files[file].reference.text,
+        installed.inventory.edition,
     )?;
     let mut allows = Vec::new();
     for (index, addition) in found.iter().enumerate().filter(|(_, it)| has_lints(it)) {

@@ -3,25 +3,23 @@
 use super::disk::Place;
 use super::pairing::{Pair, Recorded};
 use super::rename::Renames;
-use crate::digest::Digest;
-use crate::gates::probe::Evidence;
+use crate::domain::{Author, Digest, Evidence, Origin};
 use crate::items::{Function, Item, ItemPath};
 use crate::layout::format::site::{Form, Site};
 use crate::layout::format::variant_file::Entry;
-use crate::layout::{Body, Drift, Tree};
-use crate::sources::{Author, Origin};
+use crate::layout::{Body, Drift, InstalledPackage};
 use crate::syntax::text;
 use crate::workspace::Edition;
 
 pub struct Reading {
     pub body: Body,
     pub drift: Drift,
-    pub installed: Installed,
+    pub stored: StoredBody,
 }
 
 /// A body of the plan, as it is on disk.
 #[derive(Debug)]
-pub struct Installed {
+pub struct StoredBody {
     pub place: Place,
     /// In the reference's scope, before any rename is followed.
     pub function: Function,
@@ -31,8 +29,17 @@ pub struct Installed {
     helper: Option<(Form, String)>,
 }
 
-pub fn read(tree: &Tree, pair: &Pair, place: &Place, renames: &Renames) -> Result<Reading, String> {
-    let (site, edition, entry) = (&pair.site, tree.inventory.edition, tree.disk.entry(place));
+pub fn read(
+    installed: &InstalledPackage,
+    pair: &Pair,
+    place: &Place,
+    renames: &Renames,
+) -> Result<Reading, String> {
+    let (site, edition, entry) = (
+        &pair.site,
+        installed.inventory.edition,
+        installed.disk.entry(place),
+    );
     let on_disk = Function::parse(&site.read(&entry.function, &entry.frame, &place.0), edition)?;
     let followed = renames.follow(on_disk.text(), site.item.function.text());
     let followed = text::rename_function(&followed, &site.item.ident);
@@ -64,7 +71,7 @@ pub fn read(tree: &Tree, pair: &Pair, place: &Place, renames: &Renames) -> Resul
             (body, drift)
         }
     };
-    let installed = Installed {
+    let stored = StoredBody {
         place: place.clone(),
         function: on_disk,
         judged: pair
@@ -75,11 +82,11 @@ pub fn read(tree: &Tree, pair: &Pair, place: &Place, renames: &Renames) -> Resul
     Ok(Reading {
         body,
         drift,
-        installed,
+        stored,
     })
 }
 
-impl Installed {
+impl StoredBody {
     pub fn helper_name(&self, site: &Site) -> Option<String> {
         let (form, name) = self.helper.as_ref()?;
         (*form == site.form).then(|| name.clone())

@@ -6,6 +6,7 @@ use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::footprint::{self, Footprint};
+use crate::domain::Variant;
 use crate::items::Inventory;
 use crate::layout::format::addition::{self, Kind};
 use crate::layout::format::lock::Lock;
@@ -13,7 +14,6 @@ use crate::layout::format::variant_file::{Entry, VariantFile};
 use crate::layout::format::{manifest, mirror};
 use crate::layout::write::changed_meanwhile;
 use crate::syntax::{Invalid, Lines, text};
-use crate::variant::Variant;
 use crate::workspace::{Package, Workspace};
 
 #[derive(Debug)]

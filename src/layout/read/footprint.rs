@@ -7,12 +7,11 @@ use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
+use crate::domain::{Problem, Variant};
 use crate::layout::format::lock::{self, Lock};
 use crate::layout::format::variant_file::HEADER;
 use crate::layout::format::{addition, manifest, mirror};
-use crate::problem::Problem;
 use crate::syntax::text;
-use crate::variant::Variant;
 use crate::workspace::{Changes, Package, Workspace};
 
 #[derive(Debug, Default)]

@@ -16,12 +16,12 @@ use self::body::Reading;
 use self::disk::Disk;
 use super::format::site;
 use super::render::rustfmt::Rustfmt;
-use super::{Plan, Tree, strip};
+use super::{InstalledPackage, Plan, strip};
+use crate::domain::Variant;
 use crate::items::Inventory;
-use crate::variant::Variant;
 use crate::workspace::{FeatureSelection, Package, Workspace};
 
-impl<'a> Tree<'a> {
+impl<'a> InstalledPackage<'a> {
     pub fn read(
         workspace: &'a Workspace,
         package: &'a Package,
@@ -36,7 +36,7 @@ impl<'a> Tree<'a> {
             item.skip = site::obstacle(package, item).map(str::to_owned);
         }
         let disk = Disk::read(workspace, package, &inventory)?;
-        let mut tree = Self {
+        let mut installed = Self {
             workspace,
             package,
             inventory,
@@ -47,19 +47,19 @@ impl<'a> Tree<'a> {
             drift: BTreeMap::new(),
             defects: Vec::new(),
             disk,
-            installed: BTreeMap::new(),
+            stored: BTreeMap::new(),
             accounted: BTreeSet::new(),
             rustfmt: Rustfmt::new(workspace, package),
         };
-        for variant in tree.plan.variants.clone() {
-            tree.read_variant(variant);
+        for variant in installed.plan.variants.clone() {
+            installed.read_variant(variant);
         }
-        if !tree.plan.variants.is_empty() {
-            tree.plan.allows = allows::read(&tree)?;
-            let defects = defects::against_plan(&tree)?;
-            tree.defects.extend(defects);
+        if !installed.plan.variants.is_empty() {
+            installed.plan.allows = allows::read(&installed)?;
+            let defects = defects::against_plan(&installed)?;
+            installed.defects.extend(defects);
         }
-        Ok(tree)
+        Ok(installed)
     }
 
     fn read_variant(&mut self, variant: Variant) {
@@ -86,7 +86,7 @@ impl<'a> Tree<'a> {
             Reading {
                 body,
                 drift,
-                installed,
+                stored,
             },
         ) in bodies
         {
@@ -96,8 +96,8 @@ impl<'a> Tree<'a> {
             if drift.stale || drift.edited || drift.renamed_from.is_some() {
                 self.drift.insert(slot.clone(), drift);
             }
-            self.accounted.insert(installed.place.clone());
-            self.installed.insert(slot.clone(), installed);
+            self.accounted.insert(stored.place.clone());
+            self.stored.insert(slot.clone(), stored);
             self.plan.bodies.insert(slot, body);
         }
     }

@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use ra_ap_syntax::ast::{self, AstNode};
 
-use crate::digest::Digest;
-use crate::items::{self, Inventory, Item, ItemId, ItemPath, Owner};
+use crate::domain::{Digest, ItemId};
+use crate::items::{self, Inventory, Item, ItemPath, Owner};
 use crate::syntax::{self, text};
 use crate::workspace::Edition;
 

@@ -7,13 +7,13 @@ use ra_ap_syntax::SyntaxKind::*;
 use ra_ap_syntax::SyntaxNode;
 
 use super::outline::{self, Outline};
+use crate::domain::{Slot, Variant};
 use crate::lab::{Diagnostic, Span};
 use crate::layout::format::addition;
 use crate::layout::format::site::Site;
 use crate::layout::format::variant_file::{Entry, VariantFile};
-use crate::layout::{Allow, Rendered, Slot, Target, Tree};
+use crate::layout::{Allow, InstalledPackage, Rendered, Target};
 use crate::syntax::{self, bytes, text};
-use crate::variant::Variant;
 use crate::workspace::{Edition, paths};
 
 /// The lints inside a macro's definition that are not about one of its calls.
@@ -64,14 +64,14 @@ struct Landmark {
 }
 
 impl Landmarks {
-    pub fn new(tree: &Tree) -> Self {
+    pub fn new(installed: &InstalledPackage) -> Self {
         Self {
-            edition: tree.inventory.edition,
-            sources: tree
+            edition: installed.inventory.edition,
+            sources: installed
                 .inventory
                 .files
                 .keys()
-                .filter(|file| tree.owns(file))
+                .filter(|file| installed.owns(file))
                 .cloned()
                 .collect(),
             bodies: Vec::new(),

@@ -10,7 +10,7 @@ use super::spelling::Spellings;
 use super::wanted::{Wanted, for_allows, for_bodies, for_guards, for_modules};
 use crate::layout::format::site::Site;
 use crate::layout::read::disk::Inserted;
-use crate::layout::{Plan, Tree};
+use crate::layout::{InstalledPackage, Plan};
 use crate::syntax::text;
 
 pub struct Comparison<'t> {
@@ -22,28 +22,33 @@ pub struct Comparison<'t> {
 
 impl<'t> Comparison<'t> {
     /// `sites` are those of the plan that lie in `file`.
-    pub fn of(tree: &'t Tree, plan: &Plan, file: &Utf8Path, sites: &[Site]) -> Result<Self> {
-        let reference = &tree.inventory.files[file].reference.text;
+    pub fn of(
+        installed: &'t InstalledPackage,
+        plan: &Plan,
+        file: &Utf8Path,
+        sites: &[Site],
+    ) -> Result<Self> {
+        let reference = &installed.inventory.files[file].reference.text;
         let mut comparison = Self {
             reference,
             kept: Vec::new(),
             stray: Vec::new(),
             missing: Vec::new(),
         };
-        let found = tree.disk.additions(file);
-        let is_guarded = plan.variants.len() > 1 && holds_guard(tree, file);
+        let found = installed.disk.additions(file);
+        let is_guarded = plan.variants.len() > 1 && holds_guard(installed, file);
         let mut allows = plan.allows.iter().filter(|allow| allow.file == file);
         if found.is_empty() && sites.is_empty() && !is_guarded && allows.next().is_none() {
             return Ok(comparison);
         }
-        let outline = Outline::parse(reference, tree.inventory.edition)?;
+        let outline = Outline::parse(reference, installed.inventory.edition)?;
         let mut wanted = for_bodies(&outline, sites)?;
         wanted.extend(for_modules(
             &outline,
             plan,
             file,
             sites,
-            tree.inventory.edition,
+            installed.inventory.edition,
         ));
         wanted.extend(for_allows(&outline, plan, file));
         if is_guarded {
@@ -143,12 +148,12 @@ pub fn holder(outline: &Outline, all: &[Inserted], index: usize) -> Option<usize
 
 /// Binaries cannot be built without the library, so one guard there does for all, if it is
 /// ours to edit.
-fn holds_guard(tree: &Tree, file: &Utf8Path) -> bool {
-    let roots = &tree.package.roots;
+fn holds_guard(installed: &InstalledPackage, file: &Utf8Path) -> bool {
+    let roots = &installed.package.roots;
     let has_library = roots
         .iter()
-        .any(|root| !root.is_binary && tree.owns(&root.file));
-    tree.owns(file)
+        .any(|root| !root.is_binary && installed.owns(&root.file));
+    installed.owns(file)
         && roots
             .iter()
             .any(|root| root.file == file && root.is_binary != has_library)

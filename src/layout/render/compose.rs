@@ -6,7 +6,7 @@ use anyhow::{Context, Result};
 use camino::Utf8Path;
 
 use super::part::{self, Part};
-use crate::layout::Tree;
+use crate::layout::InstalledPackage;
 use crate::layout::format::variant_file::{Chunk, Entry, HEADER, VariantFile};
 use crate::syntax::text;
 use crate::workspace::Edition;
@@ -17,12 +17,12 @@ pub struct Composed {
     pub offsets: Vec<usize>,
 }
 
-pub fn compose(tree: &Tree, home: &Utf8Path, parts: &[Part]) -> Result<Composed> {
-    let edition = tree.inventory.edition;
+pub fn compose(installed: &InstalledPackage, home: &Utf8Path, parts: &[Part]) -> Result<Composed> {
+    let edition = installed.inventory.edition;
     let absent = VariantFile::default();
-    let old = tree.disk.variant_files.get(home).unwrap_or(&absent);
+    let old = installed.disk.variant_files.get(home).unwrap_or(&absent);
     let strangers: Vec<_> = (old.entries.iter().enumerate())
-        .filter(|(index, _)| !tree.accounted.contains(&(home.to_owned(), *index)))
+        .filter(|(index, _)| !installed.accounted.contains(&(home.to_owned(), *index)))
         .map(|(_, entry)| entry)
         .collect();
     if old.entries.len() == parts.len() + strangers.len() && holds_all(old, parts, edition) {
@@ -35,8 +35,8 @@ pub fn compose(tree: &Tree, home: &Utf8Path, parts: &[Part]) -> Result<Composed>
         });
     }
 
-    let fresh = formatted(tree, &part::imports(tree, parts)?, parts)?;
-    let source = &tree.inventory.files[&parts[0].site.item.file]
+    let fresh = formatted(installed, &part::imports(installed, parts)?, parts)?;
+    let source = &installed.inventory.files[&parts[0].site.item.file]
         .reference
         .text;
     let mut writer = Writer {
@@ -205,8 +205,12 @@ fn is_inner_attribute(file: &VariantFile, chunk: &Chunk) -> bool {
     file.code(chunk).starts_with("#!")
 }
 
-fn formatted(tree: &Tree, imports: &[String], parts: &[Part]) -> Result<VariantFile> {
-    let edition = tree.inventory.edition;
+fn formatted(
+    installed: &InstalledPackage,
+    imports: &[String],
+    parts: &[Part],
+) -> Result<VariantFile> {
+    let edition = installed.inventory.edition;
     let drafts: Vec<_> = parts
         .iter()
         .filter(|part| !part.is_intact())
@@ -215,7 +219,7 @@ fn formatted(tree: &Tree, imports: &[String], parts: &[Part]) -> Result<VariantF
     let draft = [imports, &drafts].concat().join("\n\n") + "\n";
     let is_whole =
         |file: &VariantFile| file.entries.len() == drafts.len() && file.foreign.is_empty();
-    let formatted = tree
+    let formatted = installed
         .rustfmt
         .format(&draft)
         .and_then(|text| VariantFile::parse(text, edition).ok());

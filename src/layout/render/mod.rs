@@ -23,10 +23,10 @@ use super::format::addition;
 use super::format::lock::{self, Lock, Record};
 use super::format::site::Site;
 use super::format::variant_file::{Entry, VariantFile};
-use super::{Plan, Rendered, Tree};
+use super::{InstalledPackage, Plan, Rendered};
 use crate::workspace::Changes;
 
-impl Tree<'_> {
+impl InstalledPackage<'_> {
     /// Keeps the bytes of all that `plan` leaves as it is. An empty plan removes every trace.
     pub fn render(&self, plan: &Plan) -> Result<Rendered> {
         let sites = self.sites(plan)?;
@@ -98,8 +98,8 @@ impl Tree<'_> {
         // A macro keeps its name when a newcomer would have the same, or its type is renamed.
         let (mut taken, mut newcomers) = (BTreeSet::new(), Vec::new());
         for site in sites.iter_mut().filter(|site| site.has_helper()) {
-            let installed = self.installed.get(&site.slot());
-            match installed.and_then(|it| it.helper_name(site)) {
+            let stored = self.stored.get(&site.slot());
+            match stored.and_then(|it| it.helper_name(site)) {
                 Some(name) => {
                     site.name = name;
                     taken.insert((site.home.clone(), site.name.clone()));
@@ -156,8 +156,8 @@ impl Tree<'_> {
         Record {
             file: self.package.relative(&part.site.home).to_owned(),
             reference: body.reference.clone(),
-            body: match self.installed.get(&slot).filter(|_| is_unjudged) {
-                Some(installed) => installed.judged.clone(),
+            body: match self.stored.get(&slot).filter(|_| is_unjudged) {
+                Some(stored) => stored.judged.clone(),
                 None => entry.fingerprint.clone(),
             },
             attributes: part.frame.attribute_digest(),

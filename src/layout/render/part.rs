@@ -9,7 +9,7 @@ use crate::layout::format::attribute;
 use crate::layout::format::frame::Frame;
 use crate::layout::format::site::{Form, Site};
 use crate::layout::format::variant_file::{Entry, VariantFile};
-use crate::layout::{Body, Idle, Tree};
+use crate::layout::{Body, Idle, InstalledPackage};
 use crate::syntax::{self, text};
 use crate::workspace::Edition;
 
@@ -33,18 +33,18 @@ pub struct Part<'t> {
 }
 
 impl<'t> Part<'t> {
-    pub fn new(tree: &'t Tree, site: &'t Site<'t>, body: &'t Body) -> Self {
-        let installed = tree.installed.get(&site.slot());
-        let old = installed.map(|it| {
+    pub fn new(installed: &'t InstalledPackage, site: &'t Site<'t>, body: &'t Body) -> Self {
+        let stored = installed.stored.get(&site.slot());
+        let old = stored.map(|it| {
             (
-                &tree.disk.variant_files[&it.place.0],
-                tree.disk.entry(&it.place),
+                &installed.disk.variant_files[&it.place.0],
+                installed.disk.entry(&it.place),
             )
         });
-        let edition = tree.inventory.edition;
-        let has_function = installed.is_some_and(|installed| {
-            let (old, new) = (&installed.function, &body.function);
-            installed.is_in_place(site)
+        let edition = installed.inventory.edition;
+        let has_function = stored.is_some_and(|stored| {
+            let (old, new) = (&stored.function, &body.function);
+            stored.is_in_place(site)
                 && (old == new || old.fingerprint(edition) == new.fingerprint(edition))
         });
         Self {
@@ -123,12 +123,14 @@ pub fn needed_imports(parts: &[Part], edition: Edition) -> Vec<String> {
 }
 
 /// The imports at the top of the file. Whether a body uses them, only a compiler can tell.
-pub fn imports(tree: &Tree, parts: &[Part]) -> Result<Vec<String>> {
+pub fn imports(installed: &InstalledPackage, parts: &[Part]) -> Result<Vec<String>> {
     let Some(part) = parts.iter().find(|part| part.site.form != Form::Macro) else {
         return Ok(Vec::new());
     };
-    let source = &tree.inventory.files[&part.site.item.file].reference.text;
-    let outline = Outline::parse(source, tree.inventory.edition)?;
+    let source = &installed.inventory.files[&part.site.item.file]
+        .reference
+        .text;
+    let outline = Outline::parse(source, installed.inventory.edition)?;
     let shadowed = shadowed_macros(&outline.scope(part.site.item));
     let by_name = shadowed.into_iter().map(|(name, conditions)| {
         let conditions: String = conditions.iter().map(|it| format!("{it}\n")).collect();

@@ -7,13 +7,12 @@ use camino::Utf8Path;
 use ra_ap_syntax::SyntaxKind;
 
 use super::outline::{Outline, Spot};
-use crate::items::ItemId;
+use crate::domain::{ItemId, Variant};
 use crate::layout::format::addition::{self, Kind};
 use crate::layout::format::site::{Form, Site};
 use crate::layout::format::{attribute, mirror};
 use crate::layout::{Plan, Target};
 use crate::syntax;
-use crate::variant::Variant;
 use crate::workspace::Edition;
 
 #[derive(Debug)]

@@ -15,7 +15,7 @@ fn mends(damage: impl FnOnce(&Sample) -> &Sample, expected: &str) {
         defects.iter().any(|defect| defect.contains(expected)),
         "{defects:#?}"
     );
-    sample.apply(|tree| tree.plan.clone());
+    sample.apply(|installed| installed.plan.clone());
     sample.with(assert_sound);
 }
 
@@ -24,7 +24,7 @@ fn mends(damage: impl FnOnce(&Sample) -> &Sample, expected: &str) {
 fn blocks(damage: impl FnOnce(&Sample) -> &Sample, expected: &str) {
     let sample = sample(1);
     let before = damage(&sample).files();
-    let refusal = refusal(sample.try_with("demo", |tree| apply(tree, &Plan::default())));
+    let refusal = refusal(sample.try_with("demo", |installed| apply(installed, &Plan::default())));
     assert!(refusal.contains(expected), "{refusal}");
     assert_eq!(sample.files(), before);
 }
@@ -236,7 +236,7 @@ fn a_lock_saved_on_windows_reads_the_same() {
         ),
     );
     sample.with(assert_sound);
-    assert!(sample.apply(|tree| tree.plan.clone()).is_empty());
+    assert!(sample.apply(|installed| installed.plan.clone()).is_empty());
 }
 
 #[test]
@@ -251,11 +251,11 @@ fn a_file_that_changed_since_it_was_read_stops_the_write() {
     ] {
         let sample = sample(1);
         let mut edited = Files::new();
-        let refusal = refusal(sample.try_with("demo", |tree| {
-            let rendered = tree.render(&copies(tree, 2))?;
+        let refusal = refusal(sample.try_with("demo", |installed| {
+            let rendered = installed.render(&copies(installed, 2))?;
             let old = fs::read_to_string(sample.root.join(file)).unwrap_or_default();
             edited = sample.write(file, &format!("\n{old}")).files();
-            tree.write(&rendered)
+            installed.write(&rendered)
         }));
         assert!(
             refusal.contains(&format!("`{file}` changed while this command ran")),
@@ -303,7 +303,8 @@ fn the_crates_own_names_are_refused() {
         ),
     ] {
         let sample = Sample::new([("src/lib.rs", LOG), (file, &text)]);
-        let refusal = refusal(sample.try_with("demo", |tree| apply(tree, &copies(tree, 2))));
+        let refusal =
+            refusal(sample.try_with("demo", |installed| apply(installed, &copies(installed, 2))));
         assert!(refusal.contains(expected), "{refusal}");
         assert!(
             crate::layout::reference_tree(&sample.workspace())

@@ -37,8 +37,8 @@ pub fn sample(variants: usize) -> Sample {
 /// Checks the drift, then that writing the plan back leaves only what needs a judgement.
 #[track_caller]
 fn check(sample: &Sample, expected: &[&str]) {
-    let drift = |tree: &Tree| -> Vec<String> {
-        let drifts = tree.drift.iter().map(|(slot, drift)| {
+    let drift = |installed: &InstalledPackage| -> Vec<String> {
+        let drifts = installed.drift.iter().map(|(slot, drift)| {
             let stale = if drift.stale { " stale" } else { "" };
             let edited = if drift.edited { " edited" } else { "" };
             let from = drift.renamed_from.as_ref().map(|id| format!(" from {id}"));
@@ -47,7 +47,7 @@ fn check(sample: &Sample, expected: &[&str]) {
         drifts.collect()
     };
     assert_eq!(sample.with(drift), expected);
-    sample.apply(|tree| tree.plan.clone());
+    sample.apply(|installed| installed.plan.clone());
     let lasting = expected
         .iter()
         .map(|line| line.split(" from ").next().unwrap());
@@ -81,8 +81,8 @@ fn comments_and_formatting_are_no_drift_and_their_bytes_stay() {
     check(&sample, &[]);
     assert_eq!(sample.files(), before);
 
-    sample.apply(|tree| {
-        let mut plan = tree.plan.clone();
+    sample.apply(|installed| {
+        let mut plan = installed.plan.clone();
         plan.bodies.remove(&slot("log::Log::last"));
         plan
     });
@@ -107,9 +107,9 @@ fn an_edit_shows_until_it_is_judged() {
         &sample,
         &["log::<Log as Default>::default edited", "log::half edited"],
     );
-    sample.apply(|tree| Plan {
+    sample.apply(|installed| Plan {
         unjudged: [slot("log::half")].into(),
-        ..tree.plan.clone()
+        ..installed.plan.clone()
     });
     check(&sample, &["log::half edited"]);
 }
@@ -237,10 +237,13 @@ fn a_new_impl_does_not_take_the_macro_of_another() {
         &format!("(u64);\n{}", from("u16")),
     );
     sample.with(assert_sound);
-    sample.apply(|tree| copies(tree, 1));
-    sample.with(|tree| {
-        assert_sound(tree);
-        assert_eq!(essence(tree, &tree.plan), essence(tree, &copies(tree, 1)));
+    sample.apply(|installed| copies(installed, 1));
+    sample.with(|installed| {
+        assert_sound(installed);
+        assert_eq!(
+            essence(installed, &installed.plan),
+            essence(installed, &copies(installed, 1))
+        );
     });
 }
 

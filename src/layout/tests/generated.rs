@@ -176,7 +176,7 @@ proptest! {
         let sample = Sample::new(printer.files.clone());
         let untouched = sample.write("Cargo.toml", &manifest(&style, features, edition)).files();
         let workspace = sample.workspace();
-        let read = || tree(&workspace, "demo").unwrap();
+        let read = || installed(&workspace, "demo").unwrap();
 
         let all = copies(&read(), 3);
         let mut some = all.clone();
@@ -184,11 +184,11 @@ proptest! {
         some.bodies.retain(|_, _| coins.next().unwrap());
         for plan in [&some, &all, &some] {
             apply(&read(), plan).unwrap();
-            let tree = read();
-            assert_sound(&tree);
-            prop_assert_eq!(essence(&tree, &tree.plan), essence(&tree, plan));
-            prop_assert!(apply(&tree, plan).unwrap().is_empty());
-            prop_assert!(apply(&tree, &tree.plan).unwrap().is_empty());
+            let installed = read();
+            assert_sound(&installed);
+            prop_assert_eq!(essence(&installed, &installed.plan), essence(&installed, plan));
+            prop_assert!(apply(&installed, plan).unwrap().is_empty());
+            prop_assert!(apply(&installed, &installed.plan).unwrap().is_empty());
         }
         for (file, text) in &printer.files {
             let on_disk = sample.read(file.as_str());

@@ -39,7 +39,8 @@ fn no_damage_makes_reading_or_mending_panic_or_change_the_reference() {
         for (file, text) in FILES.iter().zip(&texts) {
             sample.write(file, text);
         }
-        let mended = tree(&workspace, "demo").and_then(|tree| tree.render(&tree.plan));
+        let mended =
+            installed(&workspace, "demo").and_then(|installed| installed.render(&installed.plan));
         match mended {
             Ok(rendered) => {
                 let source = rendered.files[Utf8Path::new(FILES[2])].as_deref().unwrap();

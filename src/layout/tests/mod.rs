@@ -16,12 +16,9 @@ use camino::{Utf8Path, Utf8PathBuf};
 use proptest::test_runner::{Config, RngSeed};
 use tempfile::TempDir;
 
-use super::{Body, Plan, Removal, Slot, Tree};
-use crate::gates::probe::Evidence;
-use crate::items::{Function, ItemId};
-use crate::problem::Problem;
-use crate::sources::{Author, Origin};
-use crate::variant::Variant;
+use super::{Body, InstalledPackage, Plan, Removal};
+use crate::domain::{Author, Evidence, ItemId, Origin, Problem, Slot, Variant};
+use crate::items::Function;
 use crate::workspace::{FeatureSelection, Workspace};
 
 const MANIFEST: &str =
@@ -90,23 +87,28 @@ impl Sample {
     }
 
     fn workspace(&self) -> Workspace {
-        Workspace::load(Some(&self.root.join("Cargo.toml"))).unwrap()
+        Workspace::load(Some(&self.root.join("Cargo.toml")), Default::default()).unwrap()
     }
 
-    fn try_with<T>(&self, package: &str, work: impl FnOnce(&Tree) -> Result<T>) -> Result<T> {
-        work(&tree(&self.workspace(), package)?)
+    fn try_with<T>(
+        &self,
+        package: &str,
+        work: impl FnOnce(&InstalledPackage) -> Result<T>,
+    ) -> Result<T> {
+        work(&installed(&self.workspace(), package)?)
     }
 
-    fn with<T>(&self, work: impl FnOnce(&Tree) -> T) -> T {
-        self.try_with("demo", |tree| Ok(work(tree))).unwrap()
+    fn with<T>(&self, work: impl FnOnce(&InstalledPackage) -> T) -> T {
+        self.try_with("demo", |installed| Ok(work(installed)))
+            .unwrap()
     }
 
-    fn apply(&self, plan: impl FnOnce(&Tree) -> Plan) -> Vec<Utf8PathBuf> {
-        self.with(|tree| apply(tree, &plan(tree)).unwrap())
+    fn apply(&self, plan: impl FnOnce(&InstalledPackage) -> Plan) -> Vec<Utf8PathBuf> {
+        self.with(|installed| apply(installed, &plan(installed)).unwrap())
     }
 
     fn diversified(self, variants: usize) -> Self {
-        self.apply(|tree| copies(tree, variants));
+        self.apply(|installed| copies(installed, variants));
         self
     }
 
@@ -125,8 +127,9 @@ impl Sample {
 
     /// Each defect as it would be printed, on one line.
     fn defects(&self) -> Vec<String> {
-        self.with(|tree| {
-            tree.defects
+        self.with(|installed| {
+            installed
+                .defects
                 .iter()
                 .map(|defect| describe(&defect.problem))
                 .collect()
@@ -134,26 +137,26 @@ impl Sample {
     }
 }
 
-fn tree<'a>(workspace: &'a Workspace, package: &str) -> Result<Tree<'a>> {
+fn installed<'a>(workspace: &'a Workspace, package: &str) -> Result<InstalledPackage<'a>> {
     let package = workspace
         .members
         .iter()
         .find(|member| member.name == package);
-    Tree::read(workspace, package.unwrap(), &FeatureSelection::default())
+    InstalledPackage::read(workspace, package.unwrap(), &FeatureSelection::default())
 }
 
-fn apply(tree: &Tree, plan: &Plan) -> Result<Vec<Utf8PathBuf>> {
-    tree.ensure_names_are_free(&plan.variants)?;
-    tree.write(&tree.render(plan)?)
+fn apply(installed: &InstalledPackage, plan: &Plan) -> Result<Vec<Utf8PathBuf>> {
+    installed.ensure_names_are_free(&plan.variants)?;
+    installed.write(&installed.render(plan)?)
 }
 
 /// Replaces every item with its own code.
-fn copies(tree: &Tree, variants: usize) -> Plan {
+fn copies(installed: &InstalledPackage, variants: usize) -> Plan {
     let mut plan = Plan {
         variants: Variant::all().take(variants).collect(),
         ..Plan::default()
     };
-    for item in tree
+    for item in installed
         .inventory
         .items
         .iter()
@@ -186,8 +189,8 @@ fn slot(item: &str) -> Slot {
 }
 
 /// With each function as its fingerprint, since formatting changes its text.
-fn essence(tree: &Tree, plan: &Plan) -> Vec<String> {
-    let fingerprint = |function: &Function| function.fingerprint(tree.inventory.edition);
+fn essence(installed: &InstalledPackage, plan: &Plan) -> Vec<String> {
+    let fingerprint = |function: &Function| function.fingerprint(installed.inventory.edition);
     let bodies = plan
         .bodies
         .iter()
@@ -198,16 +201,16 @@ fn essence(tree: &Tree, plan: &Plan) -> Vec<String> {
 }
 
 #[track_caller]
-fn assert_sound(tree: &Tree) {
-    let defects: Vec<_> = tree
+fn assert_sound(installed: &InstalledPackage) {
+    let defects: Vec<_> = installed
         .defects
         .iter()
         .map(|defect| describe(&defect.problem))
         .collect();
     assert!(
-        defects.is_empty() && tree.drift.is_empty(),
+        defects.is_empty() && installed.drift.is_empty(),
         "{defects:#?} {:#?}",
-        tree.drift
+        installed.drift
     );
 }
 

@@ -67,9 +67,9 @@ fn diagnostics(sample: &Sample) -> Vec<Diagnostic> {
     diagnostics.collect()
 }
 
-fn rewrite(tree: &Tree, plan: &mut Plan, item: &str, code: &str) {
+fn rewrite(installed: &InstalledPackage, plan: &mut Plan, item: &str, code: &str) {
     plan.bodies.get_mut(&slot(item)).unwrap().function =
-        Function::parse(code, tree.inventory.edition).unwrap();
+        Function::parse(code, installed.inventory.edition).unwrap();
 }
 
 /// As the pipeline does it: allows what is left over until the compiler is silent.
@@ -79,8 +79,11 @@ fn settle(sample: &Sample) {
         if diagnostics.is_empty() {
             return;
         }
-        sample.apply(|tree| {
-            let (mut plan, rendered) = (tree.plan.clone(), tree.render(&tree.plan).unwrap());
+        sample.apply(|installed| {
+            let (mut plan, rendered) = (
+                installed.plan.clone(),
+                installed.render(&installed.plan).unwrap(),
+            );
             for diagnostic in &diagnostics {
                 for blame in rendered.blame(slot("").variant, diagnostic) {
                     match blame {
@@ -102,10 +105,10 @@ fn settle(sample: &Sample) {
 fn check(sample: &Sample, builds: &[&str]) {
     cargo(sample, "fmt");
     let untouched = sample.files();
-    sample.apply(|tree| {
-        let mut plan = copies(tree, 3);
+    sample.apply(|installed| {
+        let mut plan = copies(installed, 3);
         rewrite(
-            tree,
+            installed,
             &mut plan,
             "wasteful",
             "fn wasteful(x: u8) -> u8 { x.rotate_left(1) }",
@@ -117,10 +120,13 @@ fn check(sample: &Sample, builds: &[&str]) {
         assert_clean(sample, arguments);
     }
     assert_clean(sample, "fmt --check");
-    sample.with(|tree| {
-        assert_sound(tree);
-        assert_eq!(tree.plan.bodies[&slot("helper")].idle, Some(Idle::Uncalled));
-        assert!(apply(tree, &tree.plan).unwrap().is_empty());
+    sample.with(|installed| {
+        assert_sound(installed);
+        assert_eq!(
+            installed.plan.bodies[&slot("helper")].idle,
+            Some(Idle::Uncalled)
+        );
+        assert!(apply(installed, &installed.plan).unwrap().is_empty());
     });
     for (file, text) in &untouched {
         let now = fs::read_to_string(sample.root.join(file)).unwrap_or_default();
@@ -189,11 +195,14 @@ fn a_method_under_async_trait_is_forwarded() {
     );
     assert_clean(&sample, "clippy --features variant_a");
     assert_clean(&sample, "fmt --check");
-    sample.with(|tree| {
-        assert_sound(tree);
-        assert_eq!(essence(tree, &tree.plan), essence(tree, &copies(tree, 1)));
+    sample.with(|installed| {
+        assert_sound(installed);
+        assert_eq!(
+            essence(installed, &installed.plan),
+            essence(installed, &copies(installed, 1))
+        );
         assert!(
-            tree.inventory.items[0]
+            installed.inventory.items[0]
                 .skip
                 .as_ref()
                 .unwrap()
@@ -215,24 +224,24 @@ fn two_variants_at_once_do_not_build() {
 #[test]
 fn a_fault_is_blamed_on_its_body() {
     let sample = odd("2021");
-    sample.apply(|tree| {
-        let mut plan = copies(tree, 1);
+    sample.apply(|installed| {
+        let mut plan = copies(installed, 1);
         rewrite(
-            tree,
+            installed,
             &mut plan,
             "inline::deep::twice",
             "fn twice(x: u8) -> u8 { \"x\" }",
         );
         rewrite(
-            tree,
+            installed,
             &mut plan,
             "<Term as Add>::add",
             "fn add(self, other: Self) -> Self { other.0 }",
         );
         plan
     });
-    let mut blames = sample.with(|tree| {
-        let rendered = tree.render(&tree.plan).unwrap();
+    let mut blames = sample.with(|installed| {
+        let rendered = installed.render(&installed.plan).unwrap();
         Vec::from_iter(
             diagnostics(&sample)
                 .iter()

@@ -13,9 +13,12 @@ fn check(files: &[(&str, &str)]) {
     let sample = Sample::new(files.iter().copied());
     let untouched = sample.files();
     let sample = sample.diversified(2);
-    sample.with(|tree| {
-        assert_sound(tree);
-        assert_eq!(tree.plan.bodies.len(), 2 * tree.inventory.items.len());
+    sample.with(|installed| {
+        assert_sound(installed);
+        assert_eq!(
+            installed.plan.bodies.len(),
+            2 * installed.inventory.items.len()
+        );
     });
     assert_clean(&sample, "check --features variant_b");
     sample.remove("demo", false);
@@ -76,7 +79,7 @@ fn a_linked_file_takes_neither_a_guard_nor_an_allow() {
             is_primary: true,
         }],
     };
-    let rendered = sample.with(|tree| tree.render(&tree.plan).unwrap());
+    let rendered = sample.with(|installed| installed.render(&installed.plan).unwrap());
     assert_eq!(
         rendered.blame(slot("").variant, &unused),
         [Blame::Elsewhere]

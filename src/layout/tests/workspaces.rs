@@ -90,8 +90,8 @@ fn a_package_can_both_own_and_forward() {
     let untouched = sample.files();
     let workspace = sample.workspace();
     let (demo, store) = (
-        tree(&workspace, "demo").unwrap(),
-        tree(&workspace, "store").unwrap(),
+        installed(&workspace, "demo").unwrap(),
+        installed(&workspace, "store").unwrap(),
     );
     apply(&demo, &copies(&demo, 1)).unwrap();
     apply(&store, &copies(&store, 2)).unwrap();
@@ -163,7 +163,8 @@ fn a_forwarders_own_feature_is_refused() {
         "net/Cargo.toml",
         &(sample.read("net/Cargo.toml") + "[features]\nreference = []\n"),
     );
-    let refusal = refusal(sample.try_with("demo", |tree| apply(tree, &copies(tree, 1))));
+    let refusal =
+        refusal(sample.try_with("demo", |installed| apply(installed, &copies(installed, 1))));
     assert!(
         refusal.contains("`net` has its own feature `reference`"),
         "{refusal}"

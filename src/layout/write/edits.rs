@@ -2,13 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use crate::domain::{Origin, Problem, Slot, Variant};
 use crate::layout::format::lock;
 use crate::layout::format::variant_file::VariantFile;
 use crate::layout::read::footprint::Footprint;
-use crate::layout::{Rendered, Slot, Tree};
-use crate::problem::Problem;
-use crate::sources::Origin;
-use crate::variant::Variant;
+use crate::layout::{InstalledPackage, Rendered};
 use crate::workspace::Package;
 
 /// All in these variants' files that the lock does not show to be ours.
@@ -67,26 +65,30 @@ pub fn in_variants(
 }
 
 /// `rendered` is the tree without the bodies of `slots`.
-pub fn in_bodies(tree: &Tree, slots: &BTreeSet<Slot>, rendered: &Rendered) -> Vec<Problem> {
-    let edited = slots.iter().filter(|slot| tree.is_users(slot));
+pub fn in_bodies(
+    installed: &InstalledPackage,
+    slots: &BTreeSet<Slot>,
+    rendered: &Rendered,
+) -> Vec<Problem> {
+    let edited = slots.iter().filter(|slot| installed.is_users(slot));
     let bodies = edited.filter_map(|slot| {
-        let (file, line) = tree.locate(slot)?;
+        let (file, line) = installed.locate(slot)?;
         let message = format!("{} of `{}` holds your edits", slot.variant, slot.item);
         Some(Problem::new(message).at(file, line))
     });
     // Rendering keeps the user's additions to a variant file, as long as the file stays.
     let is_gone = |file| match rendered.files.get(file) {
-        Some(text) => text.is_none() || tree.disk.unparsed.contains_key(file),
+        Some(text) => text.is_none() || installed.disk.unparsed.contains_key(file),
         None => false,
     };
     let mut edits: Vec<_> = bodies.collect();
-    for defect in tree.defects.iter().filter(|defect| defect.holds_edit) {
+    for defect in installed.defects.iter().filter(|defect| defect.holds_edit) {
         let slot = defect
             .item
             .as_ref()
             .map(|item| Slot::new(item, defect.variant));
         if defect.problem.file.as_ref().is_some_and(is_gone)
-            || slot.is_some_and(|slot| tree.plan.bodies.contains_key(&slot))
+            || slot.is_some_and(|slot| installed.plan.bodies.contains_key(&slot))
         {
             edits.push(defect.problem.clone());
         }

@@ -15,10 +15,10 @@ pub use self::journal::changed_meanwhile;
 pub use self::removal::{Removal, reference_tree};
 use super::features::Features;
 use super::read::footprint;
-use super::{Rendered, Tree};
+use super::{InstalledPackage, Rendered};
 use crate::workspace::Changes;
 
-impl Tree<'_> {
+impl InstalledPackage<'_> {
     /// Writes all the files or none, and returns those that changed. Refuses when the user has
     /// changed a file of the package since `read`, or when that would lose something of theirs.
     pub fn write(&self, rendered: &Rendered) -> Result<Vec<Utf8PathBuf>> {

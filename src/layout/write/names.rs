@@ -5,15 +5,14 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use camino::Utf8Path;
 
-use crate::layout::Tree;
+use crate::domain::{Problem, Variant};
+use crate::layout::InstalledPackage;
 use crate::layout::features::{self, Features};
 use crate::layout::format::mirror;
-use crate::problem::Problem;
 use crate::syntax::text;
-use crate::variant::Variant;
 use crate::workspace::Package;
 
-impl Tree<'_> {
+impl InstalledPackage<'_> {
     /// Refuses a crate whose own features, modules or folders have the names that we need.
     pub fn ensure_names_are_free(&self, variants: &BTreeSet<Variant>) -> Result<()> {
         let in_sources = |variant: &Variant| {

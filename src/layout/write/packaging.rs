@@ -3,23 +3,23 @@
 use camino::Utf8Path;
 use globset::GlobBuilder;
 
-use crate::layout::Tree;
+use crate::domain::Problem;
+use crate::layout::InstalledPackage;
 use crate::layout::format::lock;
-use crate::problem::Problem;
 use crate::ui;
 use crate::workspace::Changes;
 
 /// Names those of our `files` that `package.include` leaves out.
-pub fn warn_of_omissions(tree: &Tree, files: &Changes) {
-    let Some(patterns) = include(tree) else {
+pub fn warn_of_omissions(installed: &InstalledPackage, files: &Changes) {
+    let Some(patterns) = include(installed) else {
         return;
     };
     let written = files.iter().filter(|(_, text)| text.is_some());
     let left_out: Vec<_> = written
         .filter(|(file, _)| {
-            !tree.inventory.files.contains_key(*file) && !file.ends_with("Cargo.toml")
+            !installed.inventory.files.contains_key(*file) && !file.ends_with("Cargo.toml")
         })
-        .map(|(file, _)| tree.package.relative(file))
+        .map(|(file, _)| installed.package.relative(file))
         .filter(|file| !is_included(&patterns, file))
         .map(Utf8Path::as_str)
         .collect();
@@ -29,7 +29,7 @@ pub fn warn_of_omissions(tree: &Tree, files: &Changes) {
                 "`package.include` leaves out {}",
                 left_out.join(", ")
             ))
-            .in_file(tree.package.manifest())
+            .in_file(installed.package.manifest())
             .help(format!(
                 "add \"/src/variant_*\" and \"/{}\" to it before you publish",
                 lock::NAME
@@ -39,7 +39,7 @@ pub fn warn_of_omissions(tree: &Tree, files: &Changes) {
 }
 
 /// The package's own patterns, or those that it inherits.
-fn include(tree: &Tree) -> Option<Vec<String>> {
+fn include(installed: &InstalledPackage) -> Option<Vec<String>> {
     let patterns = |package: &toml_edit::Item| {
         let list = package.get("include")?.as_array()?.iter();
         Some(
@@ -47,12 +47,12 @@ fn include(tree: &Tree) -> Option<Vec<String>> {
                 .collect(),
         )
     };
-    let own = toml_edit::Document::parse(&tree.disk.manifest).ok()?;
+    let own = toml_edit::Document::parse(&installed.disk.manifest).ok()?;
     let package = own
         .get("package")
         .filter(|it| it.get("include").is_some())?;
     patterns(package).or_else(|| {
-        let root = fs_err::read_to_string(tree.workspace.root.join("Cargo.toml")).ok()?;
+        let root = fs_err::read_to_string(installed.workspace.root.join("Cargo.toml")).ok()?;
         let root = toml_edit::Document::parse(root).ok()?;
         patterns(root.get("workspace")?.get("package")?)
     })

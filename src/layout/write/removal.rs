@@ -6,15 +6,14 @@ use anyhow::Result;
 use camino::Utf8PathBuf;
 
 use super::{edits, journal};
+use crate::domain::{Problem, REFERENCE_FEATURE, Slot, Variant};
+use crate::layout::InstalledPackage;
 use crate::layout::features::{self, Features};
 use crate::layout::format::addition::{self, Kind};
 use crate::layout::format::lock;
 use crate::layout::read::footprint::Footprint;
 use crate::layout::render::rustfmt::Rustfmt;
-use crate::layout::{Slot, Tree};
-use crate::problem::Problem;
 use crate::syntax::text;
-use crate::variant::{REFERENCE_FEATURE, Variant};
 use crate::workspace::{Changes, Package, Workspace};
 
 /// The changes that take something out of the workspace, gathered package by package.
@@ -83,15 +82,20 @@ impl<'a> Removal<'a> {
     }
 
     /// Takes out single bodies. Their variants stay, and edits still await `sync`.
-    pub fn add_bodies(&mut self, tree: &Tree, slots: &BTreeSet<Slot>) -> Result<()> {
-        let mut plan = tree.plan.clone();
+    pub fn add_bodies(
+        &mut self,
+        installed: &InstalledPackage,
+        slots: &BTreeSet<Slot>,
+    ) -> Result<()> {
+        let mut plan = installed.plan.clone();
         plan.bodies.retain(|slot, _| !slots.contains(slot));
         let is_filled = |variant| plan.bodies.keys().any(|slot| slot.variant == variant);
         plan.allows.retain(|allow| is_filled(allow.variant));
-        let rendered = tree.render(&plan)?;
-        self.edits.extend(edits::in_bodies(tree, slots, &rendered));
+        let rendered = installed.render(&plan)?;
+        self.edits
+            .extend(edits::in_bodies(installed, slots, &rendered));
         self.bodies += slots.len();
-        self.seen.extend(tree.seen(&rendered));
+        self.seen.extend(installed.seen(&rendered));
         self.files.extend(
             rendered
                 .files

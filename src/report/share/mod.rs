@@ -8,13 +8,10 @@ use std::fmt;
 use serde::Serialize;
 
 pub use self::protection::{Cluster, EXPOSED_SHOWN, Protection, protection};
-use crate::gates::probe::Evidence;
+use crate::domain::{Evidence, Origin, Slot, Variant, wording};
 use crate::gates::source;
 use crate::items::{Inventory, Item};
-use crate::layout::{Body, Plan, Slot};
-use crate::sources::Origin;
-use crate::ui;
-use crate::variant::Variant;
+use crate::layout::{Body, Plan};
 
 /// Stands in the place of a package's name in a sum over packages.
 pub const TOTAL: &str = "total";
@@ -169,8 +166,8 @@ impl fmt::Display for VariantShare {
             percent(self.share),
             percent(self.weighted_share),
             self.lines,
-            ui::count(self.code_lines, "code line"),
-            ui::count(self.items, "item"),
+            wording::count(self.code_lines, "code line"),
+            wording::count(self.items, "item"),
             breakdown(&self.by_origin),
             breakdown(&self.by_evidence),
         )

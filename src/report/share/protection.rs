@@ -8,12 +8,10 @@ use std::iter::once;
 use serde::Serialize;
 
 use super::{TOTAL, counted, fraction, percent};
+use crate::domain::{ItemId, Origin, Variant, wording};
 use crate::gates::source::Normalised;
-use crate::items::{Inventory, Item, ItemId};
+use crate::items::{Inventory, Item};
 use crate::layout::Plan;
-use crate::sources::Origin;
-use crate::ui;
-use crate::variant::Variant;
 
 pub const EXPOSED_SHOWN: usize = 5;
 
@@ -150,9 +148,9 @@ fn shortage(replicas: usize, faults: usize, variants: usize) -> Option<String> {
     (needed > variants).then(|| {
         format!(
             "too few builds: {} with {} need the reference and {}, not {variants}",
-            ui::count(replicas, "replica"),
-            ui::count(faults, "fault"),
-            ui::count(needed, "variant"),
+            wording::count(replicas, "replica"),
+            wording::count(faults, "fault"),
+            wording::count(needed, "variant"),
         )
     })
 }
@@ -165,8 +163,8 @@ impl fmt::Display for Protection {
             self.package,
             percent(self.share),
             percent(self.weighted_share),
-            ui::count(self.replicas, "replica"),
-            ui::count(self.faults, "fault"),
+            wording::count(self.replicas, "replica"),
+            wording::count(self.faults, "fault"),
         )?;
         if let Some(shortage) = &self.shortage {
             write!(f, "\n  {shortage}")?;
@@ -175,7 +173,7 @@ impl fmt::Display for Protection {
             f.write_str("\n  largest exposed items:")?;
         }
         for (item, lines) in self.exposed.iter().take(EXPOSED_SHOWN) {
-            write!(f, "\n    {item} ({})", ui::count(*lines, "line"))?;
+            write!(f, "\n    {item} ({})", wording::count(*lines, "line"))?;
         }
         Ok(())
     }

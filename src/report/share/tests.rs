@@ -1,7 +1,7 @@
 use super::*;
+use crate::domain::Author;
 use crate::items::Function;
 use crate::layout::Idle;
-use crate::sources::Author;
 
 /// Ten code lines, of which `big` has four and `small` one.
 const SOURCE: &str = "struct A;\nstruct B;\nstruct C;\nstruct D;\nstruct E;

@@ -6,9 +6,8 @@ use anyhow::{Result, bail};
 use camino::Utf8Path;
 use serde::Deserialize;
 
-use crate::items::{Item, ItemId};
-use crate::problem::Problem;
-use crate::sources::{Author, Origin};
+use crate::domain::{Author, ItemId, Origin, Problem};
+use crate::items::Item;
 use crate::workspace::Package;
 
 pub const FILE: &str = "diversify-source.toml";

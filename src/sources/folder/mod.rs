@@ -15,13 +15,13 @@ use walkdir::{DirEntry, WalkDir};
 use self::declaration::Declaration;
 use super::helpers::Helpers;
 use super::{Proposal, contents};
+use crate::domain::{Problem, Variant};
 use crate::items::{Function, Inventory, Item};
-use crate::problem::Problem;
+use crate::layout;
 use crate::syntax::nesting::{self, Limits};
 use crate::syntax::{self, Lines};
-use crate::variant::Variant;
+use crate::ui;
 use crate::workspace::{Edition, Package, Workspace};
-use crate::{layout, ui};
 
 /// A file may be this many times as large as its reference, and the spare bytes larger.
 const GROWTH: usize = 4;

@@ -1,6 +1,6 @@
 use super::*;
+use crate::domain::{Author, Origin};
 use crate::items::sample::library;
-use crate::sources::{Author, Origin};
 
 /// The proposals of a folder `team` with these files: each item's name, its code and its author.
 fn proposals(reference: &str, files: &[(&str, &str)]) -> Result<Vec<(String, String, Author)>> {

@@ -12,7 +12,7 @@ use super::program::Program;
 use super::prompt::{Brief, Prompt};
 use super::service::{Endpoint, Protocol, Sampling, Service};
 use super::window::{self, Window};
-use crate::problem::Problem;
+use crate::domain::Problem;
 use crate::ui;
 
 const FIRST_PAUSE: Duration = Duration::from_millis(500);

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use crate::problem::Problem;
+use crate::domain::Problem;
 
 /// The most bytes that we read from a service or a command in answer to one request.
 pub const MOST_BYTES: u64 = 4 << 20;

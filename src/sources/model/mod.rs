@@ -23,12 +23,10 @@ pub use trivial::too_trivial;
 
 use anyhow::Result;
 
-use super::{Attempt, Author, Origin, Proposal};
-use crate::digest::Digest;
+use super::Proposal;
+use crate::domain::{Attempt, Author, Digest, Origin, Problem, Variant, wording};
 use crate::items::{Function, Inventory, Item};
-use crate::problem::Problem;
 use crate::ui;
-use crate::variant::Variant;
 use crate::workspace::{Package, Workspace};
 use budget::Budget;
 use client::Model;
@@ -108,7 +106,7 @@ impl Models {
             self.budget.count_reused(reused);
             ui::status(
                 "Reusing",
-                format!("{} from an earlier run", ui::count(reused, "answer")),
+                format!("{} from an earlier run", wording::count(reused, "answer")),
             );
         }
 

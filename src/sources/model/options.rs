@@ -6,7 +6,7 @@ use std::time::Duration;
 use camino::Utf8PathBuf;
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::problem::{Exit, Problem};
+use crate::domain::{Exit, Problem};
 use crate::ui;
 
 /// The options that concern models. Each is also a key of `[package.metadata.diversify]`, except

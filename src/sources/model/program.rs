@@ -8,8 +8,8 @@ use std::time::{Duration, Instant};
 use super::environment::Environment;
 use super::exchange::{Ending, Fault, MOST_BYTES, Reply};
 use super::prompt::Prompt;
+use crate::domain::Problem;
 use crate::lab::Group;
-use crate::problem::Problem;
 
 const POLL: Duration = Duration::from_millis(20);
 /// The shell's exit codes for a program that it cannot run, or cannot find.

@@ -10,9 +10,7 @@ use super::client::{Model, Outcome};
 use super::exchange::Reply;
 use super::prompt::Brief;
 use super::store::{Entry, Store};
-use crate::digest::Digest;
-use crate::items::ItemId;
-use crate::problem::Problem;
+use crate::domain::{Digest, ItemId, Problem, wording};
 use crate::ui;
 
 pub struct Question<'a> {
@@ -58,8 +56,8 @@ impl Round<'_> {
         }
         for (destination, (items, requests, tokens)) in loads {
             let (items, requests) = (
-                ui::count(items.len(), "item"),
-                ui::count(requests, "request"),
+                wording::count(items.len(), "item"),
+                wording::count(requests, "request"),
             );
             let about = tokens.next_multiple_of(100);
             ui::status(
@@ -126,7 +124,7 @@ impl Round<'_> {
             }
         }
         if shrunk > 0 {
-            let prompts = ui::count(shrunk, "prompt");
+            let prompts = wording::count(shrunk, "prompt");
             ui::note(format!(
                 "left context out of {prompts}, to fit the model or `--max-prompt-tokens`"
             ));
@@ -134,7 +132,7 @@ impl Round<'_> {
         if let Some(limit) = self.budget.exhausted().filter(|_| unsent > 0) {
             let message = format!(
                 "the budget is spent (`{limit}`): {} not sent",
-                ui::count(unsent, "request")
+                wording::count(unsent, "request")
             );
             ui::warning(
                 &Problem::new(message).help("run again to go on; no reply is paid for twice"),
@@ -144,7 +142,7 @@ impl Round<'_> {
             return Ok(());
         }
         let is_error = is_first && answered == 0 && unsent == 0;
-        let count = ui::count(lost.values().map(Vec::len).sum(), "request");
+        let count = wording::count(lost.values().map(Vec::len).sum(), "request");
         let mut problem = Problem::new(format!("gave up {count} to a model"));
         for (reason, questions) in lost.iter().take(5) {
             let more = match questions.len() {

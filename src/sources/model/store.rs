@@ -7,7 +7,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::exchange::{Ending, Reply};
-use crate::digest::Digest;
+use crate::domain::Digest;
 
 pub struct Store {
     dir: Utf8PathBuf,

@@ -5,7 +5,7 @@ mod search;
 use std::ops::Range;
 
 pub use self::search::{allowed_lints, find, strip, without};
-use crate::variant::Variant;
+use crate::domain::Variant;
 
 const OVERRIDDEN: &str = r#"any(doc, feature = "reference")"#;
 

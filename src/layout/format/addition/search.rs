@@ -3,9 +3,9 @@
 use std::ops::Range;
 
 use super::{Addition, Kind, allow, gate, guard, switch};
+use crate::domain::Variant;
 use crate::items::Reference;
 use crate::syntax::text::{self, Token};
-use crate::variant::Variant;
 
 /// Takes our additions out of a file, which need not parse, however rustfmt has wrapped them.
 pub fn strip(text: &str) -> Reference {

@@ -1,23 +1,20 @@
 //! Bodies that are missing, orphaned, unreadable, or not the replacement of anything.
 
 use super::{SYNC, outside_bodies};
-use crate::items::ItemId;
+use crate::domain::{ItemId, Origin, Problem, Variant};
 use crate::layout::format::lock;
 use crate::layout::format::site::Site;
 use crate::layout::read::disk::Place;
 use crate::layout::read::pairing::{Pair, Pairing, Recorded};
-use crate::layout::{Defect, Tree};
-use crate::problem::Problem;
-use crate::sources::Origin;
+use crate::layout::{Defect, InstalledPackage};
 use crate::syntax::text;
-use crate::variant::Variant;
 
 /// Records, items and functions of one variant that lack their counterpart.
-pub fn unpaired(tree: &Tree, variant: Variant, pairing: &Pairing) -> Vec<Defect> {
+pub fn unpaired(installed: &InstalledPackage, variant: Variant, pairing: &Pairing) -> Vec<Defect> {
     let mut defects = Vec::new();
     for pair in pairing.pairs.iter().filter(|pair| pair.place.is_none()) {
         let Site { item, home, .. } = &pair.site;
-        if !tree.disk.unparsed.contains_key(home) {
+        if !installed.disk.unparsed.contains_key(home) {
             let problem = Problem::new(format!("{variant} of `{}` is missing", item.id))
                 .at(&item.file, item.line)
                 .note(format!("the lock lists it, but {home} does not hold it"))
@@ -31,10 +28,13 @@ pub fn unpaired(tree: &Tree, variant: Variant, pairing: &Pairing) -> Vec<Defect>
         let problem = Problem::new(format!("{variant} of `{}` is orphaned", recorded.id))
             .note("the reference no longer has this function");
         let problem = match place {
-            Some(place) => problem.at(&place.0, tree.disk.line(place)),
-            None => problem.at(lock::path(tree.package), lock_line(tree, recorded.id)),
+            Some(place) => problem.at(&place.0, installed.disk.line(place)),
+            None => problem.at(
+                lock::path(installed.package),
+                lock_line(installed, recorded.id),
+            ),
         };
-        let defect = match is_users(tree, *recorded, place) {
+        let defect = match is_users(installed, *recorded, place) {
             true => Defect::edit(
                 variant,
                 problem
@@ -48,35 +48,48 @@ pub fn unpaired(tree: &Tree, variant: Variant, pairing: &Pairing) -> Vec<Defect>
     for place in &pairing.strangers {
         let problem = Problem::new(format!(
             "`{}` in {variant} replaces no item",
-            tree.disk.entry(place).name
+            installed.disk.entry(place).name
         ));
         defects.push(outside_bodies(
             variant,
-            problem.at(&place.0, tree.disk.line(place)),
+            problem.at(&place.0, installed.disk.line(place)),
         ));
     }
     defects
 }
 
 /// Whether the function at `place` holds edits, judged or not.
-pub fn is_users(tree: &Tree, Recorded { record, .. }: Recorded, place: &Option<Place>) -> bool {
-    let entry = place.as_ref().map(|place| tree.disk.entry(place));
+pub fn is_users(
+    installed: &InstalledPackage,
+    Recorded { record, .. }: Recorded,
+    place: &Option<Place>,
+) -> bool {
+    let entry = place.as_ref().map(|place| installed.disk.entry(place));
     entry.is_some_and(|entry| record.origin == Origin::Edited || entry.fingerprint != record.body)
 }
 
-pub fn unreadable(tree: &Tree, pair: &Pair, place: &Place, reason: &str) -> Defect {
+pub fn unreadable(
+    installed: &InstalledPackage,
+    pair: &Pair,
+    place: &Place,
+    reason: &str,
+) -> Defect {
     let Site { item, variant, .. } = &pair.site;
     let problem = Problem::new(format!("{variant} of `{}` cannot be read", item.id))
-        .at(&place.0, tree.disk.line(place))
+        .at(&place.0, installed.disk.line(place))
         .note(reason)
         .help(format!("mend or delete it, then {SYNC}"));
     Defect::edit(*variant, problem).about(&item.id)
 }
 
 /// Attributes that are neither those that we wrote nor those that the reference has now.
-pub fn changed_attributes(tree: &Tree, pair: &Pair, place: &Place) -> Option<Defect> {
+pub fn changed_attributes(
+    installed: &InstalledPackage,
+    pair: &Pair,
+    place: &Place,
+) -> Option<Defect> {
     let Site { item, variant, .. } = &pair.site;
-    let found = tree.disk.entry(place).frame.attribute_digest();
+    let found = installed.disk.entry(place).frame.attribute_digest();
     let is_ours = pair
         .recorded
         .is_some_and(|it| it.record.attributes == found)
@@ -87,7 +100,7 @@ pub fn changed_attributes(tree: &Tree, pair: &Pair, place: &Place) -> Option<Def
         "{variant} of `{}` has attributes that the reference lacks",
         item.id
     ))
-    .at(&place.0, tree.disk.line(place))
+    .at(&place.0, installed.disk.line(place))
     .note("a variant takes its attributes from the reference, and no gate judges others")
     .help(format!(
         "move them into the body or onto the reference, then {SYNC}"
@@ -95,7 +108,12 @@ pub fn changed_attributes(tree: &Tree, pair: &Pair, place: &Place) -> Option<Def
     (!is_ours && found.is_some()).then(|| Defect::edit(*variant, problem).about(&item.id))
 }
 
-fn lock_line(tree: &Tree, item: &ItemId) -> usize {
-    let text = tree.disk.footprint.lock_text.as_deref().unwrap_or_default();
+fn lock_line(installed: &InstalledPackage, item: &ItemId) -> usize {
+    let text = installed
+        .disk
+        .footprint
+        .lock_text
+        .as_deref()
+        .unwrap_or_default();
     text::line_number(text, text.find(&item.0).unwrap_or(0))
 }

@@ -5,24 +5,23 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use super::SYNC;
+use crate::domain::{Problem, Variant};
 use crate::layout::features::{self, Features};
 use crate::layout::format::manifest;
-use crate::layout::{Defect, Tree};
-use crate::problem::Problem;
-use crate::variant::Variant;
+use crate::layout::{Defect, InstalledPackage};
 
-pub fn find(tree: &Tree) -> Result<Vec<Defect>> {
-    let mut defects = lost_features(tree)?;
-    defects.extend(entangled_features(tree));
+pub fn find(installed: &InstalledPackage) -> Result<Vec<Defect>> {
+    let mut defects = lost_features(installed)?;
+    defects.extend(entangled_features(installed));
     Ok(defects)
 }
 
-fn lost_features(tree: &Tree) -> Result<Vec<Defect>> {
+fn lost_features(installed: &InstalledPackage) -> Result<Vec<Defect>> {
     let mut defects = Vec::new();
-    let dependents = tree.workspace.dependents(tree.package);
-    for difference in Features::read(tree.workspace)?.differences() {
+    let dependents = installed.workspace.dependents(installed.package);
+    for difference in Features::read(installed.workspace)?.differences() {
         let (package, name) = (difference.package, &difference.name);
-        let what = match (package.id == tree.package.id, difference.is_wanted) {
+        let what = match (package.id == installed.package.id, difference.is_wanted) {
             (true, true) => "has lost its feature",
             (false, true) if dependents.iter().any(|it| it.id == package.id) => {
                 "does not forward the feature"
@@ -32,16 +31,18 @@ fn lost_features(tree: &Tree) -> Result<Vec<Defect>> {
         let problem = Problem::new(format!("`{}` {what} `{name}`", package.name))
             .at(package.manifest(), difference.line)
             .help(format!("{SYNC} to restore it"));
-        defects.extend(concerned(tree, name).map(|variant| Defect::new(variant, problem.clone())));
+        defects.extend(
+            concerned(installed, name).map(|variant| Defect::new(variant, problem.clone())),
+        );
     }
     Ok(defects)
 }
 
 /// A feature that turns on `reference` or another variant makes a build other than its name says.
-fn entangled_features(tree: &Tree) -> Vec<Defect> {
+fn entangled_features(installed: &InstalledPackage) -> Vec<Defect> {
     let mut defects = Vec::new();
-    let features = &tree.package.features;
-    let ours = features::names(&tree.plan.variants);
+    let features = &installed.package.features;
+    let ours = features::names(&installed.plan.variants);
     for start in ours.iter().map(String::as_str).chain(["default"]) {
         let (mut reached, mut pending) = (BTreeSet::from([start]), vec![start]);
         while let Some(name) = pending.pop() {
@@ -54,13 +55,13 @@ fn entangled_features(tree: &Tree) -> Vec<Defect> {
         {
             let problem = Problem::new(format!("the feature `{start}` turns on `{name}`"))
                 .at(
-                    tree.package.manifest(),
-                    manifest::line(&tree.disk.manifest, start),
+                    installed.package.manifest(),
+                    manifest::line(&installed.disk.manifest, start),
                 )
                 .note("a build would not be the one that its features name")
                 .help(format!("take `{name}` out of it"));
             defects.extend(
-                concerned(tree, start).map(|variant| Defect::edit(variant, problem.clone())),
+                concerned(installed, start).map(|variant| Defect::edit(variant, problem.clone())),
             );
         }
     }
@@ -68,8 +69,8 @@ fn entangled_features(tree: &Tree) -> Vec<Defect> {
 }
 
 /// The variant that `feature` names, or all of them for any other feature.
-fn concerned(tree: &Tree, feature: &str) -> impl Iterator<Item = Variant> {
+fn concerned(installed: &InstalledPackage, feature: &str) -> impl Iterator<Item = Variant> {
     let named = feature.parse::<Variant>().ok();
-    let variants = tree.plan.variants.iter().copied();
+    let variants = installed.plan.variants.iter().copied();
     variants.filter(move |variant| named.is_none_or(|named| named == *variant))
 }

@@ -8,34 +8,35 @@ mod variant_files;
 use anyhow::Result;
 
 pub use self::bodies::{changed_attributes, is_users, unpaired, unreadable};
-use crate::items::ItemId;
+use crate::domain::{ItemId, Problem, Variant};
 use crate::layout::format::lock;
-use crate::layout::{Defect, Tree};
-use crate::problem::Problem;
-use crate::variant::Variant;
+use crate::layout::{Defect, InstalledPackage};
 
 const SYNC: &str = "run `cargo diversify sync`";
 
 /// Compares the files with what rendering the plan would put in them.
-pub fn against_plan(tree: &Tree) -> Result<Vec<Defect>> {
-    let sites = tree.sites(&tree.plan)?;
-    let mut defects = in_lock(tree);
-    defects.extend(variant_files::find(tree, &sites));
-    defects.extend(sources::find(tree, &sites)?);
-    defects.extend(manifests::find(tree)?);
+pub fn against_plan(installed: &InstalledPackage) -> Result<Vec<Defect>> {
+    let sites = installed.sites(&installed.plan)?;
+    let mut defects = in_lock(installed);
+    defects.extend(variant_files::find(installed, &sites));
+    defects.extend(sources::find(installed, &sites)?);
+    defects.extend(manifests::find(installed)?);
     Ok(defects)
 }
 
-fn in_lock(tree: &Tree) -> Vec<Defect> {
-    let unlisted = tree.plan.variants.difference(&tree.disk.lock.variants);
+fn in_lock(installed: &InstalledPackage) -> Vec<Defect> {
+    let unlisted = installed
+        .plan
+        .variants
+        .difference(&installed.disk.lock.variants);
     let defects = unlisted.map(|variant| {
-        let problem = match tree.disk.footprint.lock_text {
-            None => lock::missing(tree.package, *variant),
+        let problem = match installed.disk.footprint.lock_text {
+            None => lock::missing(installed.package, *variant),
             Some(_) => Problem::new(format!(
                 "`{}` does not list {variant}, of which the sources have lines",
                 lock::NAME
             ))
-            .at(lock::path(tree.package), 1)
+            .at(lock::path(installed.package), 1)
             .help(format!(
                 "{SYNC} to list it, or `cargo diversify remove --variant {variant}`"
             )),

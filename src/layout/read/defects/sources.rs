@@ -6,33 +6,33 @@ use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::SYNC;
+use crate::domain::{Problem, Slot};
 use crate::layout::format::addition::Kind;
 use crate::layout::format::site::Site;
 use crate::layout::read::disk::Inserted;
 use crate::layout::render::comparison::Comparison;
 use crate::layout::render::wanted::Wanted;
-use crate::layout::{Defect, Slot, Tree};
-use crate::problem::Problem;
+use crate::layout::{Defect, InstalledPackage};
 use crate::syntax::text;
 
-pub fn find(tree: &Tree, sites: &[Site]) -> Result<Vec<Defect>> {
+pub fn find(installed: &InstalledPackage, sites: &[Site]) -> Result<Vec<Defect>> {
     let mut defects = Vec::new();
-    for (file, comparison) in tree.compare_sources(&tree.plan, sites)? {
+    for (file, comparison) in installed.compare_sources(&installed.plan, sites)? {
         let missing = comparison.missing.iter();
-        defects.extend(missing.filter_map(|wanted| lost(tree, file, wanted)));
+        defects.extend(missing.filter_map(|wanted| lost(installed, file, wanted)));
         let strays = comparison
             .stray
             .iter()
             .filter(|it| !is_replaced(it, &comparison));
-        defects.extend(strays.map(|stray| without_body(tree, file, stray)));
+        defects.extend(strays.map(|stray| without_body(installed, file, stray)));
     }
-    let sources = tree.disk.footprint.sources.keys();
-    for file in sources.filter(|file| !tree.inventory.files.contains_key(*file)) {
-        let strays = tree.disk.additions(file).iter();
-        defects.extend(strays.map(|stray| without_body(tree, file, stray)));
+    let sources = installed.disk.footprint.sources.keys();
+    for file in sources.filter(|file| !installed.inventory.files.contains_key(*file)) {
+        let strays = installed.disk.additions(file).iter();
+        defects.extend(strays.map(|stray| without_body(installed, file, stray)));
     }
     // The line of a body that is reported as missing says nothing new.
-    let reported: BTreeSet<_> = tree
+    let reported: BTreeSet<_> = installed
         .defects
         .iter()
         .map(|it| (it.variant, it.item.clone()))
@@ -42,18 +42,22 @@ pub fn find(tree: &Tree, sites: &[Site]) -> Result<Vec<Defect>> {
 }
 
 /// `None` for the lines of a renamed item, which is news enough.
-fn lost(tree: &Tree, file: &Utf8Path, wanted: &Wanted) -> Option<Defect> {
+fn lost(installed: &InstalledPackage, file: &Utf8Path, wanted: &Wanted) -> Option<Defect> {
     let variant = wanted.variant;
-    let (subject, line) = match wanted.item.as_ref().and_then(|id| tree.inventory.item(id)) {
+    let (subject, line) = match wanted
+        .item
+        .as_ref()
+        .and_then(|id| installed.inventory.item(id))
+    {
         Some(item) => {
-            let drift = tree.drift.get(&Slot::new(&item.id, variant));
+            let drift = installed.drift.get(&Slot::new(&item.id, variant));
             if drift.is_some_and(|drift| drift.renamed_from.is_some()) {
                 return None;
             }
             (format!("{variant} of `{}`", item.id), item.line)
         }
         None => {
-            let reference = &tree.inventory.files[file].reference;
+            let reference = &installed.inventory.files[file].reference;
             let line = text::line_number(&reference.text, wanted.spot.offset.saturating_sub(1));
             (variant.to_string(), reference.line_on_disk(line))
         }
@@ -81,15 +85,16 @@ fn is_replaced(stray: &Inserted, comparison: &Comparison) -> bool {
     stray.kind != Kind::Switch && leaving.count() <= coming.count()
 }
 
-fn without_body(tree: &Tree, file: &Utf8Path, stray: &Inserted) -> Defect {
-    let mut items = tree.inventory.items_in(file).iter();
+fn without_body(installed: &InstalledPackage, file: &Utf8Path, stray: &Inserted) -> Defect {
+    let mut items = installed.inventory.items_in(file).iter();
     let item = items.find(|item| stray.kind == Kind::Switch && item.function_start >= stray.offset);
     let on = item
         .map(|item| format!(" on `{}`", item.id))
         .unwrap_or_default();
     let (noun, variant) = (stray.kind.noun(), stray.variant);
-    let is_of_variant = |file: &&Utf8PathBuf| tree.disk.footprint.variant_files[*file].0 == variant;
-    let help = match tree.disk.unparsed.keys().find(is_of_variant) {
+    let is_of_variant =
+        |file: &&Utf8PathBuf| installed.disk.footprint.variant_files[*file].0 == variant;
+    let help = match installed.disk.unparsed.keys().find(is_of_variant) {
         Some(unparsed) => format!("mend {unparsed} first, which may hold it"),
         None => format!("{SYNC} to take it out"),
     };

@@ -3,16 +3,16 @@
 use camino::Utf8Path;
 
 use super::{SYNC, outside_bodies};
+use crate::domain::Problem;
 use crate::layout::format::site::Site;
 use crate::layout::render::part::{self, Part};
-use crate::layout::{Defect, Tree};
-use crate::problem::Problem;
+use crate::layout::{Defect, InstalledPackage};
 use crate::syntax::text;
 
-pub fn find(tree: &Tree, sites: &[Site]) -> Vec<Defect> {
+pub fn find(installed: &InstalledPackage, sites: &[Site]) -> Vec<Defect> {
     let mut defects = Vec::new();
-    let variant_of = |file: &Utf8Path| tree.disk.footprint.variant_files[file].0;
-    for (path, invalid) in &tree.disk.unparsed {
+    let variant_of = |file: &Utf8Path| installed.disk.footprint.variant_files[file].0;
+    for (path, invalid) in &installed.disk.unparsed {
         let problem = Problem::new(format!(
             "a file of {} does not parse: {}",
             variant_of(path),
@@ -22,7 +22,7 @@ pub fn find(tree: &Tree, sites: &[Site]) -> Vec<Defect> {
         .help("mend it, or restore it from version control");
         defects.push(Defect::edit(variant_of(path), problem));
     }
-    for (path, file) in &tree.disk.variant_files {
+    for (path, file) in &installed.disk.variant_files {
         for (chunk, _) in &file.foreign {
             let problem = Problem::new(format!(
                 "{} holds code outside its bodies",
@@ -34,12 +34,12 @@ pub fn find(tree: &Tree, sites: &[Site]) -> Vec<Defect> {
             ));
         }
     }
-    for (home, parts) in tree.parts(&tree.plan, sites) {
-        defects.extend(parts.iter().filter_map(|part| misplaced(tree, part)));
-        let Some(file) = tree.disk.variant_files.get(home) else {
+    for (home, parts) in installed.parts(&installed.plan, sites) {
+        defects.extend(parts.iter().filter_map(|part| misplaced(installed, part)));
+        let Some(file) = installed.disk.variant_files.get(home) else {
             continue;
         };
-        for import in part::needed_imports(&parts, tree.inventory.edition) {
+        for import in part::needed_imports(&parts, installed.inventory.edition) {
             if !file.imported.contains(&text::canonical(&import)) {
                 let problem =
                     Problem::new(format!("{} has lost the line `{import}`", variant_of(home)));
@@ -54,24 +54,24 @@ pub fn find(tree: &Tree, sites: &[Site]) -> Vec<Defect> {
 }
 
 /// A body that is not where or as its reference is, unless other news explains that.
-fn misplaced(tree: &Tree, part: &Part) -> Option<Defect> {
+fn misplaced(installed: &InstalledPackage, part: &Part) -> Option<Defect> {
     let (slot, home) = (part.site.slot(), &part.site.home);
     let is_about_it =
         |it: &Defect| it.variant == slot.variant && it.item.as_ref() == Some(&slot.item);
-    let drift = tree.drift.get(&slot);
+    let drift = installed.drift.get(&slot);
     if part.is_intact()
-        || tree.defects.iter().any(is_about_it)
+        || installed.defects.iter().any(is_about_it)
         || drift.is_some_and(|drift| drift.stale || drift.renamed_from.is_some())
     {
         return None;
     }
-    let place = &tree.installed[&slot].place;
+    let place = &installed.stored[&slot].place;
     let what = match place.0 == *home {
         true => "is not declared as its reference is".to_owned(),
         false => format!("belongs in {home}"),
     };
     let problem = Problem::new(format!("{} of `{}` {what}", slot.variant, slot.item))
-        .at(&place.0, tree.disk.line(place))
+        .at(&place.0, installed.disk.line(place))
         .help(format!("{SYNC} to follow the reference"));
     Some(Defect::new(slot.variant, problem).about(&slot.item))
 }

@@ -9,14 +9,14 @@ use camino::Utf8Path;
 use self::records::Followed;
 use super::disk::Place;
 use super::rename::Renames;
-use crate::items::{Item, ItemId, ItemPath};
-use crate::layout::Tree;
+use crate::domain::{ItemId, Variant};
+use crate::items::{Item, ItemPath};
+use crate::layout::InstalledPackage;
 use crate::layout::format::addition::Kind;
 use crate::layout::format::lock::Record;
 use crate::layout::format::site::{self, Form, Site};
 use crate::layout::format::variant_file::Entry;
 use crate::syntax::text;
-use crate::variant::Variant;
 
 pub struct Pairing<'t> {
     pub pairs: Vec<Pair<'t>>,
@@ -41,18 +41,19 @@ pub struct Recorded<'t> {
 }
 
 struct Matcher<'t> {
-    tree: &'t Tree<'t>,
+    installed: &'t InstalledPackage<'t>,
     variant: Variant,
     unclaimed: BTreeSet<Place>,
 }
 
-pub fn pair<'t>(tree: &'t Tree<'t>, variant: Variant) -> Pairing<'t> {
-    let files = tree.disk.variant_files.iter();
-    let files = files.filter(|(path, _)| tree.disk.footprint.variant_files[*path].0 == variant);
+pub fn pair<'t>(installed: &'t InstalledPackage<'t>, variant: Variant) -> Pairing<'t> {
+    let files = installed.disk.variant_files.iter();
+    let files =
+        files.filter(|(path, _)| installed.disk.footprint.variant_files[*path].0 == variant);
     let places =
         files.flat_map(|(path, file)| (0..file.entries.len()).map(|index| (path.clone(), index)));
     let mut matcher = Matcher {
-        tree,
+        installed,
         variant,
         unclaimed: places.collect(),
     };
@@ -69,11 +70,11 @@ pub fn pair<'t>(tree: &'t Tree<'t>, variant: Variant) -> Pairing<'t> {
     let mirrored = |item: &Item| {
         records.contains_key(&item.id)
             || names.contains(&item.ident)
-            || tree.disk.footprint.sources.contains_key(&item.file)
+            || installed.disk.footprint.sources.contains_key(&item.file)
     };
     let items: Vec<_> = matcher.items().filter(|item| mirrored(item)).collect();
     let pairs = items.into_iter().map(|item| Pair {
-        site: Site::new(tree.package, &tree.inventory, item, variant),
+        site: Site::new(installed.package, &installed.inventory, item, variant),
         recorded: records.remove(&item.id),
         place: None,
     });
@@ -148,7 +149,10 @@ impl<'t> Matcher<'t> {
 
     /// The function that a record describes, wherever the item has gone since.
     fn as_recorded(&self, Recorded { id, record }: Recorded) -> Option<Place> {
-        let (path, file) = (ItemPath::of(id), self.tree.package.dir.join(&record.file));
+        let (path, file) = (
+            ItemPath::of(id),
+            self.installed.package.dir.join(&record.file),
+        );
         let likeness = |place: &Place| {
             let entry = self.entry(place);
             let is_forwarded = entry.name.starts_with(&self.variant.to_string());
@@ -174,14 +178,18 @@ impl<'t> Matcher<'t> {
 
     /// Whether our cfg line is on the item.
     fn is_switched(&self, item: &Item) -> bool {
-        self.tree.disk.additions(&item.file).iter().any(|found| {
-            let line = text::line_start(
-                &self.tree.inventory.files[&item.file].reference.text,
-                item.range.start,
-            );
-            (found.kind, found.variant) == (Kind::Switch, self.variant)
-                && (line..=item.function_start).contains(&found.offset)
-        })
+        self.installed
+            .disk
+            .additions(&item.file)
+            .iter()
+            .any(|found| {
+                let line = text::line_start(
+                    &self.installed.inventory.files[&item.file].reference.text,
+                    item.range.start,
+                );
+                (found.kind, found.variant) == (Kind::Switch, self.variant)
+                    && (line..=item.function_start).contains(&found.offset)
+            })
     }
 
     /// Whether one of our lines in the item's `impl` or `trait` calls `name`.
@@ -192,7 +200,7 @@ impl<'t> Matcher<'t> {
             .block()
             .map(|block| block.range.clone())
             .unwrap_or_default();
-        let mut additions = self.tree.disk.additions(&site.item.file).iter();
+        let mut additions = self.installed.disk.additions(&site.item.file).iter();
         additions.any(|found| {
             let calls = |word: &str| found.key.split(' ').any(|it| it == word);
             found.variant == self.variant
@@ -204,7 +212,7 @@ impl<'t> Matcher<'t> {
     }
 
     fn items(&self) -> impl Iterator<Item = &'t Item> {
-        self.tree
+        self.installed
             .inventory
             .items
             .iter()
@@ -212,7 +220,7 @@ impl<'t> Matcher<'t> {
     }
 
     fn can_hold(&self, item: &Item) -> bool {
-        site::obstacle(self.tree.package, item).is_none()
+        site::obstacle(self.installed.package, item).is_none()
     }
 
     fn unclaimed_in(&self, file: &Utf8Path) -> impl Iterator<Item = &Place> {
@@ -227,6 +235,6 @@ impl<'t> Matcher<'t> {
     }
 
     fn entry(&self, place: &Place) -> &'t Entry {
-        self.tree.disk.entry(place)
+        self.installed.disk.entry(place)
     }
 }

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::{Matcher, Recorded};
-use crate::items::{Item, ItemId, ItemPath};
+use crate::domain::ItemId;
+use crate::items::{Item, ItemPath};
 use crate::layout::read::rename::Renames;
 
 pub struct Followed<'t> {
@@ -18,7 +19,7 @@ type Clue<'c> = &'c dyn Fn(Recorded, &Item, bool) -> bool;
 
 impl<'t> Matcher<'t> {
     pub(super) fn follow_records(&self) -> Followed<'t> {
-        let (inventory, lock) = (&self.tree.inventory, &self.tree.disk.lock);
+        let (inventory, lock) = (&self.installed.inventory, &self.installed.disk.lock);
         let (mut found, mut lost) = (BTreeMap::new(), Vec::new());
         for (slot, record) in lock
             .records

@@ -14,8 +14,8 @@ use anyhow::Result;
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
 
 use self::step::{Step, digest, digest_on_disk, remove_if_present};
+use crate::domain::Problem;
 use crate::layout::format::mirror;
-use crate::problem::Problem;
 use crate::ui;
 use crate::workspace::Changes;
 

@@ -5,10 +5,8 @@ use std::io::{self, ErrorKind};
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
-use crate::digest::Digest;
-use crate::problem::Problem;
+use crate::domain::{Digest, Problem, Variant};
 use crate::ui;
-use crate::variant::Variant;
 
 #[derive(Serialize, Deserialize)]
 pub struct Step {

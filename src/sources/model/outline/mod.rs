@@ -11,9 +11,9 @@ use ra_ap_syntax::ast::{self, AstNode, HasAttrs, HasModuleItem, HasName};
 use self::excerpts::{associated_items, calls, self_type, without_bodies};
 pub use self::excerpts::{dedent, names};
 use super::exchange::shorten;
+use crate::domain::Variant;
 use crate::items::{Inventory, Item, Owner, cfg};
 use crate::syntax;
-use crate::variant::Variant;
 
 pub type Names = BTreeSet<String>;
 

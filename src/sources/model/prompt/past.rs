@@ -4,7 +4,7 @@ use minijinja::{Value, context};
 
 use super::Detail;
 use super::screen::Screen;
-use crate::gates::Gate;
+use crate::domain::Gate;
 use crate::sources::model::Request;
 use crate::sources::model::exchange::shorten;
 use crate::sources::model::outline::dedent;

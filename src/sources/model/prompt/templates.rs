@@ -5,8 +5,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use minijinja::syntax::SyntaxConfig;
 use minijinja::{AutoEscape, Environment, UndefinedBehavior, Value};
 
-use crate::digest::Digest;
-use crate::problem::{Exit, Problem};
+use crate::domain::{Digest, Exit, Problem};
 use crate::sources::model::ModelOptions;
 
 pub const RULES: &str = "rules.md";

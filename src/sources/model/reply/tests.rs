@@ -2,7 +2,8 @@ use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
 
 use super::*;
-use crate::gates::{Candidate, guard, shape, source};
+use crate::gates::{guard, shape, source};
+use crate::items::Candidate;
 use crate::sources::model::tests::{ANSWER, Demo};
 
 const SIGNATURE: &str = "fn since(&self, term: Term) -> usize";

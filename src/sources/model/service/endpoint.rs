@@ -5,7 +5,7 @@ use std::net::IpAddr;
 use ureq::http::Uri;
 
 use super::protocol::Protocol;
-use crate::problem::{Exit, Problem};
+use crate::domain::{Exit, Problem};
 use crate::sources::model::ModelOptions;
 use crate::sources::model::environment::{ANTHROPIC_KEY, Environment, OPENAI_KEY, OWN_KEY};
 

@@ -19,7 +19,7 @@ use ureq::{Agent, Error, Proxy, Timeout};
 use super::environment::Environment;
 use super::exchange::{Ending, Fault, MOST_BYTES, Reply};
 use super::prompt::Prompt;
-use crate::problem::Problem;
+use crate::domain::Problem;
 use failure::{Cause, Failure};
 
 const RETRIES: u32 = 4;

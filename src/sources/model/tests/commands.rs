@@ -1,7 +1,7 @@
 use std::io::Read;
 
 use super::{ANSWER, Answers, Demo, assert_holds, options, told};
-use crate::problem::Problem;
+use crate::domain::Problem;
 use crate::sources::model::{ModelOptions, Models};
 
 fn models(demo: &Demo, flags: &str, lines: &[&str]) -> Models {

@@ -13,13 +13,10 @@ use tempfile::TempDir;
 
 use super::environment::{ANTHROPIC_KEY, Environment, OPENAI_KEY, OWN_KEY};
 use super::{ModelOptions, Models, Request};
-use crate::gates::Rejection;
+use crate::domain::{Attempt, Problem, Rejection, Variant};
 use crate::items::{Inventory, Item};
 use crate::layout;
-use crate::problem::Problem;
-use crate::sources::Attempt;
 use crate::ui;
-use crate::variant::Variant;
 use crate::workspace::{FeatureSelection, Workspace};
 
 const LIBRARY: &str = r#"#![deny(clippy::unwrap_used)]
@@ -94,7 +91,8 @@ impl Demo {
         fs_err::create_dir_all(root.join("src")).unwrap();
         fs_err::write(root.join("Cargo.toml"), manifest).unwrap();
         fs_err::write(root.join("src/lib.rs"), library).unwrap();
-        let mut workspace = Workspace::load(Some(&root.join("Cargo.toml"))).unwrap();
+        let mut workspace =
+            Workspace::load(Some(&root.join("Cargo.toml")), Default::default()).unwrap();
         workspace.state_dir = root.join("target/diversify");
         let (package, features) = (&workspace.members[0], FeatureSelection::default());
         Self {

@@ -5,7 +5,7 @@ use serde_json::json;
 
 use super::server::{Server, completion, respond};
 use super::{ANSWER, Demo, LIBRARY, assert_holds, attempt, options, told};
-use crate::gates::Gate;
+use crate::domain::Gate;
 use crate::sources::model::Request;
 
 /// One run: which of `requests` it has an answer for, and how many requests it sent.

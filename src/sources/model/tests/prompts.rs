@@ -1,7 +1,7 @@
 use std::collections::BTreeSet;
 
 use super::{ANSWER, Demo, LIBRARY, assert_holds, assert_lacks, attempt, options, told};
-use crate::gates::Gate;
+use crate::domain::Gate;
 use crate::items::Function;
 use crate::sources::model::exchange::estimate_tokens;
 use crate::sources::model::{self, ModelOptions, Request};

@@ -2,7 +2,7 @@ use serde_json::{Value, json};
 
 use super::server::{Received, Server, completion, respond};
 use super::{ANSWER, Demo, assert_holds, assert_lacks, options};
-use crate::sources::Origin;
+use crate::domain::Origin;
 
 /// Answers in the protocol that the path belongs to.
 fn polyglot() -> Server {

@@ -1,0 +1,151 @@
+//! `cargo diversify build`: one binary per replica, checked against each other.
+
+mod binary;
+mod cargo;
+mod release;
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use camino::Utf8PathBuf;
+use serde::Serialize;
+
+use super::Context;
+use crate::domain::{Exit, Problem, Variant, wording};
+use crate::lab::Toolchain;
+use crate::layout::{self, InstalledPackage};
+use crate::pipeline::audit::Audit;
+use crate::report::share::{self, VariantShare};
+use crate::ui;
+use binary::Binary;
+use cargo::Cargo;
+use release::Release;
+
+#[derive(Debug, clap::Args)]
+pub struct BuildArgs {
+    /// The replica's binary, when there are several
+    #[arg(long, value_name = "NAME")]
+    bin: Option<String>,
+    /// Where the binaries and their manifest go [default: target/diversify/replicas]
+    #[arg(long, value_name = "DIR")]
+    out_dir: Option<Utf8PathBuf>,
+    /// The cargo profile to build with
+    #[arg(long, value_name = "NAME", default_value = "release")]
+    profile: String,
+}
+
+/// What `--json` prints.
+#[derive(Default, Serialize)]
+struct Outcome {
+    schema: u32,
+    variants: Vec<VariantShare>,
+    problems: Vec<Problem>,
+    /// Only when the binaries were written there.
+    out_dir: Option<Utf8PathBuf>,
+    #[serde(flatten)]
+    release: Option<Release>,
+}
+
+pub fn run(context: &Context, args: &BuildArgs) -> Result<Exit> {
+    context.refuse_item_filter("build")?;
+    let _exclusion = layout::exclude_other_runs(&context.workspace)?;
+    let binary = Binary::choose(context, args.bin.as_deref())?;
+    let trees = binary.diversified_trees(context)?;
+    let mut outcome = Outcome {
+        schema: 1,
+        ..Outcome::default()
+    };
+    for installed in &trees {
+        outcome.audit(context, installed)?;
+    }
+    if trees.is_empty() {
+        let problem = Problem::new(format!(
+            "there are no variants of `{}` to build",
+            binary.name
+        ));
+        outcome
+            .problems
+            .push(problem.help("run `cargo diversify` to make some"));
+    }
+    if outcome.problems.is_empty() {
+        outcome.build(context, args, &binary, &trees)?;
+    }
+
+    if context.json {
+        ui::print(format_args!(
+            "{}\n",
+            serde_json::to_string_pretty(&outcome)?
+        ))?;
+    } else if let (Some(release), Some(dir)) = (&outcome.release, &outcome.out_dir) {
+        ui::print(wording::printable(release.checksums(dir)))?;
+    }
+    outcome.problems.iter().for_each(ui::error);
+    Ok(if outcome.problems.is_empty() {
+        Exit::Done
+    } else {
+        Exit::CheckFailed
+    })
+}
+
+impl Outcome {
+    /// What `check --quick` would say of the package.
+    fn audit(&mut self, context: &Context, installed: &InstalledPackage) -> Result<()> {
+        let settings = context.settings(installed.package)?;
+        let mut audit = Audit::read(installed, &settings, Variant::all().collect());
+        audit.refuse_edits();
+        self.problems.append(&mut audit.failures);
+        (self.variants).extend(share::shares(
+            &installed.package.name,
+            &installed.inventory,
+            &installed.plan,
+            &[],
+        ));
+        Ok(())
+    }
+
+    fn build(
+        &mut self,
+        context: &Context,
+        args: &BuildArgs,
+        binary: &Binary,
+        trees: &[InstalledPackage],
+    ) -> Result<()> {
+        let toolchain = Toolchain::find(&context.workspace.root, &context.flags)?;
+        let cargo = Cargo {
+            context,
+            binary,
+            toolchain: &toolchain,
+            profile: &args.profile,
+        };
+        let variants: BTreeSet<_> = trees
+            .iter()
+            .flat_map(|installed| &installed.plan.variants)
+            .collect();
+        let mut executables = Vec::new();
+        for &variant in variants {
+            let owners = trees
+                .iter()
+                .filter(|it| it.plan.variants.contains(&variant));
+            match cargo.variant(variant, owners.map(|installed| installed.package))? {
+                Ok(executable) => executables.push(executable),
+                Err(problem) => self.problems.push(problem),
+            }
+        }
+        // Last, so that cargo's own folder is left with the binary that the user expects there.
+        executables.insert(0, cargo.reference()?);
+        if !self.problems.is_empty() {
+            return Ok(());
+        }
+
+        let release = Release::new(&cargo, &executables)?;
+        self.problems.extend(release.copies());
+        if self.problems.is_empty() {
+            let default = || context.workspace.state_dir.join("replicas");
+            let dir = args.out_dir.clone().unwrap_or_else(default);
+            release.write(&dir, &executables)?;
+            self.out_dir = Some(dir);
+        }
+        self.release = Some(release);
+        Ok(())
+    }
+}

@@ -1,0 +1,218 @@
+//! `cargo diversify check`: the merge gate.
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+use serde::Serialize;
+
+use super::Context;
+use crate::domain::{Exit, Problem, Variant, wording};
+use crate::lab::LabOptions;
+use crate::layout::{self, InstalledPackage};
+use crate::pipeline::audit::Audit;
+use crate::report::annotation::annotation;
+use crate::report::share::{self, Protection, VariantShare};
+use crate::report::summary::empty_variant_help;
+use crate::settings::{GateOptions, Settings, Thresholds};
+use crate::ui;
+
+#[derive(Debug, clap::Args)]
+pub struct CheckArgs {
+    /// Compile nothing: check only what the sources and the lock show
+    #[arg(long)]
+    quick: bool,
+    /// Check only this variant (repeatable)
+    #[arg(long, value_name = "NAME")]
+    variant: Vec<Variant>,
+    #[command(flatten)]
+    thresholds: Thresholds,
+    #[command(flatten)]
+    gates: GateOptions,
+    #[command(flatten)]
+    lab: LabOptions,
+}
+
+/// Also the JSON document.
+#[derive(Default, Serialize)]
+struct Findings {
+    schema: u32,
+    variants: Vec<VariantShare>,
+    protection: Vec<Protection>,
+    problems: Vec<Problem>,
+    warnings: Vec<Problem>,
+}
+
+impl CheckArgs {
+    pub fn add_to(&self, flags: &mut Settings) {
+        flags.thresholds = self.thresholds.clone();
+        flags.gates = self.gates.clone();
+        flags.lab = self.lab.clone();
+    }
+}
+
+pub fn run(context: &Context, args: &CheckArgs) -> Result<Exit> {
+    context.refuse_item_filter("check")?;
+    let _exclusion = layout::exclude_other_runs(&context.workspace)?;
+    let mut findings = Findings {
+        schema: 1,
+        ..Findings::default()
+    };
+    let trees = context.diversified_trees()?;
+    for installed in &trees {
+        findings.check(context, args, installed)?;
+    }
+    if trees.is_empty() {
+        findings.problems.push(
+            Problem::new("there are no variants to check")
+                .help("run `cargo diversify` to make some"),
+        );
+    }
+    findings.find_empty_variants(&args.variant);
+    findings.present(context)?;
+    if !findings.problems.is_empty() {
+        return Ok(Exit::CheckFailed);
+    }
+    ui::status(
+        "Passed",
+        if args.quick {
+            "every check that compiles nothing"
+        } else {
+            "every check"
+        },
+    );
+    Ok(Exit::Done)
+}
+
+impl Findings {
+    fn check(
+        &mut self,
+        context: &Context,
+        args: &CheckArgs,
+        installed: &InstalledPackage,
+    ) -> Result<()> {
+        let settings = context.settings(installed.package)?;
+        let is_wanted =
+            |variant: &Variant| args.variant.is_empty() || args.variant.contains(variant);
+        let known = installed
+            .plan
+            .variants
+            .iter()
+            .copied()
+            .chain(installed.defects.iter().map(|defect| defect.variant));
+        let variants: BTreeSet<_> = known.filter(is_wanted).collect();
+        ui::status("Checking", &installed.package.name);
+        let mut audit = Audit::read(installed, &settings, variants);
+        if args.quick {
+            audit.refuse_edits();
+            audit.weigh_records();
+        } else if audit.failures.is_empty() {
+            audit.measure()?;
+        }
+        self.problems.append(&mut audit.failures);
+        self.warnings.append(&mut audit.warnings);
+
+        let (name, cluster) = (&installed.package.name, context.cluster(installed.package)?);
+        let shares = |origins| {
+            share::shares(name, &installed.inventory, &audit.plan, origins)
+                .into_iter()
+                .filter(|share| is_wanted(&share.name))
+        };
+        let protection =
+            |origins| share::protection(name, &installed.inventory, &audit.plan, origins, cluster);
+        self.variants.extend(shares(&[]));
+        self.protection.push(protection(&[]));
+
+        let Thresholds {
+            min_share,
+            min_protected,
+            origin,
+        } = &settings.thresholds;
+        let origins: Vec<_> = origin.iter().map(ToString::to_string).collect();
+        let mut require = |what: String, share: f64, flag: &str, least: f64| {
+            if share * 100.0 + f64::EPSILON * 100.0 < least {
+                let mut problem = Problem::new(format!(
+                    "{what} of `{name}` is {:.2}%, below `--{flag} {least}`",
+                    share * 100.0
+                ))
+                .in_file(installed.package.manifest());
+                if !origins.is_empty() {
+                    problem =
+                        problem.note(format!("only these origins count: {}", origins.join(", ")));
+                }
+                self.problems
+                    .push(problem.help("run `cargo diversify` with a model to replace more items"));
+            }
+        };
+        if let Some(least) = *min_share {
+            shares(origin).for_each(|share| {
+                require(
+                    format!("the share in {}", share.name),
+                    share.share,
+                    "min-share",
+                    least,
+                )
+            });
+        }
+        if let Some(least) = *min_protected {
+            require(
+                "the protected share".to_owned(),
+                protection(origin).share,
+                "min-protected",
+                least,
+            );
+        }
+        Ok(())
+    }
+
+    /// Another problem may be what emptied a variant, and then that one is the news.
+    fn find_empty_variants(&mut self, named: &[Variant]) {
+        if !self.problems.is_empty() {
+            return;
+        }
+        let wanted: BTreeSet<_> = self
+            .variants
+            .iter()
+            .map(|share| share.name)
+            .chain(named.iter().copied())
+            .collect();
+        for variant in wanted {
+            if !self
+                .variants
+                .iter()
+                .any(|share| share.name == variant && share.items > 0)
+            {
+                let problem = Problem::new(format!(
+                    "{variant} replaces nothing, so it is the same replica as the reference"
+                ));
+                self.problems
+                    .push(problem.help(empty_variant_help(variant)));
+            }
+        }
+    }
+
+    fn present(&self, context: &Context) -> Result<()> {
+        if context.json {
+            ui::print(format_args!("{}\n", serde_json::to_string_pretty(self)?))?;
+        } else {
+            let shares = self.variants.iter().map(ToString::to_string);
+            for line in shares.chain(self.protection.iter().map(ToString::to_string)) {
+                ui::print(format_args!("{}\n", wording::printable(line)))?;
+            }
+        }
+        self.warnings.iter().for_each(ui::warning);
+        self.problems.iter().for_each(ui::error);
+        for (level, problems) in [("warning", &self.warnings), ("error", &self.problems)] {
+            for line in problems
+                .iter()
+                .filter_map(|problem| annotation(&context.workspace, level, problem))
+            {
+                // The runner reads both streams, and stdout may hold nothing but the document.
+                match context.json {
+                    true => eprintln!("{line}"),
+                    false => ui::print(format_args!("{line}\n"))?,
+                }
+            }
+        }
+        Ok(())
+    }
+}

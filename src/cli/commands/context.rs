@@ -1,0 +1,132 @@
+//! What every subcommand starts from: the workspace, and the options that all of them share.
+
+use anyhow::Result;
+use camino::Utf8Path;
+
+use crate::domain::{Exit, Problem};
+use crate::items::Item;
+use crate::layout::InstalledPackage;
+use crate::report::share::Cluster;
+use crate::settings::{ItemFilter, Settings};
+use crate::workspace::{CargoFlags, FeatureSelection, Package, PackageSelection, Workspace};
+
+pub struct Context {
+    pub workspace: Workspace,
+    pub packages: PackageSelection,
+    pub flags: CargoFlags,
+    pub json: bool,
+    command_line: Settings,
+}
+
+impl Context {
+    pub fn load(
+        manifest: Option<&Utf8Path>,
+        packages: PackageSelection,
+        command_line: Settings,
+        json: bool,
+    ) -> Result<Self> {
+        let mut workspace =
+            Workspace::load(manifest, crate::domain::Events::to(crate::ui::Console))?;
+        let root = workspace.members.iter().find(|member| member.dir == "");
+        let flags = command_line.over_keys(&workspace, root)?.cargo.flags();
+        workspace.target = flags.target.clone();
+        Ok(Self {
+            workspace,
+            packages,
+            flags,
+            json,
+            command_line,
+        })
+    }
+
+    pub fn settings(&self, package: &Package) -> Result<Settings> {
+        self.command_line.over_keys(&self.workspace, Some(package))
+    }
+
+    pub fn installed<'a>(&'a self, package: &'a Package) -> Result<InstalledPackage<'a>> {
+        InstalledPackage::read(&self.workspace, package, &self.features(package)?)
+    }
+
+    /// The selected packages.
+    pub fn trees(&self) -> Result<Vec<InstalledPackage<'_>>> {
+        let selected = self.workspace.select(&self.packages)?;
+        selected
+            .into_iter()
+            .map(|package| self.installed(package))
+            .collect()
+    }
+
+    /// The selected packages that have variants. When the user named none and those that cargo
+    /// would choose have no variants, every member that has some.
+    pub fn diversified_trees(&self) -> Result<Vec<InstalledPackage<'_>>> {
+        let mut trees = self.trees()?;
+        let tried: Vec<_> = trees
+            .iter()
+            .map(|installed| &installed.package.id)
+            .collect();
+        trees.retain(InstalledPackage::has_variants);
+        if trees.is_empty() && self.packages.packages.is_empty() && !self.packages.workspace {
+            let others = self
+                .workspace
+                .members
+                .iter()
+                .filter(|member| !tried.contains(&&member.id));
+            trees = others
+                .map(|member| self.installed(member))
+                .collect::<Result<_>>()?;
+            trees.retain(InstalledPackage::has_variants);
+        }
+        Ok(trees)
+    }
+
+    /// The items that `--item`, `--skip` and `--file` select, skipped ones too.
+    pub fn items<'t>(&self, installed: &'t InstalledPackage) -> Result<Vec<&'t Item>> {
+        let filter = ItemFilter::new(&self.settings(installed.package)?.filter)?;
+        let items = installed.inventory.items.iter();
+        Ok(items
+            .filter(|item| filter.admits(installed.package, item))
+            .collect())
+    }
+
+    /// Fails when a filter on the command line leaves nothing of `trees`.
+    pub fn require_items(&self, trees: &[InstalledPackage]) -> Result<()> {
+        let selected = trees
+            .iter()
+            .map(|installed| Ok(self.items(installed)?.len()));
+        if self.filters_items() && selected.sum::<Result<usize>>()? == 0 {
+            let help = "`cargo diversify list` without a filter shows every item's name";
+            return Err(Problem::new("the filter matches no item").help(help).into());
+        }
+        Ok(())
+    }
+
+    /// Whether the command line itself holds `--item`, `--skip` or `--file`.
+    pub fn filters_items(&self) -> bool {
+        !self.command_line.filter.is_empty()
+    }
+
+    /// A subcommand that answers for whole variants must not seem to obey a filter.
+    pub fn refuse_item_filter(&self, subcommand: &str) -> Result<(), Problem> {
+        match self.filters_items() {
+            true => Err(
+                Problem::new(format!("`{subcommand}` works on whole variants"))
+                    .help("leave out `--item`, `--skip` and `--file`")
+                    .exit(Exit::Usage),
+            ),
+            false => Ok(()),
+        }
+    }
+
+    pub fn features(&self, package: &Package) -> Result<FeatureSelection> {
+        Ok(self.settings(package)?.cargo.selection())
+    }
+
+    /// `--replicas` and `--faults`, from flags or keys.
+    pub fn cluster(&self, package: &Package) -> Result<Cluster> {
+        let options = self.settings(package)?.cluster;
+        Ok(Cluster {
+            replicas: options.replicas,
+            faults: options.faults,
+        })
+    }
+}

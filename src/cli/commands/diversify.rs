@@ -1,0 +1,173 @@
+//! `cargo diversify`: makes the variants that are missing or stale.
+
+use anyhow::Result;
+use regex::RegexSet;
+
+use super::Context;
+use crate::domain::{Exit, Problem, Slot, Variant, wording};
+use crate::items::Item;
+use crate::lab::{LabOptions, NoTests};
+use crate::layout::{self, InstalledPackage};
+use crate::pipeline::Job;
+use crate::report::summary::Summary;
+use crate::settings::{GateOptions, Settings, SourceOptions};
+use crate::sources::model::{self, ModelOptions, Models, Request};
+use crate::ui;
+
+#[derive(Debug, clap::Args)]
+pub struct DiversifyArgs {
+    /// Judge everything and show the diff, but change no source
+    #[arg(long)]
+    dry_run: bool,
+    /// Print the prompt of each selected item, and send nothing
+    #[arg(long, conflicts_with = "json")]
+    show_prompt: bool,
+    #[command(flatten)]
+    sources: SourceOptions,
+    #[command(flatten)]
+    models: ModelOptions,
+    #[command(flatten)]
+    gates: GateOptions,
+    #[command(flatten)]
+    lab: LabOptions,
+}
+
+impl DiversifyArgs {
+    pub fn add_to(&self, flags: &mut Settings) {
+        flags.sources = self.sources.clone();
+        flags.models = self.models.clone();
+        flags.gates = self.gates.clone();
+        flags.lab = self.lab.clone();
+    }
+}
+
+pub fn run(context: &Context, args: &DiversifyArgs) -> Result<Exit> {
+    let _exclusion = layout::exclude_other_runs(&context.workspace)?;
+    let mut summary = Summary {
+        outcomes: Vec::new(),
+        spent: None,
+        dry_run: args.dry_run,
+    };
+    // Packages with the same model options share one budget.
+    let mut sessions: Vec<(serde_json::Value, Option<Models>)> = Vec::new();
+    let (mut lines_filed, mut found_items) = (0, false);
+    let packages = context.workspace.select(&context.packages)?;
+    for &package in &packages {
+        // Read only now: the last package's features may have changed this one's manifest.
+        let installed = context.installed(package)?;
+        let mut settings = context.settings(package)?;
+        let mut items = context.items(&installed)?;
+        items.retain(|item| item.skip.is_none());
+        if items.is_empty() && (installed.plan.variants.is_empty() || context.filters_items()) {
+            continue;
+        }
+        found_items = true;
+        if args.show_prompt {
+            show_prompts(&installed, &settings, &items)?;
+            continue;
+        }
+        let key = serde_json::to_value(&settings.models)?;
+        if sessions.iter().all(|(other, _)| *other != key) {
+            sessions.push((
+                key.clone(),
+                Models::new(&settings.models, installed.workspace, settings.gates.seed())?,
+            ));
+        }
+        let models = sessions
+            .iter_mut()
+            .find(|(other, _)| *other == key)
+            .and_then(|(_, models)| models.as_mut());
+        settings.sources.max_lines = settings
+            .sources
+            .max_lines
+            .map(|most| most.saturating_sub(lines_filed));
+        ui::status(
+            "Diversifying",
+            format!("{}: {}", package.name, wording::count(items.len(), "item")),
+        );
+        let job = Job {
+            installed: &installed,
+            settings: &settings,
+            keep: &RegexSet::empty(),
+            items,
+            dry_run: args.dry_run,
+        };
+        let outcome = match job.run(models) {
+            Err(error)
+                if error.is::<NoTests>()
+                    && packages.len() > 1
+                    && installed.plan.variants.is_empty() =>
+            {
+                ui::warn(format!(
+                    "`{}` has no tests, and is left as it is",
+                    package.name
+                ));
+                continue;
+            }
+            outcome => outcome?,
+        };
+        lines_filed += outcome
+            .candidates
+            .iter()
+            .filter(|row| row.new)
+            .map(|row| row.lines)
+            .sum::<usize>();
+        summary.outcomes.push(outcome);
+    }
+    if !found_items {
+        return Err(nothing_selected(context).into());
+    }
+    if args.show_prompt {
+        return Ok(Exit::Done);
+    }
+    if summary.outcomes.is_empty() {
+        let problem = Problem::new("no selected package has both items and tests");
+        return Err(problem
+            .help("write tests, or name yours with `--test-command`")
+            .into());
+    }
+    summary.spent = sessions
+        .iter()
+        .flat_map(|(_, models)| models)
+        .map(Models::spent)
+        .reduce(|sum, more| sum + more);
+    summary.present(context.json)
+}
+
+fn show_prompts(installed: &InstalledPackage, settings: &Settings, items: &[&Item]) -> Result<()> {
+    for &item in items {
+        let function = |variant| installed.plan.function(&Slot::new(&item.id, variant));
+        let Some(variant) = Variant::all().find(|variant| function(*variant).is_none()) else {
+            continue;
+        };
+        let taken = Variant::all().filter_map(function).cloned().collect();
+        let request = Request {
+            item,
+            variant,
+            model: 0,
+            least_distance: settings.gates.least_distance(),
+            taken,
+            history: Vec::new(),
+        };
+        let prompt = model::prompt(
+            &settings.models,
+            installed.workspace,
+            installed.package,
+            &installed.inventory,
+            &request,
+            settings.gates.seed(),
+        )?;
+        ui::status("Prompt", format!("for {variant} of `{}`", item.id));
+        ui::print(format_args!("{}\n", wording::printable(prompt)))?;
+    }
+    Ok(())
+}
+
+fn nothing_selected(context: &Context) -> Problem {
+    let message = match context.filters_items() {
+        true => "the filter matches no item that can be replaced",
+        false => "there is no item that can be replaced",
+    };
+    Problem::new(message)
+        .help("`cargo diversify list` shows every item's name, and why any is skipped")
+}

@@ -1,0 +1,156 @@
+//! `cargo diversify remove`: takes variants or single bodies out again. Compiles nothing.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Result, bail};
+
+use super::Context;
+use crate::domain::{Exit, Problem, Variant, wording};
+use crate::layout::{self, Removal};
+use crate::ui;
+use crate::workspace::Package;
+
+#[derive(Debug, clap::Args)]
+pub struct RemoveArgs {
+    /// Remove only this variant (repeatable)
+    #[arg(long, value_name = "NAME")]
+    variant: Vec<Variant>,
+    /// Leave the features in the manifest, so that those who name them go on building
+    #[arg(long)]
+    keep_features: bool,
+    /// List the files that would change, and change none
+    #[arg(long)]
+    dry_run: bool,
+    /// Also delete bodies that hold your edits
+    #[arg(long)]
+    force: bool,
+}
+
+pub fn run(context: &Context, args: &RemoveArgs) -> Result<Exit> {
+    let _exclusion = layout::exclude_other_runs(&context.workspace)?;
+    let mut removal = Removal::new(&context.workspace)?;
+    let packages = packages(context, &removal)?;
+    let existing: BTreeSet<_> = packages
+        .iter()
+        .flat_map(|it| removal.variants(it))
+        .collect();
+    if let Some(absent) = args
+        .variant
+        .iter()
+        .find(|variant| !existing.contains(variant))
+    {
+        bail!(
+            Problem::new(format!("there is no {absent} to remove"))
+                .help("`cargo diversify list` shows the variants")
+        );
+    }
+    let variants: BTreeSet<_> = match args.variant.is_empty() {
+        true => Variant::all().collect(),
+        false => args.variant.iter().copied().collect(),
+    };
+    for package in packages {
+        if context.filters_items() {
+            let installed = context.installed(package)?;
+            let items: BTreeSet<_> = context
+                .items(&installed)?
+                .into_iter()
+                .map(|item| &item.id)
+                .collect();
+            let slots = installed.plan.bodies.keys();
+            let slots =
+                slots.filter(|slot| variants.contains(&slot.variant) && items.contains(&slot.item));
+            let slots: BTreeSet<_> = slots.cloned().collect();
+            if !slots.is_empty() {
+                removal.add_bodies(&installed, &slots)?;
+            }
+        } else {
+            removal.add_variants(package, &variants, args.keep_features)?;
+        }
+    }
+    if context.filters_items() && removal.bodies == 0 {
+        bail!(
+            Problem::new("the filter matches no item that has a variant")
+                .help("`cargo diversify list` shows their names")
+        );
+    }
+    if !args.force && !removal.edits.is_empty() {
+        removal.edits.iter().for_each(ui::warning);
+        bail!(
+            Problem::new("nothing was removed, as that would delete what you wrote")
+                .help("pass `--force` to delete it all the same")
+        );
+    }
+    for (package, name) in removal.lingering() {
+        ui::warning(
+            &Problem::new(format!(
+                "the feature `{name}` of `{}` stays, as your own code or manifests name it",
+                package.name
+            ))
+            .help("take those uses out, then run `cargo diversify remove` again"),
+        );
+    }
+    let changes = removal.changes()?;
+    if !args.dry_run {
+        removal.write()?;
+    }
+    report(context, args, &removal, &changes)?;
+    Ok(Exit::Done)
+}
+
+/// The selected packages, or every member if the user named none and those have no variants.
+fn packages<'a>(context: &'a Context, removal: &Removal) -> Result<Vec<&'a Package>> {
+    let selected = context.workspace.select(&context.packages)?;
+    let is_named = !context.packages.packages.is_empty() || context.packages.workspace;
+    Ok(
+        match is_named || selected.iter().any(|it| !removal.variants(it).is_empty()) {
+            true => selected,
+            false => context.workspace.members.iter().collect(),
+        },
+    )
+}
+
+fn report(
+    context: &Context,
+    args: &RemoveArgs,
+    removal: &Removal,
+    changes: &crate::workspace::Changes,
+) -> Result<()> {
+    if context.json {
+        let files = |deleted: bool| {
+            Vec::from_iter(
+                changes
+                    .iter()
+                    .filter(|(_, text)| text.is_none() == deleted)
+                    .map(|(file, _)| file),
+            )
+        };
+        let document = serde_json::json!({
+            "schema": 1,
+            "variants": [],
+            "dry_run": args.dry_run,
+            "bodies": removal.bodies,
+            "changed": files(false),
+            "deleted": files(true),
+        });
+        ui::print(format!("{document:#}\n"))?;
+    } else if args.dry_run {
+        for (file, text) in changes {
+            let verb = if text.is_some() { "change" } else { "delete" };
+            ui::print(format!("{verb} {}\n", wording::printable(file)))?;
+        }
+    }
+    let bodies = match removal.bodies {
+        1 => "1 body".to_owned(),
+        count => format!("{count} bodies"),
+    };
+    let extent = format!(
+        "{bodies}, touching {}",
+        wording::count(changes.len(), "file")
+    );
+    match (changes.is_empty(), args.dry_run) {
+        (true, _) => ui::note("there is nothing to remove"),
+        (false, true) => ui::status("Would remove", extent),
+        (false, false) => ui::status("Removed", extent),
+    }
+    Ok(())
+}

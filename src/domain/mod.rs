@@ -1,0 +1,25 @@
+//! The words of the product as types, and the rules between them. Nothing here does I/O.
+
+mod author;
+mod bisect;
+mod digest;
+#[allow(dead_code)]
+mod events;
+mod evidence;
+mod problem;
+mod slot;
+mod trial;
+mod variant;
+mod verdict;
+pub mod wording;
+
+pub use author::{Attempt, Author, Origin};
+pub use bisect::shortest_failing_prefix;
+pub use digest::{Digest, hex};
+pub use events::{Event, Events, Observer, Progress};
+pub use evidence::Evidence;
+pub use problem::{Exit, Problem};
+pub use slot::{ItemId, Slot};
+pub use trial::{Branches, Counterexample, Trial};
+pub use variant::{REFERENCE_FEATURE, Variant, is_our_feature};
+pub use verdict::{Gate, Rejection, RejectionKind, Verdict};

@@ -1,0 +1,159 @@
+//! The crate that instrumented code calls, compiled by the user's own `rustc`.
+
+use std::sync::Once;
+
+use anyhow::Result;
+use camino::{Utf8Path, Utf8PathBuf};
+
+use crate::domain::{Digest, Problem};
+use crate::lab::Subject;
+use crate::ui;
+
+/// Its name in instrumented code.
+pub const RUNTIME: &str = "__diversify";
+
+pub const CANNOT_COMPARE: &str =
+    "comparing needs 64-bit Linux and a toolchain that compiles its runtime";
+
+macro_rules! sources {
+    ($($file:literal)*) => {
+        &[$(($file, include_str!(concat!("../../templates/probe/", $file)))),*]
+    };
+}
+
+const SOURCES: &[(&str, &str)] = sources!(
+    "lib.rs" "either.rs" "journal.rs" "plan.rs" "trace.rs"
+    "compare/mod.rs" "compare/builder.rs" "compare/child.rs" "compare/collections.rs"
+    "compare/debug.rs" "compare/disagreement.rs"
+    "compare/foreign.rs" "compare/outcome.rs" "compare/perturb.rs" "compare/pointers.rs"
+    "compare/reader.rs" "compare/rehearsal.rs" "compare/scalars.rs" "compare/search.rs"
+    "compare/session.rs" "compare/system.rs" "compare/tree.rs" "compare/wording.rs"
+);
+
+/// Names a folder in which several workspaces share the compiled runtime.
+const CACHE_VARIABLE: &str = "CARGO_DIVERSIFY_RUNTIME_CACHE";
+/// Below this size, optimising the runtime takes longer than it saves.
+const LINES_WORTH_OPTIMISING: usize = 1000;
+
+pub struct Runtime {
+    pub tier: Tier,
+    /// They link it into the workspace's members, so that no manifest changes.
+    pub rustc_args: Vec<String>,
+}
+
+/// How much of the runtime the toolchain and the platform can compile.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Tier {
+    Stable,
+    /// It can be called from a `const fn`.
+    Unstable,
+    /// It can also compare versions.
+    Comparing,
+}
+
+impl Runtime {
+    pub fn compile(subject: Subject) -> Result<Self> {
+        static WARNED: Once = Once::new();
+        let mut errors = String::new();
+        let target = subject.lab.target();
+        let can_confine = target.contains("-linux-gnu") || target.contains("-linux-musl");
+        let can_confine =
+            can_confine && (target.starts_with("x86_64-") || target.starts_with("aarch64-"));
+        let tiers = [Tier::Comparing, Tier::Unstable, Tier::Stable];
+        for tier in tiers.into_iter().skip(usize::from(!can_confine)) {
+            match Self::compile_tier(subject, tier)? {
+                Ok(runtime) => {
+                    if tier < Tier::Comparing {
+                        WARNED.call_once(|| {
+                            ui::warn(format!("{CANNOT_COMPARE}, so candidates are only tested"))
+                        });
+                    }
+                    return Ok(runtime);
+                }
+                Err(stderr) => errors = stderr,
+            }
+            ui::detail("Falling back", &errors);
+        }
+        Err(
+            Problem::new("the probe's runtime does not compile with this toolchain")
+                .note(errors)
+                .help("use Rust 1.70 or newer, and a target that has `std`")
+                .into(),
+        )
+    }
+
+    /// The inner error is what rustc printed.
+    fn compile_tier(subject: Subject, tier: Tier) -> Result<Result<Self, String>> {
+        let arguments = arguments(subject, tier);
+        let version = subject.lab.tool("rustc").arg("-vV").output()?.stdout;
+        let parts = SOURCES.iter().map(|(_, text)| text.as_bytes());
+        let flags = arguments.iter().map(|argument| argument.as_bytes());
+        let key = Digest::of(parts.chain(flags).chain([version.as_slice()]));
+        let name = format!("runtime-{key}");
+        let shared = std::env::var(CACHE_VARIABLE).map(Utf8PathBuf::from);
+        let cache = shared.unwrap_or_else(|_| subject.workspace.state_dir.join("probe"));
+        let cache = camino::absolute_utf8(cache.join(&name))?;
+        let file = format!("lib{RUNTIME}.rlib");
+        fs_err::create_dir_all(&cache)?;
+        let turn = std::fs::File::create(cache.join("lock"))?;
+        turn.lock()?;
+        if !cache.join(&file).exists()
+            && let Err(errors) = run_rustc(subject, &arguments, &cache, &file)?
+        {
+            return Ok(Err(errors));
+        }
+        let folder = subject.lab.exchange_dir(&name)?;
+        fs_err::copy(cache.join(&file), folder.join(&file))?;
+        let rustc_args = vec![
+            format!("--extern={RUNTIME}={folder}/{file}"),
+            format!("-Ldependency={folder}"),
+            "-Cdebuginfo=0".to_owned(),
+        ];
+        Ok(Ok(Self { tier, rustc_args }))
+    }
+}
+
+fn arguments(subject: Subject, tier: Tier) -> Vec<String> {
+    let mut arguments = vec![
+        format!("--crate-name={RUNTIME}"),
+        "--crate-type=rlib".to_owned(),
+        "--edition=2021".to_owned(),
+        format!("--target={}", subject.lab.target()),
+        "-Awarnings".to_owned(),
+        "-Cdebug-assertions=off".to_owned(),
+    ];
+    if subject.inventory.code_lines >= LINES_WORTH_OPTIMISING {
+        arguments.extend(["-Copt-level=1", "-Clto=off"].map(str::to_owned));
+    }
+    if tier >= Tier::Unstable {
+        arguments.push("--cfg=unstable".to_owned());
+    }
+    if tier >= Tier::Comparing {
+        arguments.push("--cfg=compare".to_owned());
+    }
+    arguments
+}
+
+fn run_rustc(
+    subject: Subject,
+    arguments: &[String],
+    folder: &Utf8Path,
+    file: &str,
+) -> Result<Result<(), String>> {
+    fs_err::create_dir_all(folder.join("compare"))?;
+    for (name, text) in SOURCES {
+        fs_err::write(folder.join(name), text)?;
+    }
+    let partial = folder.join("partial.rlib");
+    let mut rustc = subject.lab.tool("rustc");
+    rustc.env("RUSTC_BOOTSTRAP", RUNTIME).args(arguments);
+    let output = rustc
+        .arg(folder.join("lib.rs"))
+        .arg("-o")
+        .arg(&partial)
+        .output()?;
+    if !output.status.success() {
+        return Ok(Err(String::from_utf8_lossy(&output.stderr).into_owned()));
+    }
+    Ok(Ok(fs_err::rename(partial, folder.join(file))?))
+}

@@ -1,0 +1,234 @@
+//! One body of an item, with a mark in each of its branches.
+
+use std::collections::BTreeSet;
+
+use ra_ap_syntax::ast::{self, HasLoopBody};
+use ra_ap_syntax::{AstNode, SyntaxKind, SyntaxNode, match_ast};
+
+use super::runtime::RUNTIME;
+use super::splice::{self, Splice};
+use crate::domain::Branches;
+use crate::items::Function;
+use crate::workspace::Edition;
+
+pub struct Version {
+    /// Of the parameters after `self`.
+    pub patterns: Vec<String>,
+    pub body: String,
+    pub marked_body: String,
+    branches: Vec<Branch>,
+}
+
+struct Branch {
+    mark: usize,
+    first_line: String,
+    only_panics: bool,
+}
+
+impl Version {
+    /// Numbers its marks from `next_mark` on.
+    pub fn new(function: &Function, edition: Edition, next_mark: &mut usize) -> Self {
+        let syntax = function.syntax(edition);
+        let mut splices = Vec::new();
+        let mut branches = Vec::new();
+        let nodes = syntax
+            .body()
+            .into_iter()
+            .flat_map(|body| body.syntax().descendants());
+        for fork in nodes.flat_map(|node| forks(&node)) {
+            splices.extend(fork.marked(*next_mark));
+            branches.push(Branch {
+                mark: *next_mark,
+                first_line: first_line(function.text(), fork.code().syntax()),
+                only_panics: only_panics(fork.code()),
+            });
+            *next_mark += 1;
+        }
+        let (marked, _) = splice::apply(function.text(), &splices);
+        let body_start = function.text().len() - function.body().len();
+        Self {
+            patterns: parameters(&syntax)
+                .map(|pattern| pattern.to_string())
+                .collect(),
+            body: function.body().to_owned(),
+            marked_body: marked[body_start..].to_owned(),
+            branches,
+        }
+    }
+
+    pub fn branches(&self, marks_run: &BTreeSet<usize>) -> Branches {
+        let missed = || {
+            self.branches
+                .iter()
+                .filter(|branch| !marks_run.contains(&branch.mark))
+        };
+        Branches {
+            total: self.branches.len(),
+            ran: self.branches.len() - missed().count(),
+            never_ran: missed()
+                .filter(|branch| !branch.only_panics)
+                .map(|branch| branch.first_line.clone())
+                .collect(),
+        }
+    }
+}
+
+pub fn parameters(function: &ast::Fn) -> impl Iterator<Item = ast::Pat> + use<> {
+    let list = function.param_list();
+    list.into_iter()
+        .flat_map(|list| list.params())
+        .filter_map(|param| param.pat())
+}
+
+/// Code that runs only sometimes.
+enum Fork {
+    Body(ast::Expr),
+    AfterAnd(ast::Expr),
+    AfterOr(ast::Expr),
+}
+
+impl Fork {
+    fn code(&self) -> &ast::Expr {
+        let (Self::Body(code) | Self::AfterAnd(code) | Self::AfterOr(code)) = self;
+        code
+    }
+
+    /// Conditions get no parentheses, which a `let` chain forbids.
+    fn marked(&self, mark: usize) -> Vec<Splice> {
+        let call = format!("{RUNTIME}::mark({mark})");
+        let range = self.code().syntax().text_range();
+        match self {
+            Self::AfterAnd(_) => vec![Splice::insert(range.start(), format!("{call} && "))],
+            Self::AfterOr(_) => vec![Splice::insert(range.start(), format!("!{call} || "))],
+            Self::Body(code) => match plain_block(code).and_then(|list| list.l_curly_token()) {
+                Some(brace) => vec![Splice::insert(
+                    brace.text_range().end(),
+                    format!(" {call};"),
+                )],
+                None => vec![
+                    Splice::insert(range.start(), format!("{{ {call}; ")),
+                    Splice::insert(range.end(), " }"),
+                ],
+            },
+        }
+    }
+}
+
+fn forks(node: &SyntaxNode) -> Vec<Fork> {
+    let block = |block: Option<ast::BlockExpr>| block.map(|block| Fork::Body(block.into()));
+    let forks = match_ast! {
+        match node {
+            ast::IfExpr(it) => {
+                let otherwise = match it.else_branch() {
+                    Some(ast::ElseBranch::Block(block)) => Some(block),
+                    _ => None,
+                };
+                [block(it.then_branch()), block(otherwise)]
+            },
+            ast::LetElse(it) => [block(it.block_expr()), None],
+            ast::ForExpr(it) => [block(it.loop_body()), None],
+            ast::WhileExpr(it) => [block(it.loop_body()), None],
+            ast::LoopExpr(it) => [block(it.loop_body()), None],
+            ast::MatchArm(it) => [it.expr().map(Fork::Body), None],
+            ast::ClosureExpr(it) => [it.body().map(Fork::Body), None],
+            ast::BinExpr(it) => match it.op_kind() {
+                Some(ast::BinaryOp::LogicOp(ast::LogicOp::And)) => [it.rhs().map(Fork::AfterAnd), None],
+                Some(ast::BinaryOp::LogicOp(ast::LogicOp::Or)) => [it.rhs().map(Fork::AfterOr), None],
+                _ => [None, None],
+            },
+            _ => [None, None],
+        }
+    };
+    forks.into_iter().flatten().collect()
+}
+
+/// Not `async`, `const`, `unsafe` or labelled.
+fn plain_block(code: &ast::Expr) -> Option<ast::StmtList> {
+    match code {
+        ast::Expr::BlockExpr(block) if block.modifier().is_none() => block.stmt_list(),
+        _ => None,
+    }
+}
+
+fn only_panics(code: &ast::Expr) -> bool {
+    if let Some(list) = plain_block(code) {
+        let mut statements = list.statements();
+        return match (statements.next(), statements.next(), list.tail_expr()) {
+            (None, _, Some(tail)) => only_panics(&tail),
+            (Some(ast::Stmt::ExprStmt(only)), None, None) => {
+                only.expr().is_some_and(|only| only_panics(&only))
+            }
+            _ => false,
+        };
+    }
+    let ast::Expr::MacroExpr(call) = code else {
+        return false;
+    };
+    let name = call.macro_call().and_then(|call| call.path()?.segment());
+    name.is_some_and(|name| matches!(name.to_string().as_str(), "panic" | "unreachable"))
+}
+
+/// The whole line on which `code` starts, which shows its condition or pattern too.
+fn first_line(text: &str, code: &SyntaxNode) -> String {
+    let line_at = |offset: usize| {
+        let start = text[..offset].rfind('\n').map_or(0, |end| end + 1);
+        text[start..].lines().next().unwrap_or_default().trim()
+    };
+    let line = line_at(code.text_range().start().into());
+    match code.parent() {
+        Some(parent) if line == "{" && code.kind() == SyntaxKind::BLOCK_EXPR => {
+            line_at(parent.text_range().start().into()).to_owned()
+        }
+        _ => line.to_owned(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[track_caller]
+    fn check(body: &str, marked: &str, never_ran: usize) {
+        let edition = Edition::Edition2024;
+        let function = Function::parse(&format!("fn f() {{ {body} }}"), edition).unwrap();
+        let version = Version::new(&function, edition, &mut 0);
+        let short = version
+            .marked_body
+            .replace(&format!("{RUNTIME}::mark"), "m");
+        assert_eq!(short, format!("{{ {marked} }}"));
+        assert_eq!(
+            version.branches(&BTreeSet::new()).never_ran.len(),
+            never_ran
+        );
+    }
+
+    #[test]
+    fn every_branch_gets_a_mark() {
+        check(
+            "if a { b } else { c }",
+            "if a { m(0); b } else { m(1); c }",
+            2,
+        );
+        check("a || b && c", "a || !m(0) || b && m(1) && c", 2);
+        check(
+            "x.map(|a| a && b)",
+            "x.map(|a| { m(0); a && m(1) && b })",
+            2,
+        );
+        check("for a in b { c }", "for a in b { m(0); c }", 1);
+    }
+
+    #[test]
+    fn a_branch_that_only_panics_is_never_missed() {
+        check(
+            "match a { A => b, _ => unreachable!() }",
+            "match a { A => { m(0); b }, _ => { m(1); unreachable!() } }",
+            1,
+        );
+        check(
+            "let A = a else { panic!(); };",
+            "let A = a else { m(0); panic!(); };",
+            0,
+        );
+    }
+}
