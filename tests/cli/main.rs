@@ -12,6 +12,7 @@ mod items;
 mod lab;
 mod layout;
 mod models;
+mod output;
 mod quorum;
 mod report;
 mod rules;
