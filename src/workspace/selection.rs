@@ -5,7 +5,6 @@ use globset::Glob;
 
 use super::{Package, PackageSelection, Workspace};
 use crate::domain::{Exit, Problem};
-use crate::ui;
 
 impl Workspace {
     /// The packages to work on, chosen as cargo would choose them.
@@ -22,7 +21,8 @@ impl Workspace {
             );
         }
         for spec in selection.exclude.iter().filter(matches_none) {
-            ui::warn(format!("`--exclude {spec}` matches no member"));
+            self.events
+                .warn(format!("`--exclude {spec}` matches no member"));
         }
         let defaults = &self.metadata.workspace_default_members;
         let is_chosen = |member: &&Package| {
