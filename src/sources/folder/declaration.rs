@@ -26,10 +26,8 @@ impl Declaration {
     /// `dir` mirrors `package`. In a copy of the whole workspace, the file may lie at its root.
     pub fn read(dir: &Utf8Path, package: &Package) -> Result<Self> {
         let levels = package.dir.components().count();
-        let top = dir
-            .ancestors()
-            .nth(levels)
-            .filter(|_| dir.ends_with(&package.dir));
+        let top = dir.ancestors().nth(levels);
+        let top = top.filter(|_| dir.ends_with(&package.dir));
         let folders = [Some(dir), top].into_iter().flatten();
         let path = folders.map(|it| it.join(FILE)).find(|it| it.is_file());
         let mut declaration = path.map_or_else(|| Ok(Self::default()), |it| Self::parse(&it))?;
@@ -44,12 +42,9 @@ impl Declaration {
 
     pub fn author_of(&self, item: &Item) -> Author {
         let is_blind = self.blind && !self.shown.contains(&item.id);
+        let origin = is_blind.then_some(Origin::Blind);
         Author {
-            origin: if is_blind {
-                Origin::Blind
-            } else {
-                Origin::Imported
-            },
+            origin: origin.unwrap_or(Origin::Imported),
             source: self.author.trim().to_owned(),
         }
     }

@@ -15,12 +15,11 @@ use walkdir::{DirEntry, WalkDir};
 use self::declaration::Declaration;
 use super::helpers::Helpers;
 use super::{Proposal, contents};
-use crate::domain::{Problem, Variant};
+use crate::domain::{Events, Problem, Variant};
 use crate::items::{Function, Inventory, Item};
 use crate::layout;
 use crate::syntax::nesting::{self, Limits};
 use crate::syntax::{self, Lines};
-use crate::ui;
 use crate::workspace::{Edition, Package, Workspace};
 
 /// A file may be this many times as large as its reference, and the spare bytes larger.
@@ -44,6 +43,7 @@ pub fn read<'a>(
     for item in &inventory.items {
         items.entry(&item.file).or_default().push(item);
     }
+    let (events, edition) = (&workspace.events, inventory.edition);
     let mut proposals = Vec::new();
     for (name, source) in &inventory.files {
         let path = dir.join(package.relative(name));
@@ -52,16 +52,16 @@ pub fn read<'a>(
             continue;
         }
         let items = items.get(name.as_path()).map_or(&[][..], Vec::as_slice);
-        match candidates(&path, &source.reference.text, items, inventory.edition) {
+        match candidates(&path, &source.reference.text, items, edition, events) {
             Ok(found) => proposals.extend(found.into_iter().map(|(item, code)| Proposal {
                 item,
                 code: Ok(code),
                 author: declaration.author_of(item),
             })),
-            Err(problem) => ui::warning(&problem),
+            Err(problem) => events.warning(&problem),
         }
     }
-    let strays = strays(dir, &workspace.root.join(&package.dir), inventory.edition);
+    let strays = strays(dir, &workspace.root.join(&package.dir), edition);
     if let Some(stray) = strays.first()
         && !workspace.members.iter().any(|member| mirrors(dir, member))
     {
@@ -70,7 +70,7 @@ pub fn read<'a>(
     }
     for stray in strays {
         let problem = Problem::new("the package has no such file, so its functions match no item");
-        ui::warning(&problem.in_file(stray).help(MIRRORING));
+        events.warning(&problem.in_file(stray).help(MIRRORING));
     }
     Ok(proposals)
 }
@@ -81,6 +81,7 @@ fn candidates<'a>(
     reference: &str,
     items: &[&'a Item],
     edition: Edition,
+    events: &Events,
 ) -> Result<Vec<(&'a Item, String)>, Problem> {
     let unusable = |why: &dyn std::fmt::Display| {
         Problem::new(format!("no candidate is taken from this file: {why}")).in_file(path)
@@ -114,17 +115,11 @@ fn candidates<'a>(
     }
     let lines = Lines::of(&stripped.text);
     for function in unmatched.iter().filter(|it| !helpers.was_moved(it)) {
-        let start = function
-            .fn_token()
-            .map_or(0, |it| it.text_range().start().into());
-        ui::warning(
-            &Problem::new(format!(
-                "`{}` matches no item",
-                contents::qualified_name(function)
-            ))
-            .at(path, stripped.line_on_disk(lines.number(start)))
-            .help("keep the reference's file, function name and `impl` header"),
-        );
+        let start = function.fn_token().map(|it| it.text_range().start());
+        let line = stripped.line_on_disk(lines.number(start.map_or(0, usize::from)));
+        let name = contents::qualified_name(function);
+        let problem = Problem::new(format!("`{name}` matches no item")).at(path, line);
+        events.warning(&problem.help("keep the reference's file, function name and `impl` header"));
     }
     Ok(found)
 }

@@ -47,16 +47,16 @@ fn headers_match_by_meaning() {
     check(
         "impl<T: Ord> Log<T> where T: Send { fn f() {} } impl fmt::Debug for A { fn f() {} }
          impl From<u8> for A { fn f() {} } impl From<u16> for A { fn f() {} } impl B<u8> { fn f() {} }
-         #[cfg(windows)] fn twin() {} #[cfg(unix)] fn twin() {} mod inner { fn f() {} }",
+         #[cfg(windows)] fn gated() {} #[cfg(unix)] fn gated() {} mod inner { fn f() {} }",
         "impl<K> crate::Log<K> { fn f() { 1 } } impl core::fmt::Debug for A { fn f() { 2 } }
          impl From<u16> for A { fn f() { 3 } } impl From<u32> for A { fn f() { 0 } }
          impl B<u16> { fn f() { 0 } } impl A { fn f() { 0 } } fn f() { 0 }
-         #[cfg(unix)] fn twin() { 4 } mod inner { fn f() { 5 } }",
+         #[cfg(unix)] fn gated() { 4 } mod inner { fn f() { 5 } }",
         &[
             ("Log::f", "fn f() { 1 }"),
             ("<A as Debug>::f", "fn f() { 2 }"),
             ("<A as From<u16>>::f", "fn f() { 3 }"),
-            ("twin@unix", "fn twin() { 4 }"),
+            ("gated@unix", "fn gated() { 4 }"),
             ("inner::f", "fn f() { 5 }"),
         ],
     );

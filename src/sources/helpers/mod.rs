@@ -6,6 +6,7 @@ mod standard_traits;
 
 use std::collections::{BTreeSet, HashSet};
 
+use itertools::Itertools;
 use ra_ap_syntax::ast::{self, AstNode};
 use ra_ap_syntax::{SyntaxKind, SyntaxNode};
 
@@ -23,7 +24,7 @@ pub struct Helpers {
 struct Helper {
     node: SyntaxNode,
     modules: Vec<String>,
-    /// `None` for an import that nothing names: a trait or a glob.
+    /// It is `None` for an import that nothing names: a trait or a glob.
     name: Option<String>,
     /// The calls that need it, for an import from the standard library.
     methods: Vec<String>,
@@ -106,13 +107,10 @@ impl Helpers {
             called.extend(calls(&self.helpers[index].node));
             self.moved.insert(self.helpers[index].node.clone());
         }
-        let inner_attribute = body
-            .syntax()
-            .children()
-            .filter(|it| it.kind() == SyntaxKind::ATTR)
-            .last();
+        let attributes = body.syntax().children().filter_map(ast::Attr::cast);
+        let inner_attribute = attributes.last().map(|it| it.syntax().text_range());
         let start = syntax::bytes(body.syntax().text_range()).start;
-        let opening = inner_attribute.map_or(1, |it| syntax::bytes(it.text_range()).end - start);
+        let opening = inner_attribute.map_or(1, |it| syntax::bytes(it).end - start);
         let offset = function.text().len() - function.body().len() + opening;
         let moved = taken
             .iter()
@@ -123,10 +121,8 @@ impl Helpers {
     }
 
     pub fn was_moved(&self, function: &ast::Fn) -> bool {
-        function
-            .syntax()
-            .ancestors()
-            .any(|node| self.moved.contains(&node))
+        let mut around = function.syntax().ancestors();
+        around.any(|node| self.moved.contains(&node))
     }
 }
 
@@ -157,12 +153,7 @@ impl Helper {
 }
 
 fn without_visibility(node: &SyntaxNode) -> String {
-    let parts = node
-        .children_with_tokens()
-        .filter(|it| it.kind() != SyntaxKind::VISIBILITY);
-    parts
-        .map(|part| part.to_string())
-        .collect::<String>()
-        .trim()
-        .to_owned()
+    let parts = node.children_with_tokens();
+    let mut kept = parts.filter(|it| it.kind() != SyntaxKind::VISIBILITY);
+    kept.join("").trim().to_owned()
 }

@@ -10,7 +10,7 @@ use super::exchange::Usage;
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Spent {
-    /// Retries included.
+    /// Retries count too.
     pub requests: u64,
     /// Replies that came from the store, and cost nothing.
     pub reused: u64,
@@ -38,7 +38,7 @@ pub struct Budget {
     changed: Condvar,
 }
 
-/// Leave to send one request.
+/// It allows one request to be sent.
 pub struct Permit<'a> {
     budget: &'a Budget,
     reserved: u64,
@@ -63,7 +63,7 @@ impl Budget {
     }
 
     /// Waits while the requests under way could use up the tokens, so that at most one request
-    /// ends beyond the limit. `None` when nothing more may be sent.
+    /// ends beyond the limit. Returns `None` when nothing more may be sent.
     pub fn admit(&self, most_tokens: u64) -> Option<Permit<'_>> {
         let in_doubt = |ledger: &mut Ledger| {
             let at_worst = ledger.tokens().saturating_add(ledger.reserved);
@@ -85,10 +85,8 @@ impl Budget {
     /// Sleeps, unless the budget is closed meanwhile.
     pub fn pause(&self, duration: Duration) {
         let open = |ledger: &mut Ledger| !ledger.closed && self.limit_reached(ledger).is_none();
-        drop(
-            self.changed
-                .wait_timeout_while(self.ledger(), duration, open),
-        );
+        let woken = (self.changed).wait_timeout_while(self.ledger(), duration, open);
+        drop(woken);
     }
 
     /// Admits nothing from now on.
@@ -111,13 +109,11 @@ impl Budget {
     }
 
     fn limit_reached(&self, ledger: &Ledger) -> Option<String> {
-        match (self.requests, self.tokens) {
-            (Some(limit), _) if ledger.spent.requests >= limit => {
-                Some(format!("--max-requests {limit}"))
-            }
-            (_, Some(limit)) if ledger.tokens() >= limit => Some(format!("--max-tokens {limit}")),
-            _ => None,
-        }
+        let reached = |flag, limit: Option<u64>, spent| {
+            (limit.filter(|&limit| spent >= limit)).map(|limit| format!("{flag} {limit}"))
+        };
+        reached("--max-requests", self.requests, ledger.spent.requests)
+            .or_else(|| reached("--max-tokens", self.tokens, ledger.tokens()))
     }
 
     fn ledger(&self) -> MutexGuard<'_, Ledger> {

@@ -1,4 +1,4 @@
-//! One model, asked patiently: retries, and prompts that shrink until they fit.
+//! Asks one model, with retries and with prompts that shrink until they fit.
 
 use std::hash::{BuildHasher, RandomState};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -7,13 +7,11 @@ use std::time::Duration;
 use super::ModelOptions;
 use super::budget::Budget;
 use super::environment::Environment;
-use super::exchange::{Fault, Reply, Usage, estimate_tokens};
+use super::exchange::{Fault, Fit, Prompt, Reply, Usage, estimate_tokens};
 use super::program::Program;
-use super::prompt::{Brief, Prompt};
 use super::service::{Endpoint, Protocol, Sampling, Service};
 use super::window::{self, Window};
-use crate::domain::Problem;
-use crate::ui;
+use crate::domain::{Events, Problem};
 
 const FIRST_PAUSE: Duration = Duration::from_millis(500);
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
@@ -22,7 +20,7 @@ const MOST_SHRINKS: usize = 6;
 const MOST_LOST_IN_A_ROW: usize = 3;
 
 pub struct Model {
-    /// For the lock and the output.
+    /// The name that the lock and the output give it.
     pub name: String,
     pub window: Window,
     channel: Channel,
@@ -38,7 +36,6 @@ enum Channel {
 pub enum Outcome {
     Answered(Reply, Prompt),
     OverBudget,
-    /// With the reason.
     GivenUp(String),
 }
 
@@ -47,30 +44,20 @@ impl Model {
         spec: &str,
         options: &ModelOptions,
         environment: &Environment,
+        events: &Events,
     ) -> Result<Self, Problem> {
         let endpoint = Endpoint::resolve(spec, options, environment)?;
-        if endpoint.url.scheme_str() == Some("http")
-            && endpoint.key.is_some()
-            && !endpoint.is_loopback()
-        {
-            ui::warn(format!(
-                "the key goes to {} without encryption",
-                endpoint.host()
-            ));
+        let is_exposed = endpoint.url.scheme_str() == Some("http") && !endpoint.is_loopback();
+        if is_exposed && endpoint.key.is_some() {
+            let host = endpoint.host();
+            events.warn(format!("the key goes to {host} without encryption"));
         }
         // A local server may name a model by its file, whose folder is no business of the lock.
-        let name = match endpoint.model.starts_with('/') {
-            true => spec.rsplit('/').next().unwrap_or(spec),
-            false => spec,
-        };
-        let reply_tokens = endpoint.protocol.default_reply_tokens();
+        let file = spec.rsplit('/').next();
+        let name = file.filter(|_| endpoint.model.starts_with('/'));
         let service = Service::new(endpoint, environment.clone(), options.timeout());
-        Ok(Self::new(
-            name.to_owned(),
-            Channel::Service(service),
-            reply_tokens,
-            options,
-        ))
+        let name = name.unwrap_or(spec).to_owned();
+        Ok(Self::new(name, Channel::Service(service), options))
     }
 
     pub fn program(line: &str, options: &ModelOptions, environment: &Environment) -> Self {
@@ -79,14 +66,7 @@ impl Model {
             timeout: options.timeout(),
             environment: environment.clone(),
         };
-        // No limit reaches a command. The figure only reserves budget for its reply.
-        let reply_tokens = Protocol::Compatible.default_reply_tokens();
-        Self::new(
-            program.name(),
-            Channel::Program(program),
-            reply_tokens,
-            options,
-        )
+        Self::new(program.name(), Channel::Program(program), options)
     }
 
     /// What makes it the same model in another run. A local server's port does not.
@@ -119,11 +99,16 @@ impl Model {
     }
 
     /// Fails when no other request could succeed either.
-    pub fn ask(&self, brief: &Brief, budget: &Budget) -> Result<Outcome, Problem> {
+    pub fn ask(
+        &self,
+        prompt: &dyn Fit,
+        budget: &Budget,
+        events: &Events,
+    ) -> Result<Outcome, Problem> {
         let mut retried = 0;
         let mut refused_sizes = Vec::new();
         loop {
-            let prompt = brief.fit(self.window.prompt_limit())?;
+            let prompt = prompt.fit(self.window.prompt_limit())?;
             let tokens = prompt.tokens();
             let size = (tokens, self.window.reply_limit(tokens));
             if tokens > self.window.most_prompt {
@@ -157,10 +142,8 @@ impl Model {
                     }
                     let pause = wait.unwrap_or_else(|| backoff(retried));
                     let seconds = pause.as_secs_f64();
-                    ui::status(
-                        "Retrying",
-                        format!("`{}` in {seconds:.1} s: {message}", self.name),
-                    );
+                    let status = format!("`{}` in {seconds:.1} s: {message}", self.name);
+                    events.status("Retrying", status);
                     budget.pause(pause);
                     retried += 1;
                 }
@@ -168,10 +151,13 @@ impl Model {
         }
     }
 
-    fn new(name: String, channel: Channel, reply_tokens: usize, options: &ModelOptions) -> Self {
-        let most_reply = options
-            .max_reply_tokens
-            .map_or(reply_tokens, |it| it.get() as usize);
+    fn new(name: String, channel: Channel, options: &ModelOptions) -> Self {
+        let usual = match &channel {
+            Channel::Service(service) => service.endpoint.protocol.default_reply_tokens(),
+            // No limit reaches a command. The figure only reserves budget for its reply.
+            Channel::Program(_) => Protocol::Compatible.default_reply_tokens(),
+        };
+        let most_reply = (options.max_reply_tokens).map_or(usual, |it| it.get() as usize);
         Self {
             name,
             window: Window::new(options.prompt_tokens(), most_reply),
@@ -181,7 +167,7 @@ impl Model {
         }
     }
 
-    /// One request, charged to the budget. `None` when the budget allows none.
+    /// Sends one request and charges it, unless the budget allows none.
     fn send(
         &self,
         prompt: &Prompt,
@@ -204,10 +190,7 @@ impl Model {
                 input: tokens as u64,
                 output: estimate_tokens(&reply.text) as u64,
             }));
-            let may_cut = matches!(
-                self.protocol(),
-                Some(Protocol::Compatible | Protocol::Ollama)
-            );
+            let may_cut = self.protocol().is_some_and(Protocol::may_cut_prompt);
             match window::silent_cut(&reply, tokens).filter(|_| may_cut) {
                 None => Ok(reply),
                 window => Err(Fault::TooLong { window }),
@@ -220,17 +203,15 @@ impl Model {
             return Ok(Outcome::GivenUp(message));
         }
         let problem = Problem::new(format!("{} keeps failing", self.destination()));
-        Err(problem
-            .note(message)
-            .help("run again later, or lower `--concurrency`"))
+        let help = "run again later, or lower `--concurrency`";
+        Err(problem.note(message).help(help))
     }
 }
 
-/// Doubles each time. The jitter keeps concurrent requests from returning together, and changes
+/// The pause doubles each time. The jitter keeps concurrent requests from returning together, and changes
 /// no result, so it is not seeded.
 fn backoff(retried: u32) -> Duration {
     let jitter = (RandomState::new().hash_one(retried) % 250) as f64 / 1000.0;
-    (FIRST_PAUSE * (1 << retried))
-        .min(LONGEST_PAUSE)
-        .mul_f64(1.0 - jitter)
+    let pause = FIRST_PAUSE * (1 << retried);
+    pause.min(LONGEST_PAUSE).mul_f64(1.0 - jitter)
 }

@@ -10,7 +10,7 @@ pub const OWN_KEY: &str = "CARGO_DIVERSIFY_API_KEY";
 /// garble code.
 const SHORTEST_SECRET: usize = 8;
 
-/// Not `Debug`, so that no key is printed by accident.
+/// It is not `Debug`, so that no key is printed by accident.
 #[derive(Clone, Default)]
 pub struct Environment(BTreeMap<String, String>);
 

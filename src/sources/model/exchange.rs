@@ -1,5 +1,6 @@
-//! What comes back from one request, whoever answers it.
+//! What goes out with one request and what comes back, whoever answers it.
 
+use std::fmt;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
@@ -9,11 +10,29 @@ use crate::domain::Problem;
 /// The most bytes that we read from a service or a command in answer to one request.
 pub const MOST_BYTES: u64 = 4 << 20;
 
+/// Its parts go from the most stable to the least, so that a service can cache a prefix.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Prompt {
+    /// The system message, which is the same for every item.
+    pub rules: String,
+    /// What all requests about one item share.
+    pub context: String,
+    pub task: String,
+    /// Whether anything was left out to make it fit.
+    pub is_shrunk: bool,
+}
+
+/// A prompt that can leave parts out for a model with a small context.
+pub trait Fit: Sync {
+    /// Returns the fullest prompt of at most `limit` tokens, else the smallest that there is.
+    fn fit(&self, limit: usize) -> Result<Prompt, Problem>;
+}
+
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Reply {
     pub text: String,
     pub ending: Ending,
-    /// As the service counted it.
+    /// The service's own count.
     pub usage: Option<Usage>,
 }
 
@@ -52,6 +71,23 @@ pub enum Fault {
     Failed(String),
 }
 
+impl Prompt {
+    /// The user's message, where the rules are the system's.
+    pub fn question(&self) -> String {
+        format!("{}\n\n{}", self.context, self.task)
+    }
+
+    pub fn tokens(&self) -> usize {
+        estimate_tokens(&self.to_string())
+    }
+}
+
+impl fmt::Display for Prompt {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{}\n\n{}", self.rules, self.question())
+    }
+}
+
 impl Reply {
     pub fn new(text: impl Into<String>, ending: Ending) -> Self {
         Self {
@@ -76,8 +112,6 @@ pub fn estimate_tokens(text: &str) -> usize {
 
 /// At most `most` bytes of `text`, with a mark where the rest was.
 pub fn shorten(text: &str, most: usize) -> String {
-    match text.len() <= most {
-        true => text.to_owned(),
-        false => format!("{} […]", &text[..text.floor_char_boundary(most)]),
-    }
+    let kept = &text[..text.floor_char_boundary(most)];
+    kept.to_owned() + if kept == text { "" } else { " […]" }
 }

@@ -1,4 +1,4 @@
-//! Language models as a source.
+//! Language models. `Pool` sends any kind of prompt, and `Models` asks it for proposals.
 
 mod budget;
 mod client;
@@ -6,10 +6,10 @@ mod environment;
 mod exchange;
 mod options;
 mod outline;
+mod pool;
 mod program;
 mod prompt;
 mod reply;
-mod round;
 mod service;
 mod store;
 #[cfg(test)]
@@ -24,27 +24,19 @@ pub use trivial::too_trivial;
 use anyhow::Result;
 
 use super::Proposal;
-use crate::domain::{Attempt, Author, Digest, Origin, Problem, Variant, wording};
+use crate::domain::{Attempt, Author, Variant};
 use crate::items::{Function, Inventory, Item};
-use crate::ui;
 use crate::workspace::{Package, Workspace};
-use budget::Budget;
-use client::Model;
 use environment::Environment;
+use exchange::Fit;
+use pool::{Pool, Question};
 use prompt::{Briefer, Style};
-use round::{Question, Round};
-use service::Protocol;
-use store::Store;
 
-/// Every model that the user named, with the budget that they share.
+/// The user's models as authors of functions.
 pub struct Models {
-    models: Vec<Model>,
+    pool: Pool,
     style: Style,
-    budget: Budget,
-    store: Store,
     attempts: usize,
-    concurrency: usize,
-    has_had_a_reply: bool,
 }
 
 /// One gap to fill.
@@ -62,13 +54,13 @@ pub struct Request<'a> {
 }
 
 impl Models {
-    /// `None` when the options name no model. Sends nothing.
+    /// Returns `None` when the options name no model. Nothing is sent.
     pub fn new(options: &ModelOptions, workspace: &Workspace, seed: u64) -> Result<Option<Self>> {
         Self::within(&Environment::of_process(), options, workspace, seed)
     }
 
     pub fn count(&self) -> usize {
-        self.models.len()
+        self.pool.count()
     }
 
     /// How many rounds a gap may take (`--attempts`).
@@ -76,74 +68,44 @@ impl Models {
         self.attempts
     }
 
-    /// Asks concurrently, starting in the order given. `None` where the budget ran out or the
-    /// request was given up.
+    pub fn spent(&self) -> Spent {
+        self.pool.spent()
+    }
+
+    /// A request has no proposal if the budget ran out or it was given up.
     pub fn ask<'a>(
         &mut self,
         package: &Package,
         inventory: &Inventory,
         requests: &[Request<'a>],
     ) -> Result<Vec<Option<Proposal<'a>>>> {
-        let briefer = Briefer::new(&self.style, package, inventory);
-        let mut replies = Vec::new();
-        let mut questions = Vec::new();
-        for request in requests {
-            let (model, key) = (&self.models[request.model], self.key(package, request));
-            let stored = self.store.get(&key, model.window.most_reply);
-            if stored.is_none() {
-                let (item, brief) = (&request.item.id, briefer.brief(request));
-                questions.push(Question {
-                    item,
-                    model,
-                    key,
-                    brief,
-                });
-            }
-            replies.push(stored);
-        }
-        let reused = requests.len() - questions.len();
-        if reused > 0 {
-            self.budget.count_reused(reused);
-            ui::status(
-                "Reusing",
-                format!("{} from an earlier run", wording::count(reused, "answer")),
-            );
-        }
-
-        let round = Round {
-            questions: &questions,
-            budget: &self.budget,
-            store: &self.store,
-            concurrency: self.concurrency,
-        };
-        let fresh = round
-            .run(!self.has_had_a_reply && reused == 0)
-            .map_err(|error| self.with_way_out(error))?;
-        let gaps = replies.iter_mut().filter(|reply| reply.is_none());
-        gaps.zip(fresh).for_each(|(gap, reply)| *gap = reply);
-        self.has_had_a_reply |= replies.iter().any(Option::is_some);
-
-        let origin = if self.style.blind {
-            Origin::Blind
-        } else {
-            Origin::Model
-        };
+        let briefer = &Briefer::new(&self.style, package, inventory);
+        let replies = self.pool.ask(requests.iter().map(|request| Question {
+            item: &request.item.id,
+            model: request.model,
+            // The wording varies with a test's output, the code around the item and the gaps
+            // that have been filled since, so it is no part of the key.
+            key: vec![
+                self.style.digest().to_string(),
+                package.name.clone(),
+                request.item.id.to_string(),
+                request.item.fingerprint.to_string(),
+                request.variant.to_string(),
+                request.history.len().to_string(),
+            ],
+            prompt: move || briefer.brief(request),
+        }))?;
         let propose = |(request, reply): (&Request<'a>, Option<_>)| {
             Some(Proposal {
                 item: request.item,
                 code: reply::function(&reply?, request.item, &briefer.outline),
                 author: Author {
-                    origin,
-                    source: self.models[request.model].name.clone(),
+                    origin: self.style.mode.origin(),
+                    source: self.pool.name(request.model).to_owned(),
                 },
             })
         };
         Ok(requests.iter().zip(replies).map(propose).collect())
-    }
-
-    /// Requests and tokens so far, for the summary and the JSON.
-    pub fn spent(&self) -> Spent {
-        self.budget.spent()
     }
 
     fn within(
@@ -152,70 +114,18 @@ impl Models {
         workspace: &Workspace,
         seed: u64,
     ) -> Result<Option<Self>> {
-        let mut models = Vec::new();
-        for spec in &options.model {
-            models.push(Model::service(spec, options, environment)?);
-        }
-        let lines = options
-            .command
-            .iter()
-            .filter(|line| !line.trim().is_empty());
-        for (index, line) in lines.enumerate() {
-            let mut model = Model::program(line, options, environment);
-            if models.iter().any(|other| other.name == model.name) {
-                model.name += &format!("#{}", index + 1);
-            }
-            models.push(model);
-        }
-        options.check(!models.is_empty())?;
-        if models.is_empty() {
+        let Some(pool) = Pool::new(options, environment, workspace)? else {
             return Ok(None);
-        }
-        // Ollama answers one request at a time, and the others would time out in its queue.
-        let is_serial = models
-            .iter()
-            .all(|model| model.protocol() == Some(Protocol::Ollama));
+        };
         Ok(Some(Self {
-            models,
+            pool,
             style: Style::new(options, workspace, seed)?,
-            budget: Budget::new(options),
-            store: Store::new(&workspace.state_dir),
             attempts: options.attempts.map_or(4, usize::from),
-            concurrency: options
-                .concurrency
-                .map_or(if is_serial { 1 } else { 4 }, usize::from),
-            has_had_a_reply: false,
         }))
-    }
-
-    /// Names the question, and not its wording, which varies with a test's output, the code
-    /// around the item and the gaps that have been filled since.
-    fn key(&self, package: &Package, request: &Request) -> Digest {
-        Digest::of([
-            self.models[request.model].identity(),
-            self.style.digest().to_string(),
-            package.name.clone(),
-            request.item.id.to_string(),
-            request.item.fingerprint.to_string(),
-            request.variant.to_string(),
-            request.history.len().to_string(),
-        ])
-    }
-
-    fn with_way_out(&self, mut error: anyhow::Error) -> anyhow::Error {
-        let spent = self.spent();
-        if let Some(problem) = error.downcast_mut::<Problem>()
-            && spent.reused + spent.input_tokens > 0
-        {
-            let note =
-                "the replies so far are stored: `--max-requests 0` uses them and sends nothing";
-            problem.notes.push(note.to_owned());
-        }
-        error
     }
 }
 
-/// The prompt that `request` would send. Needs no model.
+/// Renders the prompt that `request` would send, for which no model is needed.
 pub fn prompt(
     options: &ModelOptions,
     workspace: &Workspace,

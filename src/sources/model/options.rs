@@ -4,10 +4,9 @@ use std::num::{NonZeroU32, NonZeroU64, NonZeroUsize};
 use std::time::Duration;
 
 use camino::Utf8PathBuf;
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Serialize};
 
 use crate::domain::{Exit, Problem};
-use crate::ui;
 
 /// The options that concern models. Each is also a key of `[package.metadata.diversify]`, except
 /// those that serde skips. Unset is `None`, `false` or empty, so that flags can be laid over keys.
@@ -18,7 +17,6 @@ pub struct ModelOptions {
     /// Ask this model: `openai:NAME`, `anthropic:NAME`, `ollama:NAME`, or a bare name with
     /// --base-url (repeatable)
     #[arg(long, value_name = "SPEC")]
-    #[serde(deserialize_with = "one_or_many")]
     pub model: Vec<String>,
 
     /// The OpenAI-compatible server of models with a bare name, such as
@@ -88,19 +86,10 @@ impl ModelOptions {
         self.prompts_typed = flags.prompts.is_some();
     }
 
-    pub(super) fn check(&self, names_a_model: bool) -> Result<(), Problem> {
-        let usage = |message: &str, help: &str| Problem::new(message).help(help).exit(Exit::Usage);
-        if self
-            .temperature
-            .is_some_and(|it| !(0.0..=2.0).contains(&it))
-        {
-            return Err(usage(
-                "`--temperature` is out of range",
-                "give a number from 0 to 2",
-            ));
-        }
-        if !names_a_model && self.base_url.is_some() {
-            ui::warn("`--base-url` has no effect without `--model`");
+    pub(super) fn check(&self) -> Result<(), Problem> {
+        if !(0.0..=2.0).contains(&self.temperature.unwrap_or_default()) {
+            let problem = Problem::new("`--temperature` is out of range").exit(Exit::Usage);
+            return Err(problem.help("give a number from 0 to 2"));
         }
         Ok(())
     }
@@ -115,17 +104,4 @@ impl ModelOptions {
         const WEEK: u64 = 7 * 24 * 60 * 60;
         Duration::from_secs(self.request_timeout.map_or(600, NonZeroU64::get).min(WEEK))
     }
-}
-
-fn one_or_many<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
-    #[derive(Deserialize)]
-    #[serde(untagged, expecting = "expected a model's name, or a list of them")]
-    enum Names {
-        One(String),
-        Many(Vec<String>),
-    }
-    Ok(match Names::deserialize(deserializer)? {
-        Names::One(name) => vec![name],
-        Names::Many(names) => names,
-    })
 }

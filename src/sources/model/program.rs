@@ -5,9 +5,10 @@ use std::io::{self, Read, Seek, Write};
 use std::process::Command;
 use std::time::{Duration, Instant};
 
+use tempfile::tempfile;
+
 use super::environment::Environment;
-use super::exchange::{Ending, Fault, MOST_BYTES, Reply};
-use super::prompt::Prompt;
+use super::exchange::{Ending, Fault, MOST_BYTES, Prompt, Reply};
 use crate::domain::Problem;
 use crate::lab::Group;
 
@@ -26,9 +27,9 @@ impl Program {
     /// The program's file name. Its folder, arguments and variables may be private.
     pub fn name(&self) -> String {
         let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_./~=+".contains(c);
-        let plain_words =
-            (self.line.split_whitespace()).take_while(|word| word.chars().all(is_plain));
-        let program = plain_words.into_iter().find(|word| !word.contains('='));
+        let words = self.line.split_whitespace();
+        let mut plain = words.take_while(|word| word.chars().all(is_plain));
+        let program = plain.find(|word| !word.contains('='));
         match program.and_then(|path| path.rsplit('/').next()) {
             Some(name) => format!("command:{name}"),
             None => "command".to_owned(),
@@ -36,21 +37,15 @@ impl Program {
     }
 
     pub fn send(&self, prompt: &Prompt) -> Result<Reply, Fault> {
-        self.run(prompt).unwrap_or_else(|error| {
-            Err(Fault::Fatal(Problem::new(format!(
-                "cannot run `--command`: {error}"
-            ))))
-        })
+        let fatal = |error| Fault::Fatal(Problem::new(format!("cannot run `--command`: {error}")));
+        self.run(prompt).map_err(fatal)?
     }
 
     /// The streams are unnamed files, so nothing blocks on a program that reads no input, or that
     /// leaves a child holding its output open.
     fn run(&self, prompt: &Prompt) -> io::Result<Result<Reply, Fault>> {
-        let (mut input, output, errors) = (
-            tempfile::tempfile()?,
-            tempfile::tempfile()?,
-            tempfile::tempfile()?,
-        );
+        let failed = |message: &str| Ok(Err(Fault::Failed(message.to_owned())));
+        let (mut input, output, errors) = (tempfile()?, tempfile()?, tempfile()?);
         input.write_all(prompt.to_string().as_bytes())?;
         input.rewind()?;
         let mut command = Command::new("/bin/sh");
@@ -65,17 +60,12 @@ impl Program {
             let status = group.leader.try_wait()?;
             // Agents log their whole work on stderr.
             if output.metadata()?.len() > MOST_BYTES || errors.metadata()?.len() > 16 * MOST_BYTES {
-                return Ok(Err(Fault::Failed(
-                    "the command printed too much".to_owned(),
-                )));
+                return failed("the command printed too much");
             }
             match status {
                 Some(status) => break status,
                 None if start.elapsed() < self.timeout => std::thread::sleep(POLL),
-                None => {
-                    let message = "the command timed out (see `--request-timeout`)";
-                    return Ok(Err(Fault::Failed(message.to_owned())));
-                }
+                None => return failed("the command timed out (see `--request-timeout`)"),
             }
         };
         drop(group);
@@ -86,16 +76,12 @@ impl Program {
         let said = self.read(errors)? + &self.read(output)?;
         let said = said[said.ceil_char_boundary(said.len().saturating_sub(600))..].trim();
         let message = format!("the command ended with {status}\n{said}");
-        Ok(Err(
-            match status.code().is_some_and(|code| CANNOT_RUN.contains(&code)) {
-                true => Fault::Fatal(
-                    Problem::new("cannot run `--command`")
-                        .note(message)
-                        .help("it runs through `sh -c`, in the current folder"),
-                ),
-                false => Fault::Failed(message),
-            },
-        ))
+        if !status.code().is_some_and(|code| CANNOT_RUN.contains(&code)) {
+            return failed(&message);
+        }
+        let problem = Problem::new("cannot run `--command`").note(message);
+        let help = "it runs through `sh -c`, in the current folder";
+        Ok(Err(Fault::Fatal(problem.help(help))))
     }
 
     fn read(&self, mut file: File) -> io::Result<String> {

@@ -18,7 +18,7 @@ pub struct Entry {
     /// The most tokens that the user allowed the reply.
     pub reply_tokens: usize,
     pub reply: Reply,
-    /// For a person who wonders why the model answered as it did.
+    /// The prompt is kept for a person who wonders why the model answered as it did.
     pub prompt: String,
 }
 

@@ -8,11 +8,11 @@ use super::exchange::{Ending, Reply};
 const SMALLEST: usize = 2048;
 const SHORTEST_REPLY: usize = 512;
 
-/// In tokens.
+/// All sizes are in tokens.
 pub struct Window {
     pub most_prompt: usize,
     pub most_reply: usize,
-    /// For both together. It only shrinks.
+    /// The room for both together, which only shrinks.
     size: AtomicUsize,
 }
 

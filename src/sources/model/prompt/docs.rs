@@ -1,5 +1,7 @@
 //! How much of the doc comments around an item a prompt keeps.
 
+use super::Mode;
+
 const MOST_LINES: usize = 12;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -13,8 +15,11 @@ pub enum Docs {
 
 impl Docs {
     /// A model that sees no body has only prose to go by.
-    pub fn for_mode(blind: bool) -> Self {
-        if blind { Self::Prose } else { Self::Summary }
+    pub fn for_mode(mode: Mode) -> Self {
+        match mode {
+            Mode::Blind => Self::Prose,
+            Mode::Open => Self::Summary,
+        }
     }
 
     /// Shortens each doc comment in `code`, and drops blank lines.

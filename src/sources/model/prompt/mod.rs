@@ -7,43 +7,38 @@ mod surroundings;
 mod templates;
 
 use std::collections::BTreeMap;
-use std::fmt;
 
 use camino::Utf8PathBuf;
+use itertools::Itertools;
 use minijinja::value::merge_maps;
 use minijinja::{Value, context};
 
-use super::exchange::{estimate_tokens, shorten};
+use super::exchange::{Fit, Prompt, estimate_tokens, shorten};
 use super::outline::{self, Entry, Outline};
 use super::{ModelOptions, Request};
-use crate::domain::{Digest, Problem};
+use crate::domain::{Digest, Origin, Problem};
 use crate::gates::guard;
-use crate::items::Inventory;
+use crate::items::{Function, Inventory};
 use crate::workspace::{Package, Workspace};
 use past::Past;
 use screen::Screen;
 use surroundings::{Place, Section, Snippet};
 use templates::Templates;
 
-/// Its parts go from the most stable to the least, so that a service can cache a prefix.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Prompt {
-    /// The same for every item.
-    pub rules: String,
-    /// The same for each variant and attempt of an item.
-    pub context: String,
-    pub task: String,
-    /// Whether anything was left out to make it fit.
-    pub is_shrunk: bool,
+/// Whether a model sees the bodies of the item that it writes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Mode {
+    Open,
+    Blind,
 }
 
 /// What a run's prompts share, whatever the package.
 pub struct Style {
-    pub blind: bool,
+    pub mode: Mode,
     seed: u64,
     templates: Templates,
     root: Utf8PathBuf,
-    /// By package.
+    /// Each package's `rust-version`, by its name.
     rust_versions: BTreeMap<String, String>,
 }
 
@@ -73,41 +68,42 @@ enum Detail {
     Least,
 }
 
+impl Mode {
+    pub fn origin(self) -> Origin {
+        match self {
+            Self::Open => Origin::Model,
+            Self::Blind => Origin::Blind,
+        }
+    }
+}
+
 impl Style {
     pub fn new(options: &ModelOptions, workspace: &Workspace, seed: u64) -> anyhow::Result<Self> {
-        let rust_version = |package: &cargo_metadata::Package| {
-            Some((
-                package.name.to_string(),
-                package.rust_version.as_ref()?.to_string(),
-            ))
-        };
+        let rust_versions = workspace.metadata.packages.iter().filter_map(|package| {
+            let version = package.rust_version.as_ref()?;
+            Some((package.name.to_string(), version.to_string()))
+        });
+        let blind = options.blind.then_some(Mode::Blind);
         Ok(Self {
-            blind: options.blind,
+            mode: blind.unwrap_or(Mode::Open),
             seed,
             templates: Templates::load(options, &workspace.root)?,
             root: workspace.root.clone(),
-            rust_versions: workspace
-                .metadata
-                .packages
-                .iter()
-                .filter_map(rust_version)
-                .collect(),
+            rust_versions: rust_versions.collect(),
         })
     }
 
-    /// Of the choices by which a user asks for other replies.
+    /// Digests the choices by which a user asks for other replies.
     pub fn digest(&self) -> Digest {
-        Digest::of([format!(
-            "{} {} {}",
-            self.blind, self.seed, self.templates.digest
-        )])
+        let blind = self.mode == Mode::Blind;
+        Digest::of([format!("{blind} {} {}", self.seed, self.templates.digest)])
     }
 }
 
 impl<'a> Briefer<'a> {
     pub fn new(style: &'a Style, package: &'a Package, inventory: &'a Inventory) -> Self {
         let mut outline = Outline::of(inventory);
-        if style.blind {
+        if style.mode == Mode::Blind {
             outline.add_tests(&style.root.join(&package.dir));
         }
         Self {
@@ -119,31 +115,22 @@ impl<'a> Briefer<'a> {
 
     pub fn brief(&self, request: &Request) -> Brief<'a> {
         let (item, inventory) = (request.item, self.outline.inventory);
-        let own = self.outline.entry(item);
+        let (own, mode) = (self.outline.entry(item), self.style.mode);
         let bodies = std::iter::once(&item.function).chain(&request.taken);
-        let hidden = bodies
-            .filter(|_| self.style.blind)
-            .map(|function| function.body());
+        let hidden = bodies.filter(|_| mode == Mode::Blind).map(Function::body);
         let mut screen = Screen::new(hidden, inventory.edition);
 
         let obligations = obligations(&guard::obligations(inventory, item), &mut screen);
-        let past = Past::of(request, self.style.blind, &mut screen, inventory.edition);
+        let past = Past::of(request, mode, &mut screen, inventory.edition);
         let docs = screen.censor(&item.docs);
         let named = outline::names(&obligations.join("\n"), inventory.edition);
-        let mut snippets = surroundings::of(&self.outline, own, self.style.blind, named);
+        let mut snippets = surroundings::of(&self.outline, own, mode, named);
         snippets.retain(|snippet| screen.admits(&snippet.text));
 
-        let lints = self
-            .outline
-            .lints
-            .iter()
-            .filter(|(module, _)| module.contains(&own.module));
-        let qualifiers = item
-            .function
-            .signature()
-            .split("fn")
-            .next()
-            .unwrap_or_default();
+        let lints = self.outline.lints.iter();
+        let lints = lints.filter(|(module, _)| module.contains(&own.module));
+        let signature = item.function.signature();
+        let qualifiers = signature.split("fn").next().unwrap_or_default();
         let start = Digest::of([&self.style.seed.to_string(), &item.id.0]);
         let start = usize::from_str_radix(&start.as_str()[..4], 16).unwrap_or_default();
         let strategy =
@@ -156,7 +143,7 @@ impl<'a> Briefer<'a> {
                 rust_version => self.style.rust_versions.get(&self.package.name).cloned(),
                 no_std => inventory.no_std,
                 lints => lints.flat_map(|(_, lints)| lints).collect::<Value>(),
-                blind => self.style.blind,
+                blind => mode == Mode::Blind,
                 item => &item.id.0,
                 name => &item.ident,
                 module => own.module.path(),
@@ -177,9 +164,9 @@ impl<'a> Briefer<'a> {
         let item = own.item;
         let preamble = surroundings::preamble(item, docs);
         // The code keeps its own indentation, which may be part of a string.
-        let code = match self.style.blind {
-            true => format!("{} {{ /* hidden */ }}", item.function.signature()),
-            false => item.function.text().to_owned(),
+        let code = match self.style.mode {
+            Mode::Blind => format!("{} {{ /* hidden */ }}", item.function.signature()),
+            Mode::Open => item.function.text().to_owned(),
         };
         match surroundings::place(own).header {
             Some(header) => format!(
@@ -191,10 +178,9 @@ impl<'a> Briefer<'a> {
     }
 }
 
-impl Brief<'_> {
-    /// The fullest prompt of at most `limit` tokens, else the smallest that there is. It leaves
-    /// out whole parts, and never cuts the function.
-    pub fn fit(&self, limit: usize) -> Result<Prompt, Problem> {
+impl Fit for Brief<'_> {
+    /// It leaves out whole parts, and never cuts the function.
+    fn fit(&self, limit: usize) -> Result<Prompt, Problem> {
         let cost = |snippet: &Snippet| estimate_tokens(&snippet.text) + 2;
         // Rules and history give way before the most useful snippets do.
         let wanted = self.snippets.iter().map(cost).sum::<usize>().min(limit / 4);
@@ -222,7 +208,9 @@ impl Brief<'_> {
             }
         }
     }
+}
 
+impl Brief<'_> {
     fn render(&self, detail: Detail, snippets: &[&Snippet]) -> Result<Prompt, Problem> {
         let incomplete = snippets.len() < self.snippets.len();
         let section = |section| arrange(snippets, section);
@@ -246,36 +234,17 @@ impl Brief<'_> {
     }
 }
 
-impl Prompt {
-    /// The user's message, where the rules are the system's.
-    pub fn question(&self) -> String {
-        format!("{}\n\n{}", self.context, self.task)
-    }
-
-    pub fn tokens(&self) -> usize {
-        estimate_tokens(&self.to_string())
-    }
-}
-
-impl fmt::Display for Prompt {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{}\n\n{}", self.rules, self.question())
-    }
-}
-
-/// Rounded up, but not for the error of a float: 0.07 × 100 is above 7.
+/// Rounds up, but not for the error of a float: 0.07 × 100 is above 7.
 fn percent(share: f64) -> u32 {
     (share * 100.0 - 1e-9).ceil() as u32
 }
 
-/// One block of code for each place.
+/// Makes one block of code for each place.
 fn arrange(snippets: &[&Snippet], section: Section) -> Vec<String> {
     let mut places = BTreeMap::<&Place, Vec<&str>>::new();
     for snippet in snippets.iter().filter(|snippet| snippet.section == section) {
-        places
-            .entry(&snippet.place)
-            .or_default()
-            .push(&snippet.text);
+        let texts = places.entry(&snippet.place).or_default();
+        texts.push(&snippet.text);
     }
     let mut last_module = "";
     let mut blocks = Vec::new();
@@ -292,19 +261,16 @@ fn arrange(snippets: &[&Snippet], section: Section) -> Vec<String> {
     blocks
 }
 
-/// Each once, with its chains on one line.
+/// Shows each obligation once, with its chains on one line.
 fn obligations(quotes: &[String], screen: &mut Screen) -> Vec<String> {
-    let mut shown = Vec::new();
-    for quote in quotes {
-        let text = match screen.admits(quote) {
-            true => outline::dedent(quote).replace("\n.", "."),
-            false => head(quote),
-        };
-        if !shown.contains(&text) {
-            shown.push(text);
+    let show = |quote: &String| {
+        if screen.admits(quote) {
+            outline::dedent(quote).replace("\n.", ".")
+        } else {
+            head(quote)
         }
-    }
-    shown
+    };
+    quotes.iter().map(show).unique().collect()
 }
 
 /// What kind of obligation it is, without what it says: `assert!(…)`, `#[cfg(unix)] …`.

@@ -2,8 +2,8 @@
 
 use minijinja::{Value, context};
 
-use super::Detail;
 use super::screen::Screen;
+use super::{Detail, Mode};
 use crate::domain::Gate;
 use crate::sources::model::Request;
 use crate::sources::model::exchange::shorten;
@@ -30,11 +30,12 @@ struct Failure {
 }
 
 impl Past {
-    pub fn of(request: &Request, blind: bool, screen: &mut Screen, edition: Edition) -> Self {
+    pub fn of(request: &Request, mode: Mode, screen: &mut Screen, edition: Edition) -> Self {
+        let blind = mode == Mode::Blind;
         let mut attempts = Vec::new();
         // The latest is screened first, as it matters most.
         for attempt in request.history.iter().rev() {
-            // One that passed every gate, and still left the gap, lost to its like.
+            // An attempt that no gate rejected was left out for resembling another variant's body.
             let unplaced = || Gate::Source.reject("it is too much like another variant's");
             let rejection = attempt.rejection.clone().unwrap_or_else(unplaced);
             // What `source` rejects is a hidden body in disguise.
@@ -74,11 +75,8 @@ impl Past {
                 constructs => failure.constructs.clone(),
             }
         };
-        let latest = self
-            .attempts
-            .iter()
-            .enumerate()
-            .skip(count.saturating_sub(attempts));
+        let older = count.saturating_sub(attempts);
+        let latest = self.attempts.iter().enumerate().skip(older);
         context! {
             taken => taken.to_vec(),
             taken_unseen => self.taken_count - taken.len(),
@@ -105,9 +103,6 @@ fn constructs(code: &str, edition: Edition) -> Vec<&'static str> {
         .map(|(_, range)| &code[range])
         .collect();
     let is_used = |words: &[&str]| words.iter().any(|word| tokens.contains(word));
-    KINDS
-        .iter()
-        .filter(|(_, words)| is_used(words))
-        .map(|(name, _)| *name)
-        .collect()
+    let used = KINDS.iter().filter(|(_, words)| is_used(words));
+    used.map(|(name, _)| *name).collect()
 }

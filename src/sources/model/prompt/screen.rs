@@ -2,6 +2,8 @@
 
 use std::collections::HashSet;
 
+use itertools::Itertools;
+
 use crate::syntax;
 use crate::workspace::Edition;
 
@@ -38,10 +40,8 @@ impl<'a> Screen<'a> {
     pub fn admits(&mut self, text: &str) -> bool {
         let mut shown = self.quoted(text);
         for (marks, hidden) in shown.iter_mut().zip(&self.hidden) {
-            marks
-                .iter_mut()
-                .zip(&hidden.shown)
-                .for_each(|(new, old)| *new |= old);
+            let pairs = marks.iter_mut().zip(&hidden.shown);
+            pairs.for_each(|(new, old)| *new |= old);
         }
         let admitted = shown.iter().all(|marks| share(marks) <= 0.5);
         if admitted {
@@ -56,10 +56,8 @@ impl<'a> Screen<'a> {
             return text.to_owned();
         }
         let quotes = |line| self.quoted(line).iter().flatten().any(|&quoted| quoted);
-        let lines = text
-            .lines()
-            .map(|line| if quotes(line) { "…" } else { line });
-        let rest = lines.collect::<Vec<_>>().join("\n");
+        let censored = |line| if quotes(line) { "…" } else { line };
+        let rest = text.lines().map(censored).join("\n");
         if self.admits(&rest) {
             rest
         } else {

@@ -1,5 +1,8 @@
 //! Chooses the parts of a package that help to write one item, the most useful first.
 
+use itertools::Itertools;
+
+use super::Mode;
 use super::docs::Docs;
 use crate::items::{Item, Owner};
 use crate::sources::model::outline::{self, Entry, Names, Outline, dedent};
@@ -32,23 +35,23 @@ pub struct Snippet {
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Place {
     pub module: String,
-    /// Of the `impl` or `trait`.
+    /// The header of the `impl` or `trait`.
     pub header: Option<String>,
 }
 
 /// A blind choice never looks at the item's body, which it would betray. `also` holds further
 /// names that the model will see.
-pub fn of(outline: &Outline, own: &Entry, blind: bool, also: Names) -> Vec<Snippet> {
+pub fn of(outline: &Outline, own: &Entry, mode: Mode, also: Names) -> Vec<Snippet> {
     let mut chooser = Chooser {
         outline,
         own,
-        blind,
+        mode,
         definitions: vec![false; outline.definitions.len()],
         functions: vec![false; outline.functions.len()],
         snippets: Vec::new(),
     };
     let mut named = &own.in_signature | &also;
-    if !blind {
+    if mode == Mode::Open {
         named.extend(own.in_body.iter().cloned());
     }
     let in_fields = &named | &chooser.mentioned_by(&named);
@@ -58,45 +61,43 @@ pub fn of(outline: &Outline, own: &Entry, blind: bool, also: Names) -> Vec<Snipp
     let is_neighbour = |entry: &Entry| entry.owner.is_none() && entry.module == own.module;
     let imports = outline.imports.get(&own.module).into_iter().flatten();
 
-    chooser.define(&named, Docs::for_mode(blind));
+    chooser.define(&named, Docs::for_mode(mode));
     for import in imports.clone() {
         chooser.push(Section::Import, Place::default(), import.clone());
     }
-    if blind {
+    if mode == Mode::Blind {
         chooser.add_callers(4);
         chooser.define(&in_fields, Docs::Prose);
         chooser.add_tests(3);
         let imported = |import: &String| outline::names(import, outline.inventory.edition);
         let mut in_scope: Names = imports.flat_map(imported).collect();
-        let local = outline
-            .definitions
-            .iter()
-            .filter(|it| it.module == own.module);
+        let definitions = outline.definitions.iter();
+        let local = definitions.filter(|it| it.module == own.module);
         in_scope.extend(local.map(|definition| definition.name.clone()));
-        chooser.declare(false, |entry| {
+        chooser.declare(Role::Available, |entry| {
             owned_by(entry, &named) || is_neighbour(entry)
         });
         chooser.define(&in_scope, Docs::Prose);
-        chooser.declare(false, |entry| owned_by(entry, &in_fields));
+        chooser.declare(Role::Available, |entry| owned_by(entry, &in_fields));
         chooser.define(&deeper, Docs::Summary);
-        chooser.declare(false, |entry| match entry.owner {
+        chooser.declare(Role::Available, |entry| match entry.owner {
             Some(_) => owned_by(entry, &in_scope) || owned_by(entry, &deeper),
             None => in_scope.contains(&entry.item.ident),
         });
     } else {
         let is_called = |entry: &Entry| entry.is_among(&own.calls, own.owner.as_ref());
-        let in_callees = chooser.declare(true, |entry| {
+        let in_callees = chooser.declare(Role::Called, |entry| {
             is_called(entry) && (entry.owner.is_none() || owned_by(entry, &deeper))
         });
-        chooser.declare(true, |entry| {
+        chooser.declare(Role::Called, |entry| {
             is_called(entry) && owned_by(entry, &in_callees)
         });
         chooser.define(&(&in_fields | &in_callees), Docs::None);
         chooser.add_callers(2);
-        chooser.declare(false, |entry| {
+        chooser.declare(Role::Available, |entry| {
             owned_by(entry, &named) || is_neighbour(entry)
         });
-        chooser.declare(false, |entry| owned_by(entry, &in_fields));
+        chooser.declare(Role::Available, |entry| owned_by(entry, &in_fields));
     }
     chooser.snippets
 }
@@ -106,18 +107,22 @@ pub fn preamble(item: &Item, docs: &str) -> String {
     let docs = docs
         .lines()
         .map(|line| format!("/// {line}").trim_end().to_owned() + "\n");
-    let attributes = item
-        .attributes
-        .iter()
-        .map(|attribute| format!("{attribute}\n"));
+    let attributes = item.attributes.iter().map(|it| format!("{it}\n"));
     let space = if item.visibility.is_empty() { "" } else { " " };
     docs.chain(attributes).collect::<String>() + &item.visibility + space
+}
+
+/// Why a function is shown.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Role {
+    Called,
+    Available,
 }
 
 struct Chooser<'a> {
     outline: &'a Outline<'a>,
     own: &'a Entry<'a>,
-    blind: bool,
+    mode: Mode,
     /// Which of the outline's are chosen already.
     definitions: Vec<bool>,
     functions: Vec<bool>,
@@ -126,11 +131,8 @@ struct Chooser<'a> {
 
 impl Chooser<'_> {
     fn mentioned_by(&self, names: &Names) -> Names {
-        let named = self
-            .outline
-            .definitions
-            .iter()
-            .filter(|it| names.contains(&it.name));
+        let definitions = self.outline.definitions.iter();
+        let named = definitions.filter(|it| names.contains(&it.name));
         named.flat_map(|it| it.mentions.iter().cloned()).collect()
     }
 
@@ -149,7 +151,7 @@ impl Chooser<'_> {
     }
 
     /// Returns the names in the signatures that it adds.
-    fn declare(&mut self, is_called: bool, wanted: impl Fn(&Entry) -> bool) -> Names {
+    fn declare(&mut self, role: Role, wanted: impl Fn(&Entry) -> bool) -> Names {
         let mut names = Names::new();
         for (index, entry) in self.outline.functions.iter().enumerate() {
             let item = entry.item;
@@ -161,17 +163,15 @@ impl Chooser<'_> {
             }
             self.functions[index] = true;
             names.extend(entry.in_signature.iter().cloned());
-            let code = match is_called && item.code_lines <= LONGEST_CALLEE {
-                true => dedent(item.function.text()),
-                false => format!(
-                    "{};",
-                    dedent(item.function.signature()).trim_end_matches(',')
-                ),
-            };
-            let docs = if is_called || self.blind {
-                Docs::for_mode(self.blind)
+            let code = if role == Role::Called && item.code_lines <= LONGEST_CALLEE {
+                dedent(item.function.text())
             } else {
-                Docs::None
+                let signature = dedent(item.function.signature());
+                format!("{};", signature.trim_end_matches(','))
+            };
+            let docs = match (role, self.mode) {
+                (Role::Available, Mode::Open) => Docs::None,
+                _ => Docs::for_mode(self.mode),
             };
             let text = docs.abridge(&preamble(item, &item.docs)) + &code;
             self.push(Section::Function, place(entry), text);
@@ -181,10 +181,9 @@ impl Chooser<'_> {
 
     fn add_callers(&mut self, most: usize) {
         let own = self.own;
-        let around = if self.blind {
-            AROUND_BLIND_CALL
-        } else {
-            AROUND_CALL
+        let around = match self.mode {
+            Mode::Blind => AROUND_BLIND_CALL,
+            Mode::Open => AROUND_CALL,
         };
         let mut callers: Vec<_> = self.outline.functions.iter().collect();
         callers.retain(|entry| {
@@ -207,15 +206,12 @@ impl Chooser<'_> {
         // Those that are about the item come before those that pass through it.
         tests.sort_by_key(|test| test.text.len() / test.text.matches(name.as_str()).count());
         for test in tests.into_iter().take(most) {
-            self.push(
-                Section::Test,
-                Place::default(),
-                self.excerpt(&test.text, AROUND_TESTED_CALL),
-            );
+            let text = self.excerpt(&test.text, AROUND_TESTED_CALL);
+            self.push(Section::Test, Place::default(), text);
         }
     }
 
-    /// The item itself, or its twin under another `cfg`.
+    /// The item itself, or its namesake under another `cfg`.
     fn is_own(&self, entry: &Entry) -> bool {
         entry.item.ident == self.own.item.ident && place(entry) == place(self.own)
     }
@@ -235,25 +231,18 @@ impl Chooser<'_> {
     /// The first line, and the lines around the first call of the item.
     fn excerpt(&self, function: &str, around: usize) -> String {
         let lines: Vec<_> = function.lines().collect();
-        let body = lines
-            .iter()
-            .position(|line| line.ends_with('{'))
-            .unwrap_or(0)
-            + 1;
+        let opening = lines.iter().position(|line| line.ends_with('{'));
+        let body = opening.unwrap_or(0) + 1;
         let call = (body..lines.len()).find(|&index| lines[index].contains(&self.own.item.ident));
         let call = call.unwrap_or(body);
         let is_kept = |index: usize| {
             index < body || index.abs_diff(call) <= around || index + 1 == lines.len()
         };
-        let mut kept: Vec<_> = (0..lines.len())
+        (0..lines.len())
             .map(|index| is_kept(index).then(|| lines[index]))
-            .collect();
-        kept.dedup_by(|one, other| one.is_none() && other.is_none());
-        let kept: Vec<_> = kept
-            .into_iter()
+            .dedup_by(|one, other| one.is_none() && other.is_none())
             .map(|line| line.unwrap_or("    // …"))
-            .collect();
-        kept.join("\n")
+            .join("\n")
     }
 
     fn push(&mut self, section: Section, place: Place, text: String) {
@@ -266,12 +255,9 @@ impl Chooser<'_> {
 }
 
 pub fn place(entry: &Entry) -> Place {
+    let block = entry.item.owner.block();
     Place {
         module: entry.module.path(),
-        header: entry
-            .item
-            .owner
-            .block()
-            .map(|block| block.header.trim().to_owned()),
+        header: block.map(|block| block.header.trim().to_owned()),
     }
 }

@@ -13,28 +13,21 @@ pub const CONTEXT: &str = "context.md";
 pub const TASK: &str = "task.md";
 const STRATEGIES: &str = "strategies.txt";
 
-const BUILT_IN: [(&str, &str); 4] = [
-    (
-        RULES,
-        include_str!("../../../../templates/prompts/rules.md"),
-    ),
-    (
-        CONTEXT,
-        include_str!("../../../../templates/prompts/context.md"),
-    ),
-    (TASK, include_str!("../../../../templates/prompts/task.md")),
-    (
-        STRATEGIES,
-        include_str!("../../../../templates/prompts/strategies.txt"),
-    ),
-];
+const BUILT_IN: [(&str, &str); 4] = {
+    macro_rules! with_text {
+        ($($name:literal),*) => {
+            [$(($name, include_str!(concat!("../../../../templates/prompts/", $name)))),*]
+        };
+    }
+    with_text!("rules.md", "context.md", "task.md", "strategies.txt")
+};
 
 pub struct Templates {
     /// It has no loader, so a template can include no file.
     engine: Environment<'static>,
-    /// Never empty.
+    /// There is always at least one.
     strategies: Vec<String>,
-    /// Of the user's templates alone: a new release of ours is no reason to pay again.
+    /// It covers the user's templates alone, as a new release of ours is no reason to pay again.
     pub digest: Digest,
 }
 
@@ -56,11 +49,8 @@ impl Templates {
                 .map_or(built_in, |(_, text)| text)
                 .replace("\r\n", "\n");
             if name == STRATEGIES {
-                let paragraphs = text
-                    .split("\n\n")
-                    .map(str::trim)
-                    .filter(|it| !it.is_empty());
-                strategies.extend(paragraphs.map(str::to_owned));
+                let paragraphs = text.split("\n\n").map(|it| it.trim().to_owned());
+                strategies.extend(paragraphs.filter(|it| !it.is_empty()));
             } else {
                 engine.add_template_owned(name, text).map_err(faulty)?;
             }
@@ -127,10 +117,8 @@ fn read(dir: &Utf8Path) -> Result<Vec<(&'static str, String)>> {
     if found.is_empty() {
         let names = BUILT_IN.map(|(name, _)| name).join(", ");
         let problem = Problem::new(format!("`{dir}` holds no prompt template"));
-        return Err(problem
-            .help(format!("add any of {names}"))
-            .exit(Exit::Usage)
-            .into());
+        let help = format!("add any of {names}");
+        return Err(problem.help(help).exit(Exit::Usage).into());
     }
     Ok(found)
 }

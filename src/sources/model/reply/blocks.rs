@@ -21,7 +21,7 @@ pub fn answer(reply: &str) -> &str {
             let rest = &text[at + closing.len()..];
             line.matches('"').count().is_multiple_of(2) || rest.starts_with(['\n', '\r', '`'])
         };
-        // Only the last few, since each looks back over its line.
+        // Only the last few are tried, since each looks back over its line.
         match text.rmatch_indices(&closing).take(8).find(is_unquoted) {
             Some((at, _)) => text = &text[at + closing.len()..],
             None if text.trim_start().starts_with(&format!("<{tag}>")) => return "",
@@ -64,21 +64,23 @@ pub fn unfenced(text: &str) -> Option<String> {
         "trait ", "type ", "#[",
     ];
     let lines: Vec<_> = text.lines().collect();
-    let starts_item = |line: &&str| {
-        STARTS
-            .iter()
-            .any(|start| line.trim_start().starts_with(start))
-    };
+    let starts_item = |line: &&str| STARTS.iter().any(|it| line.trim_start().starts_with(it));
+    let ends_block = |line: &&str| line.trim_end().ends_with('}');
     let first = lines.iter().position(starts_item)?;
-    let last = lines
-        .iter()
-        .rposition(|line| line.trim_end().ends_with('}'))?;
+    let last = lines.iter().rposition(ends_block)?;
     Some(lines.get(first..=last)?.join("\n"))
 }
 
-/// The last function of this name whose braces close, from among text that does not parse. The
-/// error says whether one was begun.
-pub fn function_named<'a>(text: &'a str, name: &str, edition: Edition) -> Result<&'a str, bool> {
+/// What a text that does not parse holds of one function.
+#[derive(Clone, Copy)]
+pub enum Found<'a> {
+    Whole(&'a str),
+    Unfinished,
+    Nothing,
+}
+
+/// Finds the last function of this name whose braces close.
+pub fn function_named<'a>(text: &'a str, name: &str, edition: Edition) -> Found<'a> {
     static START: LazyLock<Regex> = LazyLock::new(|| {
         let pattern = r#"(?-u:\b)(?:(?:const|async|unsafe|extern "[^"]*") +)*fn +([^ (<]+) *[(<]"#;
         Regex::new(pattern).expect("the pattern is valid")
@@ -99,12 +101,11 @@ pub fn function_named<'a>(text: &'a str, name: &str, edition: Edition) -> Result
         }
         None
     };
-    starts
-        .iter()
-        .rev()
-        .take(8)
-        .find_map(whole)
-        .ok_or(!starts.is_empty())
+    match starts.iter().rev().take(8).find_map(whole) {
+        Some(code) => Found::Whole(code),
+        None if starts.is_empty() => Found::Nothing,
+        None => Found::Unfinished,
+    }
 }
 
 /// The fence that `line` opens, which may follow prose, and the word after it.

@@ -4,6 +4,7 @@ mod blocks;
 #[cfg(test)]
 mod tests;
 
+use itertools::Itertools;
 use ra_ap_syntax::SourceFile;
 use ra_ap_syntax::ast::{self, AstNode};
 
@@ -14,8 +15,9 @@ use crate::sources::contents::{self, name};
 use crate::sources::helpers::Helpers;
 use crate::syntax::{self, nesting};
 use crate::workspace::Edition;
+use blocks::Found;
 
-/// After its reasoning.
+/// The limit applies to what follows the reasoning.
 const MOST_BYTES: usize = 256 << 10;
 /// The answer is among the last ones, if anywhere.
 const MOST_BLOCKS: usize = 32;
@@ -31,26 +33,28 @@ pub fn function(reply: &Reply, item: &Item, outline: &Outline) -> Result<String,
         return Err(format!("the reply is longer than {} KiB", MOST_BYTES >> 10));
     }
     let reader = Reader::new(text, item, outline);
-    let is_cut_off = reply.ending == Ending::CutOff;
     let cut_off = "the reply was cut off before its function ended: write less, or raise \
                    `--max-reply-tokens`";
     let named = reader.named();
     if let Some(code) = named.as_ref().filter(|code| !reader.is_echo(code)) {
         return Ok(code.clone());
     }
-    let sliced = blocks::function_named(text, &item.ident, reader.edition);
-    match sliced {
+    let echo = match blocks::function_named(text, &item.ident, reader.edition) {
         // It may have syntax errors, which the `shape` gate explains.
-        Ok(code) if !reader.is_echo(code) => reader.within_limits(code).map(|()| code.to_owned()),
-        _ if is_cut_off => Err(cut_off.to_owned()),
-        Err(true) => Err("the reply ends before its function does".to_owned()),
-        _ => (reader.renamed().or_else(|| reader.body()))
-            .or(named)
-            .or(sliced.ok().map(str::to_owned))
-            .ok_or_else(|| match text.trim().is_empty() {
-                true => "the reply is empty".to_owned(),
-                false => format!("the reply holds no function `{}`", item.ident),
-            }),
+        Found::Whole(code) if !reader.is_echo(code) => {
+            let nesting = nesting::check(code, reader.edition, nesting::Limits::FUNCTION);
+            return nesting.map(|()| code.to_owned()).map_err(|it| it.message);
+        }
+        _ if reply.ending == Ending::CutOff => return Err(cut_off.to_owned()),
+        Found::Unfinished => return Err("the reply ends before its function does".to_owned()),
+        Found::Whole(code) => Some(code.to_owned()),
+        Found::Nothing => None,
+    };
+    let found = reader.renamed().or_else(|| reader.body());
+    match found.or(named).or(echo) {
+        Some(code) => Ok(code),
+        None if text.trim().is_empty() => Err("the reply is empty".to_owned()),
+        None => Err(format!("the reply holds no function `{}`", item.ident)),
     }
 }
 
@@ -70,10 +74,8 @@ impl<'a> Reader<'a> {
         fenced.drain(..fenced.len().saturating_sub(MOST_BLOCKS));
         let unfenced = blocks::unfenced(text).filter(|_| fenced.is_empty());
         let edition = outline.inventory.edition;
-        let files = fenced
-            .iter()
-            .chain(&unfenced)
-            .filter_map(|block| parse(block, edition));
+        let blocks = fenced.iter().chain(&unfenced);
+        let files = blocks.filter_map(|block| parse(block, edition));
         Self {
             text,
             item,
@@ -106,22 +108,16 @@ impl<'a> Reader<'a> {
             return None;
         };
         let code = self.with_helpers(function)?;
-        Some(code.replacen(
-            &format!("fn {}", name(function)),
-            &format!("fn {}", self.item.ident),
-            1,
-        ))
+        let [old, new] = [&name(function), &self.item.ident].map(|it| format!("fn {it}"));
+        Some(code.replacen(&old, &new, 1))
     }
 
     /// Statements alone, with or without their braces.
     fn body(&self) -> Option<String> {
         // A word or two of prose would parse as an expression.
         let bare = self.fenced.is_empty() && self.text.contains([';', '(', '{']);
-        let blocks = self
-            .fenced
-            .iter()
-            .map(String::as_str)
-            .chain(bare.then_some(self.text));
+        let fenced = self.fenced.iter().map(String::as_str);
+        let blocks = fenced.chain(bare.then_some(self.text));
         let signature = self.item.function.signature();
         let is_statements = |block: &&str| parse(block, self.edition).is_none();
         blocks.rev().filter(is_statements).find_map(|block| {
@@ -138,29 +134,23 @@ impl<'a> Reader<'a> {
     /// Helpers may stand beside `function`, or in blocks of their own.
     fn with_helpers(&self, function: &ast::Fn) -> Option<String> {
         let root = function.syntax().ancestors().last()?;
-        let is_draft = |file: &&SourceFile| {
+        let is_draft = |file| {
             contents::functions(file)
                 .iter()
-                .any(|it| name(it) == name(function))
+                .map(name)
+                .contains(&name(function))
         };
-        let others = self
-            .files
-            .iter()
-            .filter(|file| !is_draft(file))
-            .map(|file| format!("\n{file}"));
-        let joined = std::iter::once(root.to_string())
-            .chain(others)
-            .collect::<String>();
+        let others = self.files.iter().filter(|file| !is_draft(file));
+        let joined = std::iter::once(&root)
+            .chain(others.map(AstNode::syntax))
+            .join("\n");
         let file = parse(&joined, self.edition).or_else(|| SourceFile::cast(root))?;
 
         let scope = self.outline.scope(self.item);
         let mut others = contents::functions(&file);
         let range = function.syntax().text_range();
-        let own = others.remove(
-            others
-                .iter()
-                .position(|it| it.syntax().text_range() == range)?,
-        );
+        let is_own = |it: &ast::Fn| it.syntax().text_range() == range;
+        let own = others.remove(others.iter().position(is_own)?);
         others.retain(|other| !scope.methods.contains(&name(other)));
         let known = SourceFile::parse(&scope.declarations, self.edition).tree();
         Some(Helpers::new(&file, &known, &others).move_into(&own, &Function::of(&own)?))
@@ -174,10 +164,6 @@ impl<'a> Reader<'a> {
                     == self.item.function.fingerprint(self.edition)
         })
     }
-
-    fn within_limits(&self, code: &str) -> Result<(), String> {
-        nesting::check(code, self.edition, nesting::Limits::FUNCTION).map_err(|it| it.message)
-    }
 }
 
 fn parse(text: &str, edition: Edition) -> Option<SourceFile> {
@@ -185,18 +171,13 @@ fn parse(text: &str, edition: Edition) -> Option<SourceFile> {
     (contents::count_definitions(&file) <= contents::SPARE_DEFINITIONS).then_some(file)
 }
 
-/// Of its receiver, its parameters and its result.
+/// Lists the types of its receiver, its parameters and its result.
 fn types(function: &ast::Fn) -> Vec<String> {
     let list = function.param_list();
-    let receiver = list
-        .as_ref()
-        .and_then(|list| list.self_param())
-        .map(|it| it.syntax().clone());
-    let parameters = list
-        .iter()
-        .flat_map(|list| list.params())
-        .filter_map(|it| it.ty());
-    let parameters = parameters.map(|it| it.syntax().clone());
+    let receiver = list.as_ref().and_then(|list| list.self_param());
+    let receiver = receiver.map(|it| it.syntax().clone());
+    let parameters = list.iter().flat_map(|list| list.params());
+    let parameters = parameters.filter_map(|it| Some(it.ty()?.syntax().clone()));
     let result = function.ret_type().map(|it| it.syntax().clone());
     (receiver.into_iter().chain(parameters).chain(result))
         .map(|it| syntax::compact(&it))

@@ -9,7 +9,7 @@ use crate::domain::{Exit, Problem};
 use crate::sources::model::ModelOptions;
 use crate::sources::model::environment::{ANTHROPIC_KEY, Environment, OPENAI_KEY, OWN_KEY};
 
-/// Not `Debug`: the key and the URL may be secret.
+/// It is not `Debug`, as the key and the URL may be secret.
 pub struct Endpoint {
     pub protocol: Protocol,
     /// The model's name at the service.
@@ -146,14 +146,10 @@ fn split(spec: &str) -> (Option<&'static Provider>, &str) {
 }
 
 fn unusable_name(spec: &str) -> Problem {
-    Problem::new(format!(
-        "`{spec}` does not say which model to ask, and where"
-    ))
-    .help(
-        "write `openai:NAME`, `anthropic:NAME` or `ollama:NAME`, or add `--base-url URL` to a \
-             bare name",
-    )
-    .exit(Exit::Usage)
+    let message = format!("`{spec}` does not say which model to ask, and where");
+    let help = "write `openai:NAME`, `anthropic:NAME` or `ollama:NAME`, or add `--base-url URL` \
+                to a bare name";
+    Problem::new(message).help(help).exit(Exit::Usage)
 }
 
 /// `OLLAMA_HOST` may lack the scheme, and then the host or the port too.
@@ -163,11 +159,8 @@ fn ollama_address(host: &str) -> String {
     }
     let (authority, path) = host.split_once('/').unwrap_or((host, ""));
     let has_port = authority.rsplit(']').next().unwrap_or("").contains(':');
-    let name = if authority.starts_with(':') {
-        "127.0.0.1"
-    } else {
-        ""
-    };
+    let name = authority.starts_with(':').then_some("127.0.0.1");
+    let name = name.unwrap_or_default();
     let port = if has_port { "" } else { ":11434" };
     format!("http://{name}{authority}{port}/{path}")
 }
@@ -210,24 +203,13 @@ mod tests {
 
     #[test]
     fn each_provider_has_its_own_address_and_key() {
-        check(
-            "openai:m",
-            None,
-            &[],
-            "m https://api.openai.com/v1/chat/completions o",
-        );
-        check(
-            "anthropic:m",
-            None,
-            &[],
-            "m https://api.anthropic.com/v1/messages a",
-        );
-        check(
-            "ollama:q:8b",
-            None,
-            &[],
-            "q:8b http://127.0.0.1:11434/api/chat",
-        );
+        for (spec, expected) in [
+            ("openai:m", "m https://api.openai.com/v1/chat/completions o"),
+            ("anthropic:m", "m https://api.anthropic.com/v1/messages a"),
+            ("ollama:q:8b", "q:8b http://127.0.0.1:11434/api/chat"),
+        ] {
+            check(spec, None, &[], expected);
+        }
         let base = [
             ("OPENAI_BASE_URL", "http://h/v1/"),
             ("ANTHROPIC_BASE_URL", "http://h"),
@@ -243,18 +225,10 @@ mod tests {
         check("m", url, &[(OWN_KEY, "")], "m http://h/v1/chat/completions");
         check("openai:m", url, &[], "m http://h/v1/chat/completions own");
         check("anthropic:m", url, &[], "m http://h/v1/messages own");
-        check(
-            "anthropic:m bare",
-            url,
-            &[],
-            "m https://api.anthropic.com/v1/messages a",
-        );
-        check(
-            "m",
-            Some("https://h/d?v=1"),
-            &[],
-            "m https://h/d/chat/completions?v=1 own",
-        );
+        let direct = "m https://api.anthropic.com/v1/messages a";
+        check("anthropic:m bare", url, &[], direct);
+        let url = Some("https://h/d?v=1");
+        check("m", url, &[], "m https://h/d/chat/completions?v=1 own");
     }
 
     #[test]
@@ -272,30 +246,14 @@ mod tests {
 
     #[test]
     fn bad_settings_are_named_and_not_echoed() {
-        check(
-            "m",
-            None,
-            &[],
-            "`m` does not say which model to ask, and where",
-        );
-        check(
-            "openai:",
-            None,
-            &[],
-            "`openai:` does not say which model to ask, and where",
-        );
-        check(
-            "m",
-            Some("h:80/secret"),
-            &[],
-            "--base-url is not a usable URL",
-        );
-        check(
-            "openai:m",
-            None,
-            &[(OPENAI_KEY, "a\nb")],
-            "OPENAI_API_KEY holds more than a key",
-        );
+        for spec in ["m", "openai:"] {
+            let vague = format!("`{spec}` does not say which model to ask, and where");
+            check(spec, None, &[], &vague);
+        }
+        let unusable = "--base-url is not a usable URL";
+        check("m", Some("h:80/secret"), &[], unusable);
+        let odd = "OPENAI_API_KEY holds more than a key";
+        check("openai:m", None, &[(OPENAI_KEY, "a\nb")], odd);
         let unset = "`openai:` models need a key, and OPENAI_API_KEY is not set";
         check("openai:m", None, &[(OPENAI_KEY, "")], unset);
     }

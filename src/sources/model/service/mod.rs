@@ -17,8 +17,7 @@ use ureq::tls::{RootCerts, TlsConfig};
 use ureq::{Agent, Error, Proxy, Timeout};
 
 use super::environment::Environment;
-use super::exchange::{Ending, Fault, MOST_BYTES, Reply};
-use super::prompt::Prompt;
+use super::exchange::{Ending, Fault, MOST_BYTES, Prompt, Reply};
 use crate::domain::Problem;
 use failure::{Cause, Failure};
 
@@ -71,10 +70,10 @@ impl Service {
 
     /// Sends one request, and never a second.
     pub fn send(&self, prompt: &Prompt, sampling: Sampling) -> Result<Reply, Fault> {
-        let protocol = match self.wants_new_cap.load(Relaxed) {
-            true => Protocol::OpenAi,
-            false => self.endpoint.protocol,
-        };
+        let mut protocol = self.endpoint.protocol;
+        if self.wants_new_cap.load(Relaxed) {
+            protocol = Protocol::OpenAi;
+        }
         let mut request = self.agent.post(&self.endpoint.url);
         for (name, value) in protocol.headers(self.endpoint.key.as_deref()) {
             request = request.header(name, value);

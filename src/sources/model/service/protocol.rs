@@ -2,8 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::sources::model::exchange::{Ending, Reply, Usage};
-use crate::sources::model::prompt::Prompt;
+use crate::sources::model::exchange::{Ending, Prompt, Reply, Usage};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Protocol {
@@ -26,13 +25,17 @@ pub struct Sampling {
 }
 
 impl Protocol {
-    /// Room to reason first. Anthropic wants streaming not far above its figure.
+    /// The limit leaves room to reason first. Anthropic wants streaming not far above its figure.
     pub fn default_reply_tokens(self) -> usize {
         match self {
             Self::OpenAi | Self::Anthropic => 16_000,
             Self::Compatible => 8192,
             Self::Ollama => 4096,
         }
+    }
+
+    pub fn may_cut_prompt(self) -> bool {
+        matches!(self, Self::Compatible | Self::Ollama)
     }
 
     pub fn headers(self, key: Option<&str>) -> Vec<(&'static str, String)> {
@@ -82,7 +85,7 @@ impl Protocol {
         body
     }
 
-    /// `None` when `body` is no reply of this protocol. Reasoning in fields of its own is ignored.
+    /// Returns `None` when `body` is no reply of this protocol. Reasoning in fields of its own is ignored.
     pub fn reply(self, body: &Value) -> Option<Reply> {
         let counts = &body["usage"];
         let (content, reason, usage) = match self {

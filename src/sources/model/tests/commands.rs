@@ -1,5 +1,3 @@
-use std::io::Read;
-
 use super::{ANSWER, Answers, Demo, assert_holds, options, told};
 use crate::domain::Problem;
 use crate::sources::model::{ModelOptions, Models};
@@ -80,21 +78,9 @@ fn endless_output_is_stopped() {
 fn a_timeout_kills_the_commands_children_too() {
     let demo = Demo::new();
     let pipe = demo.workspace.root.join("pipe");
-    assert!(
-        std::process::Command::new("mkfifo")
-            .arg(&pipe)
-            .status()
-            .unwrap()
-            .success()
-    );
-    let listener = std::thread::spawn(move || {
-        let mut heard = String::new();
-        fs_err::File::open(pipe)
-            .unwrap()
-            .read_to_string(&mut heard)
-            .unwrap();
-        heard
-    });
+    let made = std::process::Command::new("mkfifo").arg(&pipe).status();
+    assert!(made.unwrap().success());
+    let listener = std::thread::spawn(move || fs_err::read_to_string(pipe).unwrap());
     let script = "(sleep 30; echo survived) > pipe & wait";
     assert_holds(
         &told(run(&demo, "--request-timeout 2", script, 1).unwrap_err()),
@@ -112,7 +98,7 @@ fn a_commands_name_holds_no_path_or_secret() {
         "sh -c x",
     ];
     let models = models(&Demo::new(), "", &lines);
-    let names: Vec<_> = models.models.iter().map(|model| &model.name).collect();
+    let names = [0, 1, 2, 3].map(|model| models.pool.name(model));
     assert_eq!(
         names,
         ["command:agent", "command:agent#2", "command", "command:sh"]

@@ -10,12 +10,9 @@ use crate::sources::model::exchange::estimate_tokens;
 const AT_ONCE: &str = "retry-after-ms: 1\r\n";
 
 fn failing_once(failure: Response) -> Server {
-    Server::start(move |_, earlier| {
-        if earlier == 0 {
-            failure.clone()
-        } else {
-            completion(ANSWER)
-        }
+    Server::start(move |_, earlier| match earlier {
+        0 => failure.clone(),
+        _ => completion(ANSWER),
     })
 }
 
@@ -80,12 +77,13 @@ fn retries_are_bounded_and_a_dead_service_stops_the_run() {
 #[test]
 fn one_lost_request_spares_the_others() {
     let demo = Demo::new();
-    let server = Server::start(
-        |request, _| match request.prompt().contains("for variant_a") {
-            true => respond(500, AT_ONCE, ""),
-            false => completion(ANSWER),
-        },
-    );
+    let server = Server::start(|request, _| {
+        if request.prompt().contains("for variant_a") {
+            respond(500, AT_ONCE, "")
+        } else {
+            completion(ANSWER)
+        }
+    });
     let mut models = demo.models(&server.url, &options("--model m"));
     let answers = demo.ask(&mut models, &demo.requests(2)).unwrap();
     assert_eq!(answers, [None, Some(Ok(ANSWER.to_owned()))]);
@@ -233,10 +231,10 @@ fn a_prompt_shrinks_until_it_fits_a_small_context() {
     ] {
         let server = Server::start(move |request, _| {
             let reply = request.body["max_tokens"].as_u64().unwrap() as usize;
-            match estimate_tokens(&request.prompt()) + reply > 4096 {
-                true => respond(status, "", &error),
-                false => completion(ANSWER),
+            if estimate_tokens(&request.prompt()) + reply > 4096 {
+                return respond(status, "", &error);
             }
+            completion(ANSWER)
         });
         let _ = std::fs::remove_dir_all(&demo.workspace.state_dir);
         let mut models = demo.models(&server.url, &options("--model m --concurrency 1"));

@@ -16,7 +16,6 @@ use super::{ModelOptions, Models, Request};
 use crate::domain::{Attempt, Problem, Rejection, Variant};
 use crate::items::{Inventory, Item};
 use crate::layout;
-use crate::ui;
 use crate::workspace::{FeatureSelection, Workspace};
 
 const LIBRARY: &str = r#"#![deny(clippy::unwrap_used)]
@@ -83,7 +82,6 @@ impl Demo {
     }
 
     fn of(library: &str) -> Self {
-        ui::set_verbosity(ui::Verbosity::Quiet);
         let temp = TempDir::new().unwrap();
         let root = Utf8Path::from_path(temp.path()).unwrap().join("demo");
         let manifest =
@@ -103,11 +101,8 @@ impl Demo {
     }
 
     pub fn item(&self, ident: &str) -> &Item {
-        self.inventory
-            .items
-            .iter()
-            .find(|item| item.ident == ident)
-            .unwrap()
+        let mut items = self.inventory.items.iter();
+        items.find(|item| item.ident == ident).unwrap()
     }
 
     /// First attempts at the first item, for so many variants.
@@ -147,10 +142,7 @@ impl Demo {
     fn ask(&self, models: &mut Models, requests: &[Request]) -> Result<Answers, Problem> {
         let asked = models.ask(&self.workspace.members[0], &self.inventory, requests);
         let proposals = asked.map_err(|error| error.downcast::<Problem>().unwrap())?;
-        Ok(proposals
-            .into_iter()
-            .map(|proposal| Some(proposal?.code))
-            .collect())
+        Ok(proposals.into_iter().map(|it| Some(it?.code)).collect())
     }
 
     /// One request in a run with no stored reply: its function, else all that the user is told.

@@ -1,3 +1,4 @@
+use itertools::Itertools;
 use serde_json::{Value, json};
 
 use super::server::{Received, Server, completion, respond};
@@ -54,14 +55,8 @@ fn sent(flags: &str) -> Received {
 }
 
 fn fields(body: &Value) -> Vec<&str> {
-    let mut fields: Vec<_> = body
-        .as_object()
-        .unwrap()
-        .keys()
-        .map(String::as_str)
-        .collect();
-    fields.sort();
-    fields
+    let names = body.as_object().unwrap().keys();
+    names.map(String::as_str).sorted().collect()
 }
 
 #[test]
@@ -161,44 +156,21 @@ fn every_way_that_a_reply_ends_is_understood() {
     let choice = |message: Value, reason: &str| json!({"choices": [{"message": message, "finish_reason": reason}], "usage": null});
     let draft = "fn since(&self, term: Term) -> usize { draft }";
     let inline = format!("{draft}</think>{ANSWER}");
-    check(
-        "m",
-        choice(json!({"content": ANSWER, "refusal": null}), "stop"),
-        ANSWER,
-    );
-    check(
-        "m",
-        choice(
-            json!({"content": ANSWER, "reasoning_content": draft}),
-            "stop",
-        ),
-        ANSWER,
-    );
-    check(
-        "m",
-        choice(json!({"content": inline, "reasoning": draft}), "stop"),
-        ANSWER,
-    );
-    check(
-        "m",
-        choice(json!({"content": null, "reasoning": draft}), "length"),
-        "cut off",
-    );
-    check(
-        "m",
-        choice(json!({"content": null}), "tool_calls"),
-        "is empty",
-    );
-    check(
-        "m",
-        choice(json!({"content": null}), "content_filter"),
-        "refused",
-    );
-    check(
-        "m",
-        choice(json!({"content": null, "refusal": "No."}), "stop"),
-        "refused",
-    );
+    let reasoned = json!({"content": ANSWER, "reasoning_content": draft});
+    let only_reasoned = json!({"content": null, "reasoning": draft});
+    let refused = json!({"content": null, "refusal": "No."});
+    let inline = json!({"content": inline, "reasoning": draft});
+    for (message, reason, expected) in [
+        (json!({"content": ANSWER, "refusal": null}), "stop", ANSWER),
+        (reasoned, "stop", ANSWER),
+        (inline, "stop", ANSWER),
+        (only_reasoned, "length", "cut off"),
+        (json!({"content": null}), "tool_calls", "is empty"),
+        (json!({"content": null}), "content_filter", "refused"),
+        (refused, "stop", "refused"),
+    ] {
+        check("m", choice(message, reason), expected);
+    }
     check(
         "ollama:m",
         json!({"message": {"content": "fn since(&self"}, "done_reason": "length"}),

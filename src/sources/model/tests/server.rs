@@ -91,12 +91,8 @@ fn read(stream: &TcpStream) -> Option<Received> {
         Some((name.to_lowercase(), value.trim().to_owned()))
     };
     let headers: BTreeMap<_, _> = lines.map_while(header).collect();
-    let mut body = vec![
-        0;
-        headers
-            .get("content-length")
-            .map_or(Some(0), |it| it.parse().ok())?
-    ];
+    let length = headers.get("content-length").map_or("0", String::as_str);
+    let mut body = vec![0; length.parse().ok()?];
     reader.read_exact(&mut body).ok()?;
     Some(Received {
         path,
