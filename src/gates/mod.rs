@@ -7,3 +7,4 @@ pub mod recursion;
 pub mod shape;
 pub mod source;
 pub mod twins;
+pub mod whole_variant;

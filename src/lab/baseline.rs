@@ -1,16 +1,16 @@
 //! The tests on the untouched reference: whether they pass, how long they take, and which are flaky.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use anyhow::Result;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
-use super::flakiness::{RERUNS, failures, warn_of_flakiness};
-use super::{Build, Built, Ending, Lab, Suite, TestOutcome, TestRun, tail};
+use super::flakiness::{REFERENCE_RUNS, flakiness_warning};
+use super::sandbox::SandboxMode;
+use super::{Build, Built, Ending, Lab, Session, Suite, TestOutcome, TestRun, tail};
 use crate::domain::{Digest, Exit, Problem};
-use crate::ui;
 use crate::workspace::Changes;
 
 /// Without `--timeout` there is nothing yet to derive a limit from.
@@ -27,7 +27,7 @@ pub struct Baseline {
     pub(super) flaky: BTreeSet<String>,
     durations: BTreeMap<String, Duration>,
     fixed_timeout: Option<Duration>,
-    writes_files: bool,
+    pub(super) writes_files: bool,
     digest: Digest,
 }
 
@@ -57,17 +57,14 @@ impl Baseline {
 }
 
 impl Lab<'_> {
-    /// Builds and tests the reference, or recalls that it did. Prints the test scope. Fails with
+    /// Builds and tests the reference, or recalls that it did. It fails with
     /// exit code 101 when the reference is broken, and with 1 when there are no tests.
     pub fn baseline(&self) -> Result<Baseline> {
-        ui::status(
-            "Testing",
-            format_args!("the reference with {}", self.describe_scope()),
-        );
-        let file = self
-            .scratch
-            .home
-            .join(format!("baseline-{}.json", self.package.name));
+        let scope = self.describe_scope();
+        self.events()
+            .status("Testing", format!("the reference with {scope}"));
+        let package = &self.cargo.package.name;
+        let file = self.scratch.home.join(format!("baseline-{package}.json"));
         let recalled = std::fs::read(&file)
             .ok()
             .and_then(|json| serde_json::from_slice(&json).ok());
@@ -79,32 +76,26 @@ impl Lab<'_> {
                 baseline
             }
         };
-        self.tests_share_files
-            .store(baseline.writes_files, Ordering::Relaxed);
-        baseline
-            .flaky
-            .iter()
-            .for_each(|name| warn_of_flakiness(name));
+        for name in &baseline.flaky {
+            self.events().warning(&flakiness_warning(name));
+        }
         Ok(baseline)
     }
 
     fn measure(&self) -> Result<Baseline> {
         self.require_nextest()?;
-        self.stage(&Changes::new())?;
+        let mut session = Session::open(self)?;
         let mut build = Build::default();
         if self.options.test_command.is_some() {
             // The command may build, so its time must include a build that finds nothing fresh.
             build.rustc_args.push(format!("-Cmetadata={}", self.digest));
         }
-        let built = self.build(&build)?;
+        let built = session.build(&Changes::new(), &build)?;
         if !built.success {
             return Err(self.build_failure(&built).into());
         }
         let fixed_timeout = self.options.timeout.map(Duration::from_secs);
-        let run = TestRun {
-            timeout: fixed_timeout.unwrap_or(BASELINE_TIMEOUT),
-            ..TestRun::default()
-        };
+        let run = TestRun::within(fixed_timeout.unwrap_or(BASELINE_TIMEOUT));
         let mut baseline = Baseline {
             tests: 0,
             flaky: BTreeSet::new(),
@@ -114,33 +105,32 @@ impl Lab<'_> {
             digest: self.digest.clone(),
         };
         let footprint = self.scratch.footprint()?;
-        let progress = ui::Progress::new("Baseline", built.suites.len());
-        for suite in &built.suites {
-            progress.working_on(&suite.name);
-            let mut outcome = self.test(suite, &run)?;
-            for _ in 0..RERUNS {
+        let progress = self.events().progress("Baseline", session.suites().len());
+        for suite in session.suites() {
+            progress.working_on(&suite.suite.name);
+            let mut outcome = session.test(suite, &run)?;
+            for _ in 1..REFERENCE_RUNS {
                 if matches!(outcome.ending, Ending::Failed | Ending::Crashed) {
-                    baseline.flaky.extend(failures(suite, &outcome));
-                    self.stage(&Changes::new())?;
-                    outcome = self.test(suite, &run)?;
+                    baseline.flaky.extend(outcome.failures());
+                    session.reset()?;
+                    outcome = session.test(suite, &run)?;
                 }
             }
             if outcome.ending != Ending::Passed {
-                return Err(self.test_failure(suite, &outcome).into());
+                return Err(self.test_failure(&outcome).into());
             }
             baseline.tests += outcome.passed;
-            baseline
-                .durations
-                .insert(suite.name.clone(), outcome.duration);
+            baseline.durations.insert(outcome.suite, outcome.duration);
             progress.step();
         }
         baseline.writes_files = self.scratch.footprint()? != footprint;
         if baseline.tests == 0 {
-            let help = match self.options.test_args.is_empty() {
-                true => "write tests, or name yours with `--test-package` or `--test-command`",
-                false => "check the filter after `--`",
+            let help = if self.options.test_args.is_empty() {
+                "write tests, or name yours with `--test-package` or `--test-command`"
+            } else {
+                "check the filter after `--`"
             };
-            let problem = Problem::new(format!("no tests ran for `{}`", self.package.name))
+            let problem = Problem::new(format!("no tests ran for `{}`", self.cargo.package.name))
                 .note("without tests, no candidate can be judged")
                 .help(help);
             return Err(anyhow::Error::new(NoTests).context(problem));
@@ -152,8 +142,8 @@ impl Lab<'_> {
         if let Some(command) = &self.options.test_command {
             return format!("`{command}`");
         }
-        let names: Vec<_> = self.scope.iter().map(|it| it.name.as_str()).collect();
-        let mut scope = format!("the tests of {}", names.join(", "));
+        let names = self.scope.iter().map(|it| &it.name).join(", ");
+        let mut scope = format!("the tests of {names}");
         if !self.options.test_args.is_empty() {
             scope += &format!(" (-- {})", self.options.test_args.join(" "));
         }
@@ -172,8 +162,8 @@ impl Lab<'_> {
         problem.help("make `cargo test` build, or choose other features or a `--test-package`")
     }
 
-    fn test_failure(&self, suite: &Suite, outcome: &TestOutcome) -> Problem {
-        let (name, seconds) = (&suite.name, outcome.duration.as_secs());
+    fn test_failure(&self, outcome: &TestOutcome) -> Problem {
+        let (name, seconds) = (&outcome.suite, outcome.duration.as_secs());
         let (what, help) = match outcome.ending {
             Ending::TimedOut => (
                 format!("{name} timed out after {seconds} s"),
@@ -181,7 +171,7 @@ impl Lab<'_> {
             ),
             Ending::Crashed => (format!("{name} crashed"), "fix the tests"),
             _ => (
-                format!("{} failed", failures(suite, outcome).join(", ")),
+                format!("{} failed", outcome.failures().iter().join(", ")),
                 "fix the tests",
             ),
         };
@@ -193,6 +183,14 @@ impl Lab<'_> {
         problem.help(format!(
             "{help}, or leave some out with `-- --skip NAME` or `--test-package`"
         ))
+    }
+
+    /// Says what to try when the reference fails, since the sandbox may be the cause.
+    fn sandbox_advice(&self) -> Option<String> {
+        let advice = "if plain `cargo test` passes, the sandbox is in the way: \
+            see `--allow-read`, `--allow-write`, `--pass-env` and `--memory-limit`, \
+            or pass `--sandbox off`";
+        (self.options.sandbox != Some(SandboxMode::Off)).then(|| advice.to_owned())
     }
 
     fn failure(&self, message: String, log: &str) -> Problem {

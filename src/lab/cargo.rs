@@ -1,254 +1,197 @@
-//! Cargo calls over the staged tree.
+//! The one cargo driver. It turns a `BuildConfig` into a command, and reads what cargo answers.
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use camino::Utf8Path;
 use cargo_metadata::{Artifact, Message};
+use itertools::{Itertools, chain};
 
-use super::process::{self, Finished, Invocation, Stdout};
-use super::sandbox::Work;
-use super::shim::{self, Shims};
-use super::{Diagnostic, Lab, Suite};
-use crate::ui;
-use crate::workspace::{FeatureSelection, Package, cargo_program, paths};
+use super::process::Invocation;
+use super::sandbox::variables_without_keys;
+use super::{BuildConfig, Diagnostic, Objects, Profile, Toolchain};
+use crate::workspace::{CargoFlags, FeatureSelection, Package, Workspace, cargo_program};
 
-/// One `cargo` call over the staged tree.
-#[derive(Clone, Debug, Default)]
-pub struct Build {
-    pub goal: Goal,
-    /// `package/feature`, on top of the user's selection.
-    pub features: Vec<String>,
-    /// Instead of the user's first selection.
-    pub selection: Option<FeatureSelection>,
-    /// For the workspace's members only, so that dependencies are not built again.
-    pub without_debug_assertions: bool,
-    /// More arguments for cargo, such as `--config`.
-    pub cargo_args: Vec<String>,
-    /// More arguments for rustc when it compiles a member of the workspace. Builds that differ in
-    /// them keep their artifacts and incremental caches apart.
-    pub rustc_args: Vec<String>,
-    pub env: Vec<(String, String)>,
-    pub objects: Option<super::Objects>,
+/// Cargo, as the user's command line sets it up for one package.
+pub struct Cargo<'a> {
+    pub workspace: &'a Workspace,
+    pub package: &'a Package,
+    pub flags: CargoFlags,
+    pub selection: FeatureSelection,
+    pub toolchain: Toolchain,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Goal {
-    /// Clippy, or `cargo check` without it, on the package's library and binaries.
-    Lint,
-    /// `cargo build` of the package's library and binaries.
+/// What one call compiles.
+pub(super) struct Targets<'a> {
+    /// The user's workspace, or its copy, lies here.
+    pub root: &'a Utf8Path,
+    pub start: Start,
+    /// These are built beside the package.
+    pub others: Vec<&'a Package>,
+    /// This narrows the packages' targets, as `--tests` does.
+    pub filter: Option<String>,
+}
+
+/// The manifest that cargo is given, which decides what it takes the feature flags to mean.
+#[derive(Clone, Copy)]
+pub(super) enum Start {
+    Workspace,
     Package,
-    /// The test executables of the whole test scope.
-    #[default]
-    Tests,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Built {
     pub success: bool,
-    /// Errors and warnings, without duplicates.
+    /// Each error and warning occurs once.
     pub diagnostics: Vec<Diagnostic>,
-    /// Of the workspace's members.
     pub artifacts: Vec<Artifact>,
-    /// For `Goal::Tests`: the executables, then the doctests. They hold until the next call of
-    /// `stage` or `build`.
-    pub suites: Vec<Suite>,
-    /// The command as it could be pasted, and what it printed.
+    /// The first line is the command as it could be pasted, and the rest is what it printed.
     pub log: String,
+}
+
+impl<'a> Cargo<'a> {
+    pub fn new(
+        workspace: &'a Workspace,
+        package: &'a Package,
+        flags: &CargoFlags,
+        selection: &FeatureSelection,
+    ) -> Result<Self> {
+        Ok(Self {
+            workspace,
+            package,
+            flags: flags.clone(),
+            selection: selection.clone(),
+            toolchain: Toolchain::find(&workspace.root, flags)?,
+        })
+    }
+
+    /// Builds one of the package's binaries in the user's own tree, with no sandbox.
+    pub fn build_binary(&self, name: &str, config: &BuildConfig) -> Result<Built> {
+        let targets = Targets {
+            root: &self.workspace.root,
+            start: Start::Package,
+            others: Vec::new(),
+            filter: Some(format!("--bin={name}")),
+        };
+        let mut call = self.call(&["build"], config, &targets);
+        let words = call.words[1..].iter();
+        let mut words = words.filter(|word| !word.starts_with("--manifest-path="));
+        let shown = format!("cargo {}", words.join(" "));
+        self.workspace.events.detail("Running", &shown);
+        call.args(["--message-format=json-render-diagnostics", "--color=never"]);
+        // Model-written code is compiled here, and `env!` would copy a key into the binary.
+        let output = call.command(&variables_without_keys()).output();
+        let output = output.context("could not run cargo")?;
+        let [stdout, stderr] =
+            [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
+        Ok(Built {
+            success: output.status.success(),
+            log: format!("{shown}\n{stderr}"),
+            ..Built::read(&stdout, targets.root)
+        })
+    }
+
+    pub(super) fn call(
+        &self,
+        subcommand: &[&str],
+        config: &BuildConfig,
+        targets: &Targets,
+    ) -> Invocation {
+        let selection = config.selection.as_ref().unwrap_or(&self.selection);
+        let mut features = self.features(config);
+        let manifest = match targets.start {
+            Start::Package => {
+                // The flags concern the current package, whose features take no prefix.
+                let prefix = format!("{}/", self.package.name);
+                for feature in &mut features {
+                    *feature = feature.strip_prefix(&prefix).unwrap_or(feature).to_owned();
+                }
+                self.package.manifest()
+            }
+            Start::Workspace => {
+                // `--no-default-features` concerns every package, so the others get theirs back.
+                let loses_defaults =
+                    |it: &&&Package| selection.no_default && it.features.contains_key("default");
+                let others = targets.others.iter().filter(loses_defaults);
+                features.extend(others.map(|other| format!("{}/default", other.name)));
+                "Cargo.toml".into()
+            }
+        };
+        let profile = match &config.profile {
+            Profile::Debug | Profile::WithoutDebugAssertions => Vec::new(),
+            Profile::Objects(_) => Objects::cargo_args(),
+            Profile::Named(name) => vec![format!("--profile={name}")],
+        };
+        // The package is always among those built, or cargo would not take its features.
+        let packages = chain([&self.package], &targets.others);
+        let mut call = self.bare(subcommand, &targets.root.join(manifest));
+        call.args(packages.map(|it| format!("--package={}", it.name)))
+            .args(&targets.filter)
+            .args(profile)
+            .args((!features.is_empty()).then(|| format!("--features={}", features.join(","))))
+            .args(selection.no_default.then_some("--no-default-features"))
+            .args(self.flags.target.iter().map(|it| format!("--target={it}")));
+        call
+    }
+
+    /// This call has only the flags that every subcommand takes.
+    pub(super) fn bare(&self, subcommand: &[&str], manifest: &Utf8Path) -> Invocation {
+        let mut call = self.invocation(&self.toolchain.dir);
+        call.args([cargo_program().to_string_lossy()])
+            .args(subcommand)
+            .args(self.flags.locked.then_some("--locked"))
+            .args(self.flags.offline.then_some("--offline"))
+            .args([format!("--manifest-path={manifest}")]);
+        call
+    }
+
+    /// Starts a command that is cargo, or that may run it.
+    pub(super) fn invocation(&self, dir: &Utf8Path) -> Invocation {
+        let jobs = self.flags.jobs.iter().cloned();
+        Invocation {
+            words: Vec::new(),
+            dir: dir.into(),
+            env: jobs.map(|jobs| ("CARGO_BUILD_JOBS".into(), jobs)).collect(),
+        }
+    }
+
+    /// Lists the selected features and the variant, each as `package/feature`.
+    pub(super) fn features(&self, config: &BuildConfig) -> Vec<String> {
+        let selection = config.selection.as_ref().unwrap_or(&self.selection);
+        let mut lists = selection.features.clone();
+        if selection.all {
+            lists.extend(self.package.active_features(selection));
+        }
+        lists.extend(config.variant.map(|variant| variant.to_string()));
+        let names = lists.iter().flat_map(|list| list.split([',', ' ']));
+        let qualify = |name: &str| {
+            if name.contains('/') {
+                name.to_owned()
+            } else {
+                format!("{}/{name}", self.package.name)
+            }
+        };
+        names.filter(|name| !name.is_empty()).map(qualify).collect()
+    }
 }
 
 impl Built {
     pub fn errors(&self) -> impl Iterator<Item = &Diagnostic> {
         self.diagnostics.iter().filter(|it| it.is_error)
     }
-}
 
-impl Lab<'_> {
-    /// A build that runs out of time has failed, with one error that has no span.
-    pub fn build(&self, build: &Build) -> Result<Built> {
-        let mut bench = self.bench();
-        bench.built = Some(build.clone());
-        // Tests may have run since the copy was staged.
-        self.scratch.sync(&self.snapshot, &bench.staged)?;
-        self.fetch()?;
-
-        let shims = self.shims(build).install(&self.scratch.home)?;
-        let subcommand = match build.goal {
-            Goal::Lint => "check",
-            Goal::Package => "build",
-            Goal::Tests => "test",
-        };
-        let mut cargo = self.cargo(&[subcommand], build, &shims);
-        let shown = cargo.pasteable();
-        let recording = self.exchange_dir("recording")?.join("commands");
-        if build.goal == Goal::Tests {
-            self.record_tests(&mut cargo, &shims, &recording);
-        }
-        cargo.args(["--message-format=json"]);
-        ui::detail("Running", &shown);
-        let finished = self.run(&cargo, Work::Build, self.options.build_limit())?;
-        self.scratch.adopt_build_output()?;
-
-        let mut built = self.read_messages(&finished, &shown);
-        if built.success && build.goal == Goal::Tests && build.objects.is_none() {
-            built.suites = self.suites(build, &built.artifacts, &shims, &recording)?;
-        }
-        Ok(built)
-    }
-
-    pub(super) fn cargo(&self, subcommand: &[&str], build: &Build, shims: &Utf8Path) -> Invocation {
-        let mut cargo = self.bare_cargo(subcommand);
-        cargo.args(self.package_args(build));
-        cargo.args([format!("--target-dir={}", self.scratch.target)]);
-        cargo.args(
-            self.flags
-                .target
-                .iter()
-                .map(|target| format!("--target={target}")),
-        );
-        cargo.args(&build.cargo_args);
-        self.set_build_variables(&mut cargo, build, shims);
-        cargo
-    }
-
-    /// What makes any cargo call, the user's own too, build as `build` asks.
-    pub(super) fn set_build_variables(
-        &self,
-        call: &mut Invocation,
-        build: &Build,
-        shims: &Utf8Path,
-    ) {
-        call.set("RUSTC_WORKSPACE_WRAPPER", shims.join(shim::RUSTC))
-            .set("RUSTDOC", shims.join(shim::RUSTDOC))
-            .set("CARGO_TARGET_DIR", &self.scratch.target)
-            .set("CARGO_BUILD_BUILD_DIR", &self.scratch.target)
-            .set("CARGO_TERM_COLOR", "never")
-            .set("GIT_OPTIONAL_LOCKS", "0")
-            // Insta's configuration file could otherwise let a changed snapshot pass.
-            .set("INSTA_UPDATE", "no")
-            .set("INSTA_FORCE_PASS", "0");
-        if let Some(jobs) = &self.flags.jobs {
-            call.set("CARGO_BUILD_JOBS", jobs);
-        }
-        call.env.extend(build.env.iter().cloned());
-    }
-
-    fn bare_cargo(&self, subcommand: &[&str]) -> Invocation {
-        let mut cargo = Invocation {
-            dir: self.toolchain.dir.clone().into(),
-            ..Invocation::default()
-        };
-        cargo
-            .args([cargo_program().to_string_lossy()])
-            .args(subcommand);
-        cargo.args(self.flags.locked.then_some("--locked"));
-        cargo.args(self.flags.offline.then_some("--offline"));
-        cargo
-    }
-
-    /// Downloads the dependencies while there is a network. It runs no code of the workspace. A
-    /// failure stops nothing yet, since it also asks for crates that the build may not need.
-    fn fetch(&self) -> Result<()> {
-        if self.fetched.get().is_some() {
-            return Ok(());
-        }
-        let mut cargo = self.bare_cargo(&["fetch"]);
-        cargo.args([format!(
-            "--manifest-path={}",
-            self.root().join("Cargo.toml")
-        )]);
-        cargo.args([
-            "--target",
-            &self.toolchain.host,
-            "--target",
-            &self.toolchain.target,
-        ]);
-        cargo.set("CARGO_TARGET_DIR", &self.scratch.target);
-        let command = cargo.command(self.environment.variables(false));
-        let finished = process::run(command, Stdout::WithStderr, self.options.build_limit())?;
-        self.fetched
-            .get_or_init(|| (!finished.succeeded()).then_some(finished.output));
-        Ok(())
-    }
-
-    fn shims(&self, build: &Build) -> Shims {
-        let mut shims = Shims {
-            rustc_args: build.rustc_args.clone(),
-            objects: build.objects.clone(),
-            wrapper: self.toolchain.config.program("rustc-workspace-wrapper"),
-            rustdoc: self.toolchain.program("rustdoc"),
-            ..Shims::default()
-        };
-        if build.without_debug_assertions {
-            shims.rustc_args.push("-Cdebug-assertions=off".to_owned());
-        }
-        if build.goal == Goal::Lint {
-            let driver = self.toolchain.installed("clippy-driver");
-            shims.clippy = driver.map(|driver| (self.package.name.clone(), driver));
-        }
-        if build.goal == Goal::Tests && self.options.test_command.is_some() {
-            let features = build.features.iter().filter_map(|it| it.split_once('/'));
-            shims.forced_features = features
-                .map(|(owner, name)| (owner.into(), name.into()))
-                .collect();
-        }
-        shims
-    }
-
-    /// Has `cargo test` write down each command, in place of running it.
-    fn record_tests(&self, cargo: &mut Invocation, shims: &Utf8Path, recording: &Utf8Path) {
-        cargo.set(shim::RECORD_VARIABLE, recording);
-        let (target, runner) = (&self.toolchain.target, shims.join(shim::RUNNER));
-        // Cargo lets a string replace only a string. It splits that at spaces, which the way from
-        // its own folder is less likely to hold.
-        let runner = match self.toolchain.config.has_runner_string(target) {
-            true => format!("./{}", paths::relative(&self.toolchain.dir, &runner)).into(),
-            false => toml_edit::Value::from_iter([runner.as_str()]),
-        };
-        cargo.args([format!("--config=target.'{target}'.runner={runner}")]);
-    }
-
-    fn read_messages(&self, finished: &Finished, shown: &str) -> Built {
-        let (mut diagnostics, mut artifacts) = (Vec::new(), Vec::new());
-        for line in finished.stdout.lines() {
+    /// Reads cargo's JSON messages about the workspace at `root`. The caller knows how it ended.
+    pub(super) fn read(messages: &str, root: &Utf8Path) -> Self {
+        let mut built = Self::default();
+        for line in messages.lines() {
             match serde_json::from_str(line) {
-                Ok(Message::CompilerArtifact(artifact)) if self.owner(&artifact).is_some() => {
-                    artifacts.push(artifact);
-                }
+                Ok(Message::CompilerArtifact(artifact)) => built.artifacts.push(artifact),
                 Ok(Message::CompilerMessage(message)) => {
-                    let diagnostic = Diagnostic::new(message.message, self.root());
-                    diagnostics.extend(diagnostic.filter(|new| !diagnostics.contains(new)));
+                    let diagnostic = Diagnostic::new(message.message, root);
+                    let diagnostic = diagnostic.filter(|new| !built.diagnostics.contains(new));
+                    built.diagnostics.extend(diagnostic);
                 }
                 _ => {}
             }
         }
-        if finished.status.is_none() {
-            let limit = self.options.build_limit().as_secs();
-            let message = format!("the build timed out after {limit} s (see `--build-timeout`)");
-            let rendered = format!("error: {message}\n");
-            diagnostics.push(Diagnostic {
-                is_error: true,
-                code: None,
-                message,
-                rendered,
-                spans: Vec::new(),
-            });
-        }
-        let errors = diagnostics.iter().filter(|it| it.is_error);
-        let errors: String = errors.map(|error| error.rendered.as_str()).collect();
-        Built {
-            success: finished.succeeded(),
-            log: format!("{shown}\n{}{errors}", finished.output),
-            suites: Vec::new(),
-            diagnostics,
-            artifacts,
-        }
-    }
-
-    /// The member that `artifact` belongs to. Its id differs, because the copy's path does.
-    pub(super) fn owner(&self, artifact: &Artifact) -> Option<&Package> {
-        let manifest = artifact.manifest_path.strip_prefix(self.root()).ok()?;
-        self.workspace
-            .members
-            .iter()
-            .find(|member| member.manifest() == manifest)
+        built
     }
 }

@@ -91,13 +91,8 @@ impl CargoConfig {
 
     pub fn has_runner_string(&self, triple: &str) -> bool {
         let is_string = |file: &ConfigFile| {
-            Some(
-                file.document
-                    .get("target")?
-                    .get(triple)?
-                    .get("runner")?
-                    .is_str(),
-            )
+            let table = file.document.get("target")?.get(triple)?;
+            Some(table.get("runner")?.is_str())
         };
         self.files.iter().find_map(is_string) == Some(true)
     }
@@ -138,9 +133,10 @@ impl ConfigFile {
     }
 
     fn locate(&self, program: &str) -> String {
-        match program.contains('/') {
-            true => self.base.join(program).into(),
-            false => program.to_owned(),
+        if program.contains('/') {
+            self.base.join(program).into()
+        } else {
+            program.to_owned()
         }
     }
 }

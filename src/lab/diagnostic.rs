@@ -1,5 +1,7 @@
 //! Compiler messages, reduced to what the gates blame candidates with.
 
+use std::time::Duration;
+
 use camino::{Utf8Path, Utf8PathBuf};
 use cargo_metadata::diagnostic::{self as rustc, DiagnosticLevel};
 use serde::{Deserialize, Serialize};
@@ -30,6 +32,18 @@ impl Diagnostic {
     /// The name of the lint, whether it warns or is denied.
     pub fn lint(&self) -> Option<&str> {
         self.code.as_deref().filter(|code| !code.starts_with('E'))
+    }
+
+    pub(super) fn of_timeout(limit: Duration) -> Self {
+        let limit = limit.as_secs();
+        let message = format!("the build timed out after {limit} s (see `--build-timeout`)");
+        Self {
+            is_error: true,
+            code: None,
+            rendered: format!("error: {message}\n"),
+            message,
+            spans: Vec::new(),
+        }
     }
 
     /// `None` for notes, and for the lines that only count other messages.

@@ -70,9 +70,10 @@ impl Manifest {
         };
         let is_target =
             |table: &&Item| table.get("name").and_then(Item::as_str) == Some(&target.name);
-        let table = match section.is_table_like() {
-            true => Some(section),
-            false => (0..).map_while(|index| section.get(index)).find(is_target),
+        let table = if section.is_table_like() {
+            Some(section)
+        } else {
+            (0..).map_while(|index| section.get(index)).find(is_target)
         };
         table.and_then(|table| table.get("harness")?.as_bool()) != Some(false)
     }

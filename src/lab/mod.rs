@@ -1,10 +1,10 @@
 //! The scratch copy, and the cargo calls and test processes that run in it.
 
 mod baseline;
+mod build_config;
 mod cargo;
 mod config;
 mod diagnostic;
-mod features;
 mod flakiness;
 mod libtest;
 mod lints;
@@ -16,6 +16,7 @@ mod process;
 mod reaper;
 mod sandbox;
 mod scratch;
+mod session;
 mod shim;
 mod snapshot;
 mod suite;
@@ -23,52 +24,48 @@ mod toolchain;
 mod walk;
 
 use std::process::Command;
-use std::sync::atomic::AtomicBool;
-use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
+use std::sync::{Mutex, OnceLock};
 
 use anyhow::Result;
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8PathBuf;
 
 pub use baseline::{Baseline, NoTests};
-pub use cargo::{Build, Built, Goal};
+pub use build_config::{BuildConfig, Profile};
+pub use cargo::{Built, Cargo};
 pub use diagnostic::{Diagnostic, Span};
+pub use flakiness::{Excuse, flakiness_warning};
 pub use lints::Demoted;
 pub use objects::Objects;
 pub use options::LabOptions;
 pub use outcome::{Ending, TestOutcome, TestRun};
 pub use process::{quote, tail};
 pub use reaper::{Group, handle_interrupts};
-pub use sandbox::variables_without_keys;
+pub use session::{Build, Goal, Session};
 pub use shim::run_as_wrapper;
-pub use suite::{Suite, SuiteKind};
-pub use toolchain::Toolchain;
+pub use suite::{BuiltSuite, Suite, SuiteKind};
 
-use crate::domain::Digest;
+use crate::domain::{Digest, Events};
 use crate::items::Inventory;
 use crate::workspace::{CargoFlags, Changes, FeatureSelection, Package, Workspace};
 use sandbox::{Environment, Sandbox};
 use scratch::Scratch;
 use snapshot::Snapshot;
+use toolchain::Toolchain;
 
-/// A copy of the workspace, set up to build and test one package.
+/// A copy of the workspace, set up to build and test one package. By itself it builds only the
+/// baseline. Anything else takes a `Subject`, which cannot be made without one.
 pub struct Lab<'a> {
-    workspace: &'a Workspace,
-    package: &'a Package,
-    /// The packages whose tests run.
+    cargo: Cargo<'a>,
+    /// The tests of these packages run.
     scope: Vec<&'a Package>,
-    flags: CargoFlags,
-    selection: FeatureSelection,
     options: LabOptions,
-    toolchain: Toolchain,
     environment: Environment,
-    snapshot: Snapshot,
     scratch: Scratch,
     digest: Digest,
-    bench: Mutex<Bench>,
+    /// The open `Session` holds this.
+    turn: Mutex<()>,
     sandbox: OnceLock<Sandbox>,
-    /// The baseline's tests wrote to the copy, so two at once could trip over each other.
-    tests_share_files: AtomicBool,
-    /// What `cargo fetch` printed, if it failed.
+    /// This holds what `cargo fetch` printed, if it failed.
     fetched: OnceLock<Option<String>>,
 }
 
@@ -84,11 +81,18 @@ pub struct Subject<'a> {
     pub seed: u64,
 }
 
-/// What the lab was last asked to stage and to build.
-#[derive(Clone, Default)]
-struct Bench {
-    staged: Changes,
-    built: Option<Build>,
+impl<'a> Subject<'a> {
+    /// Takes the copy, to build tests and run them. It fails while another session is open.
+    pub fn session(&self) -> Result<Session<'a>> {
+        let mut session = Session::open(self.lab)?;
+        session.tests_are_independent = !self.baseline.writes_files;
+        Ok(session)
+    }
+
+    /// Builds the reference tree plus `changes`, for a caller that runs no tests.
+    pub fn build(&self, changes: &Changes, build: &Build) -> Result<Built> {
+        self.session()?.build(changes, build)
+    }
 }
 
 impl<'a> Lab<'a> {
@@ -103,45 +107,34 @@ impl<'a> Lab<'a> {
         options: &LabOptions,
     ) -> Result<Self> {
         let scope = options.scope(workspace, package)?;
-        let toolchain = Toolchain::find(&workspace.root, flags)?;
-        let snapshot = Snapshot::take(workspace, &reference, &toolchain.config)?;
+        let cargo = Cargo::new(workspace, package, flags, selection)?;
+        let snapshot = Snapshot::take(workspace, &reference, &cargo.toolchain.config)?;
         let environment = Environment::capture(&snapshot, options);
         let digest = Digest::of([
             snapshot.digest().as_str(),
-            toolchain.digest().as_str(),
+            cargo.toolchain.digest().as_str(),
             environment.digest().as_str(),
             &shim::program_identity()?,
             &package.name,
             &format!("{:?} {selection:?} {options:?}", flags.target),
         ]);
         Ok(Self {
-            workspace,
-            package,
+            cargo,
             scope,
-            flags: flags.clone(),
-            selection: selection.clone(),
             options: options.clone(),
-            scratch: Scratch::new(workspace, &snapshot),
-            toolchain,
             environment,
-            snapshot,
+            scratch: Scratch::new(workspace, snapshot),
             digest,
-            bench: Mutex::default(),
+            turn: Mutex::default(),
             sandbox: OnceLock::new(),
-            tests_share_files: AtomicBool::new(true),
             fetched: OnceLock::new(),
         })
     }
 
-    /// Of all that can change a verdict: the reference tree, path dependencies, the toolchain,
+    /// This covers all that can change a verdict: the reference tree, path dependencies, the toolchain,
     /// cargo's configuration and environment, the options and this program.
     pub fn digest(&self) -> &Digest {
         &self.digest
-    }
-
-    /// The copy's workspace root, absolute.
-    fn root(&self) -> &Utf8Path {
-        &self.scratch.root
     }
 
     /// An empty folder of this name that sandboxed builds and tests may read and write.
@@ -152,26 +145,29 @@ impl<'a> Lab<'a> {
         Ok(dir)
     }
 
-    /// Makes the copy the reference tree plus `changes`, undoing what was staged before.
-    pub fn stage(&self, changes: &Changes) -> Result<()> {
-        self.bench().staged = changes.clone();
-        self.scratch.sync(&self.snapshot, changes)
-    }
-
     /// The triple that tests are built for.
     pub fn target(&self) -> &str {
-        &self.toolchain.target
+        &self.cargo.toolchain.target
     }
 
     /// A command for the workspace's own `rustc`, `rustdoc` or `rustfmt`.
     pub fn tool(&self, name: &str) -> Command {
-        let mut command = Command::new(self.toolchain.program(name));
-        command.current_dir(&self.toolchain.dir).env_clear();
-        command.envs(self.environment.variables(false));
+        let mut command = Command::new(self.cargo.toolchain.program(name));
+        command.current_dir(&self.cargo.toolchain.dir).env_clear();
+        command.envs(&self.environment.unconfined);
         command
     }
 
-    fn bench(&self) -> MutexGuard<'_, Bench> {
-        self.bench.lock().unwrap_or_else(PoisonError::into_inner)
+    fn events(&self) -> &Events {
+        &self.cargo.workspace.events
+    }
+
+    /// The sandbox is set up on first use, so a run that builds nothing does not pay for it.
+    fn sandbox(&self) -> Result<&Sandbox> {
+        if let Some(sandbox) = self.sandbox.get() {
+            return Ok(sandbox);
+        }
+        let sandbox = Sandbox::prepare(self)?;
+        Ok(self.sandbox.get_or_init(|| sandbox))
     }
 }

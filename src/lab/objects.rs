@@ -19,7 +19,7 @@ const SETTINGS: [&str; 7] = [
     "build-override.overflow-checks=true",
 ];
 
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Objects {
     /// Gets a file for each crate that cargo compiles, and none for one that is fresh.
     pub dir: Utf8PathBuf,
@@ -28,7 +28,7 @@ pub struct Objects {
 }
 
 impl Objects {
-    pub fn cargo_args() -> Vec<String> {
+    pub(super) fn cargo_args() -> Vec<String> {
         let of = |profile| SETTINGS.map(|setting| format!("--config=profile.{profile}.{setting}"));
         [of("dev"), of("test")].concat()
     }

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::Result;
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::sandbox::SandboxMode;
@@ -90,14 +91,13 @@ impl LabOptions {
         package: &'a Package,
     ) -> Result<Vec<&'a Package>> {
         let mut users = workspace.dependents(package);
-        users.retain(|user| user.id != package.id);
         users.insert(0, package);
         if self.test_package.is_empty() {
             return Ok(users);
         }
         let is_member = |name: &String| workspace.members.iter().any(|it| it.name == *name);
-        let names: Vec<_> = users.iter().map(|user| user.name.as_str()).collect();
-        let help = format!("pass `--test-package` one of: {}", names.join(", "));
+        let names = users.iter().map(|user| &user.name).join(", ");
+        let help = format!("pass `--test-package` one of: {names}");
         let refuse = |message| Problem::new(message).help(&help).exit(Exit::Usage).into();
         if let Some(name) = self.test_package.iter().find(|name| !is_member(name)) {
             return Err(refuse(format!("the workspace has no member `{name}`")));

@@ -8,8 +8,7 @@ use anyhow::Result;
 
 use super::libtest::{self, Report};
 use super::sandbox::Work;
-use super::{Lab, Suite, SuiteKind};
-use crate::ui;
+use super::{BuiltSuite, Session, SuiteKind};
 
 /// Each suite has threads of its own, and more at once would use up the room in their timeouts.
 const MOST_AT_ONCE: usize = 3;
@@ -22,8 +21,10 @@ pub struct TestRun {
     pub timeout: Duration,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct TestOutcome {
+    /// The suite has this name.
+    pub suite: String,
     pub ending: Ending,
     pub passed: usize,
     pub failed: Vec<String>,
@@ -32,32 +33,46 @@ pub struct TestOutcome {
     pub log: String,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Ending {
-    Passed,
+    #[default]
     Failed,
-    /// By a signal: a stack overflow, or the memory cap.
+    Passed,
+    /// A signal ended it, as after a stack overflow or at the memory cap.
     Crashed,
     TimedOut,
 }
 
-impl Lab<'_> {
-    /// May be called from several threads at once.
-    pub fn test(&self, suite: &Suite, run: &TestRun) -> Result<TestOutcome> {
-        let mut call = suite.invocation.clone();
+impl TestRun {
+    pub fn within(timeout: Duration) -> Self {
+        Self {
+            timeout,
+            ..Self::default()
+        }
+    }
+}
+
+impl Session<'_> {
+    pub fn test(&self, built: &BuiltSuite, run: &TestRun) -> Result<TestOutcome> {
+        let (suite, mut call) = (&built.suite, built.invocation.clone());
+        let nothing_run = TestOutcome {
+            suite: suite.name.clone(),
+            ending: Ending::Passed,
+            ..TestOutcome::default()
+        };
         call.env.extend(run.env.iter().cloned());
-        let args = &self.options.test_args;
+        let args = &self.lab.options.test_args;
         match (suite.kind, &run.only) {
             (SuiteKind::Libtest, Some(only)) => match libtest::narrow(args, only) {
                 Some(args) => call.args(args),
-                None => return Ok(TestOutcome::of_nothing()),
+                None => return Ok(nothing_run),
             },
             (SuiteKind::Doctests, _) => {
                 call.args(args.iter().map(|arg| format!("--test-args={arg}")))
             }
             _ => call.args(args),
         };
-        let finished = self.run(&call, Work::Test, run.timeout)?;
+        let finished = self.lab.sandbox()?.run(&call, Work::Test, run.timeout)?;
         let report = Report::parse(&finished.output);
         let is_opaque = suite.kind == SuiteKind::Opaque;
         let ending = match finished.status.map(|status| status.code()) {
@@ -72,7 +87,7 @@ impl Lab<'_> {
             _ => report.passed,
         };
         let seconds = finished.duration.as_secs_f64();
-        ui::detail(
+        self.lab.events().detail(
             "Ran",
             format_args!("{}: {ending:?} in {seconds:.2} s", suite.name),
         );
@@ -86,13 +101,13 @@ impl Lab<'_> {
             },
             duration: finished.duration,
             log: format!("{}\n{}", call.pasteable(), finished.output),
+            ..nothing_run
         })
     }
 
     /// Runs `runs`, side by side where their sandboxes keep ports apart.
-    pub fn test_all(&self, runs: &[(&Suite, TestRun)]) -> Result<Vec<TestOutcome>> {
-        // Undo whatever earlier tests did to the copy.
-        self.scratch.sync(&self.snapshot, &self.bench().staged)?;
+    pub fn test_all(&self, runs: &[(&BuiltSuite, TestRun)]) -> Result<Vec<TestOutcome>> {
+        self.reset()?;
         let next = AtomicUsize::new(0);
         let work = || {
             let numbers = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
@@ -118,28 +133,32 @@ impl Lab<'_> {
     }
 
     fn tests_at_once(&self) -> Result<usize> {
-        let options = &self.options;
-        let share_files =
-            self.tests_share_files.load(Ordering::Relaxed) || !options.allow_write.is_empty();
+        let options = &self.lab.options;
+        let share_files = !self.tests_are_independent || !options.allow_write.is_empty();
         let run_cargo = options.nextest || options.test_command.is_some();
-        if share_files || run_cargo || !self.sandbox()?.has_own_network {
+        if share_files || run_cargo || !self.lab.sandbox()?.has_own_network {
             return Ok(1);
         }
         let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        let jobs = self.flags.jobs.as_ref().and_then(|jobs| jobs.parse().ok());
+        let jobs = self
+            .lab
+            .cargo
+            .flags
+            .jobs
+            .as_ref()
+            .and_then(|jobs| jobs.parse().ok());
         Ok(jobs.unwrap_or(cores).min(MOST_AT_ONCE))
     }
 }
 
 impl TestOutcome {
-    fn of_nothing() -> Self {
-        Self {
-            ending: Ending::Passed,
-            passed: 0,
-            failed: Vec::new(),
-            duration: Duration::ZERO,
-            log: String::new(),
+    /// Names the tests that failed, or else the suite unless it passed.
+    pub fn failures(&self) -> BTreeSet<String> {
+        if self.failed.is_empty() && self.ending != Ending::Passed {
+            return [self.suite.clone()].into();
         }
+        let name = |test| format!("`{test}` in {}", self.suite);
+        self.failed.iter().map(name).collect()
     }
 }
 

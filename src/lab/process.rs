@@ -3,12 +3,14 @@
 use std::collections::{BTreeMap, VecDeque};
 use std::ffi::{OsStr, OsString};
 use std::io::{self, PipeReader, Read};
-use std::os::fd::AsRawFd;
 use std::path::PathBuf;
 use std::process::{Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
+use itertools::Itertools;
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
+use rustix::io::retry_on_intr;
 use serde::{Deserialize, Serialize};
 
 use super::reaper::Group;
@@ -65,10 +67,10 @@ impl Invocation {
         command
     }
 
-    /// For a shell.
+    /// Spells the command for a shell.
     pub fn pasteable(&self) -> String {
-        let words: Vec<_> = self.words.iter().map(quote).collect();
-        format!("cd {} && {}", quote(&self.dir), words.join(" "))
+        let words = self.words.iter().map(quote).join(" ");
+        format!("cd {} && {words}", quote(&self.dir))
     }
 }
 
@@ -121,20 +123,21 @@ pub fn run(mut command: Command, stdout: Stdout, timeout: Duration) -> Result<Fi
 pub fn tail(output: &str) -> String {
     let lines: Vec<_> = output.trim_end().lines().collect();
     let shown = lines[lines.len().saturating_sub(SHOWN_LINES)..].iter();
-    let shown: Vec<String> = shown
-        .map(|line| line.chars().take(SHOWN_WIDTH).collect())
-        .collect();
-    shown.join("\n")
+    shown
+        .map(|line| String::from_iter(line.chars().take(SHOWN_WIDTH)))
+        .join("\n")
 }
 
-/// As one word for a shell.
+/// Spells `word` as one word for a shell.
 pub fn quote(word: impl AsRef<OsStr>) -> String {
     let word = word.as_ref().to_string_lossy();
+    // Shlex would also quote `=` and `,`, and with them nearly every flag of cargo's.
     let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_=/.,:+@".contains(c);
-    match !word.is_empty() && word.chars().all(is_plain) {
-        true => word.into_owned(),
-        false => format!("'{}'", word.replace('\'', r"'\''")),
+    if !word.is_empty() && word.chars().all(is_plain) {
+        return word.into_owned();
     }
+    let quoted = shlex::Quoter::new().allow_nul(true).quote(&word);
+    quoted.expect("only a NUL can be refused").into_owned()
 }
 
 /// Reads the streams until the group's leader exits or the time is up.
@@ -151,23 +154,27 @@ fn follow(group: &mut Group, streams: &mut [Stream], time: Duration) -> Result<O
 }
 
 /// Waits for output, and tells whether there was any.
-fn read_some(streams: &mut [Stream], milliseconds: i32) -> io::Result<bool> {
-    let mut open: Vec<_> = streams.iter_mut().filter(|stream| !stream.closed).collect();
-    let mut polled: Vec<_> = (open.iter().map(|stream| stream.pipe.as_raw_fd()))
-        .map(|fd| libc::pollfd {
-            fd,
-            events: libc::POLLIN,
-            revents: 0,
-        })
-        .collect();
-    // SAFETY: the pointer and the length are those of `polled`.
-    let ready = unsafe { libc::poll(polled.as_mut_ptr(), polled.len() as _, milliseconds) };
-    for (stream, polled) in open.iter_mut().zip(polled) {
-        if polled.revents != 0 {
-            stream.read()?;
-        }
+fn read_some(streams: &mut [Stream], milliseconds: u64) -> io::Result<bool> {
+    let open = streams.iter_mut().filter(|it| !it.closed).collect_vec();
+    let mut polled = open
+        .iter()
+        .map(|it| PollFd::new(&it.pipe, PollFlags::IN))
+        .collect_vec();
+    let timeout =
+        Timespec::try_from(Duration::from_millis(milliseconds)).map_err(io::Error::other)?;
+    let count = retry_on_intr(|| poll(&mut polled, Some(&timeout)))?;
+    let ready = polled
+        .iter()
+        .map(|it| !it.revents().is_empty())
+        .collect_vec();
+    for (stream, _) in open
+        .into_iter()
+        .zip(ready)
+        .filter(|(_, is_ready)| *is_ready)
+    {
+        stream.read()?;
     }
-    Ok(ready != 0)
+    Ok(count != 0)
 }
 
 struct Stream {

@@ -9,7 +9,8 @@ use std::process::{Child, Command, Stdio};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use anyhow::Result;
-use signal_hook::consts::{SIGINT, SIGKILL, SIGTERM};
+use rustix::process::{Pid, Signal, kill_process_group};
+use signal_hook::consts::{SIGINT, SIGTERM};
 
 /// Reads lists of process groups until its input closes, which even SIGKILL brings about, and then
 /// ends those on the last list and removes our temporary folder.
@@ -36,11 +37,10 @@ pub fn handle_interrupts() -> Result<()> {
         if let Some(signal) = signals.forever().next() {
             // Held to the end: no child starts, and none that dies here becomes a verdict.
             let registry = registry();
-            for signal in [SIGTERM, SIGKILL] {
-                registry
-                    .groups
-                    .iter()
-                    .for_each(|&group| send(group, signal));
+            for signal in [Signal::TERM, Signal::KILL] {
+                for &group in &registry.groups {
+                    send(group, signal);
+                }
                 std::thread::sleep(std::time::Duration::from_millis(50));
             }
             let _ = signal_hook::low_level::emulate_default_handler(signal);
@@ -71,11 +71,11 @@ impl Group {
 
     /// Gives a test runner the chance to end the groups that it made for its tests.
     pub fn terminate(&self) {
-        send(self.leader.id(), SIGTERM);
+        send(self.leader.id(), Signal::TERM);
     }
 
     pub fn kill(&self) {
-        send(self.leader.id(), SIGKILL);
+        send(self.leader.id(), Signal::KILL);
     }
 }
 
@@ -106,17 +106,11 @@ impl Registry {
     }
 
     fn tell_watchdog(&mut self) {
-        let groups: String = self
-            .groups
-            .iter()
-            .map(|group| format!("-{group} "))
-            .collect();
-        if let Some(input) = self
-            .watchdog
-            .as_mut()
-            .and_then(|it| it.shell.stdin.as_mut())
+        let groups: String = self.groups.iter().map(|it| format!("-{it} ")).collect();
+        if let Some(watchdog) = &mut self.watchdog
+            && let Some(input) = &mut watchdog.shell.stdin
         {
-            // It is only a second line of defence, so its death stops nothing.
+            // It is only a second line of defence, so we go on if it has ended.
             let _ = input.write_all(format!("{groups}\n").as_bytes());
         }
     }
@@ -150,7 +144,7 @@ fn registry() -> MutexGuard<'static, Registry> {
     REGISTRY.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-fn send(group: u32, signal: i32) {
-    // SAFETY: `killpg` takes no pointer.
-    unsafe { libc::killpg(group as libc::pid_t, signal) };
+fn send(group: u32, signal: Signal) {
+    // The group may have ended already.
+    let _ = Pid::from_raw(group.cast_signed()).map(|it| kill_process_group(it, signal));
 }

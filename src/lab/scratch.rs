@@ -16,6 +16,7 @@ use crate::domain::Digest;
 use crate::workspace::{Changes, Workspace};
 
 pub struct Scratch {
+    pub snapshot: Snapshot,
     /// Holds all the folders below, and the files that builds and tests must not write.
     pub home: Utf8PathBuf,
     /// Holds `root`, and beside it links to the outside files that sources include.
@@ -42,7 +43,7 @@ struct Record {
 }
 
 impl Scratch {
-    pub fn new(workspace: &Workspace, snapshot: &Snapshot) -> Self {
+    pub fn new(workspace: &Workspace, snapshot: Snapshot) -> Self {
         let home = workspace.state_dir.join("lab");
         // Cargo's search for a workspace root stops at a folder of this name, so the copy cannot be
         // taken for a stray member of the workspace that it lies in.
@@ -70,15 +71,16 @@ impl Scratch {
             user_home: home.join("home"),
             base,
             home,
+            snapshot,
         }
     }
 
-    /// Makes the copy `snapshot` plus `changes`, and touches no file that is right already.
-    pub fn sync(&self, snapshot: &Snapshot, changes: &Changes) -> Result<()> {
+    /// Makes the copy the snapshot plus `changes`, and touches no file that is right already.
+    pub fn sync(&self, changes: &Changes) -> Result<()> {
         for dir in [&self.base, &self.target, &self.exchange] {
             fs_err::create_dir_all(dir)?;
         }
-        let wanted = self.wanted(snapshot, changes)?;
+        let wanted = self.wanted(changes)?;
         let recorded = self.read_index();
         let mut index = self.remove_differences(&wanted, &recorded)?;
         let mut clock_has_moved = false;
@@ -199,19 +201,9 @@ impl Scratch {
         Ok(kept)
     }
 
-    fn wanted(
-        &self,
-        snapshot: &Snapshot,
-        changes: &Changes,
-    ) -> Result<BTreeMap<Utf8PathBuf, Entry>> {
-        let mut entries = snapshot.entries.clone();
-        for (path, text) in changes {
-            let path = snapshot.resolve(path)?;
-            match text {
-                Some(text) => entries.insert(path, Entry::text(text.clone())),
-                None => entries.remove(&path),
-            };
-        }
+    fn wanted(&self, changes: &Changes) -> Result<BTreeMap<Utf8PathBuf, Entry>> {
+        let snapshot = &self.snapshot;
+        let mut entries = snapshot.with(changes)?;
         // Scripts and tests expect to find what was built here.
         let target = Entry::Link(self.target.clone());
         entries.entry("target".into()).or_insert(target);

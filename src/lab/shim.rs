@@ -12,6 +12,7 @@ use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
+use itertools::chain;
 use serde::{Deserialize, Serialize};
 
 use super::process::Invocation;
@@ -36,9 +37,9 @@ pub struct Shims {
     /// A package, and the clippy that compiles it.
     pub clippy: Option<(String, Utf8PathBuf)>,
     pub rustdoc: Utf8PathBuf,
-    /// For a cargo call that is not ours: the packages and features to turn on, in place of any
+    /// For a cargo call that is not ours: a package and the feature to turn on, in place of any
     /// variant or `reference` that the call itself turns on.
-    pub forced_features: Vec<(String, String)>,
+    pub forced_feature: Option<(String, String)>,
 }
 
 /// Runs rustc when cargo started us as its wrapper. `main` calls this first.
@@ -89,7 +90,7 @@ impl Shims {
             .any(|word| word == "-vV" || word.starts_with("--print"));
         let mut wrapper = self.wrapper.as_ref();
         if !is_query {
-            words = self.force_features(words, &package);
+            words = self.force_feature(words, &package);
             words.extend(self.rustc_args.iter().cloned());
             if let Some(objects) = &self.objects {
                 words.extend(objects.rustc_args(&words, &package));
@@ -100,17 +101,13 @@ impl Shims {
                 .filter(|(linted, _)| *linted == package);
             wrapper = clippy.map(|(_, driver)| driver).or(wrapper);
         }
-        wrapper
-            .map(Utf8PathBuf::to_string)
-            .into_iter()
-            .chain(words)
-            .collect()
+        chain(wrapper.map(Utf8PathBuf::to_string), words).collect()
     }
 
     fn rustdoc(&self, args: Vec<String>) -> Vec<String> {
         let package = env::var("CARGO_PKG_NAME").unwrap_or_default();
         let mut words = vec![self.rustdoc.to_string()];
-        words.extend(self.force_features(args, &package));
+        words.extend(self.force_feature(args, &package));
         let mut extra = self.rustc_args.iter().cloned();
         while let Some(arg) = extra.next() {
             if RUSTDOC_OPTIONS.contains(&arg.as_str()) {
@@ -122,30 +119,25 @@ impl Shims {
         words
     }
 
-    fn force_features(&self, args: Vec<String>, package: &str) -> Vec<String> {
-        let forced = self
-            .forced_features
-            .iter()
-            .filter(|(owner, _)| owner == package);
-        let forced: Vec<_> = forced
-            .map(|(_, name)| format!("--cfg=feature=\"{name}\""))
-            .collect();
-        if forced.is_empty() {
+    fn force_feature(&self, args: Vec<String>, package: &str) -> Vec<String> {
+        let Some((_, forced)) = self.forced_feature.as_ref().filter(|it| it.0 == package) else {
             return args;
-        }
+        };
         let mut kept: Vec<String> = Vec::new();
         for arg in args {
             let feature = arg
                 .strip_prefix("feature=")
                 .map(|name| name.trim_matches('"'));
-            match feature.is_some_and(is_our_feature)
+            if feature.is_some_and(is_our_feature)
                 && kept.last().is_some_and(|last| last == "--cfg")
             {
-                true => _ = kept.pop(),
-                false => kept.push(arg),
+                kept.pop();
+            } else {
+                kept.push(arg);
             }
         }
-        [kept, forced].concat()
+        kept.push(format!("--cfg=feature=\"{forced}\""));
+        kept
     }
 }
 

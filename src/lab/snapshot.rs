@@ -61,13 +61,7 @@ impl Snapshot {
             outside_packages: BTreeSet::new(),
             outside_files: BTreeSet::new(),
         };
-        for (path, text) in reference {
-            let path = snapshot.resolve(path)?;
-            match text {
-                Some(text) => snapshot.entries.insert(path, Entry::text(text.clone())),
-                None => snapshot.entries.remove(&path),
-            };
-        }
+        snapshot.entries = snapshot.with(reference)?;
         // A cargo that a test starts in the copy finds the original further up, and would apply
         // its lists twice.
         if workspace.state_dir.starts_with(&workspace.root) {
@@ -105,6 +99,19 @@ impl Snapshot {
             })
         });
         Digest::of(inside.chain(outside))
+    }
+
+    /// Returns the entries as they are after `changes`.
+    pub fn with(&self, changes: &Changes) -> Result<BTreeMap<Utf8PathBuf, Entry>> {
+        let mut entries = self.entries.clone();
+        for (path, text) in changes {
+            let path = self.resolve(path)?;
+            match text {
+                Some(text) => entries.insert(path, Entry::text(text.clone())),
+                None => entries.remove(&path),
+            };
+        }
+        Ok(entries)
     }
 
     /// The entry that a write to `path` really changes.

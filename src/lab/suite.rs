@@ -4,19 +4,25 @@ use std::process::Command;
 
 use anyhow::{Result, bail};
 use camino::Utf8Path;
-use cargo_metadata::Artifact;
+use cargo_metadata::{Artifact, Target};
+use itertools::Itertools;
 
 use super::process::Invocation;
 use super::{Build, Lab, shim};
 use crate::domain::Problem;
-use crate::workspace::cargo_program;
+use crate::workspace::{Package, cargo_program};
 
 /// One thing to run: a test executable, a package's doctests, nextest or the user's command.
 #[derive(Clone, Debug)]
 pub struct Suite {
-    /// The same in every build.
+    /// The name is the same in every build.
     pub name: String,
     pub kind: SuiteKind,
+}
+
+/// A suite as one build left it. It is only ever lent, by the `Session` that can run it.
+pub struct BuiltSuite {
+    pub suite: Suite,
     pub(super) invocation: Invocation,
 }
 
@@ -29,6 +35,13 @@ pub enum SuiteKind {
     Opaque,
 }
 
+impl BuiltSuite {
+    fn new(name: String, kind: SuiteKind, invocation: Invocation) -> Self {
+        let suite = Suite { name, kind };
+        Self { suite, invocation }
+    }
+}
+
 impl Lab<'_> {
     /// The suites of a build, from what `cargo test` wrote to `recording`.
     pub(super) fn suites(
@@ -37,7 +50,7 @@ impl Lab<'_> {
         artifacts: &[Artifact],
         shims: &Utf8Path,
         recording: &Utf8Path,
-    ) -> Result<Vec<Suite>> {
+    ) -> Result<Vec<BuiltSuite>> {
         if let Some(command) = &self.options.test_command {
             return Ok(vec![self.user_command(command, build, shims)]);
         }
@@ -51,26 +64,30 @@ impl Lab<'_> {
         {
             let mut invocation: Invocation = serde_json::from_str(line)?;
             invocation.env.remove(shim::RECORD_VARIABLE);
-            let package = invocation
-                .env
-                .get("CARGO_PKG_NAME")
-                .cloned()
-                .unwrap_or_default();
-            if self.scope.iter().all(|member| member.name != package) {
+            let package = invocation.env.get("CARGO_PKG_NAME");
+            let Some(member) = self.scope.iter().find(|it| Some(&it.name) == package) else {
                 continue;
-            }
+            };
             let program = Utf8Path::new(&invocation.words[0]);
             match artifacts
                 .iter()
                 .find(|it| it.executable.as_deref() == Some(program))
             {
                 Some(_) if self.options.nextest => {}
-                Some(artifact) => suites.push(self.executable(&package, artifact, invocation)),
+                Some(artifact) => {
+                    let mut built = self.executable(member, artifact, invocation);
+                    // A library and a binary can share both their name and their file.
+                    if suites.iter().any(|it| it.suite.name == built.suite.name) {
+                        built.suite.name +=
+                            &format!(" ({})", artifact.target.kind.iter().join(", "));
+                    }
+                    suites.push(built);
+                }
                 None if !invocation.words.iter().any(|word| word == "--test") => {
                     bail!("cargo runs `{program}`, which it did not build")
                 }
                 None if self.options.no_doctests => {}
-                None => suites.push(self.doctests(&package, invocation)),
+                None => suites.push(self.doctests(&member.name, invocation)),
             }
         }
         Ok(suites)
@@ -82,62 +99,58 @@ impl Lab<'_> {
             let mut cargo = Command::new(cargo_program());
             cargo
                 .args(["nextest", "--version"])
-                .current_dir(&self.toolchain.dir);
+                .current_dir(&self.cargo.toolchain.dir);
             cargo.output().is_ok_and(|output| output.status.success())
         };
-        match self.options.nextest && !is_installed() {
-            true => Err(
-                Problem::new("`--nextest` needs cargo-nextest, which is not installed")
-                    .help("run `cargo install --locked cargo-nextest`, or leave the option out"),
-            ),
-            false => Ok(()),
+        if self.options.nextest && !is_installed() {
+            let problem = Problem::new("`--nextest` needs cargo-nextest, which is not installed");
+            return Err(
+                problem.help("run `cargo install --locked cargo-nextest`, or leave the option out")
+            );
         }
+        Ok(())
     }
 
-    fn executable(&self, package: &str, artifact: &Artifact, mut invocation: Invocation) -> Suite {
+    fn executable(
+        &self,
+        package: &Package,
+        artifact: &Artifact,
+        mut invocation: Invocation,
+    ) -> BuiltSuite {
         invocation.words.truncate(1);
         invocation
             .words
-            .splice(..0, self.toolchain.runner.iter().cloned());
+            .splice(..0, self.cargo.toolchain.runner.iter().cloned());
         let target = &artifact.target;
-        let manifest = self
-            .owner(artifact)
-            .and_then(|it| self.snapshot.manifest(&it.manifest()));
+        let manifest = self.scratch.snapshot.manifest(&package.manifest());
         let has_harness = manifest.is_none_or(|manifest| manifest.has_harness(target));
         let file = target
             .src_path
             .strip_prefix(artifact.manifest_path.with_file_name(""))
             .unwrap_or(&target.src_path);
-        let shares_file =
-            |it: &&cargo_metadata::Target| it.name != target.name && it.src_path.ends_with(file);
-        let declared = self
-            .workspace
-            .metadata
-            .packages
+        let shares_file = |it: &Target| it.name != target.name && it.src_path.ends_with(file);
+        let mut name = format!("{} {file}", package.name);
+        if self.cargo.workspace.metadata[&package.id]
+            .targets
             .iter()
-            .filter(|it| *it.name == *package);
-        let name = match declared.flat_map(|it| &it.targets).find(shares_file) {
-            Some(_) => format!("{package} {file} ({})", target.name),
-            None => format!("{package} {file}"),
-        };
+            .any(shares_file)
+        {
+            name += &format!(" ({})", target.name);
+        }
         let kind = if has_harness {
             SuiteKind::Libtest
         } else {
             SuiteKind::Opaque
         };
-        Suite {
-            name,
-            kind,
-            invocation,
-        }
+        BuiltSuite::new(name, kind, invocation)
     }
 
-    fn doctests(&self, package: &str, mut invocation: Invocation) -> Suite {
+    fn doctests(&self, package: &str, mut invocation: Invocation) -> BuiltSuite {
         // Cargo passed our recorder on as the runner. Put the user's in its place.
         let words = &mut invocation.words;
         if let Some(place) = words.iter().position(|word| word.ends_with(shim::RUNNER)) {
             words.drain(place - 1..=place);
-            if let Some((program, args)) = self.toolchain.runner.split_first() {
+            if let Some((program, args)) = self.cargo.toolchain.runner.split_first() {
                 words.push(format!("--test-runtool={program}"));
                 words.extend(args.iter().map(|arg| format!("--test-runtool-arg={arg}")));
             }
@@ -146,41 +159,48 @@ impl Lab<'_> {
         if let Some(place) = words.iter().position(|word| word == "--error-format") {
             words.drain(place..=place + 1);
         }
-        Suite {
-            name: format!("{package} doctests"),
-            kind: SuiteKind::Doctests,
+        BuiltSuite::new(
+            format!("{package} doctests"),
+            SuiteKind::Doctests,
             invocation,
-        }
+        )
     }
 
-    fn nextest(&self, build: &Build, shims: &Utf8Path) -> Suite {
-        let mut invocation = self.cargo(&["nextest", "run"], build, shims);
-        if self.scope.iter().all(|member| member.id != self.package.id) {
-            invocation.args([format!("--filterset=not package(={})", self.package.name)]);
+    fn nextest(&self, build: &Build, shims: &Utf8Path) -> BuiltSuite {
+        let mut invocation = self.cargo_call(&["nextest", "run"], build, shims);
+        // Nextest has profiles of its own, and another flag for cargo's.
+        if let Some(word) = invocation
+            .words
+            .iter_mut()
+            .find(|it| it.starts_with("--profile="))
+        {
+            word.insert_str(2, "cargo-");
+        }
+        if self
+            .scope
+            .iter()
+            .all(|member| member.id != self.cargo.package.id)
+        {
+            invocation.args([format!(
+                "--filterset=not package(={})",
+                self.cargo.package.name
+            )]);
         }
         invocation.args(["--no-tests=pass", "--"]);
-        Suite {
-            name: "nextest".to_owned(),
-            kind: SuiteKind::Opaque,
-            invocation,
-        }
+        BuiltSuite::new("nextest".to_owned(), SuiteKind::Opaque, invocation)
     }
 
-    fn user_command(&self, command: &str, build: &Build, shims: &Utf8Path) -> Suite {
-        let mut invocation = Invocation {
-            dir: self.root().into(),
-            ..Invocation::default()
-        };
+    fn user_command(&self, command: &str, build: &Build, shims: &Utf8Path) -> BuiltSuite {
+        let mut invocation = self.cargo.invocation(&self.scratch.root);
         invocation.args(["/bin/sh", "-c", command, "sh"]);
-        invocation.set("DIVERSIFY_FEATURES", self.features(build).join(","));
-        if let Some(target) = &self.flags.target {
+        invocation.set(
+            "DIVERSIFY_FEATURES",
+            self.cargo.features(&build.config).join(","),
+        );
+        if let Some(target) = &self.cargo.flags.target {
             invocation.set("CARGO_BUILD_TARGET", target);
         }
-        self.set_build_variables(&mut invocation, build, shims);
-        Suite {
-            name: format!("`{command}`"),
-            kind: SuiteKind::Opaque,
-            invocation,
-        }
+        self.set_build_variables(&mut invocation, shims);
+        BuiltSuite::new(format!("`{command}`"), SuiteKind::Opaque, invocation)
     }
 }

@@ -1,12 +1,12 @@
 //! Reading the user's tree. No ignore file counts, since tests may need what git does not keep.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fs::FileType;
 
 use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::snapshot::{Entry, stamp};
-use crate::ui;
 use crate::workspace::Workspace;
 use crate::workspace::paths::normalize;
 
@@ -20,7 +20,7 @@ pub fn entries(workspace: &Workspace) -> Result<BTreeMap<Utf8PathBuf, Entry>> {
         followed: BTreeSet::new(),
         entries: BTreeMap::new(),
     };
-    walk.folder(Utf8Path::new(""), false)?;
+    walk.folder(Utf8Path::new(""), Code::Own)?;
     Ok(walk.entries)
 }
 
@@ -33,6 +33,12 @@ pub fn git_dir(git: &Utf8Path) -> Utf8PathBuf {
     }
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Code {
+    Own,
+    Vendored,
+}
+
 struct Walk<'a> {
     workspace: &'a Workspace,
     real_root: Utf8PathBuf,
@@ -42,30 +48,31 @@ struct Walk<'a> {
 }
 
 impl Walk<'_> {
-    fn folder(&mut self, dir: &Utf8Path, vendored: bool) -> Result<()> {
-        let full = self.workspace.root.join(dir);
-        let vendored = vendored || full.join(".cargo-checksum.json").exists();
+    fn folder(&mut self, dir: &Utf8Path, code: Code) -> Result<()> {
+        let (full, events) = (self.workspace.root.join(dir), &self.workspace.events);
+        let is_vendored = full.join(".cargo-checksum.json").exists();
+        let code = if is_vendored { Code::Vendored } else { code };
         for child in fs_err::read_dir(&full)? {
             let child = child?;
             let Ok(name) = child.file_name().into_string() else {
-                ui::detail("Skipping", format_args!("{:?}: not UTF-8", child.path()));
+                events.detail("Skipping", format_args!("{:?}: not UTF-8", child.path()));
                 continue;
             };
             let path = dir.join(name);
             // What we cannot read, the user's tests cannot read either.
-            if let Err(error) = self.child(&path, child.file_type()?.is_symlink(), vendored) {
-                ui::detail("Skipping", format_args!("{path}: {error}"));
+            if let Err(error) = self.child(&path, child.file_type()?, code) {
+                events.detail("Skipping", format_args!("{path}: {error}"));
             }
         }
         Ok(())
     }
 
-    fn child(&mut self, path: &Utf8Path, is_link: bool, vendored: bool) -> Result<()> {
+    fn child(&mut self, path: &Utf8Path, kind: FileType, code: Code) -> Result<()> {
         let original = self.workspace.root.join(path);
         let name = path.file_name().unwrap_or_default();
         let metadata = fs_err::metadata(&original)?;
-        let is_text =
-            !vendored && (matches!(path.extension(), Some("rs" | "toml")) || name == "Cargo.lock");
+        let is_text = code == Code::Own
+            && (matches!(path.extension(), Some("rs" | "toml")) || name == "Cargo.lock");
         let is_build_output = || {
             original == self.workspace.metadata.target_directory
                 || original == self.workspace.state_dir
@@ -77,10 +84,13 @@ impl Walk<'_> {
         } else if metadata.is_dir() && (OTHER_VERSION_CONTROL.contains(&name) || is_build_output())
         {
             return Ok(());
-        } else if is_link && let Some(link) = self.link(&original, is_text)? {
+        } else if kind.is_symlink()
+            && let Some(link) = self.link(&original)?
+            && !(is_text && matches!(link, Entry::Link(_)))
+        {
             link
         } else if metadata.is_dir() {
-            self.folder(path, vendored)?;
+            self.folder(path, code)?;
             Entry::Folder
         } else if !metadata.is_file() {
             return Ok(());
@@ -98,8 +108,9 @@ impl Walk<'_> {
         Ok(())
     }
 
-    /// `None` for a link to sources outside the workspace. Those are copied, for we may edit them.
-    fn link(&mut self, link: &Utf8Path, is_text: bool) -> Result<Option<Entry>> {
+    /// A link to a folder of sources outside the workspace gives `None`. Sources are copied, for we
+    /// may edit them.
+    fn link(&mut self, link: &Utf8Path) -> Result<Option<Entry>> {
         let target = link.canonicalize_utf8()?;
         if let Ok(inner) = target.strip_prefix(&self.real_root) {
             return Ok(Some(Entry::Alias(inner.to_owned())));
@@ -115,6 +126,6 @@ impl Walk<'_> {
                 file.starts_with(link) || link.starts_with(file.with_file_name(""))
             })
             && self.followed.insert(target.clone());
-        Ok((!is_text && !holds_sources).then_some(Entry::Link(target)))
+        Ok((!holds_sources).then_some(Entry::Link(target)))
     }
 }

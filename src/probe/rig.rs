@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use camino::Utf8Path;
 
 use super::instrumented::{Instrumented, Rendered};
@@ -12,7 +12,7 @@ use super::runtime::Runtime;
 use super::switch::Level;
 use crate::domain::Problem;
 use crate::items::{Function, Item};
-use crate::lab::{Build, Built, Demoted, Subject, Suite, TestOutcome, TestRun};
+use crate::lab::{Build, Built, Demoted, Session, Subject, Suite, TestOutcome, TestRun};
 
 /// On top of a suite's timeout. A forked child has a limit of its own.
 const TIME_PER_PICK: Duration = Duration::from_secs(2);
@@ -29,6 +29,7 @@ pub struct Rig<'a> {
     pub suites: Vec<Suite>,
     /// Of every run so far.
     pub marks_run: BTreeSet<usize>,
+    session: Session<'a>,
     runtime: Runtime,
     demoted: Demoted,
     /// How long each suite took in the survey.
@@ -60,6 +61,7 @@ impl<'a> Rig<'a> {
             code: Instrumented::new(subject, items, runtime.tier),
             suites: Vec::new(),
             marks_run: BTreeSet::new(),
+            session: subject.session()?,
             runtime,
             demoted: Demoted::default(),
             durations: BTreeMap::new(),
@@ -109,7 +111,8 @@ impl<'a> Rig<'a> {
                 plan.render(self.code.switches.len(), self.code.marks),
             )?;
             fs_err::write(journal(number), "")?;
-            let suite = &self.suites[tests.suite];
+            let suite = self.session.suite(&self.suites[tests.suite].name);
+            let suite = suite.context("the last build lacks a suite")?;
             let run = TestRun {
                 env: environment(&path),
                 only: tests.only.clone(),
@@ -117,7 +120,7 @@ impl<'a> Rig<'a> {
             };
             runs.push((suite, run));
         }
-        let outcomes = self.subject.lab.test_all(&runs)?;
+        let outcomes = self.session.test_all(&runs)?;
         let mut runs = Vec::new();
         for (number, ((tests, plan), outcome)) in jobs.into_iter().zip(outcomes).enumerate() {
             let journal = Journal::parse(&String::from_utf8_lossy(&fs_err::read(journal(number))?));
@@ -135,10 +138,7 @@ impl<'a> Rig<'a> {
     }
 
     pub fn is_known_as_flaky(&self, failure: &Run) -> bool {
-        let suite = &self.suites[failure.tests.suite];
-        self.subject
-            .baseline
-            .knows_as_flaky(suite, &failure.outcome)
+        self.subject.baseline.knows_as_flaky(&failure.outcome)
     }
 
     fn timeout(&self, suite: usize, plan: &Plan) -> Duration {
@@ -152,7 +152,6 @@ impl<'a> Rig<'a> {
 
     fn compile(&mut self, installed: Vec<Body>) -> Result<(Built, Rendered)> {
         let rendered = self.code.render(&installed);
-        self.subject.lab.stage(&rendered.changes)?;
         let built = loop {
             let mut build = Build::default();
             build.rustc_args.clone_from(&self.runtime.rustc_args);
@@ -160,14 +159,19 @@ impl<'a> Rig<'a> {
                 .rustc_args
                 .extend(EXPECTED_LINTS.map(|lint| format!("-A{lint}")));
             build.rustc_args.extend(self.demoted.rustc_args());
-            let built = self.subject.lab.build(&build)?;
+            let built = self.session.build(&rendered.changes, &build)?;
             if !self.demoted.learn(&built) {
                 break built;
             }
         };
         self.installed = built.success.then_some(installed);
         if built.success {
-            self.suites = built.suites.clone();
+            self.suites = self
+                .session
+                .suites()
+                .iter()
+                .map(|it| it.suite.clone())
+                .collect();
             self.suites.sort_by(|one, other| one.name.cmp(&other.name));
         }
         Ok((built, rendered))

@@ -2,6 +2,7 @@
 
 use anyhow::{Result, bail};
 use globset::Glob;
+use itertools::Itertools;
 
 use super::{Package, PackageSelection, Workspace};
 use crate::domain::{Exit, Problem};
@@ -14,10 +15,10 @@ impl Workspace {
         }
         let matches_none = |spec: &&String| !self.members.iter().any(|it| self.is_named(it, spec));
         if let Some(spec) = selection.packages.iter().find(matches_none) {
-            let names: Vec<_> = self.members.iter().map(|it| it.name.as_str()).collect();
+            let names = self.members.iter().map(|it| &it.name).join(", ");
             bail!(
                 Problem::new(format!("no member of the workspace matches `{spec}`"))
-                    .help(format!("the members are {}", names.join(", ")))
+                    .help(format!("the members are {names}"))
             );
         }
         for spec in selection.exclude.iter().filter(matches_none) {

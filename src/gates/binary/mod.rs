@@ -15,7 +15,7 @@ use super::source;
 use super::twins::{Draft, Staged};
 use crate::domain::{Gate, Problem, Verdict};
 use crate::items::Candidate;
-use crate::lab::{Build, Built, Demoted, Goal, Objects, Subject};
+use crate::lab::{Build, BuildConfig, Built, Demoted, Goal, Objects, Profile, Subject};
 use crate::machine::{Listing, ObjectFile};
 use contest::Contest;
 
@@ -112,7 +112,6 @@ fn build(
     for text in changes.values_mut().flatten() {
         *text += &format!("\n// {:?}\n", SystemTime::now());
     }
-    subject.lab.stage(&changes)?;
 
     // Rustc hands over every function. LLVM drops all that no keeper needs, tests included, and
     // only then optimises: so it is quick, and inlines as it would in a whole program.
@@ -130,22 +129,16 @@ fn build(
         keeper::GLOB
     ));
     rustc_args.extend(demoted.rustc_args());
-    let mut cargo_args = Objects::cargo_args();
-    match goal {
-        Goal::Tests => cargo_args.push("--tests".to_owned()),
+    if goal != Goal::Tests {
         // Code that only cleans up after a panic is no diversity. A test harness must unwind.
-        _ => rustc_args.push("-Cpanic=abort".to_owned()),
+        rustc_args.push("-Cpanic=abort".to_owned());
     }
-    subject.lab.build(&Build {
-        goal,
-        cargo_args,
-        env: vec![("CARGO_INCREMENTAL".to_owned(), "0".to_owned())],
-        objects: Some(Objects {
-            dir: dir.to_owned(),
-            rustc_args,
-        }),
-        ..Build::default()
-    })
+    let dir = dir.to_owned();
+    let config = BuildConfig {
+        profile: Profile::Objects(Objects { dir, rustc_args }),
+        ..BuildConfig::default()
+    };
+    subject.build(&changes, &Build::new(goal, config))
 }
 
 fn read(dir: &Utf8Path, contests: &mut [Contest]) -> Result<()> {

@@ -162,12 +162,14 @@ impl<'a> Batch<'a> {
 
     fn lint(&self, staged: &Staged) -> Result<Built> {
         let demotions = self.demoted.iter();
-        self.subject.lab.stage(&staged.changes)?;
-        self.subject.lab.build(&Build {
-            goal: Goal::Lint,
-            rustc_args: demotions.map(|it| format!("--force-warn={it}")).collect(),
-            ..Build::default()
-        })
+        self.subject.build(
+            &staged.changes,
+            &Build {
+                goal: Goal::Lint,
+                rustc_args: demotions.map(|it| format!("--force-warn={it}")).collect(),
+                ..Build::default()
+            },
+        )
     }
 
     /// Rejects the candidates that a build's messages blame.

@@ -29,35 +29,30 @@ const INCIDENTAL: &str = "PATH HOME USER LOGNAME SHELL TERM CARGO CARGO_TERM_* C
 const CREDENTIALS: &str = "*TOKEN* *SECRET* *PASSW* *PASSPHRASE* *_PASS *_PWD *CREDENTIAL* *KEY* \
     *AUTH* *COOKIE* *SESSION* *PRIVATE* *_PAT *_DSN *WEBHOOK* AWS_* AZURE_* GOOGLE_*";
 
+pub type Variables = BTreeMap<OsString, OsString>;
+
 pub struct Environment {
-    everything: BTreeMap<OsString, OsString>,
-    admitted: BTreeMap<OsString, OsString>,
+    pub unconfined: Variables,
+    /// The sandbox lets these in.
+    pub admitted: Variables,
 }
 
 impl Environment {
     pub fn capture(snapshot: &Snapshot, options: &LabOptions) -> Self {
-        let everything: BTreeMap<_, _> = variables_without_keys().collect();
+        let unconfined = variables_without_keys();
         // A variable that the reference names, such as a seed, is meant for it.
         let quoted: BTreeSet<&str> = (snapshot.texts().flat_map(|(_, text)| text.split('"')))
             .filter(|word| word.starts_with(|first: char| first.is_ascii_uppercase()))
             .collect();
-        let mut admitted = everything.clone();
+        let mut admitted = unconfined.clone();
         admitted.retain(|name, value| {
             let name = name.to_string_lossy();
             options.pass_env.iter().any(|passed| *passed == name)
                 || is_admitted(&name, &value.to_string_lossy(), quoted.contains(&*name))
         });
         Self {
-            everything,
+            unconfined,
             admitted,
-        }
-    }
-
-    pub fn variables(&self, confined: bool) -> &BTreeMap<OsString, OsString> {
-        if confined {
-            &self.admitted
-        } else {
-            &self.everything
         }
     }
 
@@ -78,8 +73,10 @@ impl Environment {
     }
 }
 
-pub fn variables_without_keys() -> impl Iterator<Item = (OsString, OsString)> {
-    std::env::vars_os().filter(|(name, _)| !matches(NEVER, &name.to_string_lossy()))
+pub fn variables_without_keys() -> Variables {
+    std::env::vars_os()
+        .filter(|(name, _)| !matches(NEVER, &name.to_string_lossy()))
+        .collect()
 }
 
 fn is_admitted(name: &str, value: &str, is_quoted: bool) -> bool {

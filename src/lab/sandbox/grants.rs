@@ -35,7 +35,7 @@ impl Grants {
     pub fn of(lab: &Lab) -> Result<Self> {
         let (scratch, secrets) = (&lab.scratch, secrets());
         let mut readable = BTreeSet::new();
-        let own = [&lab.workspace.root, &scratch.home].map(PathBuf::from);
+        let own = [&lab.cargo.workspace.root, &scratch.home].map(PathBuf::from);
         for path in own
             .into_iter()
             .chain(tools(lab))
@@ -87,7 +87,7 @@ fn grant_without(secrets: &[PathBuf], path: &Path, granted: &mut BTreeSet<PathBu
 
 /// The system, the toolchain, the registry, and what the user's environment points tools to.
 fn tools(lab: &Lab) -> Vec<PathBuf> {
-    let toolchain = &lab.toolchain;
+    let toolchain = &lab.cargo.toolchain;
     let mut paths = under("/", SYSTEM);
     paths.extend([toolchain.sysroot.clone().into(), cargo_program().into()]);
     paths.extend(env::current_exe());
@@ -111,7 +111,7 @@ fn tools(lab: &Lab) -> Vec<PathBuf> {
     );
     for file in &toolchain.config.files {
         paths.push(file.path.clone().into());
-        if !file.path.starts_with(&lab.workspace.root) {
+        if !file.path.starts_with(&lab.cargo.workspace.root) {
             paths.extend(file.local_sources().map(PathBuf::from));
         }
     }
@@ -122,7 +122,7 @@ fn tools(lab: &Lab) -> Vec<PathBuf> {
 /// What the workspace needs from outside itself. A cloned repository chooses these paths, so each
 /// must look like what it is said to be, and none may lead into a hidden folder such as `.ssh`.
 fn named_by_workspace(lab: &Lab) -> Vec<PathBuf> {
-    let (snapshot, root) = (&lab.snapshot, &lab.workspace.root);
+    let (snapshot, root) = (&lab.scratch.snapshot, &lab.cargo.workspace.root);
     let real_root = root.canonicalize_utf8().unwrap_or_else(|_| root.clone());
     let is_plain = |path: &Utf8PathBuf| {
         let way = paths::relative(&real_root, path);

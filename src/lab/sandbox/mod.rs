@@ -13,14 +13,16 @@ use std::process::Command;
 use std::sync::Once;
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
+use camino::Utf8Path;
+use rustix::process::{Resource, Rlimit, setrlimit};
 
 pub use environment::{Environment, variables_without_keys};
 
 use super::process::{self, Finished, Invocation, Stdout};
 use super::{Lab, config, reaper, scratch};
 use crate::domain::Problem;
-use crate::ui;
+use environment::Variables;
 use grants::Grants;
 
 const DEFAULT_MEMORY_LIMIT: u64 = 4096 << 20;
@@ -41,23 +43,15 @@ pub enum SandboxMode {
 /// The parts of the sandbox that are in force.
 #[derive(Default)]
 pub struct Sandbox {
-    hides_environment: bool,
+    inherited: Variables,
+    /// These win over a command's own variables.
+    forced: Variables,
+    /// A test process may have this many bytes.
+    memory_limit: Option<u64>,
     hides_files: bool,
     hides_sockets: bool,
     pub has_own_network: bool,
     grants: Grants,
-}
-
-impl Sandbox {
-    fn lack(&self) -> Option<&'static str> {
-        match (self.hides_files, self.has_own_network) {
-            (true, true) if self.hides_sockets => None,
-            (true, true) => Some("mount namespaces, so candidates can use your Unix sockets"),
-            (true, false) => Some("user namespaces, so candidates can use the network"),
-            (false, true) => Some("Landlock, so candidates can read and write your files"),
-            (false, false) => Some("sandbox, so candidates can use your files and the network"),
-        }
-    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -66,30 +60,64 @@ pub enum Work {
     Test,
 }
 
-impl Lab<'_> {
-    /// Runs `call` in the sandbox, with a temporary folder of its own.
-    pub(super) fn run(&self, call: &Invocation, work: Work, limit: Duration) -> Result<Finished> {
-        let sandbox = self.sandbox()?;
+impl Sandbox {
+    pub fn prepare(lab: &Lab) -> Result<Self> {
+        let mut sandbox = Self {
+            inherited: lab.environment.unconfined.clone(),
+            memory_limit: match lab.options.memory_limit {
+                Some(0) => None,
+                Some(mebibytes) => Some(mebibytes.saturating_mul(1 << 20)),
+                None => Some(DEFAULT_MEMORY_LIMIT.min(physical_memory() / 2)),
+            },
+            ..Self::default()
+        };
+        let mode = lab.options.sandbox.unwrap_or_default();
+        if mode == SandboxMode::Off {
+            return Ok(sandbox);
+        }
+        scratch::remove(lab.scratch.user_home.as_std_path())?;
+        fs_err::create_dir_all(&lab.scratch.user_home)?;
+        let (grants, root) = (Grants::of(lab)?, &lab.scratch.root);
         let temporary = reaper::temporary_dir()?;
-        let mut command = call.command(self.environment.variables(sandbox.hides_environment));
-        command.env("TMPDIR", &temporary);
-        if sandbox.has_own_network {
+        sandbox.inherited = lab.environment.admitted.clone();
+        sandbox.hides_files = works(root, |it| system::restrict_files(it, &grants, &temporary));
+        sandbox.hides_sockets = works(root, |command| {
+            system::isolate_network(command)?;
+            system::hide_sockets(command, sockets::outside(&grants))
+        });
+        sandbox.has_own_network = works(root, system::isolate_network);
+        sandbox.grants = grants;
+        sandbox.force_variables(lab);
+        if let Some(lack) = sandbox.lack() {
+            let problem = Problem::new(format!("this system offers no {lack}"));
+            if mode == SandboxMode::Require {
+                let help = "use Linux 5.19 or newer, with Landlock and user namespaces enabled";
+                bail!(problem.note("`--sandbox require` was passed").help(help));
+            }
+            static WARNING: Once = Once::new();
+            WARNING.call_once(|| lab.events().warning(&problem));
+        }
+        Ok(sandbox)
+    }
+
+    /// Runs `call` in the sandbox, with a temporary folder of its own.
+    pub fn run(&self, call: &Invocation, work: Work, limit: Duration) -> Result<Finished> {
+        let temporary = reaper::temporary_dir()?;
+        let mut command = call.command(&self.inherited);
+        command.envs(&self.forced).env("TMPDIR", &temporary);
+        if self.has_own_network {
             system::isolate_network(&mut command)?;
         }
-        if sandbox.hides_sockets {
-            system::hide_sockets(&mut command, sockets::outside(&sandbox.grants))?;
+        if self.hides_sockets {
+            system::hide_sockets(&mut command, sockets::outside(&self.grants))?;
         }
-        if sandbox.hides_files {
-            system::restrict_files(&mut command, &sandbox.grants, &temporary)?;
-            self.move_home(&mut command);
-        }
-        if sandbox.has_own_network || sandbox.hides_files {
-            self.work_offline(&mut command);
+        if self.hides_files {
+            system::restrict_files(&mut command, &self.grants, &temporary)?;
         }
         let stdout = match work {
             Work::Build => Stdout::Apart,
             Work::Test => {
-                cap_memory(&mut command, self.memory_limit());
+                cap_memory(&mut command, self.memory_limit);
                 Stdout::WithStderr
             }
         };
@@ -99,99 +127,41 @@ impl Lab<'_> {
         finished
     }
 
-    pub(super) fn sandbox(&self) -> Result<&Sandbox> {
-        match self.sandbox.get() {
-            Some(sandbox) => Ok(sandbox),
-            None => {
-                let sandbox = self.prepare_sandbox()?;
-                Ok(self.sandbox.get_or_init(|| sandbox))
+    fn lack(&self) -> Option<&'static str> {
+        match (self.hides_files, self.has_own_network) {
+            (true, true) if self.hides_sockets => None,
+            (true, true) => Some("mount namespaces, so candidates can use your Unix sockets"),
+            (true, false) => Some("user namespaces, so candidates can use the network"),
+            (false, true) => Some("Landlock, so candidates can read and write your files"),
+            (false, false) => Some("sandbox, so candidates can use your files and the network"),
+        }
+    }
+
+    fn force_variables(&mut self, lab: &Lab) {
+        let mut force = |name: &str, value: &str| _ = self.forced.insert(name.into(), value.into());
+        if self.hides_files {
+            // Programs such as git fail on a home folder that they may not read.
+            force("HOME", lab.scratch.user_home.as_str());
+            config::cargo_home().inspect(|home| force("CARGO_HOME", home.as_str()));
+            config::rustup_home().inspect(|home| force("RUSTUP_HOME", home.as_str()));
+        }
+        if self.has_own_network || self.hides_files {
+            force("CARGO_NET_OFFLINE", "true");
+            force("CCACHE_DISABLE", "1");
+            let wrapper = lab.cargo.toolchain.config.program("rustc-wrapper");
+            let name = wrapper.as_ref().and_then(|path| path.file_stem());
+            if name.is_some_and(|name| COMPILER_CACHES.contains(&name)) {
+                force("RUSTC_WRAPPER", "");
             }
         }
     }
+}
 
-    /// What to try when the reference fails, since the sandbox may be the cause.
-    pub(super) fn sandbox_advice(&self) -> Option<String> {
-        self.sandbox.get()?.hides_environment.then(|| {
-            "if plain `cargo test` passes, the sandbox is in the way: \
-             see `--allow-read`, `--allow-write`, `--pass-env` and `--memory-limit`, \
-             or pass `--sandbox off`"
-                .to_owned()
-        })
-    }
-
-    fn prepare_sandbox(&self) -> Result<Sandbox> {
-        let mode = self.options.sandbox.unwrap_or_default();
-        if mode == SandboxMode::Off {
-            return Ok(Sandbox::default());
-        }
-        scratch::remove(self.scratch.user_home.as_std_path())?;
-        fs_err::create_dir_all(&self.scratch.user_home)?;
-        let grants = Grants::of(self)?;
-        let temporary = reaper::temporary_dir()?;
-        let sandbox = Sandbox {
-            hides_environment: true,
-            hides_files: self.works(|command| system::restrict_files(command, &grants, &temporary)),
-            hides_sockets: self.works(|command| {
-                system::isolate_network(command)?;
-                system::hide_sockets(command, sockets::outside(&grants))
-            }),
-            has_own_network: self.works(system::isolate_network),
-            grants,
-        };
-        if let Some(lack) = sandbox
-            .lack()
-            .map(|lack| format!("this system offers no {lack}"))
-        {
-            if mode == SandboxMode::Require {
-                return Err(Problem::new(lack)
-                    .note("`--sandbox require` was passed")
-                    .help("use Linux 5.19 or newer, with Landlock and user namespaces enabled")
-                    .into());
-            }
-            static WARNING: Once = Once::new();
-            WARNING.call_once(|| ui::warn(lack));
-        }
-        Ok(sandbox)
-    }
-
-    /// Tries one part of the sandbox: containers and security modules refuse them in many ways.
-    fn works(&self, confine: impl FnOnce(&mut Command) -> Result<()>) -> bool {
-        let mut trial = Command::new("/bin/sh");
-        trial.args(["-c", r#"test -w "$0""#, self.root().as_str()]);
-        confine(&mut trial).is_ok() && trial.output().is_ok_and(|it| it.status.success())
-    }
-
-    /// Programs such as git fail on a home folder that they may not read.
-    fn move_home(&self, command: &mut Command) {
-        command.env("HOME", &self.scratch.user_home);
-        command.envs(config::cargo_home().map(|home| ("CARGO_HOME", home)));
-        command.envs(config::rustup_home().map(|home| ("RUSTUP_HOME", home)));
-    }
-
-    fn work_offline(&self, command: &mut Command) {
-        command
-            .env("CARGO_NET_OFFLINE", "true")
-            .env("CCACHE_DISABLE", "1");
-        let wrapper = self
-            .toolchain
-            .config
-            .program("rustc-wrapper")
-            .unwrap_or_default();
-        if wrapper
-            .file_stem()
-            .is_some_and(|name| COMPILER_CACHES.contains(&name))
-        {
-            command.env("RUSTC_WRAPPER", "");
-        }
-    }
-
-    fn memory_limit(&self) -> libc::rlim_t {
-        match self.options.memory_limit {
-            Some(0) => libc::RLIM_INFINITY,
-            Some(mebibytes) => mebibytes.saturating_mul(1 << 20) as libc::rlim_t,
-            None => DEFAULT_MEMORY_LIMIT.min(physical_memory() / 2) as libc::rlim_t,
-        }
-    }
+/// Tries one part of the sandbox: containers and security modules refuse them in many ways.
+fn works(root: &Utf8Path, confine: impl FnOnce(&mut Command) -> Result<()>) -> bool {
+    let mut trial = Command::new("/bin/sh");
+    trial.args(["-c", r#"test -w "$0""#, root.as_str()]);
+    confine(&mut trial).is_ok() && trial.output().is_ok_and(|it| it.status.success())
 }
 
 fn physical_memory() -> u64 {
@@ -203,15 +173,12 @@ fn physical_memory() -> u64 {
 
 /// Caps writable memory and not address space, of which allocators reserve far more than they use.
 /// A crash leaves no core file.
-fn cap_memory(command: &mut Command, bytes: libc::rlim_t) {
+fn cap_memory(command: &mut Command, bytes: Option<u64>) {
     let cap = move || {
-        for (resource, most) in [(libc::RLIMIT_DATA, bytes), (libc::RLIMIT_CORE, 0)] {
-            let limit = libc::rlimit {
-                rlim_cur: most,
-                rlim_max: most,
-            };
-            // SAFETY: the pointer is valid. It fails only where a lower limit is already in force.
-            unsafe { libc::setrlimit(resource, &limit) };
+        for (resource, most) in [(Resource::Data, bytes), (Resource::Core, Some(0))] {
+            let (current, maximum) = (most, most);
+            // This fails only where a lower limit is already in force.
+            let _ = setrlimit(resource, Rlimit { current, maximum });
         }
         Ok(())
     };

@@ -2,6 +2,7 @@
 
 use anyhow::{Result, bail};
 use cargo_metadata::DependencyKind;
+use itertools::Itertools;
 
 use crate::cli::commands::Context;
 use crate::domain::{Exit, Problem, Variant};
@@ -102,11 +103,11 @@ fn linked<'a>(workspace: &'a Workspace, package: &'a Package) -> Vec<&'a Package
 }
 
 fn unclear(message: String, binaries: &[Binary]) -> Problem {
-    let names: Vec<_> = (binaries.iter())
+    let names = (binaries.iter())
         .map(|it| format!("`{}` in `{}`", it.name, it.package.name))
-        .collect();
+        .join(", ");
     Problem::new(message)
-        .note(format!("the binaries are {}", names.join(", ")))
+        .note(format!("the binaries are {names}"))
         .help("choose one with `--bin` or `--package`")
         .exit(Exit::Usage)
 }

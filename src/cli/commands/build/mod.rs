@@ -1,8 +1,8 @@
 //! `cargo diversify build`: one binary per replica, checked against each other.
 
 mod binary;
-mod cargo;
 mod release;
+mod replica;
 
 use std::collections::BTreeSet;
 
@@ -12,14 +12,14 @@ use serde::Serialize;
 
 use super::Context;
 use crate::domain::{Exit, Problem, Variant, wording};
-use crate::lab::Toolchain;
+use crate::lab::Cargo;
 use crate::layout::{self, InstalledPackage};
 use crate::pipeline::audit::Audit;
 use crate::report::share::{self, VariantShare};
 use crate::ui;
 use binary::Binary;
-use cargo::Cargo;
 use release::Release;
+use replica::{Builder, Replica};
 
 #[derive(Debug, clap::Args)]
 pub struct BuildArgs {
@@ -40,7 +40,7 @@ struct Outcome {
     schema: u32,
     variants: Vec<VariantShare>,
     problems: Vec<Problem>,
-    /// Only when the binaries were written there.
+    /// This is set only when the binaries were written there.
     out_dir: Option<Utf8PathBuf>,
     #[serde(flatten)]
     release: Option<Release>,
@@ -110,11 +110,15 @@ impl Outcome {
         binary: &Binary,
         trees: &[InstalledPackage],
     ) -> Result<()> {
-        let toolchain = Toolchain::find(&context.workspace.root, &context.flags)?;
-        let cargo = Cargo {
-            context,
-            binary,
-            toolchain: &toolchain,
+        let selection = context.features(binary.package)?;
+        let builder = Builder {
+            cargo: Cargo::new(
+                &context.workspace,
+                binary.package,
+                &context.flags,
+                &selection,
+            )?,
+            binary: binary.name,
             profile: &args.profile,
         };
         let variants: BTreeSet<_> = trees
@@ -126,18 +130,19 @@ impl Outcome {
             let owners = trees
                 .iter()
                 .filter(|it| it.plan.variants.contains(&variant));
-            match cargo.variant(variant, owners.map(|installed| installed.package))? {
-                Ok(executable) => executables.push(executable),
-                Err(problem) => self.problems.push(problem),
+            let owners: Vec<_> = owners.map(|installed| installed.package).collect();
+            match builder.variant(variant, &owners)? {
+                Replica::Built(executable) => executables.push(executable),
+                Replica::Failed(problem) => self.problems.push(problem),
             }
         }
         // Last, so that cargo's own folder is left with the binary that the user expects there.
-        executables.insert(0, cargo.reference()?);
+        executables.insert(0, builder.reference()?);
         if !self.problems.is_empty() {
             return Ok(());
         }
 
-        let release = Release::new(&cargo, &executables)?;
+        let release = Release::new(&builder, &executables)?;
         self.problems.extend(release.copies());
         if self.problems.is_empty() {
             let default = || context.workspace.state_dir.join("replicas");

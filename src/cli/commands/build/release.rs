@@ -10,7 +10,7 @@ use serde::Serialize;
 use sha2::{Digest, Sha256};
 use tempfile::NamedTempFile;
 
-use super::cargo::{Cargo, Executable};
+use super::replica::{Builder, Executable};
 use crate::domain::{Problem, Variant, hex, wording};
 use crate::machine::Program;
 use crate::ui;
@@ -32,7 +32,7 @@ pub struct Release {
 #[derive(Serialize)]
 struct Build {
     name: String,
-    /// Beside the manifest.
+    /// It lies beside the manifest.
     file: String,
     features: Vec<String>,
     sha256: String,
@@ -53,11 +53,12 @@ struct Manifest<'a> {
 }
 
 impl Release {
-    pub fn new(cargo: &Cargo, executables: &[Executable]) -> Result<Self> {
+    pub fn new(builder: &Builder, executables: &[Executable]) -> Result<Self> {
+        let cargo = &builder.cargo;
         let mut release = Self {
-            package: cargo.binary.package.name.clone(),
-            binary: cargo.binary.name.to_owned(),
-            profile: cargo.profile.to_owned(),
+            package: cargo.package.name.clone(),
+            binary: builder.binary.to_owned(),
+            profile: builder.profile.to_owned(),
             target: cargo.toolchain.target.clone(),
             toolchain: cargo.toolchain.version.trim_end().to_owned(),
             builds: Vec::new(),
@@ -90,7 +91,7 @@ impl Release {
         Ok(release)
     }
 
-    /// One for each pair of builds that are the same replica.
+    /// Yields a problem for each pair of builds that are the same replica.
     pub fn copies(&self) -> impl Iterator<Item = Problem> {
         let same = self.pairs.iter().filter(|it| it.differing_functions == 0);
         same.map(|Pair { builds: [one, other], .. }| {
@@ -125,7 +126,7 @@ impl Release {
         Ok(())
     }
 
-    /// As `sha256sum` prints them.
+    /// Lists the files as `sha256sum` prints them.
     pub fn checksums(&self, dir: &Utf8Path) -> String {
         let lines = self.builds.iter();
         lines
@@ -138,7 +139,7 @@ impl Release {
     }
 }
 
-/// By a rename, since a replica may be running from the old file.
+/// This goes by a rename, since a replica may be running from the old file.
 fn replace(dir: &Utf8Path, name: &str, bytes: &[u8], mode: u32) -> Result<()> {
     let write = || -> std::io::Result<()> {
         let mut file = NamedTempFile::new_in(dir)?;

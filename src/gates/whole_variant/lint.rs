@@ -1,16 +1,14 @@
 //! Lints a whole variant in its real layout, and finds what it leaves unused.
 
-use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::exam::{Exam, Failure, Fault};
+use super::{Failure, Fault, WholeVariant, reject_message, usual};
 use crate::domain::{ItemId, Problem, Rejection, Slot, Variant};
-use crate::lab::{Build, Diagnostic, Goal, Subject};
-use crate::layout::{Allow, Blame, Idle, InstalledPackage, Plan, Rendered};
-use crate::ui;
+use crate::lab::{Build, BuildConfig, Diagnostic, Goal};
+use crate::layout::{Allow, Blame, Idle, Plan, Rendered};
 use crate::workspace::Changes;
 
 /// Each round of `allow`s can uncover more unused code, but never for long.
@@ -23,9 +21,10 @@ pub struct Unused {
     uncalled: BTreeSet<ItemId>,
 }
 
-pub struct Linter<'a> {
-    installed: &'a InstalledPackage<'a>,
-    reference_warnings: OnceCell<Vec<Diagnostic>>,
+pub(super) enum Linted {
+    /// These files passed.
+    Clean(Changes),
+    Failed(Failure),
 }
 
 impl Unused {
@@ -35,9 +34,10 @@ impl Unused {
         plan.allows.extend(self.allows.iter().cloned());
         let bodies = plan.bodies.iter_mut();
         for (slot, body) in bodies.filter(|(slot, _)| slot.variant == variant) {
-            body.idle = match self.uncalled.contains(&slot.item) {
-                true => Some(Idle::Uncalled),
-                false => body.idle.filter(|idle| *idle != Idle::Uncalled),
+            body.idle = if self.uncalled.contains(&slot.item) {
+                Some(Idle::Uncalled)
+            } else {
+                body.idle.filter(|idle| *idle != Idle::Uncalled)
             };
         }
     }
@@ -47,23 +47,13 @@ impl Unused {
     }
 }
 
-impl<'a> Linter<'a> {
-    pub fn new(installed: &'a InstalledPackage<'a>) -> Self {
-        Self {
-            installed,
-            reference_warnings: OnceCell::new(),
-        }
-    }
-
+impl WholeVariant<'_> {
     /// Finds the bodies that nothing calls, even where the crate allows dead code.
-    pub fn uncalled(&self, subject: Subject, plan: &Plan, variant: Variant) -> Result<Unused> {
+    pub(super) fn uncalled(&self, plan: &Plan, variant: Variant) -> Result<Unused> {
         let rendered = self.installed.render(plan)?;
-        subject.lab.stage(&rendered.files)?;
-        let built = subject.lab.build(&Build {
-            goal: Goal::Lint,
-            rustc_args: vec!["--force-warn=dead_code".to_owned()],
-            ..Exam::default().build(subject, Some(variant))
-        })?;
+        let mut build = Build::new(Goal::Lint, usual(variant));
+        build.rustc_args.push("--force-warn=dead_code".to_owned());
+        let built = self.subject.build(&rendered.files, &build)?;
         let mut unused = Unused::default();
         for diagnostic in &built.diagnostics {
             for blame in rendered.blame(variant, diagnostic) {
@@ -76,27 +66,27 @@ impl<'a> Linter<'a> {
     }
 
     /// Lints the variant, and allows what it leaves unused, until the compiler says nothing new.
-    /// Returns the files that passed.
-    pub fn settle(
+    pub(super) fn settle(
         &self,
-        subject: Subject,
         plan: &mut Plan,
         variant: Variant,
-        exam: &Exam,
+        config: &BuildConfig,
         unused: &mut Unused,
-    ) -> Result<Result<Changes, Failure>> {
+    ) -> Result<Linted> {
         for _ in 0..MOST_ROUNDS {
             unused.apply(plan, variant);
             let rendered = self.installed.render(plan)?;
-            let messages = lint(subject, &rendered.files, exam.build(subject, Some(variant)))?;
+            let messages = self.lint(&rendered.files, config.clone())?;
             if !messages.is_empty() && self.reference_warnings.get().is_none() {
-                let warnings = lint(subject, &Changes::new(), Build::default())?;
+                let warnings = self.lint(&Changes::new(), BuildConfig::default())?;
                 self.reference_warnings.get_or_init(|| warnings);
             }
             let before = unused.count();
             match self.sort(plan, variant, &rendered, &messages, unused) {
-                Err(culprits @ Failure::Bodies(_)) => return Ok(Err(culprits)),
-                verdict if unused.count() == before => return Ok(verdict.map(|()| rendered.files)),
+                Some(failure @ Failure::Bodies(_)) => return Ok(Linted::Failed(failure)),
+                failure if unused.count() == before => {
+                    return Ok(failure.map_or(Linted::Clean(rendered.files), Linted::Failed));
+                }
                 _ => {}
             }
         }
@@ -113,7 +103,8 @@ impl<'a> Linter<'a> {
         rendered: &Rendered,
         messages: &[Diagnostic],
         unused: &mut Unused,
-    ) -> Result<(), Failure> {
+    ) -> Option<Failure> {
+        let events = &self.subject.workspace.events;
         let (mut culprits, mut unexplained) = (Vec::<(ItemId, Rejection)>::new(), None);
         for diagnostic in messages {
             let is_old =
@@ -126,36 +117,37 @@ impl<'a> Linter<'a> {
                     Blame::Body(slot) => {
                         let is_new = culprits.iter().all(|(item, _)| *item != slot.item);
                         if is_new && !self.excuses(plan, &slot, diagnostic) {
-                            culprits.push((slot.item, Fault::of_lint(diagnostic).rejection));
+                            culprits.push((slot.item, reject_message(diagnostic)));
                         }
                     }
                     Blame::Elsewhere if diagnostic.is_error => unexplained = Some(diagnostic),
                     Blame::Elsewhere => {
-                        ui::detail("Warned", format!("in {variant}: {}", diagnostic.message))
+                        events.detail("Warned", format!("in {variant}: {}", diagnostic.message))
                     }
                 }
             }
         }
-        match unexplained {
-            _ if !culprits.is_empty() => Err(Failure::Bodies(culprits)),
-            Some(diagnostic) => Err(Failure::Whole(Fault::of_lint(diagnostic))),
-            None => Ok(()),
+        if !culprits.is_empty() {
+            return Some(Failure::Bodies(culprits));
         }
+        let fault = Fault {
+            rejection: reject_message(unexplained?),
+            config: None,
+            suite: None,
+        };
+        Some(Failure::Whole(fault.into()))
     }
 
     /// A warning is no reason to drop a body when a newer clippy has added it, or when the
     /// reference's own body draws it too.
     fn excuses(&self, plan: &Plan, slot: &Slot, diagnostic: &Diagnostic) -> bool {
-        let reference_has_it = self
-            .installed
-            .inventory
-            .item(&slot.item)
-            .is_some_and(|item| {
-                let mut spans = self
-                    .drawn_by_reference(diagnostic)
-                    .flat_map(|old| &old.spans);
-                spans.any(|span| span.file == item.file && item.range.contains(&span.bytes.start))
-            });
+        let item = self.installed.inventory.item(&slot.item);
+        let mut spans = self
+            .drawn_by_reference(diagnostic)
+            .flat_map(|old| &old.spans);
+        let reference_has_it = item.is_some_and(|item| {
+            spans.any(|span| span.file == item.file && item.range.contains(&span.bytes.start))
+        });
         !diagnostic.is_error && (self.installed.is_untouched(plan, slot) || reference_has_it)
     }
 
@@ -164,10 +156,9 @@ impl<'a> Linter<'a> {
         let known = self.reference_warnings.get().into_iter().flatten();
         known.filter(|old| old.code == diagnostic.code)
     }
-}
 
-fn lint(subject: Subject, files: &Changes, build: Build) -> Result<Vec<Diagnostic>> {
-    subject.lab.stage(files)?;
-    let goal = Goal::Lint;
-    Ok(subject.lab.build(&Build { goal, ..build })?.diagnostics)
+    fn lint(&self, files: &Changes, config: BuildConfig) -> Result<Vec<Diagnostic>> {
+        let build = Build::new(Goal::Lint, config);
+        Ok(self.subject.build(files, &build)?.diagnostics)
+    }
 }

@@ -1,0 +1,228 @@
+//! Staging changes in the copy, and building them.
+
+use std::sync::MutexGuard;
+
+use anyhow::{Result, anyhow};
+use camino::Utf8Path;
+
+use super::cargo::{Start, Targets};
+use super::process::{self, Invocation, Stdout};
+use super::sandbox::Work;
+use super::shim::{self, Shims};
+use super::{BuildConfig, Built, BuiltSuite, Diagnostic, Lab, Profile};
+use crate::workspace::{Changes, paths};
+
+/// One `cargo` call in the copy.
+#[derive(Clone, Debug, Default)]
+pub struct Build {
+    pub goal: Goal,
+    pub config: BuildConfig,
+    /// Rustc gets these when it compiles a member of the workspace. Builds that differ in them
+    /// keep their artifacts and incremental caches apart.
+    pub rustc_args: Vec<String>,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Goal {
+    /// Clippy, or `cargo check` without it, reads the package's library and binaries.
+    Lint,
+    /// `cargo build` compiles the package's library and binaries.
+    Package,
+    /// `cargo test` compiles the test executables of the whole test scope.
+    #[default]
+    Tests,
+}
+
+/// The sole use of the copy. It lends out the suites of its last build, and a build needs it back,
+/// so no suite can run once the files under it have changed.
+pub struct Session<'a> {
+    pub(super) lab: &'a Lab<'a>,
+    /// The tests write no files, so two suites cannot trip over each other.
+    pub(super) tests_are_independent: bool,
+    staged: Changes,
+    suites: Vec<BuiltSuite>,
+    _turn: MutexGuard<'a, ()>,
+}
+
+impl Build {
+    pub fn new(goal: Goal, config: BuildConfig) -> Self {
+        Self {
+            goal,
+            config,
+            rustc_args: Vec::new(),
+        }
+    }
+}
+
+impl<'a> Session<'a> {
+    pub(super) fn open(lab: &'a Lab<'a>) -> Result<Self> {
+        let in_use = |_| anyhow!("the scratch copy is in use by another session");
+        Ok(Self {
+            lab,
+            tests_are_independent: false,
+            staged: Changes::new(),
+            suites: Vec::new(),
+            _turn: lab.turn.try_lock().map_err(in_use)?,
+        })
+    }
+
+    /// Makes the copy the reference tree plus `changes`, and builds it. A build that runs out of
+    /// time has failed, with one error that has no span.
+    pub fn build(&mut self, changes: &Changes, build: &Build) -> Result<Built> {
+        let lab = self.lab;
+        self.suites.clear();
+        self.staged.clone_from(changes);
+        self.reset()?;
+        lab.fetch()?;
+
+        let shims = lab.shims(build).install(&lab.scratch.home)?;
+        let subcommand = match build.goal {
+            Goal::Lint => "check",
+            Goal::Package => "build",
+            Goal::Tests => "test",
+        };
+        let mut cargo = lab.cargo_call(&[subcommand], build, &shims);
+        let shown = cargo.pasteable();
+        let recording = lab.exchange_dir("recording")?.join("commands");
+        if build.goal == Goal::Tests {
+            lab.record_tests(&mut cargo, &shims, &recording);
+        }
+        cargo.args(["--message-format=json"]);
+        lab.events().detail("Running", &shown);
+        let limit = lab.options.build_limit();
+        let finished = lab.sandbox()?.run(&cargo, Work::Build, limit)?;
+        lab.scratch.adopt_build_output()?;
+
+        let mut built = Built::read(&finished.stdout, &lab.scratch.root);
+        if finished.status.is_none() {
+            built.diagnostics.push(Diagnostic::of_timeout(limit));
+        }
+        let errors: String = built.errors().map(|it| it.rendered.as_str()).collect();
+        built.log = format!("{shown}\n{}{errors}", finished.output);
+        built.success = finished.succeeded();
+        if built.success && build.goal == Goal::Tests && build.config.objects().is_none() {
+            self.suites = lab.suites(build, &built.artifacts, &shims, &recording)?;
+        }
+        Ok(built)
+    }
+
+    /// Lists the executables, then the doctests, if the last build made tests.
+    pub fn suites(&self) -> &[BuiltSuite] {
+        &self.suites
+    }
+
+    pub fn suite(&self, name: &str) -> Option<&BuiltSuite> {
+        self.suites.iter().find(|it| it.suite.name == name)
+    }
+
+    /// Undoes whatever tests did to the copy.
+    pub fn reset(&self) -> Result<()> {
+        self.lab.scratch.sync(&self.staged)
+    }
+}
+
+impl Lab<'_> {
+    pub(super) fn cargo_call(
+        &self,
+        subcommand: &[&str],
+        build: &Build,
+        shims: &Utf8Path,
+    ) -> Invocation {
+        let root = self.scratch.snapshot.manifest("Cargo.toml".into());
+        let has_first_resolver = root.is_some_and(|root| root.has_first_resolver());
+        let is_for_tests = build.goal == Goal::Tests;
+        let others = self.scope.iter().copied();
+        let targets = Targets {
+            root: &self.scratch.root,
+            start: if has_first_resolver {
+                Start::Package
+            } else {
+                Start::Workspace
+            },
+            others: others
+                .filter(|it| is_for_tests && it.id != self.cargo.package.id)
+                .collect(),
+            // Doctests leave no object file.
+            filter: (is_for_tests && build.config.objects().is_some()).then(|| "--tests".into()),
+        };
+        let mut call = self.cargo.call(subcommand, &build.config, &targets);
+        call.args([format!("--target-dir={}", self.scratch.target)]);
+        self.set_build_variables(&mut call, shims);
+        if build.config.objects().is_some() {
+            call.set("CARGO_INCREMENTAL", "0");
+        }
+        call
+    }
+
+    /// Makes any cargo call, the user's own too, build as `shims` ask.
+    pub(super) fn set_build_variables(&self, call: &mut Invocation, shims: &Utf8Path) {
+        call.set("RUSTC_WORKSPACE_WRAPPER", shims.join(shim::RUSTC))
+            .set("RUSTDOC", shims.join(shim::RUSTDOC))
+            .set("CARGO_TARGET_DIR", &self.scratch.target)
+            .set("CARGO_BUILD_BUILD_DIR", &self.scratch.target)
+            .set("CARGO_TERM_COLOR", "never")
+            .set("GIT_OPTIONAL_LOCKS", "0")
+            // Insta's configuration file could otherwise let a changed snapshot pass.
+            .set("INSTA_UPDATE", "no")
+            .set("INSTA_FORCE_PASS", "0");
+    }
+
+    /// Downloads the dependencies while there is a network. It runs no code of the workspace. A
+    /// failure stops nothing yet, since it also asks for crates that the build may not need.
+    fn fetch(&self) -> Result<()> {
+        if self.fetched.get().is_some() {
+            return Ok(());
+        }
+        let toolchain = &self.cargo.toolchain;
+        let mut cargo = self
+            .cargo
+            .bare(&["fetch"], &self.scratch.root.join("Cargo.toml"));
+        cargo.args(["--target", &toolchain.host, "--target", &toolchain.target]);
+        cargo.set("CARGO_TARGET_DIR", &self.scratch.target);
+        let command = cargo.command(&self.environment.unconfined);
+        let finished = process::run(command, Stdout::WithStderr, self.options.build_limit())?;
+        self.fetched
+            .get_or_init(|| (!finished.succeeded()).then_some(finished.output));
+        Ok(())
+    }
+
+    fn shims(&self, build: &Build) -> Shims {
+        let (toolchain, package) = (&self.cargo.toolchain, &self.cargo.package.name);
+        let mut shims = Shims {
+            rustc_args: build.rustc_args.clone(),
+            objects: build.config.objects().cloned(),
+            wrapper: toolchain.config.program("rustc-workspace-wrapper"),
+            rustdoc: toolchain.program("rustdoc"),
+            ..Shims::default()
+        };
+        if build.config.profile == Profile::WithoutDebugAssertions {
+            shims.rustc_args.push("-Cdebug-assertions=off".to_owned());
+        }
+        if build.goal == Goal::Lint {
+            let driver = toolchain.installed("clippy-driver");
+            shims.clippy = driver.map(|driver| (package.clone(), driver));
+        }
+        if build.goal == Goal::Tests && self.options.test_command.is_some() {
+            shims.forced_feature = build
+                .config
+                .variant
+                .map(|it| (package.clone(), it.to_string()));
+        }
+        shims
+    }
+
+    /// Has `cargo test` write down each command, in place of running it.
+    fn record_tests(&self, cargo: &mut Invocation, shims: &Utf8Path, recording: &Utf8Path) {
+        cargo.set(shim::RECORD_VARIABLE, recording);
+        let toolchain = &self.cargo.toolchain;
+        let (target, runner) = (&toolchain.target, shims.join(shim::RUNNER));
+        // Cargo lets a string replace only a string. It splits that at spaces, which the way from
+        // its own folder is less likely to hold.
+        let runner = if toolchain.config.has_runner_string(target) {
+            format!("./{}", paths::relative(&toolchain.dir, &runner)).into()
+        } else {
+            toml_edit::Value::from_iter([runner.as_str()])
+        };
+        cargo.args([format!("--config=target.'{target}'.runner={runner}")]);
+    }
+}
