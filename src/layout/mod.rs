@@ -1,11 +1,13 @@
 //! What we write into the user's crate, and reading it back.
 //!
-//! `read` turns the disk into a plan, `render` turns a plan into files, and `write` puts those on
-//! the disk. `format` says how each thing is spelled, and `features` which manifests declare what.
+//! Each folder imports only from those before it. `format` says how each thing is spelled, `disk`
+//! finds the files, and `features` knows which manifests declare what. `render` turns a plan into
+//! files, `read` turns the files into a plan, and `write` puts files on the disk.
 //!
 //! One comparison serves both ways: `render` mends what differs between the disk and a plan, and
 //! `read` reports what differs between the disk and the plan that it found as defects.
 
+mod disk;
 mod features;
 mod format;
 mod read;
@@ -21,12 +23,12 @@ use serde::{Deserialize, Serialize};
 
 pub use self::format::addition::strip;
 use self::format::mirror;
-use self::read::body::StoredBody;
-use self::read::disk::{Disk, Place};
+
+use self::disk::{Disk, Position, StoredBody};
 pub use self::render::blame::Blame;
 use self::render::blame::Landmarks;
 use self::render::rustfmt::Rustfmt;
-pub use self::write::{Removal, exclude_other_runs, reference_tree};
+pub use self::write::{KeepFeatures, Removal, exclude_other_runs, reference_tree};
 use crate::domain::{Author, Digest, Evidence, ItemId, Origin, Problem, Slot, Variant};
 use crate::items::{Function, Inventory};
 use crate::workspace::{Changes, Package, Workspace};
@@ -46,7 +48,7 @@ pub struct InstalledPackage<'a> {
     disk: Disk,
     stored: BTreeMap<Slot, StoredBody>,
     /// The functions on disk that are ours to drop: all but the user's helpers and edited orphans.
-    accounted: BTreeSet<Place>,
+    accounted: BTreeSet<Position>,
     rustfmt: Rustfmt,
 }
 
@@ -78,7 +80,7 @@ pub struct Body {
 pub enum Idle {
     /// Nothing calls it in this variant.
     Uncalled,
-    /// It compiles to the same instructions as another version of the item.
+    /// It compiles to the same instructions as another implementation of the item.
     Converged,
 }
 
@@ -95,7 +97,7 @@ pub struct Drift {
 pub struct Defect {
     pub variant: Variant,
     pub item: Option<ItemId>,
-    /// With the file, the line and the remedy.
+    /// It names the file, the line and the remedy.
     pub problem: Problem,
     /// Mending it would discard something that the user wrote.
     pub holds_edit: bool,
@@ -106,13 +108,13 @@ pub struct Defect {
 pub struct Allow {
     pub variant: Variant,
     file: Utf8PathBuf,
-    target: Target,
+    target: AllowTarget,
     lint: String,
 }
 
 /// Offsets are into the reference's text.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-enum Target {
+enum AllowTarget {
     /// What starts here, after its attributes.
     Node(usize),
     /// The module or block that ends here, by an inner attribute.
@@ -137,7 +139,7 @@ impl Plan {
 }
 
 impl InstalledPackage<'_> {
-    /// Even if all that is left of them is a defect.
+    /// A variant counts even if all that is left of it is a defect.
     pub fn has_variants(&self) -> bool {
         !self.plan.variants.is_empty() || !self.defects.is_empty()
     }
@@ -172,15 +174,18 @@ impl InstalledPackage<'_> {
         Some((place.0.clone(), self.disk.line(place)))
     }
 
-    /// Whether `file` is a source of this package alone, which may take an `allow` or a guard.
-    fn owns(&self, file: &Utf8Path) -> bool {
-        self.inventory
-            .files
-            .get(file)
-            .is_some_and(|it| !it.is_foreign)
+    /// The text of a source file without our additions.
+    fn source(&self, file: &Utf8Path) -> &str {
+        &self.inventory.files[file].reference.text
     }
 
-    /// Also where the file has come to be shared since its bodies were filed.
+    /// Whether `file` is a source of this package alone, which may take an `allow` or a guard.
+    fn owns(&self, file: &Utf8Path) -> bool {
+        let source = self.inventory.files.get(file);
+        source.is_some_and(|it| !it.is_foreign)
+    }
+
+    /// A file that has come to be shared since its bodies were filed is still ours to edit.
     fn may_edit(&self, file: &Utf8Path) -> bool {
         mirror::is_inside(self.package, file)
     }

@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use yaxpeax_arch::{Decoder, U8Reader};
 use yaxpeax_arm::armv8::a64::{InstDecoder, Opcode, Operand};
 
-use super::instruction::{ADDRESS, Instruction};
+use super::instruction::{ADDRESS, Instruction, Linkage};
 
-pub fn decode(code: &[u8], start: u64, linked: bool) -> Vec<Instruction> {
+pub fn decode(code: &[u8], start: u64, linkage: Linkage) -> Vec<Instruction> {
     let decoder = InstDecoder::default();
     let mut pages = BTreeSet::new();
     let mut instructions = Vec::new();
@@ -18,7 +18,7 @@ pub fn decode(code: &[u8], start: u64, linked: bool) -> Vec<Instruction> {
             address: None,
         };
         if let Ok(mut decoded) = decoder.decode(&mut U8Reader::new(word)) {
-            if linked {
+            if linkage == Linkage::Linked {
                 // A linker may turn `adrp` and `add` into `nop` and `adr`, so neither counts.
                 match (decoded.opcode, &mut decoded.operands) {
                     (Opcode::ADRP, [Operand::Register(_, page), ..]) => {

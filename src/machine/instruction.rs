@@ -17,6 +17,13 @@ pub enum Processor {
     AArch64,
 }
 
+/// In linked code no relocation marks the operands that hold part of an address, so we mask them.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Linkage {
+    Relocatable,
+    Linked,
+}
+
 pub struct Instruction {
     pub bytes: Range<u64>,
     pub text: String,
@@ -25,12 +32,11 @@ pub struct Instruction {
 }
 
 impl Processor {
-    /// The instructions of `code`, which lies at `start`, without padding. In `linked` code the
-    /// operands that hold part of an address are masked, as no relocation marks them.
-    pub fn decode(self, code: &[u8], start: u64, linked: bool) -> Vec<Instruction> {
+    /// The instructions of `code`, which lies at `start`, without padding.
+    pub fn decode(self, code: &[u8], start: u64, linkage: Linkage) -> Vec<Instruction> {
         match self {
             Self::X86 => x86::decode(code, start),
-            Self::AArch64 => aarch64::decode(code, start, linked),
+            Self::AArch64 => aarch64::decode(code, start, linkage),
         }
     }
 }

@@ -6,7 +6,7 @@ use regex::Regex;
 
 use super::instruction::ADDRESS;
 use super::name::without_generics;
-use super::object_file::{Function, ObjectFile, Place, Target};
+use super::object_file::{FunctionName, ObjectFile, Offset, Referent};
 use super::{Listing, shape};
 use crate::domain::{Digest, hex};
 
@@ -15,25 +15,25 @@ const DEEPEST: usize = 4;
 /// A longer description of data ends in a digest.
 const LONGEST: usize = 72;
 
-/// Lists the functions that `keeper` refers to, and those that belong to them: closures, instances
+/// Lists the functions that `holder` refers to, and those that belong to them: closures, instances
 /// over closures, and those in whose name `own` matches. These count by content, and all other
 /// callees by name. `None` when the file defines no such function.
-pub fn list(file: &ObjectFile, keeper: &Function, own: &Regex) -> Option<Listing> {
+pub fn list(file: &ObjectFile, holder: &FunctionName, own: &Regex) -> Option<Listing> {
     let mut lister = Lister {
         file,
         own,
         functions: Vec::new(),
     };
-    for (_, target) in file.code(keeper.place) {
+    for (_, target) in file.code(holder.place) {
         match target {
-            Some(Target::At(place)) if file.is_code(place) => {
-                let is_inside = place.section == keeper.place.section
-                    && file.extent(keeper.place).contains(&place.offset);
+            Some(Referent::At(place)) if file.is_code(place) => {
+                let is_inside = place.section == holder.place.section
+                    && file.extent(holder.place).contains(&place.offset);
                 if !is_inside {
                     lister.follow(place);
                 }
             }
-            Some(Target::At(place)) => _ = lister.datum(place, 0),
+            Some(Referent::At(place)) => _ = lister.datum(place, 0),
             _ => {}
         }
     }
@@ -50,16 +50,16 @@ pub fn list(file: &ObjectFile, keeper: &Function, own: &Regex) -> Option<Listing
 struct Lister<'a> {
     file: &'a ObjectFile<'a>,
     own: &'a Regex,
-    /// Those to list, in the order in which they were met.
-    functions: Vec<Place>,
+    /// The functions to list, in the order in which they were met.
+    functions: Vec<Offset>,
 }
 
 impl Lister<'_> {
-    fn function(&mut self, function: Place) -> Vec<String> {
+    fn function(&mut self, function: Offset) -> Vec<String> {
         let extent = self.file.extent(function);
         let code = self.file.code(function);
-        let inside = |target: &Option<Target>, text: &str| match target {
-            Some(Target::At(place)) if place.section == function.section => {
+        let inside = |target: &Option<Referent>, text: &str| match target {
+            Some(Referent::At(place)) if place.section == function.section => {
                 let is_call = text.starts_with("call") || text.starts_with("bl ");
                 Some(place.offset).filter(|offset| extent.contains(offset) && !is_call)
             }
@@ -75,7 +75,7 @@ impl Lister<'_> {
         // Mach-O leaves AArch64's jump tables unnamed. One is loaded just before its base label.
         let tables: Vec<_> = (code.windows(2))
             .filter_map(|pair| match pair {
-                [(_, Some(Target::At(table))), (base, _)] if base.text.starts_with("adr ") => {
+                [(_, Some(Referent::At(table))), (base, _)] if base.text.starts_with("adr ") => {
                     Some(*table).filter(|table| !self.file.is_code(*table))
                 }
                 _ => None,
@@ -84,45 +84,44 @@ impl Lister<'_> {
 
         let mut lines = Vec::new();
         for (number, (instruction, target)) in code.iter().enumerate() {
-            lines.extend(
-                labels
-                    .contains(&number)
-                    .then(|| format!("{}:", label(number))),
-            );
+            if labels.contains(&number) {
+                lines.push(format!("{}:", label(number)));
+            }
             let text = &instruction.text;
             let operand = match (inside(target, text).map(index), target) {
                 (Some(index), _) if index < code.len() => label(index),
                 (Some(_), _) => "`jump table`".to_owned(),
-                (None, Some(Target::At(place))) if tables.contains(place) => {
+                (None, Some(Referent::At(place))) if tables.contains(place) => {
                     "`jump table`".to_owned()
                 }
                 (None, Some(target)) => format!("`{}`", self.target(target, 0).replace('`', "'")),
                 (None, None) => String::new(),
             };
-            lines.push(match text.contains(ADDRESS) || operand.is_empty() {
-                true => text.replace(ADDRESS, &operand),
-                false => format!("{text} {operand}"),
+            lines.push(if text.contains(ADDRESS) || operand.is_empty() {
+                text.replace(ADDRESS, &operand)
+            } else {
+                format!("{text} {operand}")
             });
         }
         lines
     }
 
-    fn target(&mut self, target: &Target, depth: usize) -> String {
+    fn target(&mut self, target: &Referent, depth: usize) -> String {
         match target {
-            Target::External(name) => without_generics(name),
-            Target::At(place) if self.file.is_code(*place) => {
+            Referent::External(name) => without_generics(name),
+            Referent::At(place) if self.file.is_code(*place) => {
                 let is_plain = |name: &&str| !self.own.is_match(name) && !name.contains("{closure");
                 match self.file.names(*place).filter(is_plain).min() {
                     Some(name) if !self.functions.contains(place) => without_generics(name),
                     _ => format!("function {}", self.follow(*place)),
                 }
             }
-            Target::At(place) => self.datum(*place, depth),
+            Referent::At(place) => self.datum(*place, depth),
         }
     }
 
     /// Returns the function's number. One that only jumps to another is that other.
-    fn follow(&mut self, mut function: Place) -> usize {
+    fn follow(&mut self, mut function: Offset) -> usize {
         let mut seen = BTreeSet::new();
         while seen.insert(function) {
             function = self.jumps_to(function).unwrap_or(function);
@@ -134,11 +133,11 @@ impl Lister<'_> {
         })
     }
 
-    fn jumps_to(&self, function: Place) -> Option<Place> {
+    fn jumps_to(&self, function: Offset) -> Option<Offset> {
         let mut code = self.file.code(function);
         code.retain(|(it, target)| target.is_some() || shape::of_instruction(&it.text).is_some());
         match &code[..] {
-            [(only, Some(Target::At(place)))] if self.file.is_code(*place) => {
+            [(only, Some(Referent::At(place)))] if self.file.is_code(*place) => {
                 let mnemonic = only.text.split(' ').next()?;
                 ["jmp", "b", "call", "bl"]
                     .contains(&mnemonic)
@@ -148,7 +147,7 @@ impl Lister<'_> {
         }
     }
 
-    fn datum(&mut self, place: Place, depth: usize) -> String {
+    fn datum(&mut self, place: Offset, depth: usize) -> String {
         if self.file.is_jump_table(place) {
             return "jump table".to_owned();
         }
@@ -163,7 +162,7 @@ impl Lister<'_> {
         let mut start = extent.start;
         for (bytes, target) in self.file.pointers(place) {
             parts.extend(self.literal(self.file.bytes(place, start..bytes.start)));
-            if let Some(Target::At(text)) = target
+            if let Some(Referent::At(text)) = target
                 && self.is_file_name(text)
             {
                 // Its line and column follow.
@@ -179,7 +178,7 @@ impl Lister<'_> {
         }
     }
 
-    fn is_file_name(&self, place: Place) -> bool {
+    fn is_file_name(&self, place: Offset) -> bool {
         let bytes = self.file.bytes(place, self.file.extent(place));
         !self.file.is_code(place) && without_padding(bytes).ends_with(b".rs")
     }
@@ -187,23 +186,20 @@ impl Lister<'_> {
     fn literal(&self, bytes: &[u8]) -> Option<String> {
         let bytes = without_padding(bytes);
         let printable = bytes.iter().filter(|it| (b' '..=b'~').contains(it)).count();
-        match printable * 2 > bytes.len() {
-            _ if bytes.is_empty() => None,
-            true => {
-                let text = bytes.escape_ascii().to_string();
-                let text = self.own.replace_all(&text, "_");
-                Some(format!("\"{text}\""))
-            }
-            false => Some(format!("bytes {}", hex(bytes))),
+        if bytes.is_empty() {
+            None
+        } else if printable * 2 > bytes.len() {
+            let text = bytes.escape_ascii().to_string();
+            Some(format!("\"{}\"", self.own.replace_all(&text, "_")))
+        } else {
+            Some(format!("bytes {}", hex(bytes)))
         }
     }
 }
 
 fn without_padding(bytes: &[u8]) -> &[u8] {
-    &bytes[..bytes
-        .iter()
-        .rposition(|&it| it != 0)
-        .map_or(0, |last| last + 1)]
+    let last = bytes.iter().rposition(|&it| it != 0);
+    &bytes[..last.map_or(0, |last| last + 1)]
 }
 
 fn shorten(text: &str) -> String {

@@ -10,7 +10,7 @@ const INSTANCE: &str = "; as ";
 /// The normalised instructions of a function, with those of its closures and nested functions.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Listing {
-    /// With lines for labels, which end in a colon.
+    /// A line that ends in a colon is a label.
     pub instructions: Vec<String>,
 }
 
@@ -32,7 +32,7 @@ impl Listing {
         one == another || self.instance() != other.instance()
     }
 
-    /// From 0 for identical listings to 1.
+    /// The distance goes from 0 for identical listings to 1.
     pub fn distance(&self, other: &Self) -> f64 {
         if self.is_identical(other) {
             return 0.0;

@@ -15,5 +15,5 @@ mod x86;
 pub use lister::list;
 pub use listing::Listing;
 pub use name::without_generics;
-pub use object_file::{Function, ObjectFile};
-pub use program::Program;
+pub use object_file::{FunctionName, ObjectFile};
+pub use program::LinkedCode;

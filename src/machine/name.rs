@@ -1,6 +1,6 @@
 //! The names of symbols.
 
-/// Without hashes. `None` for a name that is not Rust's.
+/// The result has no hashes. It is `None` for a name that is not Rust's.
 pub fn demangle(symbol: &str) -> Option<String> {
     let symbol = symbol.strip_prefix('l').unwrap_or(symbol);
     let name = rustc_demangle::try_demangle(symbol).ok()?;
@@ -29,9 +29,8 @@ pub fn without_generics(name: &str) -> String {
 
 /// Whether `name` is one of the standard library's ways to start a panic.
 pub fn is_panic(name: &str) -> bool {
-    let is_standard = ["core::", "alloc::", "std::"]
-        .iter()
-        .any(|it| name.starts_with(it));
+    let crates = ["core::", "alloc::", "std::"];
+    let is_standard = crates.iter().any(|it| name.starts_with(it));
     let function = name.rsplit("::").next().unwrap_or(name);
     let starts = [
         "panic_",

@@ -9,35 +9,35 @@ use object::{
     RelocationTarget, SectionKind, SymbolKind,
 };
 
-use super::instruction::{self, Instruction, Processor};
+use super::instruction::{self, Instruction, Linkage, Processor};
 use super::name::demangle;
 
 pub struct ObjectFile<'data> {
     file: object::File<'data>,
     processor: Processor,
-    sections: BTreeMap<usize, Section<'data>>,
+    sections: BTreeMap<usize, SectionData<'data>>,
 }
 
 /// An offset in a section.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Place {
+pub struct Offset {
     pub section: usize,
     pub offset: u64,
 }
 
 /// One name of a function. Functions that were merged share a place.
-pub struct Function<'a> {
+pub struct FunctionName<'a> {
     pub name: &'a str,
-    pub(super) place: Place,
+    pub(super) place: Offset,
 }
 
-pub enum Target {
-    /// Defined in another file.
+pub enum Referent {
+    /// It is defined in another file.
     External(String),
-    At(Place),
+    At(Offset),
 }
 
-struct Section<'data> {
+struct SectionData<'data> {
     name: String,
     is_code: bool,
     address: u64,
@@ -50,7 +50,7 @@ struct Section<'data> {
 struct Symbol {
     name: String,
     is_rust: bool,
-    /// 0 in Mach-O.
+    /// It is 0 in Mach-O.
     size: u64,
 }
 
@@ -59,7 +59,7 @@ impl<'data> ObjectFile<'data> {
         let (file, processor) = instruction::open(bytes)?;
         let mut sections = BTreeMap::new();
         for section in file.sections() {
-            let parsed = Section {
+            let parsed = SectionData {
                 name: section.name().unwrap_or_default().to_owned(),
                 is_code: section.kind() == SectionKind::Text,
                 address: section.address(),
@@ -94,31 +94,31 @@ impl<'data> ObjectFile<'data> {
         })
     }
 
-    pub fn functions(&self) -> impl Iterator<Item = Function<'_>> {
+    pub fn functions(&self) -> impl Iterator<Item = FunctionName<'_>> {
         let code = self.sections.iter().filter(|(_, section)| section.is_code);
         code.flat_map(|(&index, section)| {
             section.symbols.iter().flat_map(move |(&offset, symbols)| {
                 let section = index;
-                symbols.iter().map(move |symbol| Function {
+                symbols.iter().map(move |symbol| FunctionName {
                     name: &symbol.name,
-                    place: Place { section, offset },
+                    place: Offset { section, offset },
                 })
             })
         })
     }
 
-    pub(super) fn is_code(&self, place: Place) -> bool {
+    pub(super) fn is_code(&self, place: Offset) -> bool {
         self.section(place).is_code
     }
 
     /// The Rust names of the function or static at `place`.
-    pub(super) fn names(&self, place: Place) -> impl Iterator<Item = &str> {
+    pub(super) fn names(&self, place: Offset) -> impl Iterator<Item = &str> {
         let symbols = self.symbols_around(place).iter();
         let named = symbols.filter(move |symbol| symbol.is_rust || self.is_code(place));
         named.map(|symbol| symbol.name.as_str())
     }
 
-    pub(super) fn is_jump_table(&self, place: Place) -> bool {
+    pub(super) fn is_jump_table(&self, place: Offset) -> bool {
         let section = &self.section(place).name;
         let is_labelled = |symbol: &Symbol| symbol.name.contains("JTI");
         let owner = section.strip_prefix(".rodata.").and_then(demangle);
@@ -126,8 +126,8 @@ impl<'data> ObjectFile<'data> {
             || owner.is_some() && self.names(place).next().is_none()
     }
 
-    /// From `place` to the end of the function or datum that holds it.
-    pub(super) fn extent(&self, place: Place) -> Range<u64> {
+    /// The range from `place` to the end of the function or datum that holds it.
+    pub(super) fn extent(&self, place: Offset) -> Range<u64> {
         let section = self.section(place);
         let start = place.offset;
         let next = section.symbols.range(start.saturating_add(1)..).next();
@@ -142,33 +142,33 @@ impl<'data> ObjectFile<'data> {
         } else if let Some(entry) = entry.filter(|&entry| entry > 0) {
             end = (start / entry + 1) * entry;
         } else if section.name.starts_with(".rodata.str") || section.name == "__cstring" {
-            let mut text = self.bytes(place, start..end).iter();
-            end = text
-                .position(|&it| it == 0)
-                .map_or(end, |it| start + it as u64);
+            let zero = self.bytes(place, start..end).iter().position(|&it| it == 0);
+            end = zero.map_or(end, |it| start + it as u64);
         }
         start..end.max(start)
     }
 
-    /// Empty where the file holds none, as for zeroed data.
-    pub(super) fn bytes(&self, place: Place, range: Range<u64>) -> &'data [u8] {
+    /// The result is empty where the file holds none, as for zeroed data.
+    pub(super) fn bytes(&self, place: Offset, range: Range<u64>) -> &'data [u8] {
         let range = range.start as usize..range.end as usize;
         self.section(place).bytes.get(range).unwrap_or_default()
     }
 
     /// The function's instructions, each with what it refers to.
-    pub(super) fn code(&self, function: Place) -> Vec<(Instruction, Option<Target>)> {
+    pub(super) fn code(&self, function: Offset) -> Vec<(Instruction, Option<Referent>)> {
         let code = self.bytes(function, self.extent(function));
-        let instructions = self.processor.decode(code, function.offset, false);
+        let instructions = self
+            .processor
+            .decode(code, function.offset, Linkage::Relocatable);
         let relocations = &self.section(function).relocations;
         let resolve = |instruction: Instruction| {
             let target = match relocations.range(instruction.bytes.clone()).next() {
                 Some((&offset, relocation)) => {
                     let end = instruction.bytes.end;
-                    self.resolve(Place { offset, ..function }, relocation, end)
+                    self.resolve(Offset { offset, ..function }, relocation, end)
                 }
                 None => {
-                    (instruction.address).map(|offset| Target::At(Place { offset, ..function }))
+                    (instruction.address).map(|offset| Referent::At(Offset { offset, ..function }))
                 }
             };
             (instruction, target)
@@ -177,21 +177,21 @@ impl<'data> ObjectFile<'data> {
     }
 
     /// The pointers in the datum at `place`, each with its bytes.
-    pub(super) fn pointers(&self, place: Place) -> Vec<(Range<u64>, Option<Target>)> {
+    pub(super) fn pointers(&self, place: Offset) -> Vec<(Range<u64>, Option<Referent>)> {
         let relocations = self.section(place).relocations.range(self.extent(place));
         relocations
             .map(|(&offset, relocation)| {
                 let bytes = offset..offset + u64::from(relocation.size() / 8);
                 let is_absolute = relocation.kind() == RelocationKind::Absolute;
                 let target = (is_absolute && relocation.subtractor().is_none())
-                    .then(|| self.resolve(Place { offset, ..place }, relocation, offset));
+                    .then(|| self.resolve(Offset { offset, ..place }, relocation, offset));
                 (bytes, target.flatten())
             })
             .collect()
     }
 
     /// x86 counts from `end`, the end of the instruction that holds the relocation.
-    fn resolve(&self, at: Place, relocation: &object::Relocation, end: u64) -> Option<Target> {
+    fn resolve(&self, at: Offset, relocation: &object::Relocation, end: u64) -> Option<Referent> {
         let is_x86 = self.processor == Processor::X86;
         let is_absolute = relocation.kind() == RelocationKind::Absolute;
         let stored = match *self.bytes(at, at.offset..at.offset + u64::from(relocation.size() / 8))
@@ -215,7 +215,7 @@ impl<'data> ObjectFile<'data> {
             RelocationTarget::Symbol(index) => {
                 let symbol = self.file.symbol_by_index(index).ok()?;
                 let Some(section) = symbol.section_index() else {
-                    return Some(Target::External(self.external(symbol.name().ok()?)));
+                    return Some(Referent::External(self.external(symbol.name().ok()?)));
                 };
                 (section.0, symbol.address())
             }
@@ -223,7 +223,7 @@ impl<'data> ObjectFile<'data> {
         };
         let address = base.wrapping_add_signed(addend);
         let offset = address.wrapping_sub(self.sections.get(&section)?.address);
-        Some(Target::At(Place { section, offset }))
+        Some(Referent::At(Offset { section, offset }))
     }
 
     fn external(&self, symbol: &str) -> String {
@@ -232,23 +232,18 @@ impl<'data> ObjectFile<'data> {
         demangle(symbol).unwrap_or_else(|| plain.unwrap_or(symbol).to_owned())
     }
 
-    fn symbols_around(&self, place: Place) -> &[Symbol] {
-        match self
+    fn symbols_around(&self, place: Offset) -> &[Symbol] {
+        let before = self
             .section(place)
             .symbols
             .range(..=place.offset)
-            .next_back()
-        {
-            Some((start, symbols))
-                if symbols[0].size == 0 || place.offset < start + symbols[0].size =>
-            {
-                symbols
-            }
-            _ => &[],
-        }
+            .next_back();
+        let around =
+            before.filter(|(start, it)| it[0].size == 0 || place.offset < *start + it[0].size);
+        around.map_or(&[], |(_, symbols)| symbols)
     }
 
-    fn section(&self, place: Place) -> &Section<'data> {
+    fn section(&self, place: Offset) -> &SectionData<'data> {
         &self.sections[&place.section]
     }
 }

@@ -7,20 +7,20 @@ use anyhow::Result;
 use object::read::macho::LoadCommandVariant;
 use object::{Object, ObjectKind, ObjectSection, ObjectSegment, ObjectSymbol};
 
-use super::instruction::{self, ADDRESS};
+use super::instruction::{self, ADDRESS, Linkage};
 use super::shape;
 use crate::domain::{Digest, Problem};
 
 /// How often each thing occurs.
 type Counts<T> = BTreeMap<T, usize>;
 
-pub struct Program {
-    /// By their operations.
+pub struct LinkedCode {
+    /// A function is known by the digest of its operations.
     functions: Counts<Digest>,
     operations: Counts<String>,
 }
 
-impl Program {
+impl LinkedCode {
     pub fn parse(bytes: &[u8]) -> Result<Self> {
         let (file, processor) = instruction::open(bytes)?;
         let text = (file.section_by_name(".text"))
@@ -40,15 +40,15 @@ impl Program {
         };
         for pair in starts.windows(2) {
             let function = &code[(pair[0] - base) as usize..(pair[1] - base) as usize];
-            let instructions = processor.decode(function, *pair[0], true).into_iter();
+            let instructions = processor
+                .decode(function, *pair[0], Linkage::Linked)
+                .into_iter();
             let mut operations: Vec<_> = instructions
                 .filter_map(|it| shape::of_instruction(&mask(&it.text, &image)))
                 .collect();
             operations.sort_unstable();
-            *program
-                .functions
-                .entry(Digest::of(&operations))
-                .or_default() += 1;
+            let digest = Digest::of(&operations);
+            *program.functions.entry(digest).or_default() += 1;
             for operation in operations {
                 *program.operations.entry(operation).or_default() += 1;
             }

@@ -43,18 +43,14 @@ pub fn of(lines: &[String]) -> Vec<String> {
     operations
 }
 
-/// `None` for one that only moves values between registers and the stack, or joins two blocks.
+/// Returns `None` for one that only moves values between registers and the stack, or joins two blocks.
 pub fn of_instruction(line: &str) -> Option<String> {
     let mut pieces = line.split('`');
     let (before, symbol) = (pieces.next()?, pieces.next().unwrap_or_default());
     let text = format!("{before}{}", pieces.next().unwrap_or_default());
     let (mnemonic, operands) = text.trim().split_once(' ').unwrap_or((text.trim(), ""));
     let operands = split(operands);
-    if FRAME.contains(&mnemonic)
-        || operands
-            .first()
-            .is_some_and(|it| ["rsp", "sp"].contains(it))
-    {
+    if FRAME.contains(&mnemonic) || matches!(operands.first(), Some(&"rsp" | &"sp")) {
         return None;
     }
     let is_zeroing = mnemonic.contains("xor") && operands.windows(2).all(|it| it[0] == it[1]);
@@ -109,25 +105,21 @@ pub fn of_instruction(line: &str) -> Option<String> {
     if ["cmp", "test"].contains(&mnemonic) {
         operands.sort_unstable();
     }
-    let mnemonic = ["j", "set", "cmov", "b."]
-        .iter()
-        .find_map(|stem| {
-            Some(format!(
-                "{stem} {}",
-                condition(mnemonic.strip_prefix(stem)?)?
-            ))
-        })
-        .unwrap_or_else(|| mnemonic.to_owned());
-    // The numbers of listed functions depend on the order of blocks.
-    let symbol = if symbol.starts_with("function ") {
-        "function"
-    } else {
-        symbol
+    let classed = |stem| {
+        Some(format!(
+            "{stem} {}",
+            condition(mnemonic.strip_prefix(stem)?)?
+        ))
     };
+    let conditional = ["j", "set", "cmov", "b."].into_iter().find_map(classed);
+    let mnemonic = conditional.unwrap_or_else(|| mnemonic.to_owned());
+    // The numbers of listed functions depend on the order of blocks.
+    let is_listed = symbol.starts_with("function ");
+    let symbol = if is_listed { "function" } else { symbol };
     Some(format!("{mnemonic} {} {symbol}", operands.join(",")))
 }
 
-/// At the commas outside brackets.
+/// Splits at the commas outside brackets.
 fn split(operands: &str) -> Vec<&str> {
     let mut depth = 0;
     let parts = operands.split(|character| {
@@ -158,10 +150,9 @@ fn operand(text: &str) -> String {
 }
 
 fn is_register(word: &str) -> bool {
-    let stem = word
-        .split(|it: char| it.is_ascii_digit())
-        .next()
-        .unwrap_or(word);
+    let stem = &word[..word
+        .find(|it: char| it.is_ascii_digit())
+        .unwrap_or(word.len())];
     let numbered = [
         "r", "xmm", "ymm", "zmm", "x", "w", "v", "q", "d", "s", "h", "b",
     ];

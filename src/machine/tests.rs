@@ -27,7 +27,7 @@ impl Copy for u32 {}
 pub struct Location(&'static str, u32);
 extern "Rust" { fn say(text: &str); fn at(place: &Location); fn number(n: u32); fn real(x: f64); }
 
-macro_rules! twin { ($name:ident, $keeper:ident, $text:expr, $line:expr, $real:expr, $inner:expr) => {
+macro_rules! twin { ($name:ident, $holder:ident, $text:expr, $line:expr, $real:expr, $inner:expr) => {
     #[inline(never)]
     unsafe fn $name(n: u32) {
         #[inline(never)]
@@ -45,7 +45,7 @@ macro_rules! twin { ($name:ident, $keeper:ident, $text:expr, $line:expr, $real:e
         number(n);
     }
     #[no_mangle]
-    pub fn $keeper() -> unsafe fn(u32) { $name }
+    pub fn $holder() -> unsafe fn(u32) { $name }
 } }
 "#;
 
@@ -86,13 +86,13 @@ fn compile(dir: &Path, target: &str, code: &str) -> PathBuf {
     object
 }
 
-fn listing(bytes: &[u8], keeper: &str) -> Listing {
+fn listing(bytes: &[u8], holder: &str) -> Listing {
     let file = ObjectFile::parse(bytes).unwrap();
-    let keeper = file
+    let holder = file
         .functions()
-        .find(|it| it.name.ends_with(keeper))
+        .find(|it| it.name.ends_with(holder))
         .unwrap();
-    list(&file, &keeper, &Regex::new(r"twin_\d").unwrap()).unwrap()
+    list(&file, &holder, &Regex::new(r"twin_\d").unwrap()).unwrap()
 }
 
 #[test]
@@ -164,7 +164,7 @@ fn stripped_executables_differ_by_instructions_and_not_by_order() {
             ),
         ];
         assert_ne!(builds[0], builds[1]);
-        let [reference, reordered, changed] = builds.map(|it| Program::parse(&it).unwrap());
+        let [reference, reordered, changed] = builds.map(|it| LinkedCode::parse(&it).unwrap());
         assert_eq!(reference.functions(), 6, "{target}");
         assert_eq!(reference.differing_functions(&reordered), 0, "{target}");
         assert_eq!(reference.differing_functions(&changed), 1, "{target}");
@@ -178,7 +178,7 @@ fn other_platforms_are_refused_by_name() {
         let bytes = std::fs::read(compile(dir.path(), target, "")).unwrap();
         for error in [
             ObjectFile::parse(&bytes).err(),
-            Program::parse(&bytes).err(),
+            LinkedCode::parse(&bytes).err(),
         ] {
             let message = error.unwrap().to_string();
             assert!(message.contains(expected), "{message}");

@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 
 use super::Context;
 use crate::domain::{Exit, Problem, Variant, wording};
-use crate::layout::{self, Removal};
+use crate::layout::{self, KeepFeatures, Removal};
 use crate::ui;
 use crate::workspace::Package;
 
@@ -64,7 +64,12 @@ pub fn run(context: &Context, args: &RemoveArgs) -> Result<Exit> {
                 removal.add_bodies(&installed, &slots)?;
             }
         } else {
-            removal.add_variants(package, &variants, args.keep_features)?;
+            let keep = if args.keep_features {
+                KeepFeatures::Yes
+            } else {
+                KeepFeatures::No
+            };
+            removal.add_variants(package, &variants, keep)?;
         }
     }
     if context.filters_items() && removal.bodies == 0 {

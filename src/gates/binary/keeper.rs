@@ -12,7 +12,7 @@ use ra_ap_syntax::ast;
 
 use crate::gates::twins::{self, Draft, Family, Part, Role, Signature, Twin, core_path};
 use crate::items::{Inventory, Item, Owner};
-use crate::machine::{self, Function, Listing, ObjectFile};
+use crate::machine::{self, FunctionName as Function, Listing, ObjectFile};
 
 /// A keeper's number is its twin's plus this.
 const FIRST: usize = 5000;

@@ -48,10 +48,8 @@ impl<'a> Features<'a> {
         name: &str,
         offers: impl Fn(&str) -> bool,
     ) -> (Vec<String>, bool) {
-        let declared = member
-            .declared
-            .get(name)
-            .filter(|_| member.ours.contains(name));
+        let is_ours = member.ours.contains(name);
+        let declared = member.declared.get(name).filter(|_| is_ours);
         let mut enables = declared.map_or(Vec::new(), |feature| feature.enables.clone());
         let target = |value: &str| self.forwarded_to(member, name, value);
         enables.retain(|value| target(value).is_none_or(&offers));
@@ -60,9 +58,7 @@ impl<'a> Features<'a> {
             let key = &dependency.key;
             if dependency.kind == DependencyKind::Normal
                 && offers(&dependency.package)
-                && !enables
-                    .iter()
-                    .any(|value| forward(value) == Some((key, name)))
+                && !enables.iter().any(|it| forward(it) == Some((key, name)))
                 && self.leads_to_binary(member.package, &mut BTreeSet::new())
             {
                 // Without the `?`, choosing a variant would also turn an optional dependency on.
@@ -78,10 +74,8 @@ impl<'a> Features<'a> {
     fn forwarded_to(&self, from: &Member, name: &str, value: &str) -> Option<&'a str> {
         let (key, _) = forward(value).filter(|(_, feature)| *feature == name)?;
         let dependency = from.package.dependencies.iter().find(|it| it.key == key)?;
-        let target = self
-            .members
-            .iter()
-            .find(|it| it.package.name == dependency.package)?;
+        let mut members = self.members.iter();
+        let target = members.find(|it| it.package.name == dependency.package)?;
         (!target.is_foreign(name)).then_some(&target.package.name)
     }
 
@@ -121,11 +115,8 @@ pub fn in_demand(workspace: &Workspace, package: &Package) -> BTreeSet<String> {
         if member.id == package.id {
             asked.extend(values.iter().map(|value| value.as_str()));
         }
-        for dependency in member
-            .dependencies
-            .iter()
-            .filter(|it| it.name == package.name)
-        {
+        let dependencies = member.dependencies.iter();
+        for dependency in dependencies.filter(|it| it.name == package.name) {
             let key = dependency.rename.as_ref().unwrap_or(&dependency.name);
             let forwards = values.iter().filter_map(|value| forward(value));
             asked.extend(forwards.filter(|(to, _)| to == key).map(|(_, name)| name));

@@ -7,8 +7,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
+use super::disk::footprint;
 use super::format::manifest::{self, Feature};
-use super::read::footprint;
 use crate::domain::{Problem, REFERENCE_FEATURE, Variant};
 use crate::workspace::{Changes, Package, Workspace};
 
@@ -69,8 +69,7 @@ impl<'a> Features<'a> {
 
     /// Gives `package` exactly these variants.
     pub fn assign(&mut self, package: &Package, variants: &BTreeSet<Variant>) {
-        let member = self.member_mut(package);
-        member.owned = names(variants);
+        self.member_mut(package).owned = names(variants);
     }
 
     /// Keeps the features of `package` that have one of these names, variant or not.
@@ -83,20 +82,14 @@ impl<'a> Features<'a> {
 
     /// Gives up the features of `package` that an earlier `remove` kept.
     pub fn release(&mut self, package: &Package, names: &BTreeSet<String>) {
-        self.member_mut(package)
-            .kept
-            .retain(|name| !names.contains(name));
+        let kept = &mut self.member_mut(package).kept;
+        kept.retain(|name| !names.contains(name));
     }
 
     /// The features that `package` has for its own variants, present or past.
     pub fn held(&self, package: &Package) -> BTreeSet<String> {
-        let member = self
-            .members
-            .iter()
-            .find(|member| member.package.id == package.id);
-        member
-            .map(|member| &member.owned | &member.kept)
-            .unwrap_or_default()
+        let member = self.members.iter().find(|it| it.package.id == package.id);
+        member.map_or(BTreeSet::new(), |member| &member.owned | &member.kept)
     }
 
     /// The manifests as they were read.
@@ -110,9 +103,8 @@ impl<'a> Features<'a> {
     /// Notes the features that each member's own code tests for.
     pub fn heed_sources(&mut self) -> Result<()> {
         for member in self.members.iter_mut().filter(|it| !it.ours.is_empty()) {
-            member.demanded.extend(
-                footprint::Footprint::find(self.workspace, member.package)?.tested_features,
-            );
+            let footprint = footprint::Footprint::find(self.workspace, member.package)?;
+            member.demanded.extend(footprint.tested_features);
         }
         Ok(())
     }
@@ -121,9 +113,8 @@ impl<'a> Features<'a> {
     pub fn lingering(&self) -> Vec<(&'a Package, String)> {
         let members = self.members.iter().zip(self.wanted());
         let lingering = members.flat_map(|(member, wanted)| {
-            let kept = wanted
-                .into_iter()
-                .filter(|(name, it)| it.kept && !member.kept.contains(name));
+            let features = wanted.into_iter();
+            let kept = features.filter(|(name, it)| it.kept && !member.kept.contains(name));
             kept.map(|(name, _)| (member.package, name))
         });
         lingering.collect()
@@ -159,9 +150,10 @@ impl<'a> Features<'a> {
                     features.get(&name).map(|feature| feature.enables.clone())
                 };
                 let is_wanted = wanted.contains_key(&name);
-                let differs = match member.is_foreign(&name) {
-                    true => is_wanted,
-                    false => enables(&wanted) != enables(&member.declared),
+                let differs = if member.is_foreign(&name) {
+                    is_wanted
+                } else {
+                    enables(&wanted) != enables(&member.declared)
                 };
                 if differs {
                     differences.push(Difference {
@@ -178,21 +170,17 @@ impl<'a> Features<'a> {
 
     /// A feature of the user's own that has a name which we need.
     pub fn conflict(&self) -> Option<(&'a Package, String, usize)> {
-        self.members
-            .iter()
-            .zip(self.wanted())
-            .find_map(|(member, wanted)| {
-                let name = wanted.into_keys().find(|name| member.is_foreign(name))?;
-                let line = manifest::line(&member.manifest, &name);
-                Some((member.package, name, line))
-            })
+        let mut members = self.members.iter().zip(self.wanted());
+        members.find_map(|(member, wanted)| {
+            let name = wanted.into_keys().find(|name| member.is_foreign(name))?;
+            let line = manifest::line(&member.manifest, &name);
+            Some((member.package, name, line))
+        })
     }
 
     fn member_mut(&mut self, package: &Package) -> &mut Member<'a> {
-        let member = self
-            .members
-            .iter_mut()
-            .find(|member| member.package.id == package.id);
+        let mut members = self.members.iter_mut();
+        let member = members.find(|member| member.package.id == package.id);
         member.expect("packages come from the workspace")
     }
 }
@@ -206,11 +194,8 @@ impl Member<'_> {
 /// The features of these variants, with `reference` if there are any.
 pub fn names(variants: &BTreeSet<Variant>) -> BTreeSet<String> {
     let reference = (!variants.is_empty()).then(|| REFERENCE_FEATURE.to_owned());
-    variants
-        .iter()
-        .map(Variant::to_string)
-        .chain(reference)
-        .collect()
+    let names = variants.iter().map(Variant::to_string);
+    names.chain(reference).collect()
 }
 
 fn invalid(package: &Package, error: &toml_edit::TomlError) -> Problem {

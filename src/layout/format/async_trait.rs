@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
 use ra_ap_syntax::ast::{self, AstNode, HasGenericParams, HasName};
 
 use crate::items::{Block, Item};
@@ -9,16 +10,15 @@ use crate::syntax::{self, bytes, text};
 use crate::workspace::Edition;
 
 pub fn rewrites(item: &Item) -> bool {
-    let mut attributes = item
-        .owner
-        .block()
-        .into_iter()
-        .flat_map(|block| &block.attributes);
-    attributes.any(|attribute| attribute.contains("async_trait"))
-        && text::tokens(item.function.signature())
-            .iter()
-            .take_while(|it| it.text != "fn")
-            .any(|it| it.text == "async")
+    let attributes = item.owner.block().map_or(&[][..], |it| &it.attributes);
+    let is_async = || {
+        let tokens = text::tokens(item.function.signature()).into_iter();
+        tokens
+            .map(|it| it.text)
+            .take_while(|it| *it != "fn")
+            .contains(&"async")
+    };
+    attributes.iter().any(|it| it.contains("async_trait")) && is_async()
 }
 
 /// The method that stands in for `item`, and calls the inherent method `target`.
@@ -27,20 +27,15 @@ pub fn forwarder(item: &Item, target: &str, edition: Edition) -> String {
     let (mut edits, mut arguments) = (Vec::new(), Vec::new());
     let parameters = function.param_list();
     if let Some(receiver) = parameters.as_ref().and_then(|list| list.self_param()) {
-        let binding = receiver
-            .mut_token()
-            .filter(|_| receiver.amp_token().is_none());
+        let binding = (receiver.mut_token()).filter(|_| receiver.amp_token().is_none());
         if let (Some(binding), Some(name)) = (binding, receiver.name()) {
             let range = bytes(binding.text_range()).start..bytes(name.syntax().text_range()).start;
             edits.push((range, String::new()));
         }
         arguments.push("self".to_owned());
     }
-    let patterns = parameters
-        .iter()
-        .flat_map(|list| list.params())
-        .filter_map(|it| it.pat());
-    for (index, pattern) in patterns.enumerate() {
+    let others = parameters.iter().flat_map(|list| list.params());
+    for (index, pattern) in others.filter_map(|it| it.pat()).enumerate() {
         let name = match &pattern {
             ast::Pat::IdentPat(binding) => binding.name().map(|name| name.to_string()),
             _ => None,
@@ -49,17 +44,12 @@ pub fn forwarder(item: &Item, target: &str, edition: Edition) -> String {
         edits.push((bytes(pattern.syntax().text_range()), name.clone()));
         arguments.push(name);
     }
-    let generics = function
-        .generic_param_list()
-        .into_iter()
-        .flat_map(|it| it.type_or_const_params());
-    let generics: Vec<_> = generics
-        .filter_map(|it| Some(it.name()?.to_string()))
-        .collect();
-    let generics = match generics.is_empty() {
-        true => String::new(),
-        false => format!("::<{}>", generics.join(", ")),
-    };
+    let generics = function.generic_param_list().into_iter();
+    let generics = generics.flat_map(|it| it.type_or_const_params());
+    let mut generics = generics.filter_map(|it| it.name()).join(", ");
+    if !generics.is_empty() {
+        generics = format!("::<{generics}>");
+    }
     let mut call = format!("Self::{}{generics}({}).await", target, arguments.join(", "));
     if function.unsafe_token().is_some() {
         call = format!("unsafe {{ {call} }}");
@@ -74,12 +64,8 @@ pub fn inherent_header(block: &Block, edition: Edition) -> Option<String> {
     let generics = implementation.generic_param_list().map(|it| it.to_string());
     let own = implementation.self_ty().map(|it| it.to_string());
     let bounds = implementation.where_clause().map(|it| format!(" {it}"));
-    Some(format!(
-        "impl{} {}{}",
-        generics.unwrap_or_default(),
-        own.unwrap_or_default(),
-        bounds.unwrap_or_default()
-    ))
+    let [generics, own, bounds] = [generics, own, bounds].map(Option::unwrap_or_default);
+    Some(format!("impl{generics} {own}{bounds}"))
 }
 
 /// `Self::Key` is ambiguous in an inherent method. Gives both spellings of each such type of
@@ -91,12 +77,8 @@ pub fn associated_types(block: &Block, source: &str, edition: Edition) -> Vec<(S
     let tokens = text::tokens(&source[block.range.clone()]);
     let definitions = tokens.windows(2).filter(|pair| pair[0].text == "type");
     let names: BTreeSet<_> = definitions.map(|pair| pair[1].text).collect();
-    let spellings = |name| {
-        (
-            format!("Self::{name}"),
-            format!("<Self as {implemented}>::{name}"),
-        )
-    };
+    let qualified = |name| format!("<Self as {implemented}>::{name}");
+    let spellings = |name| (format!("Self::{name}"), qualified(name));
     names.into_iter().map(spellings).collect()
 }
 

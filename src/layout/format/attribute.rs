@@ -11,27 +11,21 @@ pub fn is_condition(attribute: &str) -> bool {
     text::canonical(attribute).contains("cfg (")
 }
 
-/// A condition or a lint level, as opposed to a macro that rewrites what it is on.
+/// Whether it is a condition or a lint level, as opposed to a macro that rewrites what it is on.
 pub fn is_for_compiler(attribute: &str) -> bool {
     let words = text::canonical(attribute);
-    let mut kinds = [
-        "cfg (",
-        "allow (",
-        "warn (",
-        "deny (",
-        "forbid (",
-        "[ deprecated",
-    ]
-    .into_iter();
-    kinds.any(|kind| words.contains(kind)) && !words.contains("async_trait")
+    let mut kinds = ["cfg", "allow", "warn", "deny", "forbid"].into_iter();
+    let is_known = kinds.any(|kind| words.contains(&format!("{kind} (")));
+    (is_known || words.contains("[ deprecated")) && !words.contains("async_trait")
 }
 
 fn carry(attribute: &str) -> Option<String> {
     let tokens = text::tokens(attribute);
-    let expectations = tokens.windows(3).filter(|it| {
+    let triples = tokens.windows(3);
+    let expectations = triples.filter(|it| {
         matches!(
-            (it[0].text, it[1].text, it[2].text),
-            ("[" | ",", "expect", "(")
+            [it[0].text, it[1].text, it[2].text],
+            ["[" | ",", "expect", "("]
         )
     });
     let edits = expectations.map(|it| (it[1].range(), "allow".to_owned()));

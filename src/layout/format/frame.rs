@@ -28,7 +28,7 @@ impl Frame {
         Some(header.trim_start_matches("impl ").to_owned())
     }
 
-    /// Of the attributes on the function and on its `impl`, if it has any.
+    /// The digest of the attributes on the function and on its `impl`, if it has any.
     pub fn attribute_digest(&self) -> Option<Digest> {
         let block = self.block_key().unwrap_or_default();
         let on_block = block.rfind("] impl ").map_or("", |end| &block[..=end]);

@@ -4,20 +4,19 @@ use crate::domain::Digest;
 use crate::items::{Inventory, Item, ItemPath};
 use crate::syntax::{self, text};
 
-/// `term_add` for `<Term as Add>::add`, with a suffix if the file has another use for that name.
+/// Gives `term_add` for `<Term as Add>::add`, with a suffix if the file has another use for that name.
 pub fn helper_name(inventory: &Inventory, item: &Item) -> String {
     let name = plain_name(item);
-    let mut neighbours = inventory
-        .items_in(&item.file)
-        .iter()
-        .filter(|other| other.id != item.id && other.owner.block().is_some());
+    let neighbours = inventory.items_in(&item.file).iter();
+    let mut neighbours = neighbours.filter(|it| it.id != item.id && it.owner.block().is_some());
     let source = &inventory.files[&item.file].reference.text;
     let is_taken = neighbours
         .any(|other| name.ends_with(syntax::unraw(&other.ident)) && plain_name(other) == name)
         || source.contains(&name) && text::tokens(source).iter().any(|token| token.text == name);
-    match is_taken {
-        true => format!("{name}_{}", &Digest::of([&item.id.0]).as_str()[..6]),
-        false => name,
+    if is_taken {
+        format!("{name}_{}", &Digest::of([&item.id.0]).as_str()[..6])
+    } else {
+        name
     }
 }
 
@@ -30,9 +29,6 @@ fn plain_name(item: &Item) -> String {
         }
         name.extend(letter.to_lowercase());
     }
-    format!(
-        "{}_{}",
-        name.trim_matches('_'),
-        syntax::unraw(&item.ident).trim_start_matches('_')
-    )
+    let method = syntax::unraw(&item.ident).trim_start_matches('_');
+    format!("{}_{method}", name.trim_matches('_'))
 }

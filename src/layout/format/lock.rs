@@ -19,18 +19,18 @@ const RECOVERY: &str = "delete it and run `cargo diversify sync --keep .`, which
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Lock {
     pub variants: BTreeSet<Variant>,
-    pub records: BTreeMap<Slot, Record>,
+    pub records: BTreeMap<Slot, LockEntry>,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
-pub struct Record {
+pub struct LockEntry {
     /// The variant file, from the package's folder.
     pub file: Utf8PathBuf,
     pub reference: Digest,
-    /// Of the function as the variant file spells it.
+    /// The fingerprint of the function as the variant file spells it.
     pub body: Digest,
-    /// Of the attributes that were carried over, which tells the user's from the reference's.
+    /// The digest of the attributes that were carried over. It tells the user's from the reference's.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub attributes: Option<Digest>,
     pub origin: Origin,
@@ -49,7 +49,7 @@ struct Contents {
     _version: i64,
     variants: BTreeSet<Variant>,
     #[serde(default)]
-    items: BTreeMap<String, BTreeMap<Variant, Record>>,
+    items: BTreeMap<String, BTreeMap<Variant, LockEntry>>,
 }
 
 pub fn path(package: &Package) -> Utf8PathBuf {
@@ -67,11 +67,8 @@ pub fn missing(package: &Package, variant: Variant) -> Problem {
 
 impl Lock {
     pub fn parse(text: &str, file: &Utf8Path) -> Result<Self, Problem> {
-        let is_marker = |line: &str| {
-            ["<<<<<<<", "=======", ">>>>>>>"]
-                .iter()
-                .any(|it| line.starts_with(it))
-        };
+        let markers = ["<<<<<<<", "=======", ">>>>>>>"];
+        let is_marker = |line: &str| markers.iter().any(|it| line.starts_with(it));
         if let Some(index) = text.lines().position(is_marker) {
             return Err(
                 Problem::new(format!("`{NAME}` holds merge conflict markers"))
@@ -88,10 +85,7 @@ impl Lock {
         };
         let document = toml_edit::Document::parse(text.to_owned())
             .map_err(|error| damaged(error.message(), error.span().map(|span| span.start)))?;
-        match document
-            .get("version")
-            .and_then(|version| version.as_integer())
-        {
+        match document.get("version").and_then(|it| it.as_integer()) {
             Some(FORMAT) => {}
             Some(newer) if newer > FORMAT => {
                 return Err(Problem::new(format!(
@@ -132,7 +126,7 @@ impl Lock {
         }
     }
 
-    /// One table for each body under a header of its own, so that merges rarely conflict.
+    /// Each body gets a table under a header of its own, so that merges rarely conflict.
     pub fn to_text(&self) -> String {
         let variants: Value = self.variants.iter().map(Variant::to_string).collect();
         let mut text = format!(

@@ -8,9 +8,9 @@ use toml_edit::{Document, Item, TomlError, Value};
 use crate::domain::{REFERENCE_FEATURE, Variant};
 use crate::syntax::text;
 
-/// Above a `[features]` header that the manifest did not have.
+/// The comment above a `[features]` header that the manifest did not have.
 const ADDED: &str = "# Added by `cargo diversify`.";
-/// After a feature that outlived its variant, which a later run may use again.
+/// The comment after a feature that outlived its variant, which a later run may use again.
 const KEPT: &str = " # kept by `cargo diversify`";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -27,14 +27,14 @@ pub fn our_names() -> impl Iterator<Item = String> {
 
 /// The features that have one of our names, whoever wrote them.
 pub fn features(manifest: &str) -> Result<BTreeMap<String, Feature>, TomlError> {
-    let entries = Table::parse(manifest)?.entries.into_iter();
+    let entries = FeatureTable::parse(manifest)?.entries.into_iter();
     let named = entries.filter(|entry| rank(&entry.name).is_some());
     Ok(named.map(|entry| (entry.name, entry.feature)).collect())
 }
 
 /// The line of a feature, or else of the table.
 pub fn line(manifest: &str, name: &str) -> usize {
-    let offset = Table::parse(manifest).ok().and_then(|table| {
+    let offset = FeatureTable::parse(manifest).ok().and_then(|table| {
         let entry = table.entries.iter().find(|entry| entry.name == name);
         Some(entry.or(table.entries.first())?.range.start)
     });
@@ -43,7 +43,7 @@ pub fn line(manifest: &str, name: &str) -> usize {
 
 /// Adds, changes or removes one feature. Removing it undoes adding it, byte for byte.
 pub fn set(manifest: &str, name: &str, feature: Option<&Feature>) -> Result<String, TomlError> {
-    let table = Table::parse(manifest)?;
+    let table = FeatureTable::parse(manifest)?;
     let entry = table.entries.iter().find(|entry| entry.name == name);
     let edited = match (entry, feature) {
         (None, None) => manifest.to_owned(),
@@ -56,47 +56,47 @@ pub fn set(manifest: &str, name: &str, feature: Option<&Feature>) -> Result<Stri
     Ok(edited)
 }
 
-struct Table<'m> {
+struct FeatureTable<'m> {
     manifest: &'m str,
-    style: Style,
-    entries: Vec<Entry>,
+    style: TableStyle,
+    entries: Vec<Declared>,
 }
 
-enum Style {
+enum TableStyle {
     Absent,
     Header(Range<usize>),
     Dotted,
-    /// With the offset of its opening brace.
+    /// It holds the offset of its opening brace.
     Inline(usize),
 }
 
-struct Entry {
+struct Declared {
     name: String,
     feature: Feature,
     range: Range<usize>,
     value: Range<usize>,
 }
 
-impl<'m> Table<'m> {
+impl<'m> FeatureTable<'m> {
     fn parse(manifest: &'m str) -> Result<Self, TomlError> {
         let document = Document::parse(manifest)?;
         let features = document.get("features");
         let span = features.and_then(Item::span).unwrap_or_default();
         let style = match features {
-            Some(Item::Table(table)) if table.is_dotted() => Style::Dotted,
+            Some(Item::Table(table)) if table.is_dotted() => TableStyle::Dotted,
             Some(Item::Table(_)) => {
                 let length = manifest[span.start..].find(']').map_or(0, |end| end + 1);
-                Style::Header(span.start..span.start + length)
+                TableStyle::Header(span.start..span.start + length)
             }
-            Some(Item::Value(Value::InlineTable(_))) => Style::Inline(span.start),
-            _ => Style::Absent,
+            Some(Item::Value(Value::InlineTable(_))) => TableStyle::Inline(span.start),
+            _ => TableStyle::Absent,
         };
         let table = features.and_then(Item::as_table_like);
         let entries = table.iter().flat_map(|table| {
             table.iter().filter_map(|(name, item)| {
                 let (key, value) = (table.key(name)?.span()?, item.span()?);
                 let enables = item.as_array()?.iter().filter_map(Value::as_str);
-                Some(Entry {
+                Some(Declared {
                     name: name.to_owned(),
                     feature: Feature {
                         enables: enables.map(str::to_owned).collect(),
@@ -116,69 +116,71 @@ impl<'m> Table<'m> {
 
     fn add(&self, name: &str) -> String {
         let entry = format!("{name} = []");
-        // After the user's own features, and in order among ours.
+        // It goes after the user's own features, and in order among ours.
         let mut before = self.entries.iter().filter(|it| rank(&it.name) < rank(name));
         let previous = before.next_back().map(|entry| entry.range.end);
         match &self.style {
-            Style::Absent => {
+            TableStyle::Absent => {
                 let last = self.manifest.len().saturating_sub(1);
                 let last = self.manifest.floor_char_boundary(last);
                 self.insert_line(last, &format!("\n{ADDED}\n[features]\n{entry}"))
             }
-            Style::Header(header) => self.insert_line(previous.unwrap_or(header.end), &entry),
-            Style::Dotted => {
+            TableStyle::Header(header) => self.insert_line(previous.unwrap_or(header.end), &entry),
+            TableStyle::Dotted => {
                 let last = self.entries.last().map_or(0, |entry| entry.range.end);
                 self.insert_line(previous.unwrap_or(last), &format!("features.{entry}"))
             }
-            Style::Inline(open) => {
+            TableStyle::Inline(open) => {
                 let comma = if self.entries.is_empty() { "" } else { "," };
                 self.replace(open + 1..open + 1, &format!(" {entry}{comma}"))
             }
         }
     }
 
-    fn change(&self, entry: &Entry, feature: &Feature) -> String {
-        let mut value = match entry.feature.enables == feature.enables {
-            true => self.manifest[entry.value.clone()].to_owned(),
-            false => Value::from_iter(&feature.enables).to_string(),
+    fn change(&self, entry: &Declared, feature: &Feature) -> String {
+        let mut value = if entry.feature.enables == feature.enables {
+            self.manifest[entry.value.clone()].to_owned()
+        } else {
+            Value::from_iter(&feature.enables).to_string()
         };
-        if feature.kept && !matches!(self.style, Style::Inline(_)) {
+        if feature.kept && !matches!(self.style, TableStyle::Inline(_)) {
             value += KEPT;
         }
         self.replace(entry.value.start..entry.end(), &value)
     }
 
-    fn remove(&self, entry: &Entry) -> String {
+    fn remove(&self, entry: &Declared) -> String {
         let manifest = self.manifest;
-        if let Style::Inline(_) = self.style {
+        if let TableStyle::Inline(_) = self.style {
             return without_inline_entry(manifest, &entry.range);
         }
         let start = text::line_start(manifest, entry.range.start);
         let end = text::next_line(manifest, entry.end()).unwrap_or(manifest.len());
         let comment = manifest[entry.end()..end].trim_start_matches([' ', '\t']);
-        let manifest = match comment.starts_with('#') {
-            true => self.replace(start..end, comment),
-            false => without_lines(manifest, start..end),
+        let manifest = if comment.starts_with('#') {
+            self.replace(start..end, comment)
+        } else {
+            without_lines(manifest, start..end)
         };
         let others = self.entries.iter().filter(|other| other.name != entry.name);
         match &self.style {
-            Style::Header(header) if others.clone().all(|other| rank(&other.name).is_none()) => {
+            TableStyle::Header(header)
+                if others.clone().all(|other| rank(&other.name).is_none()) =>
+            {
                 without_added_header(&manifest, header, others.count() == 0)
             }
             _ => manifest,
         }
     }
 
-    /// After the line that holds `offset`. A file without a final newline stays so.
+    /// Inserts after the line that holds `offset`. A file without a final newline stays so.
     fn insert_line(&self, offset: usize, line: &str) -> String {
         let (at, line) = match text::next_line(self.manifest, offset) {
             Some(next) => (next, format!("{line}\n")),
             None => (self.manifest.len(), format!("\n{line}")),
         };
-        self.replace(
-            at..at,
-            &text::with_newline(&line, text::newline(self.manifest)),
-        )
+        let newline = text::newline(self.manifest);
+        self.replace(at..at, &text::with_newline(&line, newline))
     }
 
     fn replace(&self, range: Range<usize>, with: &str) -> String {
@@ -186,13 +188,13 @@ impl<'m> Table<'m> {
     }
 }
 
-impl Entry {
+impl Declared {
     fn end(&self) -> usize {
         self.range.end + if self.feature.kept { KEPT.len() } else { 0 }
     }
 }
 
-/// With one of the commas beside it, or with the line that it has to itself.
+/// The entry goes with one of the commas beside it, or with the line that it has to itself.
 fn without_inline_entry(manifest: &str, entry: &Range<usize>) -> String {
     let (before, after) = (&manifest[..entry.start], &manifest[entry.end..]);
     let after_comma = after.trim_start().strip_prefix(',');
@@ -201,10 +203,8 @@ fn without_inline_entry(manifest: &str, entry: &Range<usize>) -> String {
         && line.trim().is_empty()
         && text::starts_line(manifest, entry.start)
     {
-        return format!(
-            "{}{below}",
-            &manifest[..text::line_start(manifest, entry.start)]
-        );
+        let above = &manifest[..text::line_start(manifest, entry.start)];
+        return format!("{above}{below}");
     }
     let before_comma = before.trim_end_matches([' ', '\t']).strip_suffix(',');
     let before = before_comma

@@ -6,7 +6,7 @@ use crate::domain::Variant;
 use crate::items::{Inventory, Item};
 use crate::workspace::{Package, paths};
 
-/// `src/variant_a` for sources under `src`, and `variant_a` for any others.
+/// `src/variant_a` mirrors the sources under `src`, and `variant_a` any others.
 pub fn folders(package: &Package, variant: Variant) -> [Utf8PathBuf; 2] {
     let name = variant.to_string();
     [package.dir.join("src").join(&name), package.dir.join(&name)]
@@ -14,9 +14,10 @@ pub fn folders(package: &Package, variant: Variant) -> [Utf8PathBuf; 2] {
 
 /// The folder that holds both `source` and the variant folders that mirror it.
 pub fn base(package: &Package, source: &Utf8Path) -> Utf8PathBuf {
-    match package.relative(source).starts_with("src") {
-        true => package.dir.join("src"),
-        false => package.dir.clone(),
+    if package.relative(source).starts_with("src") {
+        package.dir.join("src")
+    } else {
+        package.dir.clone()
     }
 }
 
@@ -28,10 +29,9 @@ pub fn of(package: &Package, source: &Utf8Path, variant: Variant) -> Utf8PathBuf
 }
 
 pub fn is_inside(package: &Package, source: &Utf8Path) -> bool {
-    source.strip_prefix(&package.dir).is_ok_and(|rest| {
-        rest.components()
-            .all(|part| matches!(part, Utf8Component::Normal(_)))
-    })
+    let is_name = |part| matches!(part, Utf8Component::Normal(_));
+    let rest = source.strip_prefix(&package.dir);
+    rest.is_ok_and(|rest| rest.components().all(is_name))
 }
 
 /// The variant file for `item`. That of `mod inner { … }` in `log.rs` is `log.inner.rs`, a name

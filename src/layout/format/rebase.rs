@@ -1,14 +1,14 @@
 //! Moves code between the reference's module and the variant's, which is one level deeper and in
-//! another folder. Works on tokens, so it reaches into macro arguments.
+//! another folder. It works on tokens, so it reaches into macro arguments.
 
 use camino::Utf8Path;
 
 use super::mirror;
-use crate::syntax::text::{self, Edit, Token};
+use crate::syntax::text::{self, Token};
 use crate::workspace::Package;
 
 pub struct Rebase {
-    /// From the variant file's folder to the source's.
+    /// The way from the variant file's folder to the source's.
     to_source: String,
     to_variant: String,
 }
@@ -40,32 +40,26 @@ impl Rebase {
     pub fn to_reference(&self, code: &str) -> String {
         let tokens = text::tokens(code);
         let paths = relative_paths(&tokens).into_iter();
-        let paths = paths
-            .filter(|path| path.supers > path.depth)
-            .map(|path| -> Edit {
-                match path.supers {
-                    1 => (path.first.range(), "self".to_owned()),
-                    _ => (path.first.start..path.second.start, String::new()),
-                }
-            });
-        let files =
-            included_files(&tokens).map(|start| match code[start..].starts_with(&self.to_source) {
-                true => (start..start + self.to_source.len(), String::new()),
-                false => (start..start, self.to_variant.clone()),
-            });
+        let paths = paths.filter(|path| path.supers > path.depth);
+        let paths = paths.map(|path| match path.supers {
+            1 => (path.first.range(), "self".to_owned()),
+            _ => (path.first.start..path.second.start, String::new()),
+        });
+        let files = included_files(&tokens).map(|start| {
+            if code[start..].starts_with(&self.to_source) {
+                (start..start + self.to_source.len(), String::new())
+            } else {
+                (start..start, self.to_variant.clone())
+            }
+        });
         text::splice(code, paths.chain(files).collect())
     }
 }
 
 /// The visibility that reaches as far from one module deeper.
 pub fn visibility(reference: &str) -> String {
-    let words: String = text::tokens(reference)
-        .iter()
-        .map(|token| token.text)
-        .collect();
-    let scope = words
-        .strip_prefix("pub(")
-        .and_then(|rest| rest.strip_suffix(')'));
+    let words: String = text::tokens(reference).iter().map(|it| it.text).collect();
+    let scope = (words.strip_prefix("pub(")).and_then(|it| it.strip_suffix(')'));
     match scope.map(|scope| scope.strip_prefix("in").unwrap_or(scope)) {
         None if words.is_empty() => "pub(super)".to_owned(),
         Some("self") => "pub(super)".to_owned(),
@@ -130,10 +124,8 @@ fn included_files(tokens: &[Token]) -> impl Iterator<Item = usize> {
             [concat, _, _, first, ..] if concat.text == "concat" => first,
             _ => arguments.first()?,
         };
-        let quote = literal
-            .text
-            .find('"')
-            .filter(|_| includes && bang.text == "!")?;
+        let is_include = includes && bang.text == "!";
+        let quote = literal.text.find('"').filter(|_| is_include)?;
         (!literal.text[quote + 1..].starts_with('/')).then_some(literal.start + quote + 1)
     })
 }

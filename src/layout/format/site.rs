@@ -2,6 +2,7 @@
 //! brings that body into the reference's module.
 
 use camino::{Utf8Path, Utf8PathBuf};
+use itertools::Itertools;
 
 use super::addition::{self, Kind};
 use super::attribute::{self, is_condition, is_for_compiler};
@@ -11,19 +12,20 @@ use super::rebase::{self, Rebase};
 use super::{async_trait, mirror};
 use crate::domain::{Slot, Variant};
 use crate::items::{Block, Function, Inventory, Item, Owner};
+use crate::layout::Idle;
 use crate::syntax::text;
 use crate::workspace::{Edition, Package};
 
-/// On a body that nothing calls in its variant.
+/// The attribute on a body that nothing calls in its variant.
 const UNCALLED: &str = "#[allow(dead_code)]";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Form {
-    /// Imported with `use`.
+    /// A free function is imported with `use`.
     Free,
     /// A crate's entry point cannot be an import before Rust 1.79.
     Main,
-    /// In an `impl` of its own.
+    /// An inherent method stands in an `impl` of its own.
     Method,
     /// A trait has one `impl` for a type, so its methods come in through a macro.
     Macro,
@@ -39,7 +41,7 @@ pub struct Site<'t> {
     pub variant: Variant,
     pub form: Form,
     pub home: Utf8PathBuf,
-    /// Of the macro or of the inherent method, and otherwise of the item.
+    /// The name of the macro or of the inherent method, and otherwise of the item.
     pub name: String,
     /// The text of the item's file.
     source: &'t str,
@@ -101,7 +103,14 @@ impl<'t> Site<'t> {
         matches!(self.form, Form::Macro | Form::Forwarded)
     }
 
-    pub fn frame(&self, is_uncalled: bool) -> Frame {
+    /// The frames of a body that is called, and of one that is not.
+    pub fn possible_frames(&self) -> impl Iterator<Item = Frame> {
+        [None, Some(Idle::Uncalled)]
+            .into_iter()
+            .map(|idle| self.frame(idle))
+    }
+
+    pub fn frame(&self, idle: Option<Idle>) -> Frame {
         let (item, rebase) = (self.item, Rebase::new(self.package, &self.home));
         let carried = attribute::carried(&item.attributes);
         let mut attributes: Vec<_> = match self.form {
@@ -114,20 +123,16 @@ impl<'t> Site<'t> {
             // It has no docs, and `missing_docs` does not look at the module that it came from.
             attributes.push("#[doc(hidden)]".to_owned());
         }
-        attributes.extend(is_uncalled.then(|| UNCALLED.to_owned()));
-        let block = item
-            .owner
-            .block()
-            .filter(|_| self.form != Form::Macro)
-            .map(|block| {
-                let carried = attribute::carried(&block.attributes);
-                let lines = carried.filter(|it| is_for_compiler(it));
-                let header = self
-                    .forwarding_block()
-                    .and_then(|block| async_trait::inherent_header(block, self.package.edition))
-                    .unwrap_or(block.header.clone());
-                rebase.to_variant(&lines.chain([header]).collect::<Vec<_>>().join("\n"))
-            });
+        attributes.extend((idle == Some(Idle::Uncalled)).then(|| UNCALLED.to_owned()));
+        let block = item.owner.block().filter(|_| self.form != Form::Macro);
+        let block = block.map(|block| {
+            let lines = attribute::carried(&block.attributes).filter(|it| is_for_compiler(it));
+            let header = self
+                .forwarding_block()
+                .and_then(|block| async_trait::inherent_header(block, self.package.edition))
+                .unwrap_or(block.header.clone());
+            rebase.to_variant(&lines.chain([header]).join("\n"))
+        });
         Frame {
             block,
             macro_name: (self.form == Form::Macro).then(|| self.name.clone()),
@@ -172,14 +177,9 @@ impl<'t> Site<'t> {
 
     /// What stands beside the reference function to bring the body in.
     pub fn link(&self) -> Option<(Kind, String)> {
-        let Self {
-            item,
-            variant,
-            name,
-            ..
-        } = self;
+        let (item, variant, name) = (self.item, self.variant, &self.name);
         let carried = attribute::carried(&item.attributes);
-        let mut lines = vec![addition::gate(*variant)];
+        let mut lines = vec![addition::gate(variant)];
         let visibility = format!("{} ", item.visibility);
         let visibility = visibility.trim_start();
         let kind = match self.form {
@@ -220,10 +220,8 @@ impl<'t> Site<'t> {
 
     /// The trait's `impl`, if the item is forwarded from one.
     fn forwarding_block(&self) -> Option<&'t Block> {
-        self.item
-            .owner
-            .block()
-            .filter(|_| self.form == Form::Forwarded)
+        let block = self.item.owner.block();
+        block.filter(|_| self.form == Form::Forwarded)
     }
 
     fn associated_types(&self) -> Vec<(String, String)> {

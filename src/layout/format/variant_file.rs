@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::ops::Range;
 
+use itertools::Itertools;
 use ra_ap_syntax::SyntaxNode;
 use ra_ap_syntax::ast::{self, AstNode, HasName, HasVisibility};
 
@@ -20,8 +21,8 @@ pub struct VariantFile {
     pub text: String,
     /// The comments at the top, up to the first blank line.
     pub header: Range<usize>,
-    pub entries: Vec<Entry>,
-    pub blocks: Vec<Block>,
+    pub entries: Vec<FiledFn>,
+    pub blocks: Vec<FiledImpl>,
     /// Our `use` lines.
     pub imports: Vec<Chunk>,
     /// The canonical text of each of `imports`, without its attributes.
@@ -34,10 +35,10 @@ pub struct VariantFile {
 
 /// One function.
 #[derive(Debug)]
-pub struct Entry {
+pub struct FiledFn {
     pub frame: Frame,
     pub name: String,
-    /// As written, so with the paths of the variant's module.
+    /// The function as it is written, so with the paths of the variant's module.
     pub function: Function,
     pub fingerprint: Digest,
     pub function_range: Range<usize>,
@@ -47,10 +48,10 @@ pub struct Entry {
 }
 
 #[derive(Debug)]
-pub struct Block {
-    /// To its opening brace.
+pub struct FiledImpl {
+    /// The header, up to its opening brace.
     pub opening: Chunk,
-    /// From the comments after its last member to its closing brace.
+    /// The closing brace, with the comments after the last member.
     pub closing: Chunk,
 }
 
@@ -123,18 +124,17 @@ impl VariantFile {
             self.add(&node, chunk, Some(&header), edition);
         }
         let closing = self.chunk(range.end - 1..range.end, cursor);
-        self.blocks.push(Block { opening, closing });
+        self.blocks.push(FiledImpl { opening, closing });
     }
 
     fn add(&mut self, node: &SyntaxNode, chunk: Chunk, header: Option<&str>, edition: Edition) {
         let block = header.map(|_| self.blocks.len());
         let entry = match ast::Item::cast(node.clone()) {
-            Some(ast::Item::Fn(function)) => Entry::new(&function, 0, &chunk, edition),
+            Some(ast::Item::Fn(function)) => FiledFn::new(&function, 0, &chunk, edition),
             Some(ast::Item::MacroRules(rules)) => self.in_macro(&rules, &chunk, edition),
             Some(ast::Item::Use(_)) => {
-                let import = text::canonical(
-                    &self.text[syntax::start_after_attributes(node)..chunk.code.end],
-                );
+                let start = syntax::start_after_attributes(node);
+                let import = text::canonical(&self.text[start..chunk.code.end]);
                 if self.is_our_import(&import) {
                     self.imported.insert(import);
                     return self.imports.push(chunk);
@@ -166,7 +166,12 @@ impl VariantFile {
     }
 
     /// The function of a macro that has one rule, no arguments and nothing else in it.
-    fn in_macro(&self, rules: &ast::MacroRules, chunk: &Chunk, edition: Edition) -> Option<Entry> {
+    fn in_macro(
+        &self,
+        rules: &ast::MacroRules,
+        chunk: &Chunk,
+        edition: Edition,
+    ) -> Option<FiledFn> {
         let installed = rules.token_tree()?;
         let [matcher, expansion] = &installed.syntax().children().collect::<Vec<_>>()[..] else {
             return None;
@@ -181,12 +186,8 @@ impl VariantFile {
         let [only] = &inside.syntax().children().collect::<Vec<_>>()[..] else {
             return None;
         };
-        let mut entry = Entry::new(
-            &ast::Fn::cast(only.clone())?,
-            range.start + 1,
-            chunk,
-            edition,
-        )?;
+        let function = ast::Fn::cast(only.clone())?;
+        let mut entry = FiledFn::new(&function, range.start + 1, chunk, edition)?;
         entry.frame.macro_name = Some(rules.name()?.to_string());
         Some(entry)
     }
@@ -195,12 +196,8 @@ impl VariantFile {
         let above = &self.text[(*cursor).min(code.start)..code.start];
         let start = code.start - above.trim_start().len();
         let rest = self.text[code.end..].lines().next().unwrap_or_default();
-        let trailing = if rest.trim_start().starts_with("//") {
-            rest.trim_end().len()
-        } else {
-            0
-        };
-        *cursor = code.end + trailing;
+        let comment = Some(rest).filter(|rest| rest.trim_start().starts_with("//"));
+        *cursor = code.end + comment.map_or(0, |it| it.trim_end().len());
         Chunk {
             whole: start..*cursor,
             code,
@@ -208,7 +205,7 @@ impl VariantFile {
     }
 }
 
-impl Entry {
+impl FiledFn {
     /// `function` was parsed from the text that starts at `offset` of the file.
     fn new(function: &ast::Fn, offset: usize, chunk: &Chunk, edition: Edition) -> Option<Self> {
         let written = Function::of(function)?;
@@ -217,10 +214,7 @@ impl Entry {
         Some(Self {
             frame: Frame {
                 attributes: attributes.map(|it| it.to_string()).collect(),
-                visibility: function
-                    .visibility()
-                    .map(|it| it.to_string())
-                    .unwrap_or_default(),
+                visibility: function.visibility().iter().join(""),
                 ..Frame::default()
             },
             name: function.name()?.to_string(),
@@ -235,13 +229,9 @@ impl Entry {
 
 fn header(text: &str) -> Range<usize> {
     let start = text::bom_length(text);
-    let comments = text[start..]
-        .split_inclusive('\n')
-        .take_while(|line| line.starts_with("//"));
+    let lines = text[start..].split_inclusive('\n');
+    let comments = lines.take_while(|line| line.starts_with("//"));
     let end = start + comments.map(str::len).sum::<usize>();
-    let stands_apart = text[end..]
-        .lines()
-        .next()
-        .is_none_or(|line| line.trim().is_empty());
+    let stands_apart = text[end..].lines().next().unwrap_or("").trim().is_empty();
     start..if stands_apart { end } else { start }
 }

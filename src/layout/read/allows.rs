@@ -5,14 +5,14 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use camino::Utf8Path;
 
-use super::disk::Inserted;
+use crate::layout::disk::Inserted;
 use crate::layout::format::addition::{self, Kind};
 use crate::layout::format::site::Site;
 use crate::layout::render::comparison::holder;
-use crate::layout::render::outline::Outline;
+
 use crate::layout::render::sites_in;
 use crate::layout::render::wanted::standing_lints;
-use crate::layout::{Allow, InstalledPackage, Target};
+use crate::layout::{Allow, AllowTarget, InstalledPackage};
 
 pub fn read(installed: &InstalledPackage) -> Result<BTreeSet<Allow>> {
     let sites = installed.sites(&installed.plan)?;
@@ -30,10 +30,7 @@ fn in_file(installed: &InstalledPackage, file: &Utf8Path, sites: &[Site]) -> Res
     if !found.iter().any(has_lints) {
         return Ok(Vec::new());
     }
-    let outline = Outline::parse(
-        &installed.inventory.files[file].reference.text,
-        installed.inventory.edition,
-    )?;
+    let outline = installed.outline(file)?;
     let mut allows = Vec::new();
     for (index, addition) in found.iter().enumerate().filter(|(_, it)| has_lints(it)) {
         let target = holder(&outline, found, index).and_then(|holder| match addition.kind {
@@ -42,13 +39,15 @@ fn in_file(installed: &InstalledPackage, file: &Utf8Path, sites: &[Site]) -> Res
                     let end = site.item.inline_modules.last().map(|module| module.end + 1);
                     site.variant == addition.variant && end.unwrap_or(outline.text.len()) == holder
                 };
-                Some(Target::VariantModule(sites.iter().find(here)?.home.clone()))
+                Some(AllowTarget::VariantModule(
+                    sites.iter().find(here)?.home.clone(),
+                ))
             }
-            _ if addition.is_outer_attribute() => Some(Target::Node(holder)),
-            _ => Some(Target::List(holder)),
+            _ if addition.is_outer_attribute() => Some(AllowTarget::Node(holder)),
+            _ => Some(AllowTarget::List(holder)),
         });
         let standing = match &target {
-            Some(Target::VariantModule(home)) => standing_lints(sites, home),
+            Some(AllowTarget::VariantModule(home)) => standing_lints(sites, home),
             _ => &[],
         };
         let lints = addition::allowed_lints(&addition.text).into_iter();

@@ -1,51 +1,31 @@
 //! One function of a variant file, set against its record and its reference.
 
-use super::disk::Place;
-use super::pairing::{Pair, Recorded};
-use super::rename::Renames;
+use super::pairing::{Matched, Recorded};
+use super::rename::{Receivers, Renames};
 use crate::domain::{Author, Digest, Evidence, Origin};
 use crate::items::{Function, Item, ItemPath};
+use crate::layout::disk::{Position, StoredBody};
 use crate::layout::format::site::{Form, Site};
-use crate::layout::format::variant_file::Entry;
+use crate::layout::format::variant_file::FiledFn;
 use crate::layout::{Body, Drift, InstalledPackage};
 use crate::syntax::text;
 use crate::workspace::Edition;
 
-pub struct Reading {
-    pub body: Body,
-    pub drift: Drift,
-    pub stored: StoredBody,
-}
-
-/// A body of the plan, as it is on disk.
-#[derive(Debug)]
-pub struct StoredBody {
-    pub place: Place,
-    /// In the reference's scope, before any rename is followed.
-    pub function: Function,
-    /// The fingerprint that the lock has for it.
-    pub judged: Digest,
-    /// The name of its macro, or of the method that is forwarded to.
-    helper: Option<(Form, String)>,
-}
-
 pub fn read(
     installed: &InstalledPackage,
-    pair: &Pair,
-    place: &Place,
+    pair: &Matched,
+    place: &Position,
     renames: &Renames,
-) -> Result<Reading, String> {
-    let (site, edition, entry) = (
-        &pair.site,
-        installed.inventory.edition,
-        installed.disk.entry(place),
-    );
+) -> Result<(Body, Drift, StoredBody), String> {
+    let (site, edition) = (&pair.site, installed.inventory.edition);
+    let entry = installed.disk.entry(place);
     let on_disk = Function::parse(&site.read(&entry.function, &entry.frame, &place.0), edition)?;
     let followed = renames.follow(on_disk.text(), site.item.function.text());
     let followed = text::rename_function(&followed, &site.item.ident);
-    let function = match followed == on_disk.text() {
-        true => on_disk.clone(),
-        false => Function::parse(&followed, edition)?,
+    let function = if followed == on_disk.text() {
+        on_disk.clone()
+    } else {
+        Function::parse(&followed, edition)?
     };
     let (body, drift) = match pair.recorded {
         None => adopted(function),
@@ -54,6 +34,11 @@ pub fn read(
             if function != on_disk {
                 drift.renamed_from = Some(id.clone());
             }
+            let reference = if drift.stale {
+                &record.reference
+            } else {
+                &site.item.fingerprint
+            };
             let body = Body {
                 function,
                 author: Author {
@@ -61,42 +46,21 @@ pub fn read(
                     source: record.source.clone(),
                 },
                 evidence: record.evidence,
-                reference: match drift.stale {
-                    true => record.reference.clone(),
-                    false => site.item.fingerprint.clone(),
-                },
+                reference: reference.clone(),
                 forged: record.forged,
                 idle: record.idle,
             };
             (body, drift)
         }
     };
+    let judged = pair.recorded.map(|it| it.record.body.clone());
     let stored = StoredBody {
         place: place.clone(),
         function: on_disk,
-        judged: pair
-            .recorded
-            .map_or_else(unknown, |it| it.record.body.clone()),
+        judged: judged.unwrap_or_else(unknown),
         helper: helper(site, entry),
     };
-    Ok(Reading {
-        body,
-        drift,
-        stored,
-    })
-}
-
-impl StoredBody {
-    pub fn helper_name(&self, site: &Site) -> Option<String> {
-        let (form, name) = self.helper.as_ref()?;
-        (*form == site.form).then(|| name.clone())
-    }
-
-    /// Whether its text means in `site` what it meant where it is.
-    pub fn is_in_place(&self, site: &Site) -> bool {
-        let form = self.helper.as_ref().map(|(form, _)| *form);
-        self.place.0 == site.home && form == site.has_helper().then_some(site.form)
-    }
+    Ok((body, drift, stored))
 }
 
 impl Body {
@@ -108,7 +72,7 @@ impl Body {
 
 fn drift(
     item: &Item,
-    entry: &Entry,
+    entry: &FiledFn,
     Recorded { id, record }: Recorded,
     renames: &Renames,
     edition: Edition,
@@ -118,7 +82,9 @@ fn drift(
         || !renames.is_empty() && renames.explain(item, old_name, &record.reference, edition);
     // A search and replace over the whole crate renames in the variant files too.
     let was_renamed = || {
-        let back = renames.reversed().apply(entry.function.text(), true);
+        let back = renames
+            .reversed()
+            .apply(entry.function.text(), Receivers::Any);
         let spellings = [
             text::rename_function(&back, old_name),
             text::rename_function(entry.function.text(), old_name),
@@ -139,7 +105,7 @@ fn drift(
     }
 }
 
-fn helper(site: &Site, entry: &Entry) -> Option<(Form, String)> {
+fn helper(site: &Site, entry: &FiledFn) -> Option<(Form, String)> {
     let is_forwarded =
         entry.name.starts_with(&format!("{}_", site.variant)) && entry.name != site.item.ident;
     match &entry.frame.macro_name {
@@ -148,7 +114,7 @@ fn helper(site: &Site, entry: &Entry) -> Option<(Form, String)> {
     }
 }
 
-/// Of a body that the lock does not know, nobody can say who wrote it or against which reference.
+/// Nobody can say who wrote a body that the lock does not know, or against which reference.
 fn adopted(function: Function) -> (Body, Drift) {
     let body = Body {
         function,

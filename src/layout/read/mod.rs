@@ -1,19 +1,17 @@
 //! Reads a package's variants back into a plan, with their drift and their defects.
 
 mod allows;
-pub mod body;
+mod body;
 mod defects;
-pub mod disk;
-pub mod footprint;
 mod pairing;
 mod rename;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
+use itertools::Itertools;
 
-use self::body::Reading;
-use self::disk::Disk;
+use super::disk::Disk;
 use super::format::site;
 use super::render::rustfmt::Rustfmt;
 use super::{InstalledPackage, Plan, strip};
@@ -28,11 +26,7 @@ impl<'a> InstalledPackage<'a> {
         features: &FeatureSelection,
     ) -> Result<Self> {
         let mut inventory = Inventory::read(workspace, package, features, strip)?;
-        for item in inventory
-            .items
-            .iter_mut()
-            .filter(|item| item.skip.is_none())
-        {
+        for item in inventory.items.iter_mut().filter(|it| it.skip.is_none()) {
             item.skip = site::obstacle(package, item).map(str::to_owned);
         }
         let disk = Disk::read(workspace, package, &inventory)?;
@@ -74,22 +68,12 @@ impl<'a> InstalledPackage<'a> {
             }
             defects.extend(defects::changed_attributes(self, pair, place));
         }
-        let orphans = pairing
-            .orphans
-            .iter()
-            .filter(|(recorded, place)| !defects::is_users(self, *recorded, place));
-        let orphans: Vec<_> = orphans.filter_map(|(_, place)| place.clone()).collect();
-        self.accounted.extend(orphans);
+        let orphans = pairing.orphans.iter();
+        let ours = orphans.filter(|(recorded, place)| !defects::is_users(self, *recorded, place));
+        let ours = ours.filter_map(|(_, place)| place.clone()).collect_vec();
+        self.accounted.extend(ours);
         self.defects.extend(defects);
-        for (
-            slot,
-            Reading {
-                body,
-                drift,
-                stored,
-            },
-        ) in bodies
-        {
+        for (slot, (body, drift, stored)) in bodies {
             if drift.edited {
                 self.plan.unjudged.insert(slot.clone());
             }

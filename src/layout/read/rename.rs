@@ -27,19 +27,21 @@ enum Named {
     Method,
 }
 
+/// The calls of a method to which its rename applies.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Receivers {
+    Any,
+    OnlySelf,
+}
+
 impl Renames {
     /// What changed between two ids of one item. A type that still exists was left, not renamed.
     pub fn between(old: &ItemId, item: &Item, inventory: &Inventory) -> Self {
         let (old, new) = (ItemPath::of(old), ItemPath::of(&item.id));
         let is_gone = |name: &str| {
-            inventory
-                .items
-                .iter()
-                .filter(|it| it.id.0.contains(name))
-                .all(|other| {
-                    let path = ItemPath::of(&other.id);
-                    !path.types.contains(&name) && !path.modules.contains(&name)
-                })
+            let others = inventory.items.iter().filter(|it| it.id.0.contains(name));
+            let mut paths = others.map(|other| ItemPath::of(&other.id));
+            paths.all(|path| !path.types.contains(&name) && !path.modules.contains(&name))
         };
         let mut renames = BTreeSet::new();
         let mut add = |of, from: &str, to: &str| {
@@ -85,18 +87,15 @@ impl Renames {
             |code: &str| item.attributes.concat() + &text::rename_function(code, old_name);
         let spellings = [
             item.function.text().to_owned(),
-            back.apply(item.function.text(), true),
+            back.apply(item.function.text(), Receivers::Any),
         ];
         spellings.iter().any(|code| {
             let code = match item.owner.block() {
                 None => function(code),
                 Some(block) => {
-                    let header = back.apply(&block.header, true);
-                    format!(
-                        "{}{header}\n{{{}}}",
-                        block.attributes.concat(),
-                        function(code)
-                    )
+                    let header = back.apply(&block.header, Receivers::Any);
+                    let attributes = block.attributes.concat();
+                    format!("{attributes}{header}\n{{{}}}", function(code))
                 }
             };
             let file = syntax::parse(&code, edition).ok();
@@ -111,15 +110,16 @@ impl Renames {
         if self.is_empty() {
             return code.to_owned();
         }
-        let words: BTreeSet<_> = text::tokens(reference)
-            .iter()
-            .skip(2)
-            .map(|token| token.text)
-            .collect();
+        let tokens = text::tokens(reference);
+        let has = |word: &str| tokens.iter().skip(2).any(|token| token.text == word);
         self.0.iter().fold(code.to_owned(), |code, rename| {
-            let reference_did =
-                words.contains(rename.to.as_str()) && !words.contains(rename.from.as_str());
-            Self([rename.clone()].into()).apply(&code, reference_did)
+            let reference_did = has(&rename.to) && !has(&rename.from);
+            let receivers = if reference_did {
+                Receivers::Any
+            } else {
+                Receivers::OnlySelf
+            };
+            Self([rename.clone()].into()).apply(&code, receivers)
         })
     }
 
@@ -132,7 +132,7 @@ impl Renames {
         Self(reversed.collect())
     }
 
-    pub fn apply(&self, code: &str, any_receiver: bool) -> String {
+    pub fn apply(&self, code: &str, receivers: Receivers) -> String {
         let tokens = text::tokens(code);
         let word =
             |index: Option<usize>| index.and_then(|it| tokens.get(it)).map_or("", |it| it.text);
@@ -148,7 +148,7 @@ impl Renames {
                         Named::Module => leads_path,
                         Named::Type => first != ".",
                         Named::Function => first != "." && first != "fn" && next != "!",
-                        Named::Method if any_receiver => is_call || in_path,
+                        Named::Method if receivers == Receivers::Any => is_call || in_path,
                         Named::Method => is_call && second == "self" || in_path && third == "Self",
                     }
             };

@@ -6,13 +6,13 @@ use camino::{Utf8Path, Utf8PathBuf};
 use ra_ap_syntax::SyntaxKind::*;
 use ra_ap_syntax::SyntaxNode;
 
-use super::outline::{self, Outline};
+use super::outline::{self, SpotFinder};
 use crate::domain::{Slot, Variant};
 use crate::lab::{Diagnostic, Span};
 use crate::layout::format::addition;
 use crate::layout::format::site::Site;
-use crate::layout::format::variant_file::{Entry, VariantFile};
-use crate::layout::{Allow, InstalledPackage, Rendered, Target};
+use crate::layout::format::variant_file::{FiledFn, VariantFile};
+use crate::layout::{Allow, AllowTarget, InstalledPackage, Rendered};
 use crate::syntax::{self, bytes, text};
 use crate::workspace::{Edition, paths};
 
@@ -78,7 +78,7 @@ impl Landmarks {
         }
     }
 
-    pub fn add(&mut self, site: &Site, file: &VariantFile, entry: &Entry) {
+    pub fn add(&mut self, site: &Site, file: &VariantFile, entry: &FiledFn) {
         self.bodies.push(Landmark {
             slot: site.slot(),
             source: site.item.file.clone(),
@@ -142,7 +142,7 @@ impl Rendered {
                 vec![Blame::Leftover(Allow {
                     variant,
                     file: first.source.clone(),
-                    target: Target::VariantModule(file),
+                    target: AllowTarget::VariantModule(file),
                     lint: lint.to_owned(),
                 })]
             }
@@ -201,7 +201,7 @@ impl Rendered {
         // The reference's text is as it was, so a new lint in it is about what the variant took away.
         let lint = lint?;
         let reference = addition::without(staged, &additions);
-        let outline = Outline::parse(&reference, self.landmarks.edition).ok()?;
+        let outline = SpotFinder::parse(&reference, self.landmarks.edition).ok()?;
         Some(Blame::Leftover(Allow {
             variant,
             file: file.clone(),
@@ -212,14 +212,14 @@ impl Rendered {
 }
 
 /// The narrowest thing around `range` that can take an attribute without a line changing.
-fn target(outline: &Outline, range: Range<usize>, lint: &str) -> Option<Target> {
+fn target(outline: &SpotFinder, range: Range<usize>, lint: &str) -> Option<AllowTarget> {
     let nodes: Vec<_> = outline.nodes_around(range).collect();
     let attribute = nodes.iter().find(|node| node.kind() == ATTR);
     if let Some(list) = attribute
         .and_then(SyntaxNode::parent)
         .filter(outline::is_list)
     {
-        return Some(Target::List(bytes(list.text_range()).end));
+        return Some(AllowTarget::List(bytes(list.text_range()).end));
     }
     let is_in = |kind| nodes.iter().any(|node| node.kind() == kind);
     let in_definition = is_in(MACRO_RULES) && is_in(TOKEN_TREE) && attribute.is_none();
@@ -237,10 +237,10 @@ fn target(outline: &Outline, range: Range<usize>, lint: &str) -> Option<Target> 
     let own_line = holders
         .clone()
         .find(|subject| outline.attribute_spot(*subject).indentation.is_some());
-    let fallback = || Some(Target::List(bytes(outline.root().text_range()).end));
+    let fallback = || Some(AllowTarget::List(bytes(outline.root().text_range()).end));
     own_line
         .or_else(|| holders.next())
-        .map(Target::Node)
+        .map(AllowTarget::Node)
         .or_else(fallback)
 }
 

@@ -5,19 +5,23 @@ use std::collections::BTreeSet;
 use anyhow::{Context, Result};
 use camino::Utf8Path;
 
-use super::part::{self, Part};
+use super::part::{self, Planned};
 use crate::layout::InstalledPackage;
-use crate::layout::format::variant_file::{Chunk, Entry, HEADER, VariantFile};
+use crate::layout::format::variant_file::{Chunk, FiledFn, HEADER, VariantFile};
 use crate::syntax::text;
 use crate::workspace::Edition;
 
 pub struct Composed {
     pub text: String,
-    /// For each part, an offset inside its code.
+    /// An offset inside the code of each part.
     pub offsets: Vec<usize>,
 }
 
-pub fn compose(installed: &InstalledPackage, home: &Utf8Path, parts: &[Part]) -> Result<Composed> {
+pub fn compose(
+    installed: &InstalledPackage,
+    home: &Utf8Path,
+    parts: &[Planned],
+) -> Result<Composed> {
     let edition = installed.inventory.edition;
     let absent = VariantFile::default();
     let old = installed.disk.variant_files.get(home).unwrap_or(&absent);
@@ -27,34 +31,30 @@ pub fn compose(installed: &InstalledPackage, home: &Utf8Path, parts: &[Part]) ->
         .collect();
     if old.entries.len() == parts.len() + strangers.len() && holds_all(old, parts, edition) {
         let entries = parts.iter().filter_map(|part| part.old);
-        return Ok(Composed {
-            text: old.text.clone(),
-            offsets: entries
-                .map(|(_, entry)| entry.function_range.start)
-                .collect(),
-        });
+        let offsets = entries.map(|(_, it)| it.function_range.start).collect();
+        let text = old.text.clone();
+        return Ok(Composed { text, offsets });
     }
 
     let fresh = formatted(installed, &part::imports(installed, parts)?, parts)?;
-    let source = &installed.inventory.files[&parts[0].site.item.file]
-        .reference
-        .text;
+    let source = installed.source(&parts[0].site.item.file);
+    let model = if old.text.is_empty() {
+        source
+    } else {
+        &old.text
+    };
     let mut writer = Writer {
         old,
         fresh: &fresh,
         fresh_entries: fresh.entries.iter(),
         used_blocks: BTreeSet::new(),
-        newline: text::newline(if old.text.is_empty() {
-            source
-        } else {
-            &old.text
-        }),
+        newline: text::newline(model),
         joined: true,
         text: old.text[..text::bom_length(&old.text)].to_owned(),
         offsets: Vec::new(),
     };
     writer.head();
-    for group in parts.chunk_by(Part::shares_block_with) {
+    for group in parts.chunk_by(Planned::shares_block_with) {
         writer.group(group, edition)?;
     }
     writer.tail(&strangers);
@@ -68,7 +68,7 @@ struct Writer<'f> {
     old: &'f VariantFile,
     /// The imports and the parts that are not intact, as a file of their own.
     fresh: &'f VariantFile,
-    fresh_entries: std::slice::Iter<'f, Entry>,
+    fresh_entries: std::slice::Iter<'f, FiledFn>,
     used_blocks: BTreeSet<usize>,
     newline: &'static str,
     /// The next paragraph follows without a blank line.
@@ -78,12 +78,13 @@ struct Writer<'f> {
 }
 
 impl Writer<'_> {
-    /// The header, the inner attributes and the imports.
+    /// Writes the header, the inner attributes and the imports.
     fn head(&mut self) {
         let (old, fresh) = (self.old, self.fresh);
-        self.paragraph(match old.text.is_empty() {
-            true => HEADER,
-            false => &old.text[old.header.clone()],
+        self.paragraph(if old.text.is_empty() {
+            HEADER
+        } else {
+            &old.text[old.header.clone()]
         });
         for (chunk, block) in &old.foreign {
             if block.is_none() && is_inner_attribute(old, chunk) {
@@ -98,25 +99,17 @@ impl Writer<'_> {
         }
     }
 
-    /// The methods of one `impl`, or one other body.
-    fn group(&mut self, group: &[Part], edition: Edition) -> Result<()> {
+    /// Writes the methods of one `impl`, or one other body.
+    fn group(&mut self, group: &[Planned], edition: Edition) -> Result<()> {
         let (old, fresh) = (self.old, self.fresh);
-        let news: Vec<_> = group
-            .iter()
-            .map(|part| {
-                (!part.is_intact())
-                    .then(|| self.fresh_entries.next())
-                    .flatten()
-            })
-            .collect();
+        let mut new = |part: &Planned| (!part.is_intact()).then(|| self.fresh_entries.next());
+        let news: Vec<_> = group.iter().map(|part| new(part).flatten()).collect();
         // The comments on an `impl` stay with the first group that comes from it.
-        let old_block = group
-            .iter()
-            .filter_map(|part| part.old)
-            .find_map(|(file, entry)| {
-                let index = entry.block.filter(|_| std::ptr::eq(file, old))?;
-                self.used_blocks.insert(index).then(|| &old.blocks[index])
-            });
+        let mut olds = group.iter().filter_map(|part| part.old);
+        let old_block = olds.find_map(|(file, entry)| {
+            let index = entry.block.filter(|_| std::ptr::eq(file, old))?;
+            self.used_blocks.insert(index).then(|| &old.blocks[index])
+        });
         let (file, model) = news[0]
             .map(|entry| (fresh, entry))
             .or(group[0].old)
@@ -135,9 +128,8 @@ impl Writer<'_> {
                     file.recoded(&entry.chunk, fresh.code(&new.chunk))
                 }
                 (Some(new), None) => fresh.whole(&new.chunk),
-                (None, old) => old
-                    .map(|(file, entry)| file.whole(&entry.chunk))
-                    .unwrap_or_default(),
+                (None, Some((file, entry))) => file.whole(&entry.chunk),
+                (None, None) => String::new(),
             };
             let last = text::tokens(&chunk).last().map_or(0, |token| token.start);
             let tail = text::with_newline(chunk[last..].trim_end(), self.newline).len();
@@ -157,7 +149,7 @@ impl Writer<'_> {
     }
 
     /// What the user added stays until they move it, although it is a defect.
-    fn tail(&mut self, strangers: &[&Entry]) {
+    fn tail(&mut self, strangers: &[&FiledFn]) {
         let old = self.old;
         let foreign = old.foreign.iter().map(|(chunk, block)| (chunk, *block));
         let foreign =
@@ -178,11 +170,8 @@ impl Writer<'_> {
 
     fn paragraph(&mut self, text: &str) {
         if !text.trim().is_empty() {
-            let blank = if std::mem::take(&mut self.joined) {
-                ""
-            } else {
-                "\n"
-            };
+            let is_joined = std::mem::take(&mut self.joined);
+            let blank = if is_joined { "" } else { "\n" };
             self.text +=
                 &text::with_newline(&format!("{blank}{}\n", text.trim_end()), self.newline);
         }
@@ -190,7 +179,7 @@ impl Writer<'_> {
 }
 
 /// Whether `file` has each part as it should be, and just the imports that they need.
-fn holds_all(file: &VariantFile, parts: &[Part], edition: Edition) -> bool {
+fn holds_all(file: &VariantFile, parts: &[Planned], edition: Edition) -> bool {
     let needed = part::needed_imports(parts, edition);
     let exported = file.imported.iter().filter(|it| it.starts_with("pub"));
     let exports = parts.iter().filter_map(|part| part.export(edition));
@@ -198,7 +187,7 @@ fn holds_all(file: &VariantFile, parts: &[Part], edition: Edition) -> bool {
         .iter()
         .all(|it| file.imported.contains(&text::canonical(it)))
         && exported.count() <= exports.count()
-        && parts.iter().all(Part::is_intact)
+        && parts.iter().all(Planned::is_intact)
 }
 
 fn is_inner_attribute(file: &VariantFile, chunk: &Chunk) -> bool {
@@ -208,28 +197,18 @@ fn is_inner_attribute(file: &VariantFile, chunk: &Chunk) -> bool {
 fn formatted(
     installed: &InstalledPackage,
     imports: &[String],
-    parts: &[Part],
+    parts: &[Planned],
 ) -> Result<VariantFile> {
     let edition = installed.inventory.edition;
-    let drafts: Vec<_> = parts
-        .iter()
-        .filter(|part| !part.is_intact())
-        .map(Part::draft)
-        .collect();
+    let changed = parts.iter().filter(|part| !part.is_intact());
+    let drafts: Vec<_> = changed.map(Planned::draft).collect();
     let draft = [imports, &drafts].concat().join("\n\n") + "\n";
     let is_whole =
         |file: &VariantFile| file.entries.len() == drafts.len() && file.foreign.is_empty();
-    let formatted = installed
-        .rustfmt
-        .format(&draft)
-        .and_then(|text| VariantFile::parse(text, edition).ok());
+    let parse = |text| VariantFile::parse(text, edition).ok().filter(is_whole);
+    let formatted = installed.rustfmt.format(&draft).and_then(parse);
+    let home = &parts[0].site.home;
     formatted
-        .filter(is_whole)
-        .or_else(|| VariantFile::parse(draft, edition).ok().filter(is_whole))
-        .with_context(|| {
-            format!(
-                "the bodies for {} do not parse where they are to go",
-                parts[0].site.home
-            )
-        })
+        .or_else(|| parse(draft))
+        .with_context(|| format!("the bodies for {home} do not parse where they are to go"))
 }

@@ -16,13 +16,14 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use self::blame::Landmarks;
 use self::comparison::Comparison;
-use self::part::Part;
+use self::outline::SpotFinder;
+use self::part::Planned;
 use self::spelling::Spellings;
 use super::features::Features;
 use super::format::addition;
-use super::format::lock::{self, Lock, Record};
+use super::format::lock::{self, Lock, LockEntry};
 use super::format::site::Site;
-use super::format::variant_file::{Entry, VariantFile};
+use super::format::variant_file::{FiledFn, VariantFile};
 use super::{InstalledPackage, Plan, Rendered};
 use crate::workspace::Changes;
 
@@ -31,13 +32,8 @@ impl InstalledPackage<'_> {
     pub fn render(&self, plan: &Plan) -> Result<Rendered> {
         let sites = self.sites(plan)?;
         let mut files = self.render_sources(plan, &sites)?;
-        files.extend(
-            self.disk
-                .footprint
-                .variant_files
-                .keys()
-                .map(|file| (file.clone(), None)),
-        );
+        let old_files = self.disk.footprint.variant_files.keys();
+        files.extend(old_files.map(|file| (file.clone(), None)));
         let mut lock = Lock {
             variants: plan.variants.clone(),
             records: BTreeMap::new(),
@@ -46,12 +42,8 @@ impl InstalledPackage<'_> {
         for (home, parts) in self.parts(plan, &sites) {
             let composed = compose::compose(self, home, &parts)?;
             let reparsed;
-            let file = match self
-                .disk
-                .variant_files
-                .get(home)
-                .filter(|old| old.text == composed.text)
-            {
+            let old = self.disk.variant_files.get(home);
+            let file = match old.filter(|old| old.text == composed.text) {
                 Some(old) => old,
                 None => {
                     reparsed = VariantFile::parse(composed.text.clone(), self.inventory.edition)?;
@@ -59,10 +51,8 @@ impl InstalledPackage<'_> {
                 }
             };
             for (part, offset) in parts.iter().zip(composed.offsets) {
-                let entry = file
-                    .entries
-                    .iter()
-                    .find(|entry| entry.chunk.code.contains(&offset));
+                let mut entries = file.entries.iter();
+                let entry = entries.find(|entry| entry.chunk.code.contains(&offset));
                 let entry = entry.with_context(|| format!("a body is missing from {home}"))?;
                 landmarks.add(part.site, file, entry);
                 lock.records
@@ -71,10 +61,8 @@ impl InstalledPackage<'_> {
             files.insert(home.to_owned(), Some(composed.text));
         }
         let old_text = self.disk.footprint.lock_text.as_deref();
-        files.insert(
-            lock::path(self.package),
-            lock.to_file(&self.disk.lock, old_text),
-        );
+        let lock_text = lock.to_file(&self.disk.lock, old_text);
+        files.insert(lock::path(self.package), lock_text);
         let mut features = Features::read(self.workspace)?;
         features.assign(self.package, &plan.variants);
         files.extend(features.manifests()?);
@@ -85,14 +73,16 @@ impl InstalledPackage<'_> {
         })
     }
 
-    /// In the order of the reference.
+    pub(super) fn outline(&self, file: &Utf8Path) -> Result<SpotFinder<'_>> {
+        SpotFinder::parse(self.source(file), self.inventory.edition)
+    }
+
+    /// Returns the sites in the order of the reference.
     pub(super) fn sites(&self, plan: &Plan) -> Result<Vec<Site<'_>>> {
         let mut sites = Vec::new();
         for slot in plan.bodies.keys() {
-            let item = self
-                .inventory
-                .item(&slot.item)
-                .with_context(|| format!("no item `{}`", slot.item))?;
+            let item = self.inventory.item(&slot.item);
+            let item = item.with_context(|| format!("no item `{}`", slot.item))?;
             sites.push(Site::new(self.package, &self.inventory, item, slot.variant));
         }
         // A macro keeps its name when a newcomer would have the same, or its type is renamed.
@@ -120,10 +110,10 @@ impl InstalledPackage<'_> {
         &'t self,
         plan: &'t Plan,
         sites: &'t [Site],
-    ) -> BTreeMap<&'t Utf8Path, Vec<Part<'t>>> {
+    ) -> BTreeMap<&'t Utf8Path, Vec<Planned<'t>>> {
         let mut parts: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for site in sites {
-            let part = Part::new(self, site, &plan.bodies[&site.slot()]);
+            let part = Planned::new(self, site, &plan.bodies[&site.slot()]);
             parts.entry(site.home.as_path()).or_default().push(part);
         }
         parts
@@ -134,26 +124,16 @@ impl InstalledPackage<'_> {
         plan: &Plan,
         sites: &[Site],
     ) -> Result<Vec<(&Utf8PathBuf, Comparison<'_>)>> {
-        let files = self
-            .inventory
-            .files
-            .keys()
-            .filter(|file| self.may_edit(file));
-        files
-            .map(|file| {
-                Ok((
-                    file,
-                    Comparison::of(self, plan, file, sites_in(sites, file))?,
-                ))
-            })
-            .collect()
+        let files = self.inventory.files.keys().filter(|it| self.may_edit(it));
+        let compare = |file| Comparison::of(self, plan, file, sites_in(sites, file));
+        files.map(|file| Ok((file, compare(file)?))).collect()
     }
 
     /// `entry` is the function that `part` became.
-    fn record(&self, plan: &Plan, part: &Part, entry: &Entry) -> Record {
+    fn record(&self, plan: &Plan, part: &Planned, entry: &FiledFn) -> LockEntry {
         let (slot, body) = (part.site.slot(), part.body);
         let is_unjudged = plan.unjudged.contains(&slot) && self.is_kept_by(plan, &slot);
-        Record {
+        LockEntry {
             file: self.package.relative(&part.site.home).to_owned(),
             reference: body.reference.clone(),
             body: match self.stored.get(&slot).filter(|_| is_unjudged) {
@@ -171,12 +151,8 @@ impl InstalledPackage<'_> {
 
     fn render_sources(&self, plan: &Plan, sites: &[Site]) -> Result<Changes> {
         // A file that has left the module tree has no use for our lines.
-        let left = self
-            .disk
-            .footprint
-            .sources
-            .iter()
-            .filter(|(file, _)| !self.inventory.files.contains_key(*file));
+        let sources = self.disk.footprint.sources.iter();
+        let left = sources.filter(|(file, _)| !self.inventory.files.contains_key(*file));
         let mut files: Changes = left
             .map(|(file, text)| (file.clone(), Some(addition::strip(text).text)))
             .collect();

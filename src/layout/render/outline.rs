@@ -11,7 +11,7 @@ use crate::layout::format::addition::Kind;
 use crate::syntax::{self, bytes, text};
 use crate::workspace::Edition;
 
-pub struct Outline<'t> {
+pub struct SpotFinder<'t> {
     pub text: &'t str,
     root: SyntaxNode,
 }
@@ -20,38 +20,36 @@ pub struct Outline<'t> {
 #[derive(Clone, Debug)]
 pub struct Spot {
     pub offset: usize,
-    /// `None` inside a line that holds other code.
+    /// It is `None` inside a line that holds other code.
     pub indentation: Option<String>,
     /// How many levels rustfmt would indent it.
     pub depth: usize,
-    /// What it applies to: see [`Outline::holder`].
+    /// What it applies to: an [`SpotFinder::subject`] or an [`SpotFinder::list_end`].
     pub holder: usize,
 }
 
-impl<'t> Outline<'t> {
+impl<'t> SpotFinder<'t> {
     pub fn parse(text: &'t str, edition: Edition) -> Result<Self> {
         let root = syntax::parse(text, edition)?.syntax().clone();
         Ok(Self { text, root })
     }
 
-    /// For an outer attribute at `offset`, the first token after the attributes that follow it. For
-    /// an item or an inner attribute, the end of the list around it. `None` where neither can be.
-    pub fn holder(&self, offset: usize, is_outer_attribute: bool) -> Option<usize> {
-        if is_outer_attribute {
-            let mut tokens = std::iter::successors(self.token_at(offset), SyntaxToken::next_token);
-            let subject = tokens.find(|it| !it.kind().is_trivia() && attribute(it).is_none())?;
-            return Some(subject.text_range().start().into());
-        }
+    /// What an outer attribute at `offset` is on: the first token after the attributes there.
+    pub fn subject(&self, offset: usize) -> Option<usize> {
+        let mut tokens = std::iter::successors(self.token_at(offset), SyntaxToken::next_token);
+        let subject = tokens.find(|it| !it.kind().is_trivia() && attribute(it).is_none())?;
+        Some(subject.text_range().start().into())
+    }
+
+    /// The end of the list around an item or an inner attribute at `offset`, if one can be there.
+    pub fn list_end(&self, offset: usize) -> Option<usize> {
         let previous = self.code_before(offset);
         let list = match &previous {
             None => self.root.clone(),
             Some(token) if token.kind() == SyntaxKind::L_CURLY => token.parent()?,
             Some(token) => {
-                let ended = token
-                    .parent_ancestors()
-                    .take_while(|it| bytes(it.text_range()).end <= offset);
-                let ended = ended.filter(|it| it.parent().is_some()).last()?;
-                ended.parent()?
+                let ended = token.parent_ancestors().take_while(|it| end(it) <= offset);
+                ended.filter(|it| it.parent().is_some()).last()?.parent()?
             }
         };
         is_list(&list).then(|| bytes(list.text_range()).end)
@@ -81,7 +79,7 @@ impl<'t> Outline<'t> {
         &self.root
     }
 
-    /// For one more attribute on what starts at `subject`, after those on lines of their own.
+    /// The spot for one more attribute on what starts at `subject`, after those on lines of their own.
     pub fn attribute_spot(&self, subject: usize) -> Spot {
         let mut start = subject;
         while !text::starts_line(self.text, start) {
@@ -91,34 +89,26 @@ impl<'t> Outline<'t> {
                 None => return self.spot(subject, None, subject, subject),
             }
         }
-        self.spot(
-            text::line_start(self.text, start),
-            Some(start),
-            subject,
-            subject,
-        )
+        let line = text::line_start(self.text, start);
+        self.spot(line, Some(start), subject, subject)
     }
 
-    /// Among the inner attributes of the list that ends at `end`.
+    /// A spot among the inner attributes of the list that ends at `end`.
     pub fn inner_attribute_spot(&self, end: usize) -> Option<Spot> {
         let mut lists = self.root.descendants().filter(is_list);
         let list = lists.find(|list| bytes(list.text_range()).end == end)?;
         let attributes = list.children().filter(|it| it.kind() == SyntaxKind::ATTR);
-        // Before the last or before the first item, where it needs no final newline.
-        let start = bytes(
-            attributes
-                .last()
-                .or_else(|| list.first_child())?
-                .text_range(),
-        )
-        .start;
-        Some(match text::starts_line(self.text, start) {
-            true => self.spot(text::line_start(self.text, start), Some(start), start, end),
-            false => self.spot(start, None, start, end),
+        // It goes before the last one or before the first item, where it needs no final newline.
+        let next = attributes.last().or_else(|| list.first_child())?;
+        let start = bytes(next.text_range()).start;
+        Some(if text::starts_line(self.text, start) {
+            self.spot(text::line_start(self.text, start), Some(start), start, end)
+        } else {
+            self.spot(start, None, start, end)
         })
     }
 
-    /// For an item next to `node`: after it, unless that would change a line or an order.
+    /// The spot for an item next to `node`: after it, unless that would change a line or an order.
     pub fn beside(&self, node: &SyntaxNode, kind: Kind) -> Spot {
         let range = bytes(node.text_range());
         let holder = node.parent().map_or(0, |list| bytes(list.text_range()).end);
@@ -126,27 +116,25 @@ impl<'t> Outline<'t> {
         let rest = &self.text[range.end..line_end.unwrap_or(self.text.len())];
         let ends_line = text::tokens(rest).is_empty() && text::lexes(rest);
         let joins_imports = kind == Kind::Import
-            && node
-                .next_sibling()
-                .is_some_and(|next| next.kind() == SyntaxKind::USE);
+            && node.next_sibling().map(|next| next.kind()) == Some(SyntaxKind::USE);
         let after = line_end.filter(|_| ends_line);
         let after = after.map(|offset| self.spot(offset, Some(range.start), range.start, holder));
         let before = || self.before(node, kind).filter(|_| ends_line);
-        match joins_imports {
-            true => before().or(after),
-            false => after.or_else(before),
-        }
-        .unwrap_or_else(|| self.spot(range.end, None, range.start, holder))
+        let spot = if joins_imports {
+            before().or(after)
+        } else {
+            after.or_else(before)
+        };
+        spot.unwrap_or_else(|| self.spot(range.end, None, range.start, holder))
     }
 
-    /// For an item that must come before `node`.
+    /// The spot for an item that must come before `node`.
     pub fn ahead_of(&self, node: &SyntaxNode, kind: Kind) -> Spot {
         let start = bytes(node.text_range()).start;
         let holder = node.parent().map_or(0, |list| bytes(list.text_range()).end);
         self.before(node, kind).unwrap_or_else(|| {
-            let end = self
-                .code_before(start)
-                .map_or(start, |it| bytes(it.text_range()).end);
+            let previous = self.code_before(start);
+            let end = previous.map_or(start, |it| bytes(it.text_range()).end);
             self.spot(end, None, start, holder)
         })
     }
@@ -155,17 +143,10 @@ impl<'t> Outline<'t> {
     pub fn last_item(list: &SyntaxNode) -> Option<SyntaxNode> {
         let is_tests = |node: &SyntaxNode| {
             let module = ast::Module::cast(node.clone()).filter(|it| it.item_list().is_some());
-            module.is_some_and(|module| {
-                let name = module
-                    .name()
-                    .map(|name| name.to_string())
-                    .unwrap_or_default();
-                name.starts_with("test") && cfg::is_test_code(node)
-            })
+            let name = module.and_then(|module| module.name());
+            name.is_some_and(|name| name.text().starts_with("test")) && cfg::is_test_code(node)
         };
-        let items = list
-            .children()
-            .filter(|node| ast::Item::can_cast(node.kind()));
+        let items = list.children().filter(|it| ast::Item::can_cast(it.kind()));
         items.filter(|node| !is_tests(node)).last()
     }
 
@@ -176,10 +157,7 @@ impl<'t> Outline<'t> {
             node.kind() == SyntaxKind::MACRO_RULES
                 || attributes.any(|it| it.simple_name().as_deref() == Some("macro_use"))
         };
-        let ends = list
-            .children()
-            .filter(brings_macro)
-            .map(|node| bytes(node.text_range()).end);
+        let ends = list.children().filter(brings_macro).map(|node| end(&node));
         ends.take_while(|end| *end <= offset).last().unwrap_or(0)
     }
 
@@ -195,19 +173,17 @@ impl<'t> Outline<'t> {
         text::starts_line(self.text, start).then(|| self.spot(offset, Some(start), start, holder))
     }
 
-    /// On a line of its own when there is a line to take the indentation from.
+    /// A spot is on a line of its own when there is a line to take the indentation from.
     fn spot(&self, offset: usize, like: Option<usize>, inside: usize, holder: usize) -> Spot {
         let indents = |node: &SyntaxNode| {
             let opens = node.first_child_or_token().map(|first| first.kind());
             matches!(opens, Some(SyntaxKind::L_CURLY | SyntaxKind::L_PAREN))
         };
+        let around = self.nodes_around(inside..inside + 1);
         Spot {
             offset,
             indentation: like.map(|line| text::indentation(self.text, line).to_owned()),
-            depth: self
-                .nodes_around(inside..inside + 1)
-                .filter(indents)
-                .count(),
+            depth: around.filter(indents).count(),
             holder,
         }
     }
@@ -229,6 +205,10 @@ impl<'t> Outline<'t> {
 pub fn is_list(node: &SyntaxNode) -> bool {
     use SyntaxKind::{ASSOC_ITEM_LIST, ITEM_LIST, SOURCE_FILE};
     matches!(node.kind(), SOURCE_FILE | ITEM_LIST | ASSOC_ITEM_LIST)
+}
+
+fn end(node: &SyntaxNode) -> usize {
+    node.text_range().end().into()
 }
 
 fn attribute(token: &SyntaxToken) -> Option<ast::Attr> {

@@ -1,15 +1,16 @@
 //! One body of a variant file that is to be, and the `use` lines that it needs.
 
 use anyhow::Result;
+use itertools::Itertools;
 use ra_ap_syntax::SyntaxNode;
 use ra_ap_syntax::ast::{self, AstNode};
 
-use super::outline::Outline;
+use crate::layout::disk::Position;
 use crate::layout::format::attribute;
 use crate::layout::format::frame::Frame;
 use crate::layout::format::site::{Form, Site};
-use crate::layout::format::variant_file::{Entry, VariantFile};
-use crate::layout::{Body, Idle, InstalledPackage};
+use crate::layout::format::variant_file::{FiledFn, VariantFile};
+use crate::layout::{Body, InstalledPackage};
 use crate::syntax::{self, text};
 use crate::workspace::Edition;
 
@@ -22,25 +23,21 @@ const PRELUDE_MACROS: &str = "assert assert_eq assert_ne cfg column compile_erro
 const GLOB: &str = "use super::*;";
 const INDENT: &str = "    ";
 
-pub struct Part<'t> {
+pub struct Planned<'t> {
     pub site: &'t Site<'t>,
     pub body: &'t Body,
     pub frame: Frame,
     /// What stands for it on disk, if anything does.
-    pub old: Option<(&'t VariantFile, &'t Entry)>,
+    pub old: Option<(&'t VariantFile, &'t FiledFn)>,
     /// The function on disk is the one that is wanted.
     has_function: bool,
 }
 
-impl<'t> Part<'t> {
+impl<'t> Planned<'t> {
     pub fn new(installed: &'t InstalledPackage, site: &'t Site<'t>, body: &'t Body) -> Self {
         let stored = installed.stored.get(&site.slot());
-        let old = stored.map(|it| {
-            (
-                &installed.disk.variant_files[&it.place.0],
-                installed.disk.entry(&it.place),
-            )
-        });
+        let file = |place: &Position| &installed.disk.variant_files[&place.0];
+        let old = stored.map(|it| (file(&it.place), installed.disk.entry(&it.place)));
         let edition = installed.inventory.edition;
         let has_function = stored.is_some_and(|stored| {
             let (old, new) = (&stored.function, &body.function);
@@ -50,17 +47,15 @@ impl<'t> Part<'t> {
         Self {
             site,
             body,
-            frame: site.frame(body.idle == Some(Idle::Uncalled)),
+            frame: site.frame(body.idle),
             old,
             has_function,
         }
     }
 
     pub fn is_intact(&self) -> bool {
-        self.has_function
-            && self
-                .old
-                .is_some_and(|(_, entry)| entry.frame.is_like(&self.frame))
+        let old = self.old.filter(|_| self.has_function);
+        old.is_some_and(|(_, entry)| entry.frame.is_like(&self.frame))
     }
 
     /// Whether both go into one `impl` of the variant file.
@@ -78,7 +73,7 @@ impl<'t> Part<'t> {
         (edition != Edition::Edition2015).then(|| format!("pub(super) use {name};"))
     }
 
-    /// Indented as it will be, for when there is no rustfmt.
+    /// The code, indented as it will be, for when there is no rustfmt.
     pub fn draft(&self) -> String {
         let function = match self.old.filter(|_| self.has_function) {
             Some((_, entry)) => entry.function.text().to_owned(),
@@ -87,14 +82,8 @@ impl<'t> Part<'t> {
         let function = text::with_newline(&function, "\n");
         let function = text::reindent(&function, text::indentation(&function, function.len()), "");
         let head = format!("{} {function}", self.frame.visibility);
-        let lines: Vec<_> = self
-            .frame
-            .attributes
-            .iter()
-            .map(String::as_str)
-            .chain([head.trim_start()])
-            .collect();
-        let code = lines.join("\n");
+        let attributes = self.frame.attributes.iter().map(String::as_str);
+        let code = attributes.chain([head.trim_start()]).join("\n");
         match (&self.frame.macro_name, &self.frame.block) {
             (Some(name), _) => {
                 let code = text::reindent(&code, "", &INDENT.repeat(2));
@@ -112,25 +101,18 @@ impl<'t> Part<'t> {
 }
 
 /// The `use` lines without which these parts would not build, each without attributes.
-pub fn needed_imports(parts: &[Part], edition: Edition) -> Vec<String> {
-    let glob = parts
-        .iter()
-        .any(|part| part.site.form != Form::Macro)
-        .then(|| GLOB.to_owned());
-    glob.into_iter()
-        .chain(parts.iter().filter_map(|part| part.export(edition)))
-        .collect()
+pub fn needed_imports(parts: &[Planned], edition: Edition) -> Vec<String> {
+    let needs_glob = parts.iter().any(|part| part.site.form != Form::Macro);
+    let exports = parts.iter().filter_map(|part| part.export(edition));
+    itertools::chain(needs_glob.then(|| GLOB.to_owned()), exports).collect()
 }
 
 /// The imports at the top of the file. Whether a body uses them, only a compiler can tell.
-pub fn imports(installed: &InstalledPackage, parts: &[Part]) -> Result<Vec<String>> {
+pub fn imports(installed: &InstalledPackage, parts: &[Planned]) -> Result<Vec<String>> {
     let Some(part) = parts.iter().find(|part| part.site.form != Form::Macro) else {
         return Ok(Vec::new());
     };
-    let source = &installed.inventory.files[&part.site.item.file]
-        .reference
-        .text;
-    let outline = Outline::parse(source, installed.inventory.edition)?;
+    let outline = installed.outline(&part.site.item.file)?;
     let shadowed = shadowed_macros(&outline.scope(part.site.item));
     let by_name = shadowed.into_iter().map(|(name, conditions)| {
         let conditions: String = conditions.iter().map(|it| format!("{it}\n")).collect();

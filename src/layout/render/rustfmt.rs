@@ -13,7 +13,7 @@ use crate::syntax::text;
 use crate::workspace::{Edition, Package, Workspace};
 
 /// rustfmt takes exponential time on some deeply nested code.
-const PATIENCE: Duration = Duration::from_secs(30);
+const TIMEOUT: Duration = Duration::from_secs(30);
 
 #[derive(Debug)]
 pub struct Rustfmt {
@@ -33,7 +33,7 @@ impl Rustfmt {
         }
     }
 
-    /// With `\n` for line endings. `None` when rustfmt is not installed, or fails.
+    /// The result has `\n` for line endings. It is `None` when rustfmt is not installed, or fails.
     pub fn format(&self, code: &str) -> Option<String> {
         let mut formatted = self.formatted.lock().ok()?;
         let entry = formatted.entry(code.to_owned());
@@ -60,7 +60,7 @@ impl Rustfmt {
             let read = written.and_then(|()| stdout.read_to_string(&mut output));
             sender.send(read.map(|_| output))
         });
-        let output = receiver.recv_timeout(PATIENCE);
+        let output = receiver.recv_timeout(TIMEOUT);
         if output.is_err() {
             let _ = child.kill();
         }

@@ -7,7 +7,7 @@ use super::wanted::Wanted;
 use crate::layout::format::addition;
 use crate::syntax::text;
 
-/// By depth and code.
+/// The formatted code of each addition, by its depth and its plain code.
 pub struct Spellings(BTreeMap<(usize, String), String>);
 
 impl Spellings {
@@ -17,16 +17,10 @@ impl Spellings {
         let distinct: BTreeSet<_> = wanted.map(|it| (it.spot.depth, it.code.clone())).collect();
         let nested = distinct.iter().map(|(depth, code)| {
             // Inner attributes sort first, and must stay at the top.
-            let subject = if code.starts_with("#!") {
-                ""
-            } else {
-                "struct S;\n"
-            };
-            format!(
-                "{}{code}\n{subject}{}",
-                "mod m {\n".repeat(*depth),
-                "}\n".repeat(*depth)
-            )
+            let is_inner = code.starts_with("#!");
+            let subject = if is_inner { "" } else { "struct S;\n" };
+            let (open, close) = ("mod m {\n".repeat(*depth), "}\n".repeat(*depth));
+            format!("{open}{code}\n{subject}{close}")
         });
         let sample: String = nested.collect();
         let formatted = (!sample.is_empty())
@@ -45,7 +39,7 @@ impl Spellings {
         Self(spelled.collect())
     }
 
-    /// Without indentation, and as it is where rustfmt failed.
+    /// Returns the code without indentation, and as it is where rustfmt failed.
     pub fn get<'a>(&'a self, wanted: &'a Wanted) -> &'a str {
         let key = (wanted.spot.depth, wanted.code.clone());
         self.0.get(&key).unwrap_or(&wanted.code)

@@ -6,12 +6,12 @@ use anyhow::{Context, Result};
 use camino::Utf8Path;
 use ra_ap_syntax::SyntaxKind;
 
-use super::outline::{Outline, Spot};
+use super::outline::{Spot, SpotFinder};
 use crate::domain::{ItemId, Variant};
-use crate::layout::format::addition::{self, Kind};
+use crate::layout::format::addition::{self, AttrStyle, Kind};
 use crate::layout::format::site::{Form, Site};
 use crate::layout::format::{attribute, mirror};
-use crate::layout::{Plan, Target};
+use crate::layout::{AllowTarget, Plan};
 use crate::syntax;
 use crate::workspace::Edition;
 
@@ -22,39 +22,32 @@ pub struct Wanted {
     pub item: Option<ItemId>,
     pub code: String,
     pub spot: Spot,
-    /// One that stands before this offset will not do.
+    /// An addition that stands before this offset will not do.
     pub earliest: usize,
 }
 
-pub fn for_bodies(outline: &Outline, sites: &[Site]) -> Result<Vec<Wanted>> {
+pub fn for_bodies(outline: &SpotFinder, sites: &[Site]) -> Result<Vec<Wanted>> {
     let mut wanted = Vec::new();
     for site in sites {
-        let node = outline
-            .function(site.item.function_start)
-            .context("an item is not in its file")?;
-        let switch = (
-            Kind::Switch,
-            addition::switch(site.variant),
-            outline.attribute_spot(syntax::start_after_attributes(&node)),
-        );
-        let link = site
-            .link()
-            .map(|(kind, code)| (kind, code, outline.beside(&node, kind)));
-        wanted.extend(
-            [switch]
-                .into_iter()
-                .chain(link)
-                .map(|(kind, code, spot)| Wanted {
-                    item: Some(site.item.id.clone()),
-                    ..Wanted::new(kind, site.variant, code, spot)
-                }),
-        );
+        let node = outline.function(site.item.function_start);
+        let node = node.context("an item is not in its file")?;
+        let mut add = |kind, code, spot| {
+            wanted.push(Wanted {
+                item: Some(site.item.id.clone()),
+                ..Wanted::new(kind, site.variant, code, spot)
+            })
+        };
+        let spot = outline.attribute_spot(syntax::start_after_attributes(&node));
+        add(Kind::Switch, addition::switch(site.variant), spot);
+        if let Some((kind, code)) = site.link() {
+            add(kind, code, outline.beside(&node, kind));
+        }
     }
     Ok(wanted)
 }
 
 pub fn for_modules(
-    outline: &Outline,
+    outline: &SpotFinder,
     plan: &Plan,
     file: &Utf8Path,
     sites: &[Site],
@@ -64,23 +57,17 @@ pub fn for_modules(
     let declarations = homes.into_iter().filter_map(|(home, site)| {
         let (variant, list) = (site.variant, outline.scope(site.item));
         let mut lines = vec![addition::gate(variant), "#[doc(hidden)]".to_owned()];
-        let allows = plan
-            .allows
-            .iter()
-            .filter(|it| it.target == Target::VariantModule(home.clone()));
+        let module = AllowTarget::VariantModule(home.clone());
+        let allows = plan.allows.iter().filter(|it| it.target == module);
         let mut lints: BTreeSet<_> = allows.map(|allow| allow.lint.as_str()).collect();
         lints.extend(standing_lints(sites, home));
         lines.extend(lints.into_iter().map(|lint| format!("#[allow({lint})]")));
         // The 2015 edition cannot import a macro, so its module goes before every trait's methods.
-        let has_macros = sites
-            .iter()
-            .any(|other| other.home == *home && other.form == Form::Macro);
+        let has_macros = (sites.iter()).any(|it| it.home == *home && it.form == Form::Macro);
         let first_user = list.children().find(|node| {
-            node.kind() == SyntaxKind::TRAIT
-                || node.kind() == SyntaxKind::IMPL
-                    && node
-                        .children_with_tokens()
-                        .any(|it| it.kind() == SyntaxKind::FOR_KW)
+            let has_for =
+                || (node.children_with_tokens()).any(|it| it.kind() == SyntaxKind::FOR_KW);
+            node.kind() == SyntaxKind::TRAIT || node.kind() == SyntaxKind::IMPL && has_for()
         });
         let (spot, earliest) =
             match first_user.filter(|_| has_macros && edition == Edition::Edition2015) {
@@ -90,14 +77,15 @@ pub fn for_modules(
                 }
                 // `site` is the last in its module, and must see the macros that its reference sees.
                 None => (
-                    outline.beside(&Outline::last_item(&list)?, Kind::Module),
-                    Outline::macros_end(&list, site.item.range.start),
+                    outline.beside(&SpotFinder::last_item(&list)?, Kind::Module),
+                    SpotFinder::macros_end(&list, site.item.range.start),
                 ),
             };
         let path = mirror::way(mirror::parent(file), mirror::parent(home)) + home.file_name()?;
-        lines.push(match site.item.inline_modules.is_empty() {
-            true => format!("#[path = {path:?}]\nmod {variant};"),
-            false => format!("mod {variant} {{\n    include!({path:?});\n}}"),
+        lines.push(if site.item.inline_modules.is_empty() {
+            format!("#[path = {path:?}]\nmod {variant};")
+        } else {
+            format!("mod {variant} {{\n    include!({path:?});\n}}")
         });
         Some(Wanted {
             earliest,
@@ -107,27 +95,25 @@ pub fn for_modules(
     declarations.collect()
 }
 
-pub fn for_allows(outline: &Outline, plan: &Plan, file: &Utf8Path) -> Vec<Wanted> {
-    let allows = plan
-        .allows
-        .iter()
-        .filter(|it| it.file == file && plan.variants.contains(&it.variant));
+pub fn for_allows(outline: &SpotFinder, plan: &Plan, file: &Utf8Path) -> Vec<Wanted> {
+    let allows = plan.allows.iter().filter(|it| it.file == file);
+    let allows = allows.filter(|it| plan.variants.contains(&it.variant));
     let lines = allows.filter_map(|allow| {
-        let (spot, inner) = match allow.target {
-            Target::Node(subject) => (outline.attribute_spot(subject), false),
-            Target::List(end) => (outline.inner_attribute_spot(end)?, true),
-            Target::VariantModule(_) => return None,
+        let (spot, style) = match allow.target {
+            AllowTarget::Node(subject) => (outline.attribute_spot(subject), AttrStyle::Outer),
+            AllowTarget::List(end) => (outline.inner_attribute_spot(end)?, AttrStyle::Inner),
+            AllowTarget::VariantModule(_) => return None,
         };
-        let code = addition::allow(allow.variant, &allow.lint, inner);
+        let code = addition::allow(allow.variant, &allow.lint, style);
         Some(Wanted::new(Kind::Allow, allow.variant, code, spot))
     });
     lines.collect()
 }
 
-pub fn for_guards(outline: &Outline, plan: &Plan) -> Vec<Wanted> {
+pub fn for_guards(outline: &SpotFinder, plan: &Plan) -> Vec<Wanted> {
     let guards = plan.variants.iter().filter_map(|variant| {
         let code = addition::guard(*variant, plan.variants.iter().copied())?;
-        let spot = outline.beside(&Outline::last_item(outline.root())?, Kind::Guard);
+        let spot = outline.beside(&SpotFinder::last_item(outline.root())?, Kind::Guard);
         Some(Wanted::new(Kind::Guard, *variant, code, spot))
     });
     guards.collect()
@@ -135,15 +121,14 @@ pub fn for_guards(outline: &Outline, plan: &Plan) -> Vec<Wanted> {
 
 /// In a build that leaves out an `impl`, nothing calls the macros of its methods.
 pub fn standing_lints(sites: &[Site], home: &Utf8Path) -> &'static [&'static str] {
-    let macros = sites
-        .iter()
-        .filter(|site| site.home == home && site.form == Form::Macro);
-    let mut attributes = macros
-        .filter_map(|site| site.item.owner.block())
-        .flat_map(|block| &block.attributes);
-    match attributes.any(|attribute| attribute::is_condition(attribute)) {
-        true => &["unused_imports", "unused_macros"],
-        false => &[],
+    let here = sites.iter().filter(|site| site.home == home);
+    let macros = here.filter(|site| site.form == Form::Macro);
+    let blocks = macros.filter_map(|site| site.item.owner.block());
+    let mut attributes = blocks.flat_map(|block| &block.attributes);
+    if attributes.any(|attribute| attribute::is_condition(attribute)) {
+        &["unused_imports", "unused_macros"]
+    } else {
+        &[]
     }
 }
 

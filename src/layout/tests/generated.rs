@@ -199,7 +199,7 @@ proptest! {
 
         for variants in [Variant::all().skip(1).take(1).collect(), Variant::all().collect()] {
             let mut removal = Removal::new(&workspace).unwrap();
-            removal.add_variants(&workspace.members[0], &variants, false).unwrap();
+            removal.add_variants(&workspace.members[0], &variants, KeepFeatures::No).unwrap();
             prop_assert!(removal.edits.is_empty());
             removal.write().unwrap();
             assert_sound(&read());

@@ -16,7 +16,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use proptest::test_runner::{Config, RngSeed};
 use tempfile::TempDir;
 
-use super::{Body, InstalledPackage, Plan, Removal};
+use super::{Body, InstalledPackage, KeepFeatures, Plan, Removal};
 use crate::domain::{Author, Evidence, ItemId, Origin, Problem, Slot, Variant};
 use crate::items::Function;
 use crate::workspace::{FeatureSelection, Workspace};
@@ -114,12 +114,12 @@ impl Sample {
 
     /// As `cargo diversify remove` does without `--force`.
     #[track_caller]
-    fn remove(&self, package: &str, keep_features: bool) {
+    fn remove(&self, package: &str, keep: KeepFeatures) {
         let workspace = self.workspace();
         let package = workspace.members.iter().find(|it| it.name == package);
         let mut removal = Removal::new(&workspace).unwrap();
         removal
-            .add_variants(package.unwrap(), &Variant::all().collect(), keep_features)
+            .add_variants(package.unwrap(), &Variant::all().collect(), keep)
             .unwrap();
         assert!(removal.edits.is_empty(), "{:#?}", removal.edits);
         removal.write().unwrap();

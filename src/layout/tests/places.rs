@@ -21,7 +21,7 @@ fn check(files: &[(&str, &str)]) {
         );
     });
     assert_clean(&sample, "check --features variant_b");
-    sample.remove("demo", false);
+    sample.remove("demo", KeepFeatures::No);
     assert_eq!(sample.files(), untouched);
 }
 

@@ -111,13 +111,13 @@ fn a_package_can_both_own_and_forward() {
     reference.retain(|file, _| !file.file_name().unwrap().starts_with("variant_"));
     assert_eq!(reference, untouched);
 
-    sample.remove("demo", false);
+    sample.remove("demo", KeepFeatures::No);
     assert_eq!(
         features(&sample, "store"),
         "variant_a = []\nvariant_b = []\nreference = []\n"
     );
     assert_eq!(features(&sample, "net"), "");
-    sample.remove("store", false);
+    sample.remove("store", KeepFeatures::No);
     assert_eq!(sample.files(), untouched);
 }
 
@@ -127,13 +127,13 @@ fn kept_features_can_be_used_again_or_removed_later() {
     let untouched = sample.files();
     let sample = sample.diversified(2);
     let diversified = sample.files();
-    sample.remove("demo", true);
+    sample.remove("demo", KeepFeatures::Yes);
     assert_eq!(features(&sample, "demo").matches("kept by").count(), 3);
     assert!(features(&sample, "node").contains("net/variant_b"));
     let sample = sample.diversified(2);
     assert_eq!(sample.files(), diversified);
-    sample.remove("demo", true);
-    sample.remove("demo", false);
+    sample.remove("demo", KeepFeatures::Yes);
+    sample.remove("demo", KeepFeatures::No);
     assert_eq!(sample.files(), untouched);
 }
 
@@ -150,7 +150,7 @@ fn a_feature_that_the_user_builds_on_stays() {
         "demo\" }",
         "demo\", features = [\"variant_a\"] }",
     );
-    sample.remove("demo", false);
+    sample.remove("demo", KeepFeatures::No);
     assert!(features(&sample, "demo").starts_with("variant_a = [] # kept"));
     assert!(features(&sample, "node").contains("\nvariant_b = []"));
     assert!(!features(&sample, "net").contains("variant_b"));

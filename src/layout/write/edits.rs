@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use crate::domain::{Origin, Problem, Slot, Variant};
+use crate::layout::disk::footprint::Footprint;
 use crate::layout::format::lock;
 use crate::layout::format::variant_file::VariantFile;
-use crate::layout::read::footprint::Footprint;
 use crate::layout::{InstalledPackage, Rendered};
 use crate::workspace::Package;
 
@@ -23,13 +23,8 @@ pub fn in_variants(
         _ if files.is_empty() => return Vec::new(),
         Ok(Some(lock)) => lock,
         Ok(None) => {
-            return vec![
-                Problem::new(format!(
-                    "without `{}`, any body may hold your edits",
-                    lock::NAME
-                ))
-                .in_file(lock::path(package)),
-            ];
+            let message = format!("without `{}`, any body may hold your edits", lock::NAME);
+            return vec![Problem::new(message).in_file(lock::path(package))];
         }
         Err(problem) => return vec![problem.note("without it, any body may hold your edits")],
     };
@@ -43,20 +38,14 @@ pub fn in_variants(
                 continue;
             }
         };
-        let records = lock
-            .records
-            .iter()
-            .filter(|(slot, _)| slot.variant == *variant);
-        let records = records
-            .map(|(_, record)| record)
-            .filter(|record| record.origin != Origin::Edited);
+        let records = lock.records.iter();
         let ours: BTreeSet<_> = records
-            .map(|record| (&record.body, record.attributes.clone()))
+            .filter(|(slot, record)| slot.variant == *variant && record.origin != Origin::Edited)
+            .map(|(_, record)| (&record.body, record.attributes.clone()))
             .collect();
-        let theirs = file
-            .entries
-            .iter()
-            .filter(|it| !ours.contains(&(&it.fingerprint, it.frame.attribute_digest())));
+        let entries = file.entries.iter();
+        let theirs =
+            entries.filter(|it| !ours.contains(&(&it.fingerprint, it.frame.attribute_digest())));
         let starts = theirs.map(|entry| entry.function_range.start);
         let starts = starts.chain(file.foreign.iter().map(|(chunk, _)| chunk.code.start));
         edits.extend(starts.map(|start| edited(file.line(start))));
@@ -83,10 +72,7 @@ pub fn in_bodies(
     };
     let mut edits: Vec<_> = bodies.collect();
     for defect in installed.defects.iter().filter(|defect| defect.holds_edit) {
-        let slot = defect
-            .item
-            .as_ref()
-            .map(|item| Slot::new(item, defect.variant));
+        let slot = defect.item.as_ref().map(|it| Slot::new(it, defect.variant));
         if defect.problem.file.as_ref().is_some_and(is_gone)
             || slot.is_some_and(|slot| installed.plan.bodies.contains_key(&slot))
         {

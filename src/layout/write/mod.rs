@@ -11,10 +11,10 @@ use anyhow::{Result, bail};
 use camino::Utf8PathBuf;
 
 pub use self::exclusion::exclude_other_runs;
-pub use self::journal::changed_meanwhile;
-pub use self::removal::{Removal, reference_tree};
+
+pub use self::removal::{KeepFeatures, Removal, reference_tree};
+use super::disk::{changed_meanwhile, footprint};
 use super::features::Features;
-use super::read::footprint;
 use super::{InstalledPackage, Rendered};
 use crate::workspace::Changes;
 
@@ -26,10 +26,8 @@ impl InstalledPackage<'_> {
             bail!(defect.problem.clone());
         }
         let manifest = self.package.manifest();
-        if self
-            .disk
-            .manifest_differs(&footprint::read(self.workspace, &manifest)?.unwrap_or_default())
-        {
+        let now = footprint::read(self.workspace, &manifest)?.unwrap_or_default();
+        if self.disk.manifest_differs(&now) {
             bail!(changed_meanwhile(&manifest));
         }
         // The manifests are made anew, as a run on another member may have changed them.
@@ -39,7 +37,7 @@ impl InstalledPackage<'_> {
         files.retain(|file, _| !file.ends_with("Cargo.toml"));
         files.extend(features.manifests()?);
         seen.extend(features.seen());
-        let changed = journal::write(&self.workspace.root, &files, &seen)?;
+        let changed = journal::write(self.workspace, &files, &seen)?;
         if !changed.is_empty() {
             packaging::warn_of_omissions(self, &files);
         }
@@ -48,20 +46,11 @@ impl InstalledPackage<'_> {
 
     /// The package's files as they were read, its manifest aside.
     fn seen(&self, rendered: &Rendered) -> Changes {
-        let files = rendered
-            .files
-            .keys()
-            .filter(|file| !file.ends_with("Cargo.toml"));
+        let files = (rendered.files.keys()).filter(|file| !file.ends_with("Cargo.toml"));
         // A file that is to be created must still be absent.
         let mut seen: Changes = files.map(|file| (file.clone(), None)).collect();
-        let sources = self
-            .inventory
-            .files
-            .iter()
-            .filter(|(file, _)| self.may_edit(file));
-        seen.extend(
-            sources.map(|(file, source)| (file.clone(), Some(source.reference.text.clone()))),
-        );
+        let sources = self.inventory.files.keys().filter(|it| self.may_edit(it));
+        seen.extend(sources.map(|file| (file.clone(), Some(self.source(file).to_owned()))));
         seen.extend(self.disk.footprint.files(self.package));
         seen
     }

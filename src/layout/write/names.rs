@@ -15,26 +15,18 @@ use crate::workspace::Package;
 impl InstalledPackage<'_> {
     /// Refuses a crate whose own features, modules or folders have the names that we need.
     pub fn ensure_names_are_free(&self, variants: &BTreeSet<Variant>) -> Result<()> {
-        let in_sources = |variant: &Variant| {
-            self.own_module(*variant)
-                .or_else(|| self.own_folder(*variant))
-        };
-        match self
-            .own_feature(variants)?
-            .or_else(|| variants.iter().find_map(in_sources))
-        {
-            Some(problem) => Err(problem.into()),
-            None => Ok(()),
-        }
+        let in_sources = |it: &Variant| self.own_module(*it).or_else(|| self.own_folder(*it));
+        let feature = self.own_feature(variants)?;
+        let problem = feature.or_else(|| variants.iter().find_map(in_sources));
+        problem.map_or(Ok(()), |problem| Err(problem.into()))
     }
 
     fn own_feature(&self, variants: &BTreeSet<Variant>) -> Result<Option<Problem>> {
         let mut features = Features::read(self.workspace)?;
         features.assign(self.package, &(variants | &self.plan.variants));
         if let Some((package, name, line)) = features.conflict() {
-            return Ok(Some(
-                taken(package, "feature", &name).at(package.manifest(), line),
-            ));
+            let problem = taken(package, "feature", &name);
+            return Ok(Some(problem.at(package.manifest(), line)));
         }
         // An optional dependency is a feature too.
         let is_dependency = |name: &String| {

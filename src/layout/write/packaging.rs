@@ -2,11 +2,12 @@
 
 use camino::Utf8Path;
 use globset::GlobBuilder;
+use itertools::Itertools;
 
 use crate::domain::Problem;
 use crate::layout::InstalledPackage;
-use crate::layout::format::lock;
-use crate::ui;
+use crate::layout::format::lock::NAME;
+
 use crate::workspace::Changes;
 
 /// Names those of our `files` that `package.include` leaves out.
@@ -15,26 +16,19 @@ pub fn warn_of_omissions(installed: &InstalledPackage, files: &Changes) {
         return;
     };
     let written = files.iter().filter(|(_, text)| text.is_some());
-    let left_out: Vec<_> = written
+    let left_out = written
         .filter(|(file, _)| {
             !installed.inventory.files.contains_key(*file) && !file.ends_with("Cargo.toml")
         })
         .map(|(file, _)| installed.package.relative(file))
         .filter(|file| !is_included(&patterns, file))
-        .map(Utf8Path::as_str)
-        .collect();
+        .join(", ");
     if !left_out.is_empty() {
-        ui::warning(
-            &Problem::new(format!(
-                "`package.include` leaves out {}",
-                left_out.join(", ")
-            ))
+        let help = format!("add \"/src/variant_*\" and \"/{NAME}\" to it before you publish");
+        let problem = Problem::new(format!("`package.include` leaves out {left_out}"))
             .in_file(installed.package.manifest())
-            .help(format!(
-                "add \"/src/variant_*\" and \"/{}\" to it before you publish",
-                lock::NAME
-            )),
-        );
+            .help(help);
+        installed.workspace.events.warning(&problem);
     }
 }
 
@@ -42,15 +36,11 @@ pub fn warn_of_omissions(installed: &InstalledPackage, files: &Changes) {
 fn include(installed: &InstalledPackage) -> Option<Vec<String>> {
     let patterns = |package: &toml_edit::Item| {
         let list = package.get("include")?.as_array()?.iter();
-        Some(
-            list.filter_map(|it| it.as_str().map(str::to_owned))
-                .collect(),
-        )
+        Some(list.filter_map(|it| it.as_str()).map_into().collect())
     };
     let own = toml_edit::Document::parse(&installed.disk.manifest).ok()?;
-    let package = own
-        .get("package")
-        .filter(|it| it.get("include").is_some())?;
+    let package = own.get("package")?;
+    package.get("include")?;
     patterns(package).or_else(|| {
         let root = fs_err::read_to_string(installed.workspace.root.join("Cargo.toml")).ok()?;
         let root = toml_edit::Document::parse(root).ok()?;
@@ -58,20 +48,16 @@ fn include(installed: &InstalledPackage) -> Option<Vec<String>> {
     })
 }
 
-/// By the rules of `.gitignore`, in which the last pattern that matches decides.
+/// Follows the rules of `.gitignore`, in which the last pattern that matches decides.
 fn is_included(patterns: &[String], file: &Utf8Path) -> bool {
     let matches = |pattern: &&String| {
         let pattern = pattern.trim_start_matches('!').trim_end_matches('/');
         let anywhere = if pattern.contains('/') { "" } else { "**/" };
         let pattern = format!("{anywhere}{}", pattern.trim_start_matches('/'));
         let glob = GlobBuilder::new(&pattern).literal_separator(true).build();
-        glob.is_ok_and(|glob| {
-            file.ancestors()
-                .any(|path| glob.compile_matcher().is_match(path))
-        })
+        let matcher = glob.map(|glob| glob.compile_matcher());
+        matcher.is_ok_and(|matcher| file.ancestors().any(|path| matcher.is_match(path)))
     };
-    patterns
-        .iter()
-        .rfind(matches)
-        .is_some_and(|pattern| !pattern.starts_with('!'))
+    let last = patterns.iter().rfind(matches);
+    last.is_some_and(|pattern| !pattern.starts_with('!'))
 }

@@ -8,10 +8,10 @@ use camino::Utf8PathBuf;
 use super::{edits, journal};
 use crate::domain::{Problem, REFERENCE_FEATURE, Slot, Variant};
 use crate::layout::InstalledPackage;
+use crate::layout::disk::footprint::Footprint;
 use crate::layout::features::{self, Features};
 use crate::layout::format::addition::{self, Kind};
 use crate::layout::format::lock;
-use crate::layout::read::footprint::Footprint;
 use crate::layout::render::rustfmt::Rustfmt;
 use crate::syntax::text;
 use crate::workspace::{Changes, Package, Workspace};
@@ -27,16 +27,20 @@ pub struct Removal<'a> {
     pub bodies: usize,
 }
 
+/// Whether the features of a variant outlive it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum KeepFeatures {
+    Yes,
+    No,
+}
+
 /// The changes that would take all our additions out of every member.
 pub fn reference_tree(workspace: &Workspace) -> Result<Changes> {
     let mut removal = Removal::new(workspace)?;
     for package in &workspace.members {
-        removal.take_variants(
-            package,
-            &Footprint::find(workspace, package)?,
-            &Variant::all().collect(),
-            false,
-        );
+        let footprint = Footprint::find(workspace, package)?;
+        let all = Variant::all().collect();
+        removal.take_variants(package, &footprint, &all, KeepFeatures::No);
     }
     removal.changes()
 }
@@ -57,18 +61,15 @@ impl<'a> Removal<'a> {
 
     /// The variants that `package` has, or whose features an earlier removal kept.
     pub fn variants(&self, package: &Package) -> BTreeSet<Variant> {
-        self.features
-            .held(package)
-            .iter()
-            .filter_map(|name| name.parse().ok())
-            .collect()
+        let held = self.features.held(package);
+        held.iter().filter_map(|name| name.parse().ok()).collect()
     }
 
     pub fn add_variants(
         &mut self,
         package: &'a Package,
         variants: &BTreeSet<Variant>,
-        keep_features: bool,
+        keep: KeepFeatures,
     ) -> Result<()> {
         let footprint = Footprint::find(self.workspace, package)?;
         if !footprint.variants.is_subset(variants) {
@@ -77,7 +78,7 @@ impl<'a> Removal<'a> {
         }
         self.edits
             .extend(edits::in_variants(package, &footprint, variants));
-        self.take_variants(package, &footprint, variants, keep_features);
+        self.take_variants(package, &footprint, variants, keep);
         Ok(())
     }
 
@@ -96,12 +97,9 @@ impl<'a> Removal<'a> {
             .extend(edits::in_bodies(installed, slots, &rendered));
         self.bodies += slots.len();
         self.seen.extend(installed.seen(&rendered));
-        self.files.extend(
-            rendered
-                .files
-                .into_iter()
-                .filter(|(file, _)| !file.ends_with("Cargo.toml")),
-        );
+        let files = rendered.files.into_iter();
+        self.files
+            .extend(files.filter(|(file, _)| !file.ends_with("Cargo.toml")));
         Ok(())
     }
 
@@ -110,7 +108,7 @@ impl<'a> Removal<'a> {
         self.features.lingering()
     }
 
-    /// Only those that differ from what is on disk.
+    /// Returns only the files that differ from what is on disk.
     pub fn changes(&self) -> Result<Changes> {
         let mut changes = self.files.clone();
         changes.extend(self.features.manifests()?);
@@ -119,7 +117,7 @@ impl<'a> Removal<'a> {
     }
 
     pub fn write(&self) -> Result<Vec<Utf8PathBuf>> {
-        journal::write(&self.workspace.root, &self.changes()?, &self.seen)
+        journal::write(self.workspace, &self.changes()?, &self.seen)
     }
 
     fn take_variants(
@@ -127,44 +125,39 @@ impl<'a> Removal<'a> {
         package: &'a Package,
         footprint: &Footprint,
         variants: &BTreeSet<Variant>,
-        keep_features: bool,
+        keep: KeepFeatures,
     ) {
         let staying = &footprint.variants - variants;
         let rustfmt = Rustfmt::new(self.workspace, package);
         for (file, source) in &footprint.sources {
-            self.files
-                .insert(file.clone(), Some(with_only(source, &staying, &rustfmt)));
+            let text = with_only(source, &staying, &rustfmt);
+            self.files.insert(file.clone(), Some(text));
         }
-        let leaving = footprint
-            .variant_files
-            .iter()
-            .filter(|(_, (variant, _))| variants.contains(variant));
-        self.files
-            .extend(leaving.map(|(file, _)| (file.clone(), None)));
+        for (file, (variant, _)) in &footprint.variant_files {
+            if variants.contains(variant) {
+                self.files.insert(file.clone(), None);
+            }
+        }
         let old = footprint.lock(package).ok().flatten().unwrap_or_default();
         let mut lock = old.clone();
         lock.variants.retain(|variant| staying.contains(variant));
-        lock.records
-            .retain(|slot, _| staying.contains(&slot.variant));
+        lock.records.retain(|it, _| staying.contains(&it.variant));
         self.bodies += old.records.len() - lock.records.len();
-        self.files.insert(
-            lock::path(package),
-            lock.to_file(&old, footprint.lock_text.as_deref()),
-        );
+        let text = lock.to_file(&old, footprint.lock_text.as_deref());
+        self.files.insert(lock::path(package), text);
         self.seen.extend(footprint.files(package));
 
         let held = self.features.held(package);
-        let others_stay = held
-            .iter()
-            .any(|name| name.parse().is_ok_and(|it| !variants.contains(&it)));
+        let others_stay = !self.variants(package).is_subset(variants);
         let mut names = features::names(variants);
         names.retain(|name| {
-            held.contains(name) && (name != REFERENCE_FEATURE || !others_stay || keep_features)
+            held.contains(name)
+                && (name != REFERENCE_FEATURE || !others_stay || keep == KeepFeatures::Yes)
         });
         self.features.assign(package, &staying);
-        match keep_features {
-            true => self.features.keep(package, names),
-            false => self.features.release(package, &names),
+        match keep {
+            KeepFeatures::Yes => self.features.keep(package, names),
+            KeepFeatures::No => self.features.release(package, &names),
         }
     }
 }
@@ -178,14 +171,13 @@ fn with_only(source: &str, staying: &BTreeSet<Variant>, rustfmt: &Rustfmt) -> St
             (true, Kind::Guard, Some(guard))
                 if text::canonical(&guard) != text::canonical(&source[found.range.clone()]) =>
             {
-                let guard = match text::starts_line(source, found.range.start) {
-                    true => rustfmt.format(&guard).unwrap_or(guard),
-                    false => text::one_line(&guard),
+                let guard = if text::starts_line(source, found.range.start) {
+                    rustfmt.format(&guard).unwrap_or(guard)
+                } else {
+                    text::one_line(&guard)
                 };
-                Some((
-                    found.range,
-                    text::with_newline(guard.trim_end(), text::newline(source)),
-                ))
+                let guard = text::with_newline(guard.trim_end(), text::newline(source));
+                Some((found.range, guard))
             }
             _ => None,
         }

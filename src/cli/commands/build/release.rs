@@ -12,7 +12,7 @@ use tempfile::NamedTempFile;
 
 use super::replica::{Builder, Executable};
 use crate::domain::{Problem, Variant, hex, wording};
-use crate::machine::Program;
+use crate::machine::LinkedCode;
 use crate::ui;
 
 const MANIFEST: &str = "manifest.json";
@@ -64,9 +64,9 @@ impl Release {
             builds: Vec::new(),
             pairs: Vec::new(),
         };
-        let mut programs: Vec<Program> = Vec::new();
+        let mut programs: Vec<LinkedCode> = Vec::new();
         for executable in executables {
-            let (name, program) = (&executable.build, Program::parse(&executable.bytes)?);
+            let (name, program) = (&executable.build, LinkedCode::parse(&executable.bytes)?);
             for (earlier, other) in release.builds.iter().zip(&programs) {
                 let differing_functions = program.differing_functions(other);
                 let count = wording::count(differing_functions, "function");

@@ -63,18 +63,22 @@ pub fn gate(variant: Variant) -> String {
     format!(r#"#[cfg(all(feature = "{variant}", not({OVERRIDDEN})))]"#)
 }
 
-pub fn allow(variant: Variant, lint: &str, inner: bool) -> String {
-    let bang = if inner { "!" } else { "" };
+/// Whether an attribute applies to what follows it or to what is around it.
+#[derive(Clone, Copy, PartialEq)]
+pub enum AttrStyle {
+    Outer,
+    Inner,
+}
+
+pub fn allow(variant: Variant, lint: &str, style: AttrStyle) -> String {
+    let bang = if style == AttrStyle::Inner { "!" } else { "" };
     format!(r#"#{bang}[cfg_attr(all(feature = "{variant}", not({OVERRIDDEN})), allow({lint}))]"#)
 }
 
 /// Refuses to build `variant` together with one that comes before it.
 pub fn guard(variant: Variant, all: impl IntoIterator<Item = Variant>) -> Option<String> {
-    let earlier: Vec<_> = all
-        .into_iter()
-        .filter(|other| *other < variant)
-        .map(|other| format!(r#"feature = "{other}""#))
-        .collect();
+    let earlier = all.into_iter().filter(|other| *other < variant);
+    let earlier: Vec<_> = earlier.map(|it| format!(r#"feature = "{it}""#)).collect();
     let earlier = match earlier.as_slice() {
         [] => return None,
         [one] => one.clone(),

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::{Addition, Kind, allow, gate, guard, switch};
+use super::{Addition, AttrStyle, Kind, allow, gate, guard, switch};
 use crate::domain::Variant;
 use crate::items::Reference;
 use crate::syntax::text::{self, Token};
@@ -35,14 +35,15 @@ pub fn without<'a>(text: &str, additions: impl IntoIterator<Item = &'a Addition>
     text::splice(text, cuts.collect())
 }
 
-/// In the order of the file, with extents that do not overlap.
+/// Returns the additions in the order of the file, with extents that do not overlap.
 pub fn find(text: &str) -> Vec<Addition> {
     if !text.contains("\"variant_") {
         return Vec::new();
     }
-    let found = match text::lexes(text) {
-        true => recognise_all(&text::significant(text)),
-        false => recognise_despite_stray_quotes(text),
+    let found = if text::lexes(text) {
+        recognise_all(&text::significant(text))
+    } else {
+        recognise_despite_stray_quotes(text)
     };
     let mut additions: Vec<Addition> = Vec::new();
     for (kind, variant, range) in found {
@@ -67,23 +68,21 @@ pub fn allowed_lints(text: &str) -> Vec<String> {
     allows.map(|index| lint(&tokens[index..])).collect()
 }
 
-type Found = (Kind, Variant, Range<usize>);
+type Recognised = (Kind, Variant, Range<usize>);
 
-fn recognise_all(tokens: &[Token]) -> Vec<Found> {
+fn recognise_all(tokens: &[Token]) -> Vec<Recognised> {
     (0..tokens.len())
         .filter_map(|index| recognise(&tokens[index..]))
         .collect()
 }
 
 /// Starts afresh at each attribute, so that an unclosed string hides nothing.
-fn recognise_despite_stray_quotes(text: &str) -> Vec<Found> {
+fn recognise_despite_stray_quotes(text: &str) -> Vec<Recognised> {
     const LONGEST: usize = 4096;
     let attribute = |start: &usize| {
         let commented = text[text::line_start(text, *start)..*start].contains("//");
-        !commented
-            && text[*start..]
-                .trim_start_matches(['#', '!'])
-                .starts_with("[cfg")
+        let rest = text[*start..].trim_start_matches(['#', '!']);
+        !commented && rest.starts_with("[cfg")
     };
     let starts = text.match_indices('#').map(|(start, _)| start);
     let found = starts.filter(attribute).filter_map(|start| {
@@ -94,17 +93,11 @@ fn recognise_despite_stray_quotes(text: &str) -> Vec<Found> {
     found.collect()
 }
 
-fn recognise(tokens: &[Token]) -> Option<Found> {
+fn recognise(tokens: &[Token]) -> Option<Recognised> {
     let length = attribute_length(tokens)?;
     let attribute = &tokens[..length];
-    let mut named = attribute.iter().filter_map(|token| {
-        token
-            .text
-            .strip_prefix('"')?
-            .strip_suffix('"')?
-            .parse()
-            .ok()
-    });
+    let literals = attribute.iter().filter_map(|it| it.text.strip_prefix('"'));
+    let mut named = literals.filter_map(|it| it.strip_suffix('"')?.parse().ok());
     let variant: Variant = named.next()?;
     let spelled = |ours: &str| {
         let ours = text::significant(ours);
@@ -114,7 +107,10 @@ fn recognise(tokens: &[Token]) -> Option<Found> {
     };
     let (kind, length) = if spelled(&switch(variant)) {
         (Kind::Switch, length)
-    } else if spelled(&allow(variant, &lint(attribute), tokens[1].text == "!")) {
+    } else if [AttrStyle::Outer, AttrStyle::Inner]
+        .iter()
+        .any(|it| spelled(&allow(variant, &lint(attribute), *it)))
+    {
         (Kind::Allow, length)
     } else if spelled(&gate(variant)) {
         gated_item(tokens, variant).filter(|(kind, _)| *kind != Kind::Guard)?
@@ -195,8 +191,8 @@ fn group_length(tokens: &[Token]) -> Option<usize> {
     last.map(|last| last + 1)
 }
 
-/// Whole lines where it has them to itself. In a shared line, an attribute came with the space
-/// after it and an item with the space before it.
+/// An addition takes whole lines where it has them to itself. In a shared line, an attribute came
+/// with the space after it and an item with the space before it.
 fn extent(text: &str, kind: Kind, range: &Range<usize>) -> Range<usize> {
     let starts_line = text::starts_line(text, range.start);
     let next_line = text::next_line(text, range.end).unwrap_or(text.len());
@@ -204,9 +200,10 @@ fn extent(text: &str, kind: Kind, range: &Range<usize>) -> Range<usize> {
         let start = text::line_start(text, range.start);
         let above = text::line_start(text, start.saturating_sub(1));
         let after_blank = text[..start].ends_with('\n') && text[above..start].trim().is_empty();
-        match kind.stands_apart() && after_blank {
-            true => above..next_line,
-            false => start..next_line,
+        if kind.stands_apart() && after_blank {
+            above..next_line
+        } else {
+            start..next_line
         }
     } else if starts_line || kind.is_attribute() {
         range.start..range.end + usize::from(text[range.end..].starts_with(' '))

@@ -2,10 +2,10 @@
 
 use super::{SYNC, outside_bodies};
 use crate::domain::{ItemId, Origin, Problem, Variant};
+use crate::layout::disk::Position;
 use crate::layout::format::lock;
 use crate::layout::format::site::Site;
-use crate::layout::read::disk::Place;
-use crate::layout::read::pairing::{Pair, Pairing, Recorded};
+use crate::layout::read::pairing::{Matched, Pairing, Recorded};
 use crate::layout::{Defect, InstalledPackage};
 use crate::syntax::text;
 
@@ -25,35 +25,25 @@ pub fn unpaired(installed: &InstalledPackage, variant: Variant, pairing: &Pairin
         }
     }
     for (recorded, place) in &pairing.orphans {
-        let problem = Problem::new(format!("{variant} of `{}` is orphaned", recorded.id))
+        let id = recorded.id;
+        let problem = Problem::new(format!("{variant} of `{id}` is orphaned"))
             .note("the reference no longer has this function");
         let problem = match place {
-            Some(place) => problem.at(&place.0, installed.disk.line(place)),
-            None => problem.at(
-                lock::path(installed.package),
-                lock_line(installed, recorded.id),
-            ),
+            Some(place) => installed.disk.at(place, problem),
+            None => problem.at(lock::path(installed.package), lock_line(installed, id)),
         };
-        let defect = match is_users(installed, *recorded, place) {
-            true => Defect::edit(
-                variant,
-                problem
-                    .note("it holds your edits")
-                    .help(format!("move or delete it, then {SYNC}")),
-            ),
-            false => Defect::new(variant, problem.help(format!("{SYNC} to drop it"))),
+        let defect = if is_users(installed, *recorded, place) {
+            let help = format!("move or delete it, then {SYNC}");
+            Defect::edit(variant, problem.note("it holds your edits").help(help))
+        } else {
+            Defect::new(variant, problem.help(format!("{SYNC} to drop it")))
         };
-        defects.push(defect.about(recorded.id));
+        defects.push(defect.about(id));
     }
     for place in &pairing.strangers {
-        let problem = Problem::new(format!(
-            "`{}` in {variant} replaces no item",
-            installed.disk.entry(place).name
-        ));
-        defects.push(outside_bodies(
-            variant,
-            problem.at(&place.0, installed.disk.line(place)),
-        ));
+        let name = &installed.disk.entry(place).name;
+        let problem = Problem::new(format!("`{name}` in {variant} replaces no item"));
+        defects.push(outside_bodies(variant, installed.disk.at(place, problem)));
     }
     defects
 }
@@ -62,7 +52,7 @@ pub fn unpaired(installed: &InstalledPackage, variant: Variant, pairing: &Pairin
 pub fn is_users(
     installed: &InstalledPackage,
     Recorded { record, .. }: Recorded,
-    place: &Option<Place>,
+    place: &Option<Position>,
 ) -> bool {
     let entry = place.as_ref().map(|place| installed.disk.entry(place));
     entry.is_some_and(|entry| record.origin == Origin::Edited || entry.fingerprint != record.body)
@@ -70,8 +60,8 @@ pub fn is_users(
 
 pub fn unreadable(
     installed: &InstalledPackage,
-    pair: &Pair,
-    place: &Place,
+    pair: &Matched,
+    place: &Position,
     reason: &str,
 ) -> Defect {
     let Site { item, variant, .. } = &pair.site;
@@ -85,35 +75,26 @@ pub fn unreadable(
 /// Attributes that are neither those that we wrote nor those that the reference has now.
 pub fn changed_attributes(
     installed: &InstalledPackage,
-    pair: &Pair,
-    place: &Place,
+    pair: &Matched,
+    place: &Position,
 ) -> Option<Defect> {
     let Site { item, variant, .. } = &pair.site;
     let found = installed.disk.entry(place).frame.attribute_digest();
-    let is_ours = pair
-        .recorded
-        .is_some_and(|it| it.record.attributes == found)
-        || [false, true]
-            .iter()
-            .any(|idle| pair.site.frame(*idle).attribute_digest() == found);
-    let problem = Problem::new(format!(
-        "{variant} of `{}` has attributes that the reference lacks",
-        item.id
-    ))
-    .at(&place.0, installed.disk.line(place))
-    .note("a variant takes its attributes from the reference, and no gate judges others")
-    .help(format!(
-        "move them into the body or onto the reference, then {SYNC}"
-    ));
+    let mut frames = pair.site.possible_frames();
+    let is_ours = (pair.recorded).is_some_and(|it| it.record.attributes == found)
+        || frames.any(|frame| frame.attribute_digest() == found);
+    let id = &item.id;
+    let message = format!("{variant} of `{id}` has attributes that the reference lacks");
+    let problem = Problem::new(message)
+        .at(&place.0, installed.disk.line(place))
+        .note("a variant takes its attributes from the reference, and no gate judges others")
+        .help(format!(
+            "move them into the body or onto the reference, then {SYNC}"
+        ));
     (!is_ours && found.is_some()).then(|| Defect::edit(*variant, problem).about(&item.id))
 }
 
 fn lock_line(installed: &InstalledPackage, item: &ItemId) -> usize {
-    let text = installed
-        .disk
-        .footprint
-        .lock_text
-        .as_deref()
-        .unwrap_or_default();
+    let text = installed.disk.footprint.lock_text.as_deref().unwrap_or("");
     text::line_number(text, text.find(&item.0).unwrap_or(0))
 }

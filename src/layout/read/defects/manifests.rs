@@ -31,9 +31,7 @@ fn lost_features(installed: &InstalledPackage) -> Result<Vec<Defect>> {
         let problem = Problem::new(format!("`{}` {what} `{name}`", package.name))
             .at(package.manifest(), difference.line)
             .help(format!("{SYNC} to restore it"));
-        defects.extend(
-            concerned(installed, name).map(|variant| Defect::new(variant, problem.clone())),
-        );
+        defects.extend(concerned(installed, name).map(|it| Defect::new(it, problem.clone())));
     }
     Ok(defects)
 }
@@ -49,20 +47,14 @@ fn entangled_features(installed: &InstalledPackage) -> Vec<Defect> {
             let enabled = features.get(name).into_iter().flatten().map(String::as_str);
             pending.extend(enabled.filter(|name| reached.insert(name)));
         }
-        for name in reached
-            .into_iter()
-            .filter(|name| *name != start && ours.contains(*name))
-        {
+        reached.remove(start);
+        for name in reached.into_iter().filter(|name| ours.contains(*name)) {
+            let line = manifest::line(&installed.disk.manifest, start);
             let problem = Problem::new(format!("the feature `{start}` turns on `{name}`"))
-                .at(
-                    installed.package.manifest(),
-                    manifest::line(&installed.disk.manifest, start),
-                )
+                .at(installed.package.manifest(), line)
                 .note("a build would not be the one that its features name")
                 .help(format!("take `{name}` out of it"));
-            defects.extend(
-                concerned(installed, start).map(|variant| Defect::edit(variant, problem.clone())),
-            );
+            defects.extend(concerned(installed, start).map(|it| Defect::edit(it, problem.clone())));
         }
     }
     defects

@@ -25,10 +25,8 @@ pub fn against_plan(installed: &InstalledPackage) -> Result<Vec<Defect>> {
 }
 
 fn in_lock(installed: &InstalledPackage) -> Vec<Defect> {
-    let unlisted = installed
-        .plan
-        .variants
-        .difference(&installed.disk.lock.variants);
+    let listed = &installed.disk.lock.variants;
+    let unlisted = installed.plan.variants.difference(listed);
     let defects = unlisted.map(|variant| {
         let problem = match installed.disk.footprint.lock_text {
             None => lock::missing(installed.package, *variant),

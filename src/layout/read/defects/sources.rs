@@ -7,9 +7,9 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use super::SYNC;
 use crate::domain::{Problem, Slot};
+use crate::layout::disk::Inserted;
 use crate::layout::format::addition::Kind;
 use crate::layout::format::site::Site;
-use crate::layout::read::disk::Inserted;
 use crate::layout::render::comparison::Comparison;
 use crate::layout::render::wanted::Wanted;
 use crate::layout::{Defect, InstalledPackage};
@@ -20,10 +20,8 @@ pub fn find(installed: &InstalledPackage, sites: &[Site]) -> Result<Vec<Defect>>
     for (file, comparison) in installed.compare_sources(&installed.plan, sites)? {
         let missing = comparison.missing.iter();
         defects.extend(missing.filter_map(|wanted| lost(installed, file, wanted)));
-        let strays = comparison
-            .stray
-            .iter()
-            .filter(|it| !is_replaced(it, &comparison));
+        let strays = comparison.stray.iter();
+        let strays = strays.filter(|it| !is_replaced(it, &comparison));
         defects.extend(strays.map(|stray| without_body(installed, file, stray)));
     }
     let sources = installed.disk.footprint.sources.keys();
@@ -32,23 +30,17 @@ pub fn find(installed: &InstalledPackage, sites: &[Site]) -> Result<Vec<Defect>>
         defects.extend(strays.map(|stray| without_body(installed, file, stray)));
     }
     // The line of a body that is reported as missing says nothing new.
-    let reported: BTreeSet<_> = installed
-        .defects
-        .iter()
-        .map(|it| (it.variant, it.item.clone()))
-        .collect();
+    let earlier = installed.defects.iter();
+    let reported: BTreeSet<_> = earlier.map(|it| (it.variant, it.item.clone())).collect();
     defects.retain(|it| it.item.is_none() || !reported.contains(&(it.variant, it.item.clone())));
     Ok(defects)
 }
 
-/// `None` for the lines of a renamed item, which is news enough.
+/// Returns `None` for the lines of a renamed item, since the rename is reported.
 fn lost(installed: &InstalledPackage, file: &Utf8Path, wanted: &Wanted) -> Option<Defect> {
     let variant = wanted.variant;
-    let (subject, line) = match wanted
-        .item
-        .as_ref()
-        .and_then(|id| installed.inventory.item(id))
-    {
+    let id = wanted.item.as_ref();
+    let (subject, line) = match id.and_then(|id| installed.inventory.item(id)) {
         Some(item) => {
             let drift = installed.drift.get(&Slot::new(&item.id, variant));
             if drift.is_some_and(|drift| drift.renamed_from.is_some()) {
@@ -71,29 +63,21 @@ fn lost(installed: &InstalledPackage, file: &Utf8Path, wanted: &Wanted) -> Optio
     })
 }
 
-/// One that another is to replace has been reported as lost, or as renamed.
+/// An addition that another is to replace has been reported as lost, or as renamed.
 fn is_replaced(stray: &Inserted, comparison: &Comparison) -> bool {
     let is_like = |kind, variant| (kind, variant) == (stray.kind, stray.variant);
-    let leaving = comparison
-        .stray
-        .iter()
-        .filter(|it| is_like(it.kind, it.variant));
-    let coming = comparison
-        .missing
-        .iter()
-        .filter(|it| is_like(it.kind, it.variant));
+    let (stray_ones, missing) = (comparison.stray.iter(), comparison.missing.iter());
+    let leaving = stray_ones.filter(|it| is_like(it.kind, it.variant));
+    let coming = missing.filter(|it| is_like(it.kind, it.variant));
     stray.kind != Kind::Switch && leaving.count() <= coming.count()
 }
 
 fn without_body(installed: &InstalledPackage, file: &Utf8Path, stray: &Inserted) -> Defect {
     let mut items = installed.inventory.items_in(file).iter();
     let item = items.find(|item| stray.kind == Kind::Switch && item.function_start >= stray.offset);
-    let on = item
-        .map(|item| format!(" on `{}`", item.id))
-        .unwrap_or_default();
+    let on = item.map_or(String::new(), |item| format!(" on `{}`", item.id));
     let (noun, variant) = (stray.kind.noun(), stray.variant);
-    let is_of_variant =
-        |file: &&Utf8PathBuf| installed.disk.footprint.variant_files[*file].0 == variant;
+    let is_of_variant = |file: &&Utf8PathBuf| installed.disk.variant_of(file) == variant;
     let help = match installed.disk.unparsed.keys().find(is_of_variant) {
         Some(unparsed) => format!("mend {unparsed} first, which may hold it"),
         None => format!("{SYNC} to take it out"),

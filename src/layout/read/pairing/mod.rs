@@ -6,50 +6,55 @@ use std::collections::BTreeSet;
 
 use camino::Utf8Path;
 
-use self::records::Followed;
-use super::disk::Place;
 use super::rename::Renames;
 use crate::domain::{ItemId, Variant};
 use crate::items::{Item, ItemPath};
 use crate::layout::InstalledPackage;
+use crate::layout::disk::Position;
 use crate::layout::format::addition::Kind;
-use crate::layout::format::lock::Record;
+use crate::layout::format::lock::LockEntry;
 use crate::layout::format::site::{self, Form, Site};
-use crate::layout::format::variant_file::Entry;
+use crate::layout::format::variant_file::FiledFn;
 use crate::syntax::text;
 
 pub struct Pairing<'t> {
-    pub pairs: Vec<Pair<'t>>,
+    pub pairs: Vec<Matched<'t>>,
     /// Records whose item is gone.
-    pub orphans: Vec<(Recorded<'t>, Option<Place>)>,
+    pub orphans: Vec<(Recorded<'t>, Option<Position>)>,
     /// Functions that replace nothing and that the lock does not know.
-    pub strangers: Vec<Place>,
+    pub strangers: Vec<Position>,
     pub renames: Renames,
 }
 
 /// An item, with a record or a function or both.
-pub struct Pair<'t> {
+pub struct Matched<'t> {
     pub site: Site<'t>,
     pub recorded: Option<Recorded<'t>>,
-    pub place: Option<Place>,
+    pub place: Option<Position>,
 }
 
 #[derive(Clone, Copy)]
 pub struct Recorded<'t> {
     pub id: &'t ItemId,
-    pub record: &'t Record,
+    pub record: &'t LockEntry,
+}
+
+/// How closely the frame of a function must match the one that we would write.
+#[derive(Clone, Copy, PartialEq)]
+enum Fit {
+    Header,
+    HeaderAndAttributes,
 }
 
 struct Matcher<'t> {
     installed: &'t InstalledPackage<'t>,
     variant: Variant,
-    unclaimed: BTreeSet<Place>,
+    unclaimed: BTreeSet<Position>,
 }
 
 pub fn pair<'t>(installed: &'t InstalledPackage<'t>, variant: Variant) -> Pairing<'t> {
     let files = installed.disk.variant_files.iter();
-    let files =
-        files.filter(|(path, _)| installed.disk.footprint.variant_files[*path].0 == variant);
+    let files = files.filter(|(path, _)| installed.disk.variant_of(path) == variant);
     let places =
         files.flat_map(|(path, file)| (0..file.entries.len()).map(|index| (path.clone(), index)));
     let mut matcher = Matcher {
@@ -57,40 +62,32 @@ pub fn pair<'t>(installed: &'t InstalledPackage<'t>, variant: Variant) -> Pairin
         variant,
         unclaimed: places.collect(),
     };
-    let Followed {
-        found: mut records,
-        lost,
-        renames,
-    } = matcher.follow_records();
-    let names: BTreeSet<_> = matcher
-        .unclaimed
-        .iter()
-        .map(|place| &matcher.entry(place).name)
-        .collect();
+    let mut followed = matcher.follow_records();
+    let unclaimed = matcher.unclaimed.iter();
+    let names: BTreeSet<_> = unclaimed.map(|place| &matcher.entry(place).name).collect();
     let mirrored = |item: &Item| {
-        records.contains_key(&item.id)
+        followed.found.contains_key(&item.id)
             || names.contains(&item.ident)
             || installed.disk.footprint.sources.contains_key(&item.file)
     };
     let items: Vec<_> = matcher.items().filter(|item| mirrored(item)).collect();
-    let pairs = items.into_iter().map(|item| Pair {
+    let pairs = items.into_iter().map(|item| Matched {
         site: Site::new(installed.package, &installed.inventory, item, variant),
-        recorded: records.remove(&item.id),
+        recorded: followed.found.remove(&item.id),
         place: None,
     });
     let mut pairs: Vec<_> = pairs.collect();
-    // Certain matches go first, so that no guess takes their function. Twins differ in attributes.
-    let rounds: [fn(&Matcher, &Pair) -> Option<Place>; 4] = [
+    // Certain matches go first, so that no guess takes their function. Functions of one name
+    // differ in their attributes.
+    let rounds: [fn(&Matcher, &Matched) -> Option<Position>; 4] = [
         |matcher, pair| {
-            pair.recorded
-                .and_then(|_| matcher.in_place(&pair.site, true))
+            matcher.in_place(pair.recorded.map(|_| &pair.site)?, Fit::HeaderAndAttributes)
         },
         |matcher, pair| matcher.as_recorded(pair.recorded?),
-        |matcher, pair| matcher.in_place(&pair.site, true),
+        |matcher, pair| matcher.in_place(&pair.site, Fit::HeaderAndAttributes),
         |matcher, pair| {
-            matcher
-                .in_place(&pair.site, false)
-                .filter(|_| pair.recorded.is_some() || matcher.is_switched(pair.site.item))
+            let is_expected = pair.recorded.is_some() || matcher.is_switched(pair.site.item);
+            matcher.in_place(is_expected.then_some(&pair.site)?, Fit::Header)
         },
     ];
     for round in rounds {
@@ -100,7 +97,7 @@ pub fn pair<'t>(installed: &'t InstalledPackage<'t>, variant: Variant) -> Pairin
         }
     }
     pairs.retain(|pair| pair.recorded.is_some() || pair.place.is_some());
-    let orphans = lost.into_iter().map(|recorded| {
+    let orphans = followed.lost.into_iter().map(|recorded| {
         let place = matcher.as_recorded(recorded);
         matcher.claim(&place);
         (recorded, place)
@@ -109,13 +106,13 @@ pub fn pair<'t>(installed: &'t InstalledPackage<'t>, variant: Variant) -> Pairin
         pairs,
         orphans: orphans.collect(),
         strangers: matcher.unclaimed.into_iter().collect(),
-        renames,
+        renames: followed.renames,
     }
 }
 
 impl<'t> Matcher<'t> {
     /// The function that stands where we would write the item's body today.
-    fn in_place(&self, site: &Site, exactly: bool) -> Option<Place> {
+    fn in_place(&self, site: &Site, fit: Fit) -> Option<Position> {
         let places = self.unclaimed_in(&site.home).filter(|place| {
             let entry = self.entry(place);
             let name = entry.frame.macro_name.as_ref().unwrap_or(&entry.name);
@@ -128,32 +125,25 @@ impl<'t> Matcher<'t> {
                 _ => entry.name == site.name && entry.frame.macro_name.is_none(),
             }
         });
-        let mut places: Vec<_> = places.collect();
-        places.sort_by_key(|place| {
-            self.entry(place)
-                .frame
-                .macro_name
-                .as_ref()
-                .is_some_and(|name| !self.is_called(site, name))
-        });
-        let fits = |place: &&Place| {
+        let is_uncalled_macro = |place: &&Position| {
+            let name = self.entry(place).frame.macro_name.as_ref();
+            name.is_some_and(|name| !self.is_called(site, name))
+        };
+        let fits = |place: &&Position| {
             let found = &self.entry(place).frame;
-            [false, true].into_iter().any(|is_uncalled| {
-                let wanted = site.frame(is_uncalled);
+            site.possible_frames().any(|wanted| {
                 found.header_key() == wanted.header_key()
-                    && (!exactly || found.attribute_digest() == wanted.attribute_digest())
+                    && (fit == Fit::Header || found.attribute_digest() == wanted.attribute_digest())
             })
         };
-        places.into_iter().find(fits).cloned()
+        places.filter(fits).min_by_key(is_uncalled_macro).cloned()
     }
 
     /// The function that a record describes, wherever the item has gone since.
-    fn as_recorded(&self, Recorded { id, record }: Recorded) -> Option<Place> {
-        let (path, file) = (
-            ItemPath::of(id),
-            self.installed.package.dir.join(&record.file),
-        );
-        let likeness = |place: &Place| {
+    fn as_recorded(&self, Recorded { id, record }: Recorded) -> Option<Position> {
+        let path = ItemPath::of(id);
+        let file = self.installed.package.dir.join(&record.file);
+        let likeness = |place: &Position| {
             let entry = self.entry(place);
             let is_forwarded = entry.name.starts_with(&self.variant.to_string());
             let is_named =
@@ -168,38 +158,25 @@ impl<'t> Matcher<'t> {
             let is_there = place.0 == file;
             (is_same || is_there && is_named && is_owned).then_some((is_same, is_there, is_owned))
         };
-        let likely = self
-            .unclaimed
-            .iter()
-            .filter_map(|place| Some((likeness(place)?, place)));
+        let places = self.unclaimed.iter();
+        let likely = places.filter_map(|place| Some((likeness(place)?, place)));
         let (_, place) = likely.rev().max_by_key(|(likeness, _)| *likeness)?;
         Some(place.clone())
     }
 
     /// Whether our cfg line is on the item.
     fn is_switched(&self, item: &Item) -> bool {
-        self.installed
-            .disk
-            .additions(&item.file)
-            .iter()
-            .any(|found| {
-                let line = text::line_start(
-                    &self.installed.inventory.files[&item.file].reference.text,
-                    item.range.start,
-                );
-                (found.kind, found.variant) == (Kind::Switch, self.variant)
-                    && (line..=item.function_start).contains(&found.offset)
-            })
+        let line = text::line_start(self.installed.source(&item.file), item.range.start);
+        let mut additions = self.installed.disk.additions(&item.file).iter();
+        additions.any(|found| {
+            (found.kind, found.variant) == (Kind::Switch, self.variant)
+                && (line..=item.function_start).contains(&found.offset)
+        })
     }
 
     /// Whether one of our lines in the item's `impl` or `trait` calls `name`.
     fn is_called(&self, site: &Site, name: &str) -> bool {
-        let block = site
-            .item
-            .owner
-            .block()
-            .map(|block| block.range.clone())
-            .unwrap_or_default();
+        let block = site.item.owner.block().map_or(0..0, |it| it.range.clone());
         let mut additions = self.installed.disk.additions(&site.item.file).iter();
         additions.any(|found| {
             let calls = |word: &str| found.key.split(' ').any(|it| it == word);
@@ -212,29 +189,26 @@ impl<'t> Matcher<'t> {
     }
 
     fn items(&self) -> impl Iterator<Item = &'t Item> {
-        self.installed
-            .inventory
-            .items
-            .iter()
-            .filter(|item| self.can_hold(item))
+        let items = self.installed.inventory.items.iter();
+        items.filter(|item| self.can_hold(item))
     }
 
     fn can_hold(&self, item: &Item) -> bool {
         site::obstacle(self.installed.package, item).is_none()
     }
 
-    fn unclaimed_in(&self, file: &Utf8Path) -> impl Iterator<Item = &Place> {
+    fn unclaimed_in(&self, file: &Utf8Path) -> impl Iterator<Item = &Position> {
         self.unclaimed
             .range((file.to_owned(), 0)..(file.to_owned(), usize::MAX))
     }
 
-    fn claim(&mut self, place: &Option<Place>) {
+    fn claim(&mut self, place: &Option<Position>) {
         if let Some(place) = place {
             self.unclaimed.remove(place);
         }
     }
 
-    fn entry(&self, place: &Place) -> &'t Entry {
+    fn entry(&self, place: &Position) -> &'t FiledFn {
         self.installed.disk.entry(place)
     }
 }

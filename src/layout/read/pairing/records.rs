@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
+
 use super::{Matcher, Recorded};
 use crate::domain::ItemId;
 use crate::items::{Item, ItemPath};
@@ -21,35 +23,20 @@ impl<'t> Matcher<'t> {
     pub(super) fn follow_records(&self) -> Followed<'t> {
         let (inventory, lock) = (&self.installed.inventory, &self.installed.disk.lock);
         let (mut found, mut lost) = (BTreeMap::new(), Vec::new());
-        for (slot, record) in lock
-            .records
-            .iter()
-            .filter(|(slot, _)| slot.variant == self.variant)
-        {
-            let recorded = Recorded {
-                id: &slot.item,
-                record,
-            };
-            match inventory
-                .item(&slot.item)
-                .filter(|item| self.can_hold(item))
-            {
+        let records = lock.records.iter();
+        for (slot, record) in records.filter(|(slot, _)| slot.variant == self.variant) {
+            let id = &slot.item;
+            let recorded = Recorded { id, record };
+            match inventory.item(id).filter(|item| self.can_hold(item)) {
                 Some(item) => drop(found.insert(&item.id, recorded)),
                 None => lost.push(recorded),
             }
         }
         let mut renames = Renames::default();
-        if lost.is_empty() {
-            return Followed {
-                found,
-                lost,
-                renames,
-            };
-        }
-        let unrecorded = self.items().filter(|item| !found.contains_key(&item.id));
-        let mut candidates: Vec<_> = unrecorded
-            .map(|item| (item, self.is_switched(item)))
-            .collect();
+
+        let is_unrecorded = |item: &&Item| !lost.is_empty() && !found.contains_key(&item.id);
+        let unrecorded = self.items().filter(is_unrecorded);
+        let mut unrecorded: Vec<_> = unrecorded.map(|it| (it, self.is_switched(it))).collect();
         let is_same = |old: Recorded, item: &Item| {
             let (from, to) = (ItemPath::of(old.id), ItemPath::of(&item.id));
             // Comparing every pair in full would be quadratic in parses.
@@ -61,7 +48,7 @@ impl<'t> Matcher<'t> {
                     inventory.edition,
                 )
         };
-        // From the surest clue to the weakest. One counts where it leaves a single choice.
+        // The clues go from the surest to the weakest. One counts where it leaves a single choice.
         let clues: [Clue; 7] = [
             &|old, item, switched| {
                 switched && ItemPath::of(old.id).name == item.ident && is_same(old, item)
@@ -77,25 +64,22 @@ impl<'t> Matcher<'t> {
         ];
         for clue in clues {
             let fitting = |old: &Recorded| -> Vec<&'t Item> {
-                let fits = candidates
-                    .iter()
-                    .filter(|(item, switched)| clue(*old, item, *switched));
+                let fits = unrecorded.iter().filter(|it| clue(*old, it.0, it.1));
                 fits.map(|(item, _)| *item).collect()
             };
             let fits: Vec<_> = lost.iter().map(|old| (*old, fitting(old))).collect();
-            let suitors = |item: &Item| {
-                fits.iter()
-                    .filter(|(_, items)| items.iter().any(|it| it.id == item.id))
-                    .count()
-            };
+            let claims = fits
+                .iter()
+                .flat_map(|(_, items)| items)
+                .counts_by(|it| &it.id);
             for (old, items) in &fits {
                 if let [item] = items[..]
-                    && suitors(item) == 1
+                    && claims[&item.id] == 1
                 {
                     renames.extend(&Renames::between(old.id, item, inventory));
                     found.insert(&item.id, *old);
                     lost.retain(|other| other.id != old.id);
-                    candidates.retain(|(other, _)| other.id != item.id);
+                    unrecorded.retain(|(other, _)| other.id != item.id);
                 }
             }
         }

@@ -13,21 +13,22 @@ use std::io::{self, Write};
 use anyhow::Result;
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
 
-use self::step::{Step, digest, digest_on_disk, remove_if_present};
+use self::step::{FileChange, digest, digest_on_disk, remove_if_present};
 use crate::domain::Problem;
+use crate::layout::disk::changed_meanwhile;
 use crate::layout::format::mirror;
-use crate::ui;
-use crate::workspace::Changes;
+use crate::workspace::{Changes, Workspace};
 
 const DRAFT: &str = ".diversify-journal-draft";
 const JOURNAL: &str = ".diversify-journal";
 
 /// Writes all of `changes` or none, and returns the files that changed. Refuses when a file of
 /// `seen` is no longer as given there.
-pub fn write(root: &Utf8Path, changes: &Changes, seen: &Changes) -> Result<Vec<Utf8PathBuf>> {
+pub fn write(workspace: &Workspace, changes: &Changes, seen: &Changes) -> Result<Vec<Utf8PathBuf>> {
+    let root = &workspace.root;
     let mut steps = Vec::new();
     for (file, text) in changes {
-        let step = Step {
+        let step = FileChange {
             file: file.clone(),
             before: digest_on_disk(&root.join(file))?,
             after: digest(text),
@@ -54,32 +55,27 @@ pub fn write(root: &Utf8Path, changes: &Changes, seen: &Changes) -> Result<Vec<U
         .note("no file was changed")
         .into());
     }
-    complete(root, &steps)?;
+    complete(workspace, &steps)?;
     Ok(steps.into_iter().map(|step| step.file).collect())
 }
 
 /// Completes an interrupted write that was committed, and rolls back one that was not.
-pub fn recover(root: &Utf8Path) -> Result<()> {
+pub fn recover(workspace: &Workspace) -> Result<()> {
+    let (root, events) = (&workspace.root, &workspace.events);
     if root.join(JOURNAL).exists() {
         let steps = read(&root.join(JOURNAL)).ok_or_else(|| {
             Problem::new("the journal of an interrupted write is damaged")
                 .in_file(JOURNAL)
                 .help("delete it, then run `cargo diversify sync` to mend what was half written")
         })?;
-        ui::status("Completing", "a write that was interrupted");
-        complete(root, &steps)?;
+        events.status("Completing", "a write that was interrupted");
+        complete(workspace, &steps)?;
     }
     if root.join(DRAFT).exists() {
         // Nothing is staged until the draft is whole.
         roll_back(root, &read(&root.join(DRAFT)).unwrap_or_default());
     }
     Ok(())
-}
-
-pub fn changed_meanwhile(file: &Utf8Path) -> Problem {
-    Problem::new(format!("`{file}` changed while this command ran"))
-        .in_file(file)
-        .help("run the command again: it keeps your edit, and reuses what it has judged")
 }
 
 fn ensure_unchanged(root: &Utf8Path, seen: &Changes) -> Result<()> {
@@ -95,7 +91,7 @@ fn ensure_unchanged(root: &Utf8Path, seen: &Changes) -> Result<()> {
     Ok(())
 }
 
-fn stage(root: &Utf8Path, steps: &[Step], changes: &Changes) -> Result<()> {
+fn stage(root: &Utf8Path, steps: &[FileChange], changes: &Changes) -> Result<()> {
     for step in steps {
         step.ensure_writable(root)?;
     }
@@ -125,7 +121,7 @@ fn create(file: &Utf8Path, contents: &[u8]) -> io::Result<()> {
     fault::point()
 }
 
-fn roll_back(root: &Utf8Path, steps: &[Step]) {
+fn roll_back(root: &Utf8Path, steps: &[FileChange]) {
     // What cannot be removed now is tried again, as long as the draft is there.
     let leftovers = steps.iter().filter(|step| step.tidy(root).is_err());
     if leftovers.count() == 0 {
@@ -133,13 +129,14 @@ fn roll_back(root: &Utf8Path, steps: &[Step]) {
     }
 }
 
-fn complete(root: &Utf8Path, steps: &[Step]) -> Result<()> {
+fn complete(workspace: &Workspace, steps: &[FileChange]) -> Result<()> {
+    let root = &workspace.root;
     let finish = || {
         let sync = |dir: &Utf8Path| drop(File::open(dir).and_then(|dir| dir.sync_all()));
         sync(root);
         for step in steps {
             fault::point()?;
-            step.apply(root)?;
+            step.apply(root, &workspace.events)?;
             step.tidy(root)?;
             sync(mirror::parent(&step.target(root)));
         }
@@ -155,8 +152,8 @@ fn complete(root: &Utf8Path, steps: &[Step]) -> Result<()> {
 }
 
 /// A journal can arrive with a cloned repository, so it may name only files of the workspace.
-fn read(journal: &Utf8Path) -> Option<Vec<Step>> {
-    let steps: Vec<Step> = serde_json::from_slice(&fs_err::read(journal).ok()?).ok()?;
+fn read(journal: &Utf8Path) -> Option<Vec<FileChange>> {
+    let steps: Vec<FileChange> = serde_json::from_slice(&fs_err::read(journal).ok()?).ok()?;
     let mut parts = steps.iter().flat_map(|step| step.file.components());
     let is_inside = parts.all(|part| matches!(part, Utf8Component::Normal(_)));
     is_inside.then_some(steps)

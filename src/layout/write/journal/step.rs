@@ -5,19 +5,18 @@ use std::io::{self, ErrorKind};
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
-use crate::domain::{Digest, Problem, Variant};
-use crate::ui;
+use crate::domain::{Digest, Events, Problem, Variant};
 
 #[derive(Serialize, Deserialize)]
-pub struct Step {
+pub struct FileChange {
     pub file: Utf8PathBuf,
     /// `None` stands for a file that does not exist.
     pub before: Option<Digest>,
     pub after: Option<Digest>,
 }
 
-impl Step {
-    /// Through a symlink, which so stays one.
+impl FileChange {
+    /// A write goes through a symlink, which so stays one.
     pub fn target(&self, root: &Utf8Path) -> Utf8PathBuf {
         let file = root.join(&self.file);
         match self.after {
@@ -28,10 +27,8 @@ impl Step {
 
     pub fn staged(&self, root: &Utf8Path) -> Utf8PathBuf {
         let target = self.target(root);
-        target.with_file_name(format!(
-            ".{}.diversify-new",
-            target.file_name().unwrap_or("")
-        ))
+        let name = target.file_name().unwrap_or("");
+        target.with_file_name(format!(".{name}.diversify-new"))
     }
 
     /// A rename would replace a read-only file without complaint.
@@ -50,7 +47,7 @@ impl Step {
         }
     }
 
-    pub fn apply(&self, root: &Utf8Path) -> io::Result<()> {
+    pub fn apply(&self, root: &Utf8Path, events: &Events) -> io::Result<()> {
         let (target, staged) = (self.target(root), self.staged(root));
         let now = digest_on_disk(&target)?;
         if now == self.after {
@@ -60,13 +57,12 @@ impl Step {
         } else if now == self.before && digest_on_disk(&staged)? == self.after {
             fs_err::rename(staged, target)
         } else {
-            ui::warning(
-                &Problem::new(format!(
-                    "`{}` changed during a write, and is left as it is",
-                    self.file
-                ))
-                .help("run `cargo diversify sync` or `cargo diversify remove` to bring it in line"),
-            );
+            let file = &self.file;
+            let problem = Problem::new(format!(
+                "`{file}` changed during a write, and is left as it is"
+            ))
+            .help("run `cargo diversify sync` or `cargo diversify remove` to bring it in line");
+            events.warning(&problem);
             Ok(())
         }
     }

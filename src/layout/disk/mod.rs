@@ -1,25 +1,28 @@
 //! What a package held when it was read, in the detail that keeping its bytes takes.
 
+pub mod footprint;
+
 use std::collections::BTreeMap;
 
 use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::footprint::{self, Footprint};
-use crate::domain::Variant;
-use crate::items::Inventory;
+use self::footprint::Footprint;
+use crate::domain::{Digest, Problem, Variant};
+use crate::items::{Function, Inventory};
 use crate::layout::format::addition::{self, Kind};
 use crate::layout::format::lock::Lock;
-use crate::layout::format::variant_file::{Entry, VariantFile};
+use crate::layout::format::site::{Form, Site};
+use crate::layout::format::variant_file::{FiledFn, VariantFile};
 use crate::layout::format::{manifest, mirror};
-use crate::layout::write::changed_meanwhile;
+
 use crate::syntax::{Invalid, Lines, text};
 use crate::workspace::{Package, Workspace};
 
 #[derive(Debug)]
 pub struct Disk {
     pub footprint: Footprint,
-    /// Empty when the package has none.
+    /// It is empty when the package has none.
     pub lock: Lock,
     pub manifest: String,
     pub variant_files: BTreeMap<Utf8PathBuf, VariantFile>,
@@ -28,7 +31,7 @@ pub struct Disk {
 }
 
 /// A function of a variant file: the file, and its index there.
-pub type Place = (Utf8PathBuf, usize);
+pub type Position = (Utf8PathBuf, usize);
 
 /// An addition, placed in the reference.
 #[derive(Debug)]
@@ -36,11 +39,23 @@ pub struct Inserted {
     pub kind: Kind,
     pub variant: Variant,
     pub offset: usize,
-    /// With the space that came with it.
+    /// It includes the space that came with the addition.
     pub text: String,
     /// Its canonical text.
     pub key: String,
     pub line: usize,
+}
+
+/// A body of the plan, as it is on disk.
+#[derive(Debug)]
+pub struct StoredBody {
+    pub place: Position,
+    /// The function in the reference's scope, before any rename is followed.
+    pub function: Function,
+    /// The fingerprint that the lock has for it.
+    pub judged: Digest,
+    /// The name of its macro, or of the method that is forwarded to.
+    pub helper: Option<(Form, String)>,
 }
 
 impl Disk {
@@ -66,10 +81,9 @@ impl Disk {
             }
         }
         let sources = footprint.sources.iter();
+        let additions = sources.map(|(file, text)| (file.clone(), inserted(text)));
         Ok(Self {
-            additions: sources
-                .map(|(file, text)| (file.clone(), inserted(text)))
-                .collect(),
+            additions: additions.collect(),
             lock: footprint.lock(package)?.unwrap_or_default(),
             manifest: footprint::read(workspace, &package.manifest())?.unwrap_or_default(),
             footprint,
@@ -82,25 +96,48 @@ impl Disk {
         self.additions.get(file).map_or(&[], Vec::as_slice)
     }
 
-    pub fn entry(&self, (file, index): &Place) -> &Entry {
+    pub fn variant_of(&self, variant_file: &Utf8Path) -> Variant {
+        self.footprint.variant_files[variant_file].0
+    }
+
+    /// Points `problem` at a function of a variant file.
+    pub fn at(&self, place: &Position, problem: Problem) -> Problem {
+        problem.at(&place.0, self.line(place))
+    }
+
+    pub fn entry(&self, (file, index): &Position) -> &FiledFn {
         &self.variant_files[file].entries[*index]
     }
 
-    pub fn line(&self, place: &Place) -> usize {
+    pub fn line(&self, place: &Position) -> usize {
         self.variant_files[&place.0].line(self.entry(place).function_range.start)
     }
 
     /// Whether the user changed the manifest. A run on another member may change our features in it.
     pub fn manifest_differs(&self, now: &str) -> bool {
-        let bare = |text: &str| {
-            manifest::our_names()
-                .try_fold(text.to_owned(), |text, name| {
-                    manifest::set(&text, &name, None)
-                })
-                .ok()
-        };
+        let without = |text: String, name: String| manifest::set(&text, &name, None).ok();
+        let bare = |text: &str| manifest::our_names().try_fold(text.to_owned(), without);
         now != self.manifest && bare(now) != bare(&self.manifest)
     }
+}
+
+impl StoredBody {
+    pub fn helper_name(&self, site: &Site) -> Option<String> {
+        let (form, name) = self.helper.as_ref()?;
+        (*form == site.form).then(|| name.clone())
+    }
+
+    /// Whether its text means in `site` what it meant where it is.
+    pub fn is_in_place(&self, site: &Site) -> bool {
+        let form = self.helper.as_ref().map(|(form, _)| *form);
+        self.place.0 == site.home && form == site.has_helper().then_some(site.form)
+    }
+}
+
+pub fn changed_meanwhile(file: &Utf8Path) -> Problem {
+    Problem::new(format!("`{file}` changed while this command ran"))
+        .in_file(file)
+        .help("run the command again: it keeps your edit, and reuses what it has judged")
 }
 
 impl Inserted {

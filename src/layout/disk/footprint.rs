@@ -45,12 +45,9 @@ impl Footprint {
                 (None, _) => {}
             }
         }
-        let signed = mirrored
-            .iter()
-            .filter(|(_, (_, text))| text.contains(HEADER));
-        footprint
-            .variants
-            .extend(signed.map(|(_, (variant, _))| variant));
+        let files = mirrored.iter().map(|(_, file)| file);
+        let signed = files.filter(|(_, text)| text.contains(HEADER));
+        footprint.variants.extend(signed.map(|file| file.0));
         match footprint.lock(package) {
             Ok(Some(lock)) => footprint.variants.extend(lock.variants),
             // An empty variant leaves no trace but its feature.
@@ -80,15 +77,11 @@ impl Footprint {
 
     /// The sources with additions, the variant files and the lock, as they were read.
     pub fn files(&self, package: &Package) -> Changes {
-        let variant_files = self
-            .variant_files
-            .iter()
-            .map(|(file, (_, text))| (file, text));
+        let variant_files = self.variant_files.iter().map(|(file, it)| (file, &it.1));
         let files = self.sources.iter().chain(variant_files);
         let files = files.map(|(file, text)| (file.clone(), Some(text.clone())));
-        files
-            .chain([(lock::path(package), self.lock_text.clone())])
-            .collect()
+        let lock = (lock::path(package), self.lock_text.clone());
+        files.chain([lock]).collect()
     }
 
     pub fn note_source(&mut self, file: Utf8PathBuf, text: String) {
@@ -108,7 +101,7 @@ impl Footprint {
     }
 }
 
-/// Quick for a package that has a sound lock or that we never touched.
+/// This is quick for a package that has a sound lock or that we never touched.
 pub fn installed_variants(workspace: &Workspace, package: &Package) -> Result<BTreeSet<Variant>> {
     let path = lock::path(package);
     let lock = read(workspace, &path)?.and_then(|text| Lock::parse(&text, &path).ok());
@@ -116,17 +109,16 @@ pub fn installed_variants(workspace: &Workspace, package: &Package) -> Result<BT
     let suspected = |variant: Variant| {
         let folders = mirror::folders(package, variant);
         package.features.contains_key(&variant.to_string())
-            || folders
-                .iter()
-                .any(|folder| workspace.root.join(folder).exists())
+            || folders.iter().any(|it| workspace.root.join(it).exists())
     };
-    match Variant::all().any(|variant| !locked.contains(&variant) && suspected(variant)) {
-        true => Ok(Footprint::find(workspace, package)?.variants),
-        false => Ok(locked),
+    if Variant::all().any(|variant| !locked.contains(&variant) && suspected(variant)) {
+        Ok(Footprint::find(workspace, package)?.variants)
+    } else {
+        Ok(locked)
     }
 }
 
-/// `None` when there is no such file.
+/// Returns `None` when there is no such file.
 pub fn read(workspace: &Workspace, file: &Utf8Path) -> Result<Option<String>> {
     match fs_err::read(workspace.root.join(file)) {
         // A lock saved in another encoding is reported as damaged by its reader.
@@ -144,11 +136,8 @@ pub fn read(workspace: &Workspace, file: &Utf8Path) -> Result<Option<String>> {
 fn rust_files(workspace: &Workspace, package: &Package) -> BTreeSet<Utf8PathBuf> {
     let dir = workspace.root.join(&package.dir);
     let in_package = |path: &std::path::Path| {
-        Some(
-            package
-                .dir
-                .join(Utf8Path::from_path(path)?.strip_prefix(&dir).ok()?),
-        )
+        let inside = Utf8Path::from_path(path)?.strip_prefix(&dir).ok()?;
+        Some(package.dir.join(inside))
     };
     let belongs = |entry: &DirEntry| {
         !entry.file_type().is_dir()
@@ -185,9 +174,6 @@ fn may_hold_ours(workspace: &Workspace, package: &Package, folder: &Utf8Path) ->
     };
     let is_in_src = package.relative(folder).starts_with("src");
     !has("Cargo.toml") && (is_in_src || is_in_mirror() || !looks_foreign())
-        || package
-            .roots
-            .iter()
-            .any(|root| root.file.starts_with(folder))
+        || package.roots.iter().any(|it| it.file.starts_with(folder))
         || is_mirrored()
 }
