@@ -12,7 +12,7 @@ mod pipeline;
 mod probe;
 mod report;
 mod rules;
-mod settings;
+mod share;
 mod sources;
 mod syntax;
 mod ui;

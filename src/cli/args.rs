@@ -4,7 +4,7 @@ use camino::Utf8PathBuf;
 use clap::{Args, ColorChoice, Parser, Subcommand};
 
 use crate::cli::commands::{blank, build, check, diff, diversify, list, remove, report, sync};
-use crate::settings::{CargoOptions, ClusterOptions, FilterOptions};
+use crate::cli::settings::{CargoOptions, ClusterOptions, FilterOptions};
 
 /// Build distinct replicas of a consensus protocol from one source tree.
 ///

@@ -2,6 +2,7 @@
 
 mod args;
 mod commands;
+mod settings;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -13,8 +14,8 @@ use clap::{ArgMatches, ColorChoice, CommandFactory, FromArgMatches};
 
 use self::args::{Cli, Command, OutputArgs};
 use self::commands::Context;
+use crate::cli::settings::Settings;
 use crate::domain::{Exit, Problem};
-use crate::settings::Settings;
 use crate::ui::{self, Verbosity};
 use crate::workspace::PackageSelection;
 

@@ -2,6 +2,7 @@
 
 mod author;
 mod bisect;
+pub mod decision;
 mod digest;
 #[allow(dead_code)]
 mod events;

@@ -9,9 +9,6 @@ use crate::items::{Candidate, Function, Owner};
 use crate::syntax;
 use crate::workspace::Edition;
 
-pub const REASON: &str =
-    "it recurses and the reference does not, so a large input may overflow the stack";
-
 pub fn is_new(candidate: Candidate, edition: Edition) -> bool {
     let is_method = !matches!(candidate.item.owner, Owner::Free);
     recurses(candidate.function, is_method, edition)

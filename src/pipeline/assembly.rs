@@ -29,15 +29,11 @@ impl<'a> Assembly<'a> {
         if contents.is_empty() {
             return Ok(Assembled::default());
         }
-        contents.push(format!("{variant} {:?}", judge.options.also_features));
-        let key = Digest::of(contents);
-        if let Some(assembled) = judge.cache.get("assembly", &key) {
-            return Ok(assembled);
-        }
-        let gate = self.gate()?;
-        let assembled = judge.timed("assembly", || gate.judge(plan, variant))?;
-        judge.cache.put("assembly", &key, &assembled)?;
-        Ok(assembled)
+        contents.push(format!("{variant} {:?}", judge.options.other_selections));
+        judge.cache.get_or("assembly", &Digest::of(contents), || {
+            let gate = self.gate()?;
+            judge.timed("assembly", || gate.judge(plan, variant))
+        })
     }
 
     pub fn builds_as_installed(&self, variant: Variant) -> Result<Verdict> {
@@ -46,7 +42,7 @@ impl<'a> Assembly<'a> {
 
     fn gate(&self) -> Result<&WholeVariant<'a>> {
         let (judge, subject) = (self.judge, self.judge.subject()?);
-        let selections = judge.options.other_selections().collect();
+        let selections = judge.options.other_selections.clone();
         Ok((self.gate).get_or_init(|| WholeVariant::new(subject, judge.installed, selections)))
     }
 }

@@ -6,16 +6,22 @@ use anyhow::Result;
 
 use super::assembly::Assembly;
 use super::judge::Judge;
-use super::review::{self, Finding};
-use super::standard;
+use super::{Assessment, JudgeOptions, Measured, review};
+use crate::domain::decision::{Decision, Record, Unjudged};
 use crate::domain::{Gate, Origin, Problem, Rejection, RejectionKind, Slot, Variant};
-use crate::items::Candidate;
 use crate::layout::{Idle, InstalledPackage, Plan};
-use crate::settings::Settings;
+
+/// How far an audit goes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Depth {
+    /// It compiles nothing, and takes the evidence from the lock.
+    Quick,
+    Full,
+}
 
 pub struct Audit<'a> {
     installed: &'a InstalledPackage<'a>,
-    settings: &'a Settings,
+    options: &'a JudgeOptions,
     variants: BTreeSet<Variant>,
     /// The bodies that stood up, as they were measured.
     pub plan: Plan,
@@ -24,111 +30,87 @@ pub struct Audit<'a> {
 }
 
 impl<'a> Audit<'a> {
-    /// Everything that needs no compiler.
-    pub fn read(
+    pub fn run(
         installed: &'a InstalledPackage<'a>,
-        settings: &'a Settings,
+        options: &'a JudgeOptions,
         variants: BTreeSet<Variant>,
-    ) -> Self {
+        depth: Depth,
+    ) -> Result<Self> {
+        let defects = (installed.defects.iter()).filter(|it| variants.contains(&it.variant));
         let mut audit = Self {
             installed,
-            settings,
-            variants,
+            options,
             plan: installed.plan.clone(),
-            failures: Vec::new(),
+            failures: defects.map(|defect| defect.problem.clone()).collect(),
             warnings: Vec::new(),
+            variants,
         };
-        let defects = installed
-            .defects
-            .iter()
-            .filter(|defect| audit.variants.contains(&defect.variant));
-        audit
-            .failures
-            .extend(defects.map(|defect| defect.problem.clone()));
+        audit.read(depth);
+        if depth == Depth::Full && audit.failures.is_empty() {
+            audit.measure()?;
+        }
+        Ok(audit)
+    }
+
+    /// Everything that needs no compiler.
+    fn read(&mut self, depth: Depth) {
+        let installed = self.installed;
         let all: Vec<_> = installed.plan.bodies.keys().cloned().collect();
-        for slot in audit.slots() {
-            if installed.is_stale(&slot) {
-                let help = match installed.is_edited(&slot) {
-                    true => {
-                        "run `cargo diversify sync` to judge your edit against the new reference"
-                    }
-                    false => {
-                        "run `cargo diversify sync` to fall back to the reference, or port the change by hand first"
-                    }
+        for (slot, mut assessment) in review::read(installed, &all, self.options.policy) {
+            if !self.variants.contains(&slot.variant) {
+                continue;
+            }
+            let body = &installed.plan.bodies[&slot];
+            let drift = installed.drift.get(&slot).cloned().unwrap_or_default();
+            if depth == Depth::Quick && !drift.edited {
+                let (evidence, differs_on_forged_state) = (body.evidence, body.forged);
+                assessment.measurements.record = Some(Record {
+                    evidence,
+                    differs_on_forged_state,
+                });
+            }
+            if drift.stale {
+                let help = if drift.edited {
+                    "run `cargo diversify sync` to judge your edit against the new reference"
+                } else {
+                    "run `cargo diversify sync` to fall back to the reference, or port the change by hand first"
                 };
-                audit.fail(&slot, review::staleness(installed, &slot).help(help));
-            } else if let Err(rejection) = review::read(installed, &slot, &all, &settings.gates) {
-                audit.reject(&slot, &rejection);
-            } else if let Some(old_name) = installed
-                .drift
-                .get(&slot)
-                .and_then(|drift| drift.renamed_from.as_ref())
-            {
-                let what = match *old_name == slot.item {
-                    true => "still uses the old name of a renamed function".to_owned(),
-                    false => format!("is still filed as `{old_name}`"),
+                self.fail(&slot, review::staleness(installed, &slot).help(help));
+            } else if let Some(rejection) = assessment.decision().objection() {
+                self.reject(&slot, rejection);
+            } else if depth == Depth::Quick && drift.edited {
+                let problem = review::about(installed, &slot, "was edited after it was judged");
+                self.fail(
+                    &slot,
+                    problem.help("run `cargo diversify sync` to judge the edit"),
+                );
+            } else if let Some(old_name) = drift.renamed_from {
+                let what = if old_name == slot.item {
+                    "still uses the old name of a renamed function".to_owned()
+                } else {
+                    format!("is still filed as `{old_name}`")
                 };
                 let problem = review::about(installed, &slot, what);
-                audit
-                    .failures
+                (self.failures)
                     .push(problem.help("run `cargo diversify sync` to follow the rename"));
-            }
-        }
-        audit
-    }
-
-    /// Without a compiler, nothing can be said for an edited body.
-    pub fn refuse_edits(&mut self) {
-        for slot in self
-            .slots()
-            .iter()
-            .filter(|slot| self.installed.is_edited(slot))
-        {
-            let problem = review::about(self.installed, slot, "was edited after it was judged");
-            self.fail(
-                slot,
-                problem.help("run `cargo diversify sync` to judge the edit"),
-            );
-        }
-    }
-
-    /// Holds what the lock records to `--strict` and `--min-evidence`.
-    pub fn weigh_records(&mut self) {
-        let inventory = &self.installed.inventory;
-        for slot in self.slots() {
-            let Some(item) = inventory.item(&slot.item) else {
-                continue;
-            };
-            let body = &self.plan.bodies[&slot];
-            let verdict =
-                standard::weigh_record(item, body, inventory.edition, &self.settings.gates);
-            if let Err(rejection) = verdict {
-                self.reject(&slot, &rejection);
             }
         }
     }
 
     /// Takes every body through the gates, then tests each variant as a whole.
-    pub fn measure(&mut self) -> Result<()> {
+    fn measure(&mut self) -> Result<()> {
         let installed = self.installed;
-        let judge = Judge::open(installed, self.settings)?;
-        let slots = self.slots();
+        let judge = Judge::open(installed, self.options)?;
         // An edit may have made a body a copy of one in a variant that another job checks.
-        let is_rival = |other: &&Slot| {
-            slots
-                .iter()
-                .any(|slot| slot.item == other.item && installed.is_edited(slot))
+        let is_needed = |slot: &&Slot| {
+            let is_edited_in =
+                |variant: &Variant| installed.is_edited(&Slot::new(&slot.item, *variant));
+            self.variants.contains(&slot.variant) || self.variants.iter().any(is_edited_in)
         };
-        let judged: Vec<_> = self
-            .plan
-            .bodies
-            .keys()
-            .filter(|slot| slots.contains(slot) || is_rival(slot))
-            .cloned()
-            .collect();
-        for (slot, finding) in review::review(&judge, &judged)? {
-            if slots.contains(&slot) {
-                self.record(&slot, finding)?;
+        let slots: Vec<_> = self.plan.bodies.keys().filter(is_needed).cloned().collect();
+        for (slot, assessment) in review::measure(&judge, &slots)? {
+            if self.variants.contains(&slot.variant) {
+                self.record(&slot, &assessment)?;
             }
         }
         if !self.failures.is_empty() {
@@ -159,74 +141,49 @@ impl<'a> Audit<'a> {
         Ok(())
     }
 
-    fn record(&mut self, slot: &Slot, finding: Finding) -> Result<()> {
+    fn record(&mut self, slot: &Slot, assessment: &Assessment) -> Result<()> {
         let installed = self.installed;
-        let (Some(item), Some(body)) = (
-            installed.inventory.item(&slot.item),
-            self.plan.bodies.get_mut(slot),
-        ) else {
-            return Ok(());
-        };
-        match finding {
-            Finding::Sound(passed) => {
-                passed.measurements.save(
-                    installed,
-                    Candidate {
-                        item,
-                        function: &body.function,
-                    },
-                )?;
-                *body = passed.body(item, &body.author);
-                if installed.is_edited(slot) {
+        let about = |what| review::about(installed, slot, what);
+        match assessment.decision() {
+            Decision::Accepted(_) => {
+                Measured::save(installed, assessment)?;
+                let mut body = assessment.body();
+                if let Some(body) = body.as_mut().filter(|_| installed.is_edited(slot)) {
                     body.author.origin = Origin::Edited;
-                    let problem =
-                        review::about(installed, slot, "was edited, and passes the gates");
-                    self.warnings
+                    let problem = about("was edited, and passes the gates");
+                    (self.warnings)
                         .push(problem.help("run `cargo diversify sync` to record the edit"));
                 }
+                self.plan
+                    .bodies
+                    .extend(body.map(|body| (slot.clone(), body)));
             }
-            Finding::Failed(rejection) => self.reject(slot, &rejection),
-            Finding::Converged(reason) => {
-                body.idle = Some(Idle::Converged);
-                let problem = review::about(installed, slot, "has converged, and leaves the share")
-                    .note(reason);
-                self.warnings.push(
-                    problem
-                        .help("remove it with `cargo diversify remove --item`, and make another"),
-                );
+            Decision::Rejected(it) | Decision::Disputed(it) => self.reject(slot, &it),
+            Decision::Unjudged(Unjudged::Converged(reason)) => {
+                (self.plan.bodies.entry(slot.clone()))
+                    .and_modify(|it| it.idle = Some(Idle::Converged));
+                let problem = about("has converged, and leaves the share").note(reason);
+                let help = "remove it with `cargo diversify remove --item`, and make another";
+                self.warnings.push(problem.help(help));
             }
-            Finding::Unverified(reason) => {
+            Decision::Unjudged(why) => {
                 self.plan.bodies.remove(slot);
-                let problem = review::about(
-                    installed,
-                    slot,
-                    "could not be checked, and leaves the share",
-                )
-                .note(reason);
-                self.warnings.push(
-                    problem.help("check with the features and tests that it was accepted under"),
-                );
+                let problem =
+                    about("could not be checked, and leaves the share").note(why.to_string());
+                let help = "check with the features and tests that it was accepted under";
+                self.warnings.push(problem.help(help));
             }
         }
         Ok(())
     }
 
-    fn slots(&self) -> Vec<Slot> {
-        self.plan
-            .bodies
-            .keys()
-            .filter(|slot| self.variants.contains(&slot.variant))
-            .cloned()
-            .collect()
-    }
-
     fn reject(&mut self, slot: &Slot, rejection: &Rejection) {
-        let help = match self.installed.is_users(slot) {
-            true => "mend or undo the edit, then run `cargo diversify sync`",
-            false if rejection.kind != RejectionKind::Fault || rejection.gate == Gate::Source => {
-                "mend it by hand, or take it out with `cargo diversify remove --item`"
-            }
-            false => "run `cargo diversify sync` to drop it, or mend it by hand",
+        let help = if self.installed.is_users(slot) {
+            "mend or undo the edit, then run `cargo diversify sync`"
+        } else if rejection.kind != RejectionKind::Fault || rejection.gate == Gate::Source {
+            "mend it by hand, or take it out with `cargo diversify remove --item`"
+        } else {
+            "run `cargo diversify sync` to drop it, or mend it by hand"
         };
         self.fail(
             slot,

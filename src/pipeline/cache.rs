@@ -16,11 +16,17 @@ pub struct Cache {
     dir: Utf8PathBuf,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Reuse {
+    Verdicts,
+    Nothing,
+}
+
 impl Cache {
     /// `generation` stands for everything outside the candidate: the tree, toolchain and options.
-    pub fn open(parent: &Utf8Path, generation: &Digest, fresh: bool) -> Result<Self> {
+    pub fn open(parent: &Utf8Path, generation: &Digest, reuse: Reuse) -> Result<Self> {
         let dir = parent.join(generation.as_str());
-        if fresh && dir.exists() {
+        if reuse == Reuse::Nothing && dir.exists() {
             fs_err::remove_dir_all(&dir)?;
         }
         fs_err::create_dir_all(&dir)?;
@@ -40,6 +46,20 @@ impl Cache {
     /// An entry that a crash cut short does not parse, and counts as absent.
     pub fn get<T: DeserializeOwned>(&self, stage: &str, key: &Digest) -> Option<T> {
         serde_json::from_slice(&fs_err::read(self.path(stage, key)).ok()?).ok()
+    }
+
+    pub fn get_or<T: Serialize + DeserializeOwned>(
+        &self,
+        stage: &str,
+        key: &Digest,
+        work: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
+        if let Some(stored) = self.get(stage, key) {
+            return Ok(stored);
+        }
+        let value = work()?;
+        self.put(stage, key, &value)?;
+        Ok(value)
     }
 
     pub fn put(&self, stage: &str, key: &Digest, value: &impl Serialize) -> Result<()> {

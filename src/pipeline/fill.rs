@@ -6,16 +6,16 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use camino::Utf8PathBuf;
 
-use super::deal::Table;
-use super::judge::{Entrant, Judge};
-use super::judged::Judged;
+use super::Assessment;
+use super::assignment::Assignment;
+use super::judge::Judge;
+use crate::domain::decision::Standing;
 use crate::domain::{Attempt, Gate, ItemId, Origin, Slot, wording};
 use crate::items::Item;
 use crate::layout::InstalledPackage;
 use crate::rules;
 use crate::sources::model::{self, Models, Request};
 use crate::sources::{Proposal, folder};
-use crate::ui;
 
 /// The candidates of one `--from` folder.
 pub struct Folder<'a> {
@@ -25,11 +25,11 @@ pub struct Folder<'a> {
 
 pub struct Filling<'a, 'j> {
     pub judge: &'j Judge<'a>,
-    pub table: Table,
+    pub assignment: Assignment<'a>,
     /// The selected items that can be replaced.
     pub items: Vec<&'a Item>,
     /// Every candidate so far.
-    pub judged: Vec<Judged<'a>>,
+    pub candidates: Vec<Assessment<'a>>,
     pub unreached: BTreeSet<ItemId>,
 }
 
@@ -49,7 +49,7 @@ impl<'a> Folder<'a> {
             &installed.inventory,
         )?;
         proposals.retain(|proposal| items.iter().any(|item| item.id == proposal.item.id));
-        ui::status(
+        installed.workspace.events.status(
             "Read",
             format!(
                 "{} from {dir}",
@@ -70,23 +70,23 @@ impl<'a> Filling<'a, '_> {
             .into_iter()
             .flat_map(|folder| std::iter::repeat(folder.name).zip(folder.proposals))
             .unzip();
-        let mut batch = self.weigh(proposals)?;
+        let mut batch = self.assess(proposals)?;
         for (candidate, source) in batch.iter_mut().zip(sources) {
             candidate.source = source;
         }
-        self.table.deal_in_turn(&mut batch, &names);
-        self.judged.extend(batch);
+        self.assignment.assign_by_source(&mut batch, &names);
+        self.candidates.extend(batch);
         Ok(())
     }
 
-    /// `folders` is how many sources were dealt to the variants before the models.
+    /// `folders` is how many sources were given to the variants before the models.
     pub fn ask_models(&mut self, models: &mut Models, folders: usize) -> Result<()> {
         let installed = self.judge.installed;
         let mut items = self.items.clone();
         items.retain(|item| !model::too_trivial(item, &installed.inventory));
         if items
             .iter()
-            .all(|item| self.table.gaps(item, Origin::Model).is_empty())
+            .all(|item| self.assignment.gaps(item, Origin::Model).is_empty())
         {
             return Ok(());
         }
@@ -101,10 +101,10 @@ impl<'a> Filling<'a, '_> {
         for round in 1..=models.attempts() {
             // A gap that its own model could not fill gets its last attempt from the next one.
             let turn = usize::from(round > 1 && round == models.attempts() && models.count() > 1);
-            let mut lines_left = self.table.lines_left;
+            let mut lines_left = self.assignment.lines_left;
             let mut requests = Vec::new();
             for &item in &items {
-                for variant in self.table.gaps(item, Origin::Model) {
+                for variant in self.assignment.gaps(item, Origin::Model) {
                     let gap = Slot::new(&item.id, variant);
                     if abandoned.contains(&gap) || item.code_lines > lines_left {
                         continue;
@@ -114,9 +114,9 @@ impl<'a> Filling<'a, '_> {
                         item,
                         variant,
                         model: (variant.index().saturating_sub(folders) + turn) % models.count(),
-                        least_distance: self.table.least_distance,
+                        least_distance: self.least_distance(),
                         taken: self
-                            .table
+                            .assignment
                             .taken(item, variant)
                             .map(|(_, body)| body.clone())
                             .collect(),
@@ -145,10 +145,10 @@ impl<'a> Filling<'a, '_> {
                     abandoned.insert(gap);
                 }
             }
-            for (gap, mut candidate) in gaps.into_iter().zip(self.weigh(proposals)?) {
-                self.table.offer(&mut candidate, &[gap.variant]);
+            for (gap, mut candidate) in gaps.into_iter().zip(self.assess(proposals)?) {
+                self.assignment.offer(&mut candidate, &[gap.variant]);
                 histories.entry(gap).or_default().push(candidate.attempt());
-                self.judged.push(candidate);
+                self.candidates.push(candidate);
             }
         }
         Ok(())
@@ -159,7 +159,7 @@ impl<'a> Filling<'a, '_> {
         let mut items = self.items.clone();
         items.sort_by_key(|item| Reverse(item.code_lines));
         let mut lines = BTreeMap::new();
-        for slot in self.table.plan.bodies.keys() {
+        for slot in self.assignment.plan.bodies.keys() {
             *lines.entry(slot.variant).or_default() +=
                 inventory.item(&slot.item).map_or(0, |item| item.code_lines);
         }
@@ -167,16 +167,16 @@ impl<'a> Filling<'a, '_> {
         for _ in 0..rules::ROUNDS {
             let mut proposals = Vec::new();
             for &item in &items {
-                let has_gap = !self.table.gaps(item, Origin::Rules).is_empty();
+                let has_gap = !self.assignment.gaps(item, Origin::Rules).is_empty();
                 if has_gap
-                    && item.code_lines <= self.table.lines_left
+                    && item.code_lines <= self.assignment.lines_left
                     && !self.unreached.contains(&item.id)
                 {
-                    // Asking for every variant makes a second run propose what the first has judged.
+                    // Asking for every variant makes a second run propose what the first has candidates.
                     let request = rules::Request {
-                        variants: self.table.variants.len(),
-                        least_distance: self.table.least_distance,
-                        seed: self.judge.options.seed(),
+                        variants: self.assignment.variants.len(),
+                        least_distance: self.least_distance(),
+                        seed: self.judge.options.seed,
                     };
                     let history = histories.entry(&item.id).or_default();
                     proposals.extend(self.judge.timed("rules", || {
@@ -185,40 +185,48 @@ impl<'a> Filling<'a, '_> {
                 }
             }
             if proposals.is_empty() {
-                if self.judged.is_empty() && self.table.plan.bodies.is_empty() {
-                    ui::note("the rules found nothing to rewrite in these items");
+                if self.candidates.is_empty() && self.assignment.plan.bodies.is_empty() {
+                    self.judge
+                        .events
+                        .note("the rules found nothing to rewrite in these items");
                 }
                 break;
             }
-            let mut batch = self.weigh(proposals)?;
-            for hand in batch.chunk_by_mut(|one, other| one.item.id == other.item.id) {
-                self.table.deal_evenly(hand, &mut lines);
+            let mut batch = self.assess(proposals)?;
+            for of_item in batch.chunk_by_mut(|one, other| one.item.id == other.item.id) {
+                self.assignment.assign_evenly(of_item, &mut lines);
                 histories
-                    .entry(&hand[0].item.id)
+                    .entry(&of_item[0].item.id)
                     .or_default()
-                    .extend(hand.iter().map(Judged::attempt));
+                    .extend(of_item.iter().map(Assessment::attempt));
             }
-            self.judged.extend(batch);
+            self.candidates.extend(batch);
         }
         Ok(())
     }
 
-    fn weigh(&mut self, proposals: Vec<Proposal<'a>>) -> Result<Vec<Judged<'a>>> {
-        let least_distance = self.table.least_distance;
-        let entrants = proposals.into_iter().map(|proposal| Entrant {
-            proposal,
-            least_distance,
-            excuses_lints: false,
+    fn assess(&mut self, proposals: Vec<Proposal<'a>>) -> Result<Vec<Assessment<'a>>> {
+        let (inventory, policy) = (&self.judge.installed.inventory, self.judge.options.policy);
+        let begin = |proposal| Assessment::begin(inventory, proposal, Standing::New, policy);
+        let mut batch = (self.judge).timed("static", || {
+            Vec::from_iter(proposals.into_iter().map(begin))
         });
-        let batch = self.judge.judge(entrants.collect())?;
-        let unreached = batch.iter().filter(|candidate| {
-            candidate
-                .verdict
-                .as_ref()
-                .is_err_and(|rejection| rejection.gate == Gate::Reach)
-        });
-        self.unreached
-            .extend(unreached.map(|candidate| candidate.item.id.clone()));
+        self.judge.measure(&mut batch)?;
+        let is_unreached = |it: &&Assessment| {
+            it.decision()
+                .objection()
+                .is_some_and(|it| it.gate == Gate::Reach)
+        };
+        (self.unreached).extend(
+            batch
+                .iter()
+                .filter(is_unreached)
+                .map(|it| it.item.id.clone()),
+        );
         Ok(batch)
+    }
+
+    fn least_distance(&self) -> f64 {
+        self.judge.options.policy.least_distance(Standing::New)
     }
 }

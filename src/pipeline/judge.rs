@@ -1,4 +1,4 @@
-//! Takes a batch of proposals through the gates, in order.
+//! Takes a batch of candidates through the gates that build, in order.
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
@@ -9,58 +9,44 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::cache::Cache;
-use super::judged::{Judged, Passed};
-use super::standard;
-use crate::domain::{Digest, Gate, ItemId, RejectionKind, Verdict, wording};
-use crate::gates::{binary, compile, guard, shape, source};
-use crate::items::{Candidate, Function, Item};
+use super::{Assessment, JudgeOptions};
+use crate::domain::decision::{Decision, Stage, Unjudged};
+use crate::domain::{Digest, Events, ItemId, wording};
+use crate::gates::{binary, compile};
+use crate::items::{Candidate, Item};
 use crate::lab::{Baseline, Lab, Subject};
 use crate::layout::{self, InstalledPackage};
 use crate::probe;
-use crate::report::measurements::Measurements;
-use crate::settings::{GateOptions, Settings};
-use crate::sources::Proposal;
-use crate::ui;
 
 pub struct Judge<'a> {
     pub installed: &'a InstalledPackage<'a>,
-    pub options: &'a GateOptions,
+    pub options: &'a JudgeOptions,
+    pub events: &'a Events,
     pub cache: Cache,
     lab: Lab<'a>,
     baseline: OnceCell<Baseline>,
     seconds: RefCell<BTreeMap<&'static str, f64>>,
 }
 
-/// A proposal, and the standard that it is held to.
-pub struct Entrant<'a> {
-    pub proposal: Proposal<'a>,
-    pub least_distance: f64,
-    /// A lint that a newer clippy adds is no fault of a body that was accepted long ago.
-    pub excuses_lints: bool,
-}
-
 impl<'a> Judge<'a> {
-    pub fn open(installed: &'a InstalledPackage<'a>, settings: &'a Settings) -> Result<Self> {
-        let (workspace, options) = (installed.workspace, &settings.gates);
+    pub fn open(installed: &'a InstalledPackage<'a>, options: &'a JudgeOptions) -> Result<Self> {
+        let (workspace, package) = (installed.workspace, installed.package);
         let reference = layout::reference_tree(workspace)?;
-        let (flags, selection) = (settings.cargo.flags(), settings.cargo.selection());
         let lab = Lab::open(
             workspace,
-            installed.package,
+            package,
             reference,
-            &flags,
-            &selection,
-            &settings.lab,
+            &options.flags,
+            &options.selection,
+            &options.lab,
         )?;
-        let generation = Digest::of([lab.digest().as_str(), &options.seed().to_string()]);
-        let verdicts = workspace
-            .state_dir
-            .join("verdicts")
-            .join(&installed.package.name);
+        let generation = Digest::of([lab.digest().as_str(), &options.seed.to_string()]);
+        let verdicts = workspace.state_dir.join("verdicts").join(&package.name);
         Ok(Self {
             installed,
             options,
-            cache: Cache::open(&verdicts, &generation, options.no_cache)?,
+            events: &workspace.events,
+            cache: Cache::open(&verdicts, &generation, options.reuse)?,
             lab,
             baseline: OnceCell::new(),
             seconds: RefCell::default(),
@@ -82,90 +68,31 @@ impl<'a> Judge<'a> {
             inventory: &self.installed.inventory,
             lab: &self.lab,
             baseline,
-            seed: self.options.seed(),
+            seed: self.options.seed,
         })
     }
 
     /// Those of `items` that the tests run.
     pub fn reached(&self, items: &[&Item]) -> Result<BTreeSet<ItemId>> {
         let key = Digest::of(items.iter().map(|item| &item.id.0));
-        if let Some(reached) = self.cache.get("reach", &key) {
-            return Ok(reached);
-        }
-        let subject = self.subject()?;
-        ui::status(
-            "Tracing",
-            format!(
-                "which of {} the tests reach",
-                wording::count(items.len(), "item")
-            ),
-        );
-        let reached = self.timed("reach", || probe::reached(subject, items))?;
-        self.cache.put("reach", &key, &reached)?;
-        Ok(reached)
+        self.cache.get_or("reach", &key, || {
+            let (subject, count) = (self.subject()?, wording::count(items.len(), "item"));
+            (self.events).status("Tracing", format!("which of {count} the tests reach"));
+            self.timed("reach", || probe::reached(subject, items))
+        })
     }
 
-    pub fn judge(&self, entrants: Vec<Entrant<'a>>) -> Result<Vec<Judged<'a>>> {
-        let mut verdicts: Vec<_> = self.timed("static", || {
-            entrants
-                .iter()
-                .map(|entrant| read(self.installed, entrant))
-                .collect()
-        });
-        let items: Vec<_> = entrants
-            .iter()
-            .map(|entrant| entrant.proposal.item)
-            .collect();
-
-        for (index, verdict) in self.stage(COMPILE, &items, &verdicts, compile::judge)? {
-            let is_lint = verdict
-                .as_ref()
-                .is_err_and(|rejection| rejection.kind == RejectionKind::Lint);
-            if !(is_lint && entrants[index].excuses_lints) {
-                reject(&mut verdicts[index], verdict);
-            }
-        }
-        let mut trials = self.stage(PROBE, &items, &verdicts, probe::judge)?;
-        for (&index, trial) in &trials {
-            let Ok(function) = &verdicts[index] else {
-                continue;
-            };
-            let (item, edition) = (items[index], self.installed.inventory.edition);
-            let verdict = match &trial.rejection {
-                Some(rejection) => Err(rejection.clone()),
-                None => standard::weigh_trial(
-                    Candidate { item, function },
-                    trial,
-                    edition,
-                    self.options,
-                ),
-            };
-            reject(&mut verdicts[index], verdict);
-        }
-        let mut listings = self.stage(BINARY, &items, &verdicts, binary::judge)?;
-
-        let judged =
-            entrants
-                .into_iter()
-                .zip(verdicts)
-                .enumerate()
-                .map(|(index, (entrant, verdict))| {
-                    let trial = trials.remove(&index);
-                    let verdict = verdict.and_then(|function| {
-                        let unmeasured = || Gate::Binary.reject("it was not measured");
-                        let machine_code = listings.remove(&index).ok_or_else(unmeasured)??;
-                        let trial = trial.clone().ok_or_else(unmeasured)?;
-                        Ok(Passed {
-                            function,
-                            measurements: Measurements {
-                                trial,
-                                machine_code,
-                            },
-                        })
-                    });
-                    Judged::new(entrant.proposal, trial, verdict)
-                });
-        Ok(judged.collect())
+    /// Runs each stage on the candidates whose decision awaits it.
+    pub fn measure(&self, batch: &mut [Assessment]) -> Result<()> {
+        self.stage(Stage::Compile, batch, compile::judge, |it, verdict| {
+            it.measurements.compile = Some(verdict);
+        })?;
+        self.stage(Stage::Probe, batch, probe::judge, |it, trial| {
+            it.measurements.trial = Some(trial);
+        })?;
+        self.stage(Stage::Binary, batch, binary::judge, |it, verdict| {
+            it.measurements.binary = Some(verdict.map(|code| it.machine_code = Some(code)));
+        })
     }
 
     pub fn timed<T>(&self, stage: &'static str, work: impl FnOnce() -> T) -> T {
@@ -180,105 +107,51 @@ impl<'a> Judge<'a> {
         self.seconds.borrow().clone()
     }
 
-    /// Runs `gate` once on the survivors that no earlier run has judged, and returns what it says
-    /// of every survivor, by index.
+    /// Runs `gate` once, on the candidates that no earlier run has judged.
     fn stage<T: Serialize + DeserializeOwned + Clone>(
         &self,
         stage: Stage,
-        items: &[&Item],
-        verdicts: &[Verdict<Function>],
+        batch: &mut [Assessment],
         gate: impl FnOnce(Subject, &[Candidate]) -> Result<Vec<T>>,
-    ) -> Result<BTreeMap<usize, T>> {
-        let mut keys = BTreeMap::new();
-        let mut known = BTreeMap::<Digest, T>::new();
-        let mut unknown: Vec<(Digest, Candidate)> = Vec::new();
-        for (index, (&item, verdict)) in items.iter().zip(verdicts).enumerate() {
-            let Ok(function) = verdict else { continue };
-            let key = Digest::of([
-                &item.id.0,
-                function
-                    .fingerprint(self.installed.inventory.edition)
-                    .as_str(),
-            ]);
-            if let Some(result) = self.cache.get(stage.name, &key) {
-                known.insert(key.clone(), result);
-            } else if unknown.iter().all(|(other, _)| *other != key) {
-                unknown.push((key.clone(), Candidate { item, function }));
-            }
-            keys.insert(index, key);
+        record: impl Fn(&mut Assessment, T),
+    ) -> Result<()> {
+        let (name, verb, purpose) = match stage {
+            Stage::Compile => ("compile", "Compiling", ""),
+            Stage::Probe => ("probe", "Running", " beside the reference"),
+            Stage::Binary => ("binary", "Optimising", " to compare machine code"),
+        };
+        let mut waiting: Vec<_> = batch.iter_mut().collect();
+        waiting.retain(|it| it.decision() == Decision::Unjudged(Unjudged::Awaits(stage)));
+        let mut results = BTreeMap::<Digest, Option<T>>::new();
+        let (mut keys, mut candidates) = (Vec::new(), Vec::new());
+        for assessment in &waiting {
+            results.entry(assessment.key()).or_insert_with_key(|key| {
+                let stored = self.cache.get(name, key);
+                if stored.is_none() {
+                    keys.push(key.clone());
+                    candidates.extend(assessment.candidate());
+                }
+                stored
+            });
         }
-        if !unknown.is_empty() {
-            let (fresh, candidates): (Vec<_>, Vec<_>) = unknown.into_iter().unzip();
-            let subject = self.subject()?;
-            ui::status(
-                stage.verb,
-                format!(
-                    "{}{}",
-                    wording::count(candidates.len(), "candidate"),
-                    stage.purpose
-                ),
-            );
-            let results = self.timed(stage.name, || gate(subject, &candidates))?;
+        if !keys.is_empty() {
+            let (subject, count) = (self.subject()?, wording::count(keys.len(), "candidate"));
+            self.events.status(verb, format!("{count}{purpose}"));
+            let fresh = self.timed(name, || gate(subject, &candidates))?;
             ensure!(
-                results.len() == fresh.len(),
-                "the {} stage lost a candidate",
-                stage.name
+                fresh.len() == keys.len(),
+                "the {name} stage lost a candidate"
             );
-            for (key, result) in fresh.into_iter().zip(results) {
-                self.cache.put(stage.name, &key, &result)?;
-                known.insert(key, result);
+            for (key, result) in keys.into_iter().zip(fresh) {
+                self.cache.put(name, &key, &result)?;
+                results.insert(key, Some(result));
             }
         }
-        Ok(keys
-            .into_iter()
-            .map(|(index, key)| (index, known[&key].clone()))
-            .collect())
+        for assessment in waiting {
+            if let Some(result) = &results[&assessment.key()] {
+                record(assessment, result.clone());
+            }
+        }
+        Ok(())
     }
 }
-
-/// The gates that compile nothing.
-pub fn read(installed: &InstalledPackage, entrant: &Entrant) -> Verdict<Function> {
-    let Proposal { item, code, .. } = &entrant.proposal;
-    let code = code.as_ref().map_err(|reason| Gate::Shape.reject(reason))?;
-    let function = shape::judge(&installed.inventory, item, code)?;
-    let candidate = Candidate {
-        item,
-        function: &function,
-    };
-    guard::judge(&installed.inventory, candidate)?;
-    source::judge(
-        candidate,
-        installed.inventory.edition,
-        entrant.least_distance,
-    )?;
-    Ok(function)
-}
-
-fn reject(so_far: &mut Verdict<Function>, verdict: Verdict) {
-    if let Err(rejection) = verdict {
-        *so_far = Err(rejection);
-    }
-}
-
-#[derive(Clone, Copy)]
-struct Stage {
-    name: &'static str,
-    verb: &'static str,
-    purpose: &'static str,
-}
-
-const COMPILE: Stage = Stage {
-    name: "compile",
-    verb: "Compiling",
-    purpose: "",
-};
-const PROBE: Stage = Stage {
-    name: "probe",
-    verb: "Running",
-    purpose: " beside the reference",
-};
-const BINARY: Stage = Stage {
-    name: "binary",
-    verb: "Optimising",
-    purpose: " to compare machine code",
-};

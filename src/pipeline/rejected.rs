@@ -3,15 +3,17 @@
 use anyhow::Result;
 use camino::Utf8PathBuf;
 
-use super::judged::Judged;
+use super::Assessment;
 use crate::domain::wording;
 use crate::layout::InstalledPackage;
-use crate::ui;
 
 const LONGEST_NAME: usize = 100;
 
 /// Replaces the last run's files. Returns their folder when anything was rejected.
-pub fn archive(installed: &InstalledPackage, judged: &[Judged]) -> Result<Option<Utf8PathBuf>> {
+pub fn archive(
+    installed: &InstalledPackage,
+    candidates: &[Assessment],
+) -> Result<Option<Utf8PathBuf>> {
     let dir = installed
         .workspace
         .state_dir
@@ -20,12 +22,13 @@ pub fn archive(installed: &InstalledPackage, judged: &[Judged]) -> Result<Option
     if dir.exists() {
         fs_err::remove_dir_all(&dir)?;
     }
-    for (number, candidate) in judged.iter().enumerate() {
-        let Err(rejection) = &candidate.verdict else {
+    for (number, candidate) in candidates.iter().enumerate() {
+        let decision = candidate.decision();
+        let Some(rejection) = decision.objection() else {
             continue;
         };
         let item = candidate.item;
-        ui::detail(
+        installed.workspace.events.detail(
             "Rejected",
             format!(
                 "`{}` from {} ({}): {}",

@@ -1,41 +1,43 @@
 //! Brings the installed bodies in line with today's reference, or says why only the user can.
 
-use std::collections::BTreeMap;
-
 use anyhow::Result;
 use regex::RegexSet;
 
+use super::Assessment;
 use super::judge::Judge;
-use super::judged::Passed;
-use super::review::{self, Finding};
+use super::review::{self, Review};
+use crate::domain::decision::{Decision, Unjudged};
 use crate::domain::{Gate, Origin, Problem, Rejection, RejectionKind, Slot};
 use crate::layout::{Body, Idle, InstalledPackage, Plan};
-use crate::ui;
 
-pub struct Synced {
+pub struct Synced<'a> {
+    installed: &'a InstalledPackage<'a>,
     pub plan: Plan,
-    pub passed: BTreeMap<Slot, Passed>,
+    /// What the gates measured of the plan's bodies, where they could.
+    pub assessments: Review<'a>,
     /// While there is one, nothing is written.
     pub blockers: Vec<Problem>,
 }
 
 /// `keep` names the items whose stale bodies the user vouches for.
-pub fn sync(judge: &Judge, keep: &RegexSet) -> Result<Synced> {
+pub fn sync<'a>(judge: &Judge<'a>, keep: &RegexSet) -> Result<Synced<'a>> {
     let installed = judge.installed;
     let mut synced = Synced {
+        installed,
         plan: installed.plan.clone(),
-        passed: BTreeMap::new(),
+        assessments: Review::new(),
         blockers: Vec::new(),
     };
     for defect in &installed.defects {
-        match defect.holds_edit {
-            true => synced.blockers.push(defect.problem.clone()),
-            false => ui::status("Mending", &defect.problem),
+        if defect.holds_edit {
+            synced.blockers.push(defect.problem.clone());
+        } else {
+            judge.events.status("Mending", &defect.problem);
         }
     }
     for (slot, drift) in &installed.drift {
         if let Some(old_name) = drift.renamed_from.as_ref().filter(|old| **old != slot.item) {
-            ui::status(
+            judge.events.status(
                 "Following",
                 format!("`{old_name}` to `{}` in {}", slot.item, slot.variant),
             );
@@ -48,27 +50,23 @@ pub fn sync(judge: &Judge, keep: &RegexSet) -> Result<Synced> {
                 .get(slot)
                 .is_some_and(Body::is_unrecorded);
         if drift.stale && !is_ported && !keep.is_match(&slot.item.0) {
-            synced.drop_stale(installed, slot);
+            synced.drop_stale(slot);
         }
     }
     if !synced.blockers.is_empty() {
         return Ok(synced);
     }
     let slots: Vec<_> = synced.plan.bodies.keys().cloned().collect();
-    for (slot, finding) in review::review(judge, &slots)? {
-        synced.record(installed, slot, finding);
+    for (slot, assessment) in review::measure(judge, &slots)? {
+        synced.record(slot, assessment);
     }
     Ok(synced)
 }
 
-impl Synced {
+impl<'a> Synced<'a> {
     /// Drops an installed body that is shown to be wrong, unless the user wrote or vouched for it.
-    pub fn drop_failed(
-        &mut self,
-        installed: &InstalledPackage,
-        slot: &Slot,
-        rejection: &Rejection,
-    ) {
+    pub fn drop_failed(&mut self, slot: &Slot, rejection: &Rejection) {
+        let installed = self.installed;
         let problem = review::failure(installed, slot, rejection);
         if installed.is_users(slot) || installed.is_stale(slot) {
             self.blockers
@@ -88,14 +86,15 @@ impl Synced {
             self.blockers
                 .push(problem.help(format!("relax them, or discard it with {}", removal(slot))));
         } else {
-            ui::warning(
+            installed.workspace.events.warning(
                 &problem.note("it is dropped, and the variant falls back to the reference"),
             );
             self.plan.bodies.remove(slot);
         }
     }
 
-    fn drop_stale(&mut self, installed: &InstalledPackage, slot: &Slot) {
+    fn drop_stale(&mut self, slot: &Slot) {
+        let installed = self.installed;
         if installed.is_users(slot) {
             let help = format!(
                 "port the change by hand, vouch for the body with `cargo diversify sync --keep '{}'`, or discard it with {}",
@@ -108,7 +107,7 @@ impl Synced {
                     .help(help),
             );
         } else {
-            ui::status(
+            installed.workspace.events.status(
                 "Dropping",
                 format!("{} of `{}`, which is stale", slot.variant, slot.item),
             );
@@ -116,45 +115,39 @@ impl Synced {
         }
     }
 
-    fn record(&mut self, installed: &InstalledPackage, slot: Slot, finding: Finding) {
-        let (Some(item), Some(body)) = (
-            installed.inventory.item(&slot.item),
-            self.plan.bodies.get_mut(&slot),
-        ) else {
+    fn record(&mut self, slot: Slot, assessment: Assessment<'a>) {
+        let (installed, events) = (self.installed, &self.installed.workspace.events);
+        let about = |what| review::about(installed, &slot, what);
+        let Some(body) = self.plan.bodies.get_mut(&slot) else {
             return;
         };
-        match finding {
-            Finding::Sound(passed) => {
-                if installed.is_edited(&slot) {
-                    ui::status(
-                        "Accepted",
-                        format!("your edit to {} of `{}`", slot.variant, slot.item),
-                    );
-                    body.author.origin = Origin::Edited;
-                }
-                // The function stays as it is written on disk.
-                let function = body.function.clone();
-                *body = passed.body(item, &body.author);
-                body.function = function;
-                self.plan.unjudged.remove(&slot);
-                self.passed.insert(slot, *passed);
-            }
-            Finding::Failed(rejection) => self.drop_failed(installed, &slot, &rejection),
-            Finding::Converged(reason) => {
-                ui::warning(
-                    &review::about(installed, &slot, "has converged, and leaves the share")
-                        .note(reason),
+        if let Some(accepted) = assessment.body() {
+            // The function stays as it is written on disk.
+            *body = Body {
+                function: body.function.clone(),
+                ..accepted
+            };
+            if installed.is_edited(&slot) {
+                events.status(
+                    "Accepted",
+                    format!("your edit to {} of `{}`", slot.variant, slot.item),
                 );
+                body.author.origin = Origin::Edited;
+            }
+        }
+        match assessment.decision() {
+            Decision::Accepted(_) => {
+                self.plan.unjudged.remove(&slot);
+                self.assessments.insert(slot, assessment);
+            }
+            Decision::Rejected(it) | Decision::Disputed(it) => self.drop_failed(&slot, &it),
+            Decision::Unjudged(Unjudged::Converged(reason)) => {
+                events.warning(&about("has converged, and leaves the share").note(reason));
                 body.idle = Some(Idle::Converged);
             }
-            Finding::Unverified(reason) => {
-                ui::warning(
-                    &review::about(
-                        installed,
-                        &slot,
-                        "could not be judged again, and stays as it is",
-                    )
-                    .note(reason),
+            Decision::Unjudged(why) => {
+                events.warning(
+                    &about("could not be judged again, and stays as it is").note(why.to_string()),
                 );
             }
         }

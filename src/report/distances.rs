@@ -5,11 +5,11 @@ use std::iter::once;
 use serde::Serialize;
 
 use super::entry::{Entry, State};
-use super::share::fraction;
 use crate::domain::REFERENCE_FEATURE;
 use crate::gates::source::Normalised;
 use crate::layout::InstalledPackage;
 use crate::machine::Listing;
+use crate::share::fraction;
 
 /// One entry of the JSON's `distances[]`.
 #[derive(Serialize)]

@@ -6,11 +6,11 @@ use std::fmt;
 use camino::Utf8Path;
 use serde::Serialize;
 
-use super::measurements::Measurements;
 use crate::domain::{Branches, Evidence, ItemId, Origin, Slot, Variant, wording};
 use crate::items::{Candidate, Function, Item};
 use crate::layout::{Body, Idle, InstalledPackage, Plan};
 use crate::machine::Listing;
+use crate::pipeline::Measured;
 
 /// One entry of the JSON's `items[]`.
 #[derive(Serialize)]
@@ -153,7 +153,7 @@ impl State {
 impl<'a> Replacement<'a> {
     fn of(installed: &InstalledPackage, item: &Item, body: &'a Body) -> Self {
         let function = &body.function;
-        let measured = Measurements::load(installed, Candidate { item, function });
+        let measured = Measured::load(installed, Candidate { item, function });
         let (trial, code) = measured.map(|it| (it.trial, it.machine_code)).unzip();
         Self {
             origin: body.author.origin,

@@ -9,12 +9,12 @@ use serde_json::{Value, json};
 
 use super::distances::figure;
 use super::entry::{Entry, State};
-use super::share::{EXPOSED_SHOWN, percent};
 use super::survey::{CAVEAT, PackageSurvey, Shares, Survey};
 use super::treemap::{self, Rectangle};
 use crate::domain::wording;
 use crate::gates::source;
 use crate::items::Function;
+use crate::share::{EXPOSED_SHOWN, percent};
 use crate::syntax;
 use crate::workspace::Edition;
 

@@ -2,9 +2,9 @@
 
 use super::distances::figure;
 use super::entry;
-use super::share::{EXPOSED_SHOWN, breakdown, percent};
 use super::survey::{CAVEAT, PackageSurvey, Shares, Survey};
 use crate::domain::wording;
+use crate::share::{EXPOSED_SHOWN, breakdown, percent};
 
 const WEAKEST_SHOWN: usize = 10;
 

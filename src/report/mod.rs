@@ -1,4 +1,4 @@
-//! Shares, and the ways to show them.
+//! The ways to show shares, bodies and runs, as text that the command line prints.
 
 pub mod annotation;
 pub mod diff;
@@ -6,9 +6,9 @@ pub mod distances;
 pub mod entry;
 pub mod html;
 pub mod markdown;
-pub mod measurements;
+
 pub mod outcome;
-pub mod share;
+
 pub mod summary;
 pub mod survey;
 mod suspicion;

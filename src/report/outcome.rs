@@ -4,20 +4,20 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use camino::Utf8PathBuf;
+use itertools::Itertools;
 use serde::Serialize;
 use similar::TextDiff;
 
-use super::share::{self, VariantShare};
 use super::suspicion::Suspicion;
 use crate::domain::{Counterexample, Evidence, Gate, ItemId, Origin, Problem, Slot, Variant};
 use crate::gates::source;
 use crate::lab;
 use crate::layout::{InstalledPackage, Plan};
-use crate::pipeline::Judged;
+use crate::pipeline::{Assessment, Outcome};
+use crate::share::{self, VariantShare};
 use crate::workspace::Changes;
 
-#[derive(Debug, Default)]
-pub struct Outcome {
+pub struct PackageSummary {
     pub package: String,
     pub variants: Vec<VariantShare>,
     /// The variants that had a feature before the run.
@@ -29,7 +29,7 @@ pub struct Outcome {
     /// What kept the run from writing.
     pub problems: Vec<Problem>,
     pub changed: Vec<Utf8PathBuf>,
-    /// What a dry run would have written, as a unified diff.
+    /// What is yet to be written, as a unified diff. Only a dry run leaves any.
     pub patch: String,
     pub rejected_dir: Option<Utf8PathBuf>,
     /// What cargo must be told to build a replica from here, each argument after a space.
@@ -76,102 +76,54 @@ pub struct Unreached {
     pub lines: usize,
 }
 
-impl Outcome {
-    pub fn new(installed: &InstalledPackage) -> Self {
+impl PackageSummary {
+    pub fn new(installed: &InstalledPackage, outcome: Outcome) -> Self {
+        let (plan, items) = (&outcome.plan, installed.inventory.items.iter());
+        let unreached = items.filter(|item| outcome.unreached.contains(&item.id));
+        let unreached = unreached.map(|item| Unreached {
+            item: item.id.clone(),
+            lines: item.code_lines,
+        });
+        let row = |candidate| CandidateRow::new(installed, plan, candidate);
         Self {
             package: installed.package.name.clone(),
+            variants: share::shares(&installed.package.name, &installed.inventory, plan, &[]),
             installed: installed.plan.variants.clone(),
-            ..Self::default()
+            candidates: outcome.candidates.iter().map(row).collect(),
+            unreached: unreached.sorted_by_key(|it| Reverse(it.lines)).collect(),
+            suspicions: Suspicion::among(&outcome.candidates),
+            patch: patch(installed, &outcome.files),
+            replica_args: replica_args(installed, &outcome.files),
+            problems: outcome.blockers,
+            changed: outcome.changed,
+            rejected_dir: outcome.rejected_dir,
+            seconds: outcome.seconds,
         }
-    }
-
-    pub fn note_unreached(&mut self, installed: &InstalledPackage, unreached: &BTreeSet<ItemId>) {
-        let items = installed
-            .inventory
-            .items
-            .iter()
-            .filter(|item| unreached.contains(&item.id));
-        self.unreached = items
-            .map(|item| Unreached {
-                item: item.id.clone(),
-                lines: item.code_lines,
-            })
-            .collect();
-        self.unreached
-            .sort_by_key(|unreached| Reverse(unreached.lines));
-    }
-
-    pub fn note_replica(&mut self, installed: &InstalledPackage, files: &Changes) {
-        let mut users = installed
-            .workspace
-            .dependents(installed.package)
-            .into_iter();
-        let binary = users.find(|user| {
-            user.roots.iter().any(|root| root.is_binary) && files.contains_key(&user.manifest())
-        });
-        let (root, here) = (
-            &installed.workspace.root,
-            std::env::current_dir().unwrap_or_default(),
-        );
-        if !here.starts_with(root) {
-            let manifest = root.join("Cargo.toml");
-            let shown = manifest.strip_prefix(here).unwrap_or(&manifest);
-            self.replica_args += &format!(" --manifest-path {}", lab::quote(shown));
-        }
-        if installed.workspace.members.len() > 1 {
-            self.replica_args += &format!(" -p {}", binary.unwrap_or(installed.package).name);
-        }
-    }
-
-    pub fn note_patch(&mut self, installed: &InstalledPackage, files: &Changes) {
-        for (file, new) in files {
-            let old =
-                fs_err::read_to_string(installed.workspace.root.join(file)).unwrap_or_default();
-            let diff = TextDiff::from_lines(old.as_str(), new.as_deref().unwrap_or_default());
-            self.patch += &diff
-                .unified_diff()
-                .header(&format!("a/{file}"), &format!("b/{file}"))
-                .to_string();
-        }
-    }
-
-    pub fn conclude(
-        &mut self,
-        installed: &InstalledPackage,
-        plan: &Plan,
-        judged: &[Judged],
-        seconds: BTreeMap<&'static str, f64>,
-    ) {
-        self.variants = share::shares(&installed.package.name, &installed.inventory, plan, &[]);
-        self.candidates = judged
-            .iter()
-            .map(|candidate| CandidateRow::new(installed, plan, candidate))
-            .collect();
-        self.suspicions = Suspicion::among(judged);
-        self.seconds = seconds;
     }
 }
 
 impl CandidateRow {
-    fn new(installed: &InstalledPackage, plan: &Plan, judged: &Judged) -> Self {
-        let (passed, rejection) = (judged.verdict.as_ref().ok(), judged.verdict.as_ref().err());
-        let is_new = |variant| !installed.is_kept_by(plan, &Slot::new(&judged.item.id, variant));
+    fn new(installed: &InstalledPackage, plan: &Plan, candidate: &Assessment) -> Self {
+        let (item, decision) = (candidate.item, candidate.decision());
+        let (accepted, objection) = (decision.is_accepted(), decision.objection());
+        let is_new = |variant| !installed.is_kept_by(plan, &Slot::new(&item.id, variant));
+        let distance = |own| source::distance(&item.function, own, installed.inventory.edition);
         Self {
             package: installed.package.name.clone(),
-            item: judged.item.id.clone(),
-            file: installed.package.relative(&judged.item.file).to_owned(),
-            line: judged.item.line,
-            lines: judged.item.code_lines,
-            code: judged.code.clone(),
-            source: judged.source.clone(),
-            origin: judged.author.origin,
-            accepted: passed.is_some(),
-            gate: rejection.map(|rejection| rejection.gate),
-            reason: rejection.map(|rejection| rejection.reason.clone()),
-            detail: rejection.map(|rejection| rejection.detail.clone()),
-            variant: judged.variant,
-            new: judged.variant.is_some_and(is_new),
-            trial: judged.trial.as_ref().map(|trial| TrialRow {
+            item: item.id.clone(),
+            file: installed.package.relative(&item.file).to_owned(),
+            line: item.line,
+            lines: item.code_lines,
+            code: candidate.code.clone(),
+            source: candidate.source.clone(),
+            origin: candidate.author.origin,
+            accepted,
+            gate: objection.map(|it| it.gate),
+            reason: objection.map(|it| it.reason.clone()),
+            detail: objection.map(|it| it.detail.clone()),
+            variant: candidate.variant,
+            new: candidate.variant.is_some_and(is_new),
+            trial: candidate.measurements.trial.as_ref().map(|trial| TrialRow {
                 evidence: trial.evidence,
                 uncompared: trial.uncompared.clone(),
                 inputs: trial.inputs,
@@ -179,17 +131,45 @@ impl CandidateRow {
                 branches_ran: trial.branches.ran,
                 forged: trial.forged.clone(),
             }),
-            source_distance: passed.map(|passed| {
-                source::distance(
-                    &judged.item.function,
-                    &passed.function,
-                    installed.inventory.edition,
-                )
-            }),
-            binary_distance: passed.map(|passed| {
-                let code = &passed.measurements.machine_code;
-                code.reference.distance(&code.candidate)
-            }),
+            source_distance: candidate
+                .function
+                .as_ref()
+                .filter(|_| accepted)
+                .map(distance),
+            binary_distance: (candidate.machine_code.as_ref().filter(|_| accepted))
+                .map(|code| code.reference.distance(&code.candidate)),
         }
     }
+}
+
+fn replica_args(installed: &InstalledPackage, files: &Changes) -> String {
+    let (workspace, mut args) = (installed.workspace, String::new());
+    let here = std::env::current_dir().unwrap_or_default();
+    if !here.starts_with(&workspace.root) {
+        let manifest = workspace.root.join("Cargo.toml");
+        let shown = manifest.strip_prefix(here).unwrap_or(&manifest);
+        args += &format!(" --manifest-path {}", lab::quote(shown));
+    }
+    if workspace.members.len() > 1 {
+        let binary = workspace
+            .dependents(installed.package)
+            .into_iter()
+            .find(|user| {
+                user.roots.iter().any(|root| root.is_binary) && files.contains_key(&user.manifest())
+            });
+        args += &format!(" -p {}", binary.unwrap_or(installed.package).name);
+    }
+    args
+}
+
+fn patch(installed: &InstalledPackage, files: &Changes) -> String {
+    let diff = |(file, new): (&Utf8PathBuf, &Option<String>)| {
+        let old = fs_err::read_to_string(installed.workspace.root.join(file)).unwrap_or_default();
+        let diff = TextDiff::from_lines(old.as_str(), new.as_deref().unwrap_or_default());
+        (diff
+            .unified_diff()
+            .header(&format!("a/{file}"), &format!("b/{file}")))
+        .to_string()
+    };
+    files.iter().map(diff).collect()
 }

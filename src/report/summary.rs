@@ -3,51 +3,37 @@
 use std::collections::BTreeMap;
 use std::fmt::Write;
 
-use anyhow::Result;
+use itertools::Itertools;
 use serde_json::json;
 
-use super::outcome::{CandidateRow, Outcome};
-use crate::domain::{Evidence, Exit, Problem, Variant, wording};
+use super::outcome::{CandidateRow, PackageSummary};
+use crate::domain::{Evidence, Problem, Variant, wording};
 use crate::sources::model::Spent;
-use crate::ui;
 
 const UNREACHED_SHOWN: usize = 5;
 
 pub struct Summary {
-    pub outcomes: Vec<Outcome>,
+    pub outcomes: Vec<PackageSummary>,
     pub spent: Option<Spent>,
     pub dry_run: bool,
 }
 
 impl Summary {
-    pub fn present(&self, as_json: bool) -> Result<Exit> {
-        let problems: Vec<_> = self
-            .all(|outcome| &outcome.problems)
-            .into_iter()
-            .cloned()
-            .chain(self.empty_variants())
-            .collect();
-        match as_json {
-            true => ui::print(format_args!("{:#}\n", self.document(&problems)))?,
-            false => ui::print(wording::printable(self.text()?))?,
-        }
-        for suspicion in self.all(|outcome| &outcome.suspicions) {
-            ui::warning(&suspicion.problem());
-        }
-        problems.iter().for_each(ui::error);
-        match self.all(|outcome| &outcome.changed).len() {
-            _ if self.dry_run => ui::status("Finished", "a dry run: no source changed"),
-            0 => ui::status("Finished", "with no file changed"),
-            changed => ui::status("Wrote", wording::count(changed, "file")),
-        }
-        Ok(if problems.is_empty() {
-            Exit::Done
-        } else {
-            Exit::CheckFailed
-        })
+    /// The reasons for exit code 100.
+    pub fn problems(&self) -> Vec<Problem> {
+        let own = self.all(|outcome| &outcome.problems).into_iter().cloned();
+        own.chain(self.empty_variants()).collect()
     }
 
-    fn document(&self, problems: &[Problem]) -> serde_json::Value {
+    pub fn warnings(&self) -> impl Iterator<Item = Problem> {
+        (self.all(|outcome| &outcome.suspicions).into_iter()).map(|it| it.problem())
+    }
+
+    pub fn files_changed(&self) -> usize {
+        self.all(|outcome| &outcome.changed).len()
+    }
+
+    pub fn json(&self) -> serde_json::Value {
         let mut seconds = BTreeMap::<_, f64>::new();
         for (stage, time) in self.outcomes.iter().flat_map(|outcome| &outcome.seconds) {
             *seconds.entry(stage).or_default() += time;
@@ -59,13 +45,13 @@ impl Summary {
             "unreached": self.all(|outcome| &outcome.unreached),
             "suspicions": self.all(|outcome| &outcome.suspicions),
             "changed": self.all(|outcome| &outcome.changed),
-            "problems": problems,
+            "problems": self.problems(),
             "spent": self.spent,
             "seconds": seconds,
         })
     }
 
-    fn text(&self) -> Result<String, std::fmt::Error> {
+    pub fn text(&self) -> Result<String, std::fmt::Error> {
         let mut text = String::new();
         for outcome in &self.outcomes {
             text += &outcome.patch;
@@ -125,7 +111,7 @@ impl Summary {
         })
     }
 
-    fn all<T>(&self, field: impl Fn(&Outcome) -> &Vec<T>) -> Vec<&T> {
+    fn all<T>(&self, field: impl Fn(&PackageSummary) -> &Vec<T>) -> Vec<&T> {
         self.outcomes.iter().flat_map(field).collect()
     }
 }
@@ -179,7 +165,7 @@ fn write_filed(text: &mut String, candidates: &[CandidateRow]) -> std::fmt::Resu
     }
 }
 
-fn write_funnel(text: &mut String, outcome: &Outcome) -> std::fmt::Result {
+fn write_funnel(text: &mut String, outcome: &PackageSummary) -> std::fmt::Result {
     let candidates = &outcome.candidates;
     if !candidates.is_empty() {
         let accepted = candidates.iter().filter(|row| row.accepted).count();
@@ -194,15 +180,11 @@ fn write_funnel(text: &mut String, outcome: &Outcome) -> std::fmt::Result {
             wording::count(candidates.len(), "candidate")
         )?;
     }
-    let mut by_gate = BTreeMap::<_, usize>::new();
-    for gate in candidates.iter().filter_map(|row| row.gate) {
-        *by_gate.entry(gate).or_default() += 1;
-    }
     if let Some(dir) = &outcome.rejected_dir {
-        let counts: Vec<_> = by_gate
-            .iter()
-            .map(|(gate, count)| format!("{gate} {count}"))
-            .collect();
+        let gates = candidates.iter().filter_map(|row| row.gate).sorted();
+        let mut counts = gates
+            .dedup_with_count()
+            .map(|(count, gate)| format!("{gate} {count}"));
         let here = std::env::current_dir().unwrap_or_default();
         writeln!(
             text,

@@ -7,9 +7,9 @@ use serde_json::{Value, json};
 
 use super::distances::{self, Pair, figure};
 use super::entry::{self, Entry};
-use super::share::{self, Cluster, Protection, VariantShare, percent};
 use crate::domain::wording;
 use crate::layout::{InstalledPackage, Plan};
+use crate::share::{self, Cluster, Protection, VariantShare, percent};
 
 /// Closes every report, so that no figure travels without it.
 pub const CAVEAT: &str = "Rule-derived bodies keep every logic bug of the reference, a model that \

@@ -6,7 +6,7 @@ use camino::Utf8PathBuf;
 use serde::Serialize;
 
 use crate::domain::{Counterexample, ItemId, Problem};
-use crate::pipeline::Judged;
+use crate::pipeline::Assessment;
 
 #[derive(Debug, Serialize)]
 pub struct Suspicion {
@@ -19,11 +19,12 @@ pub struct Suspicion {
 
 impl Suspicion {
     /// At most one for each item.
-    pub fn among(judged: &[Judged]) -> Vec<Self> {
+    pub fn among(candidates: &[Assessment]) -> Vec<Self> {
         let mut by_witness = BTreeMap::new();
-        for candidate in judged {
+        for candidate in candidates {
             let item = candidate.item;
             for counterexample in candidate
+                .measurements
                 .trial
                 .iter()
                 .flat_map(|trial| &trial.disagreements)

@@ -7,7 +7,8 @@ use serde_json::json;
 use super::Context;
 use crate::blank::Blank;
 use crate::domain::{Exit, wording};
-use crate::report::{entry, share};
+use crate::report::entry;
+use crate::share;
 use crate::sources::folder::declaration;
 use crate::ui;
 

@@ -6,14 +6,14 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::Context;
+use crate::cli::settings::{GateOptions, Settings, Thresholds};
 use crate::domain::{Exit, Problem, Variant, wording};
 use crate::lab::LabOptions;
 use crate::layout::{self, InstalledPackage};
-use crate::pipeline::audit::Audit;
+use crate::pipeline::audit::{Audit, Depth};
 use crate::report::annotation::annotation;
-use crate::report::share::{self, Protection, VariantShare};
 use crate::report::summary::empty_variant_help;
-use crate::settings::{GateOptions, Settings, Thresholds};
+use crate::share::{self, Protection, VariantShare};
 use crate::ui;
 
 #[derive(Debug, clap::Args)]
@@ -101,13 +101,15 @@ impl Findings {
             .chain(installed.defects.iter().map(|defect| defect.variant));
         let variants: BTreeSet<_> = known.filter(is_wanted).collect();
         ui::status("Checking", &installed.package.name);
-        let mut audit = Audit::read(installed, &settings, variants);
-        if args.quick {
-            audit.refuse_edits();
-            audit.weigh_records();
-        } else if audit.failures.is_empty() {
-            audit.measure()?;
-        }
+        let (options, depth) = (
+            settings.for_judging(),
+            if args.quick {
+                Depth::Quick
+            } else {
+                Depth::Full
+            },
+        );
+        let mut audit = Audit::run(installed, &options, variants, depth)?;
         self.problems.append(&mut audit.failures);
         self.warnings.append(&mut audit.warnings);
 

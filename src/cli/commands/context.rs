@@ -3,11 +3,13 @@
 use anyhow::Result;
 use camino::Utf8Path;
 
-use crate::domain::{Exit, Problem};
+use crate::cli::settings::{ItemFilter, Settings};
+use crate::domain::{Exit, Problem, wording};
 use crate::items::Item;
 use crate::layout::InstalledPackage;
-use crate::report::share::Cluster;
-use crate::settings::{ItemFilter, Settings};
+use crate::report::summary::Summary;
+use crate::share::Cluster;
+use crate::ui;
 use crate::workspace::{CargoFlags, FeatureSelection, Package, PackageSelection, Workspace};
 
 pub struct Context {
@@ -119,6 +121,28 @@ impl Context {
 
     pub fn features(&self, package: &Package) -> Result<FeatureSelection> {
         Ok(self.settings(package)?.cargo.selection())
+    }
+
+    /// Ends the main command or `sync`.
+    pub fn present(&self, summary: &Summary) -> Result<Exit> {
+        if self.json {
+            ui::print(format_args!("{:#}\n", summary.json()))?;
+        } else {
+            ui::print(wording::printable(summary.text()?))?;
+        }
+        let problems = summary.problems();
+        summary.warnings().for_each(|it| ui::warning(&it));
+        problems.iter().for_each(ui::error);
+        match summary.files_changed() {
+            _ if summary.dry_run => ui::status("Finished", "a dry run: no source changed"),
+            0 => ui::status("Finished", "with no file changed"),
+            changed => ui::status("Wrote", wording::count(changed, "file")),
+        }
+        Ok(if problems.is_empty() {
+            Exit::Done
+        } else {
+            Exit::CheckFailed
+        })
     }
 
     /// `--replicas` and `--faults`, from flags or keys.

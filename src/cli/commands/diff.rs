@@ -7,8 +7,9 @@ use serde_json::json;
 
 use super::Context;
 use crate::domain::{Exit, Problem, Variant, wording};
+use crate::report::diff;
 use crate::report::entry::{self, Entry, Replacement};
-use crate::report::{diff, share};
+use crate::share;
 use crate::ui;
 
 const BOLD: Style = Style::new().bold();

@@ -4,13 +4,15 @@ use anyhow::Result;
 use regex::RegexSet;
 
 use super::Context;
+use crate::cli::settings::{GateOptions, Settings, SourceOptions};
+use crate::domain::decision::Standing;
 use crate::domain::{Exit, Problem, Slot, Variant, wording};
 use crate::items::Item;
 use crate::lab::{LabOptions, NoTests};
 use crate::layout::{self, InstalledPackage};
-use crate::pipeline::Job;
+use crate::pipeline::{FillOptions, Job};
+use crate::report::outcome::PackageSummary;
 use crate::report::summary::Summary;
-use crate::settings::{GateOptions, Settings, SourceOptions};
 use crate::sources::model::{self, ModelOptions, Models, Request};
 use crate::ui;
 
@@ -55,7 +57,7 @@ pub fn run(context: &Context, args: &DiversifyArgs) -> Result<Exit> {
     for &package in &packages {
         // Read only now: the last package's features may have changed this one's manifest.
         let installed = context.installed(package)?;
-        let mut settings = context.settings(package)?;
+        let settings = context.settings(package)?;
         let mut items = context.items(&installed)?;
         items.retain(|item| item.skip.is_none());
         if items.is_empty() && (installed.plan.variants.is_empty() || context.filters_items()) {
@@ -77,17 +79,20 @@ pub fn run(context: &Context, args: &DiversifyArgs) -> Result<Exit> {
             .iter_mut()
             .find(|(other, _)| *other == key)
             .and_then(|(_, models)| models.as_mut());
-        settings.sources.max_lines = settings
-            .sources
-            .max_lines
-            .map(|most| most.saturating_sub(lines_filed));
         ui::status(
             "Diversifying",
             format!("{}: {}", package.name, wording::count(items.len(), "item")),
         );
         let job = Job {
             installed: &installed,
-            settings: &settings,
+            options: &settings.for_judging(),
+            fill: FillOptions {
+                variants: settings.sources.variants,
+                folders: settings.sources.from.clone(),
+                rules: settings.sources.rules,
+                max_lines: (settings.sources.max_lines)
+                    .map(|most| most.saturating_sub(lines_filed)),
+            },
             keep: &RegexSet::empty(),
             items,
             dry_run: args.dry_run,
@@ -104,7 +109,7 @@ pub fn run(context: &Context, args: &DiversifyArgs) -> Result<Exit> {
                 ));
                 continue;
             }
-            outcome => outcome?,
+            outcome => PackageSummary::new(&installed, outcome?),
         };
         lines_filed += outcome
             .candidates
@@ -131,7 +136,7 @@ pub fn run(context: &Context, args: &DiversifyArgs) -> Result<Exit> {
         .flat_map(|(_, models)| models)
         .map(Models::spent)
         .reduce(|sum, more| sum + more);
-    summary.present(context.json)
+    context.present(&summary)
 }
 
 fn show_prompts(installed: &InstalledPackage, settings: &Settings, items: &[&Item]) -> Result<()> {
@@ -145,7 +150,7 @@ fn show_prompts(installed: &InstalledPackage, settings: &Settings, items: &[&Ite
             item,
             variant,
             model: 0,
-            least_distance: settings.gates.least_distance(),
+            least_distance: settings.for_judging().policy.least_distance(Standing::New),
             taken,
             history: Vec::new(),
         };

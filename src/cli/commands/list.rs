@@ -10,7 +10,7 @@ use crate::domain::{Exit, wording};
 use crate::items::Unread;
 use crate::layout::InstalledPackage;
 use crate::report::entry::{self, Entry, State};
-use crate::report::share::{self, VariantShare};
+use crate::share::{self, VariantShare};
 use crate::ui;
 
 /// Longer names push their own line's columns aside, and not everyone's.

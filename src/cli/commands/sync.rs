@@ -4,12 +4,13 @@ use anyhow::Result;
 use regex::RegexSet;
 
 use super::Context;
+use crate::cli::settings::{GateOptions, Settings};
 use crate::domain::{Exit, Problem};
 use crate::lab::LabOptions;
 use crate::layout;
-use crate::pipeline::Job;
+use crate::pipeline::{FillOptions, Job};
+use crate::report::outcome::PackageSummary;
 use crate::report::summary::Summary;
-use crate::settings::{GateOptions, Settings};
 use crate::ui;
 
 #[derive(Debug, clap::Args)]
@@ -76,12 +77,15 @@ pub fn run(context: &Context, args: &SyncArgs) -> Result<Exit> {
         ui::status("Syncing", &package.name);
         let job = Job {
             installed: &installed,
-            settings: &settings,
+            options: &settings.for_judging(),
+            fill: FillOptions::default(),
             keep: &keep,
             items: Vec::new(),
             dry_run: args.dry_run,
         };
-        summary.outcomes.push(job.run(None)?);
+        summary
+            .outcomes
+            .push(PackageSummary::new(&installed, job.run(None)?));
     }
-    summary.present(context.json)
+    context.present(&summary)
 }

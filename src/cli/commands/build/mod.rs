@@ -14,8 +14,8 @@ use super::Context;
 use crate::domain::{Exit, Problem, Variant, wording};
 use crate::lab::Cargo;
 use crate::layout::{self, InstalledPackage};
-use crate::pipeline::audit::Audit;
-use crate::report::share::{self, VariantShare};
+use crate::pipeline::audit::{Audit, Depth};
+use crate::share::{self, VariantShare};
 use crate::ui;
 use binary::Binary;
 use release::Release;
@@ -91,8 +91,8 @@ impl Outcome {
     /// What `check --quick` would say of the package.
     fn audit(&mut self, context: &Context, installed: &InstalledPackage) -> Result<()> {
         let settings = context.settings(installed.package)?;
-        let mut audit = Audit::read(installed, &settings, Variant::all().collect());
-        audit.refuse_edits();
+        let options = settings.for_judging();
+        let mut audit = Audit::run(installed, &options, Variant::all().collect(), Depth::Quick)?;
         self.problems.append(&mut audit.failures);
         (self.variants).extend(share::shares(
             &installed.package.name,

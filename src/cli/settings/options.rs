@@ -7,10 +7,11 @@ use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::Settings;
+use crate::domain::decision::Policy;
 use crate::domain::{Evidence, Exit, Origin, Problem, Variant};
+use crate::pipeline::{JudgeOptions, Reuse};
 use crate::workspace::{CargoFlags, FeatureSelection};
 
-const DEFAULT_MIN_DISTANCE: f64 = 0.2;
 const MOST_REPLICAS: f64 = 10_000.0;
 
 #[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize)]
@@ -151,10 +152,6 @@ impl CargoOptions {
 }
 
 impl GateOptions {
-    pub fn least_distance(&self) -> f64 {
-        self.min_distance.unwrap_or(DEFAULT_MIN_DISTANCE)
-    }
-
     pub fn seed(&self) -> u64 {
         self.seed.unwrap_or_default()
     }
@@ -172,6 +169,27 @@ impl GateOptions {
 }
 
 impl Settings {
+    pub fn for_judging(&self) -> JudgeOptions {
+        let gates = &self.gates;
+        JudgeOptions {
+            policy: Policy {
+                least_distance: gates.min_distance,
+                least_evidence: gates.min_evidence,
+                strict: gates.strict,
+            },
+            flags: self.cargo.flags(),
+            selection: self.cargo.selection(),
+            other_selections: gates.other_selections().collect(),
+            lab: self.lab.clone(),
+            seed: gates.seed(),
+            reuse: if gates.no_cache {
+                Reuse::Nothing
+            } else {
+                Reuse::Verdicts
+            },
+        }
+    }
+
     /// Checks flags and keys alike.
     pub fn validate(&self) -> Result<(), Problem> {
         let number = |count: Option<usize>| count.map(|count| count as f64);
