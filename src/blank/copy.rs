@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
-use ra_ap_syntax::ast;
+use ra_ap_syntax::{AstNode, SyntaxNode};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::domain::Variant;
@@ -76,15 +76,15 @@ impl WorkspaceCopy {
         })
     }
 
-    /// Its Rust files that parse.
-    pub fn sources(&self) -> impl Iterator<Item = (&Utf8Path, ast::SourceFile)> {
+    /// Returns its Rust files that parse, each with its text and its tree.
+    pub fn sources(&self) -> impl Iterator<Item = (&Utf8Path, &str, SyntaxNode)> {
         self.files.iter().filter_map(|(file, content)| {
             let (Content::Text(text), Some("rs")) = (content, file.extension()) else {
                 return None;
             };
             let edition = file.ancestors().find_map(|dir| self.editions.get(dir));
-            let installed = syntax::parse(text, edition.copied().unwrap_or(Edition::CURRENT));
-            Some((file.as_path(), installed.ok()?))
+            let tree = syntax::parse(text, edition.copied().unwrap_or(Edition::CURRENT));
+            Some((file.as_path(), text.as_str(), tree.ok()?.syntax().clone()))
         })
     }
 

@@ -1,82 +1,77 @@
 //! The `const fn`s that the compiler may run, where `todo!()` would fail the build. Calls are
 //! matched by name, so this errs towards keeping a body.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
-use camino::Utf8Path;
+use camino::{Utf8Path, Utf8PathBuf};
 use ra_ap_syntax::SyntaxKind::*;
-use ra_ap_syntax::ast::{self, AstNode, HasName};
-use ra_ap_syntax::{SyntaxNode, T};
+use ra_ap_syntax::ast::{self, AstNode};
+use ra_ap_syntax::{SyntaxNode, T, TextRange};
 
-use crate::items::Item;
+use crate::items::index::{Declaration, GLOB, Kind};
+use crate::items::{Index, Item};
 use crate::syntax;
 
-pub struct Evaluated<'a>(HashSet<(&'a Utf8Path, usize)>);
+/// The file of each, and the offset at which it ends.
+pub struct Evaluated(HashSet<(Utf8PathBuf, usize)>);
 
 /// A function's name, and the type before it where one is written.
 type Call = (String, Option<String>);
 
-impl<'a> Evaluated<'a> {
-    pub fn among<'s>(
-        items: &[&'a Item],
-        sources: impl Iterator<Item = (&'s Utf8Path, ast::SourceFile)>,
-    ) -> Self {
-        let mut called = BTreeSet::new();
-        let mut aliases = BTreeSet::new();
-        // Each `const fn`: its file, where its body ends, how it is called, and what it calls.
-        let mut idle = Vec::new();
-        for (file, installed) in sources {
-            for node in installed.syntax().descendants() {
-                if is_evaluated(&node) {
-                    called.extend(calls(&node));
-                } else if matches!(node.kind(), TYPE_ALIAS | RENAME) {
-                    aliases.extend(
-                        node.children()
-                            .filter_map(ast::Name::cast)
-                            .map(|it| it.to_string()),
-                    );
-                    // A function may be called under its new name.
-                    let renamed = node.parent().and_then(ast::UseTree::cast);
-                    let renamed = renamed.and_then(|it| it.path()?.segment());
-                    called.extend(renamed.map(|name| (name.to_string(), None)));
-                } else if let Some(function) = ast::Fn::cast(node.clone())
-                    && let (Some(_), Some(name)) = (function.const_token(), function.name())
+impl Evaluated {
+    pub fn find<'s>(sources: impl Iterator<Item = (&'s Utf8Path, &'s str, SyntaxNode)>) -> Self {
+        let sources = Vec::from_iter(sources);
+        let index = Index::of(sources.iter().cloned());
+        let trees = BTreeMap::from_iter(sources.into_iter().map(|(file, _, tree)| (file, tree)));
+        let nodes = trees.values().flat_map(SyntaxNode::descendants);
+        let mut pending = Vec::from_iter(nodes.filter(is_evaluated).flat_map(|it| calls(&it)));
+        // A function may be called under its new name.
+        pending.extend(
+            index
+                .all()
+                .iter()
+                .filter_map(old_name)
+                .map(|it| (it.clone(), None)),
+        );
+        let is_alias =
+            |it: &Declaration| matches!(it.kind, Kind::Alias(_)) || old_name(it).is_some();
+        let (mut seen, mut reached) = (HashSet::new(), HashSet::new());
+        while let Some(call) = pending.pop() {
+            if !seen.insert(call.clone()) {
+                continue;
+            }
+            let owner = call.1.filter(|it| !index.named(it).any(is_alias));
+            for declared in index.named(&call.0) {
+                let Some(site) = &declared.site else { continue };
+                let range = TextRange::new(
+                    (site.range.start as u32).into(),
+                    (site.range.end as u32).into(),
+                );
+                let node = trees[&*declared.file].covering_element(range).into_node();
+                if let Some(function) = node.and_then(ast::Fn::cast)
+                    && function.const_token().is_some()
+                    && (owner.is_none() || owner == site.owner)
+                    && reached.insert((declared.file.clone(), site.range.end))
                 {
-                    let end = syntax::bytes(node.text_range()).end;
-                    idle.push((
-                        (file, end),
-                        (name.to_string(), own_type(&node)),
-                        calls(&node),
-                    ));
+                    pending.extend(calls(function.syntax()));
                 }
             }
         }
-        let mut reached = HashSet::new();
-        let is_called = |called: &BTreeSet<Call>, (name, owner): &Call| {
-            let namesakes = called
-                .range((name.clone(), None)..)
-                .take_while(|it| it.0 == *name);
-            namesakes.into_iter().any(|(_, before)| {
-                before.as_ref().is_none_or(|it| aliases.contains(it)) || before == owner
-            })
-        };
-        while let Some(index) = idle
-            .iter()
-            .position(|(_, call, _)| is_called(&called, call))
-        {
-            let (place, _, calls) = idle.swap_remove(index);
-            reached.insert(place);
-            called.extend(calls);
-        }
-        let places = items
-            .iter()
-            .map(|item| (item.file.as_path(), item.range.end));
-        Self(places.filter(|place| reached.contains(place)).collect())
+        Self(reached)
     }
 
     pub fn contains(&self, item: &Item) -> bool {
-        self.0.contains(&(item.file.as_path(), item.range.end))
+        self.0.contains(&(item.file.clone(), item.range.end))
     }
+}
+
+/// The `a` of `use a as b`.
+fn old_name(import: &Declaration) -> Option<&String> {
+    let Kind::Import(path) = &import.kind else {
+        return None;
+    };
+    path.last()
+        .filter(|old| **old != import.name && import.name != GLOB)
 }
 
 fn is_evaluated(node: &SyntaxNode) -> bool {
@@ -113,8 +108,5 @@ fn calls(node: &SyntaxNode) -> Vec<Call> {
 
 /// The name of the type whose `impl` holds `node`.
 fn own_type(node: &SyntaxNode) -> Option<String> {
-    let ast::Type::PathType(own) = node.ancestors().find_map(ast::Impl::cast)?.self_ty()? else {
-        return None;
-    };
-    Some(own.path()?.segment()?.name_ref()?.to_string())
+    syntax::item_name(&node.ancestors().find(|it| it.kind() == IMPL)?)
 }

@@ -4,7 +4,7 @@ mod copy;
 mod evaluated;
 mod stub;
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 
 use anyhow::{Result, bail};
 use camino::Utf8Path;
@@ -12,12 +12,11 @@ use ra_ap_syntax::ast::{self, AstNode};
 
 use self::copy::WorkspaceCopy;
 use self::evaluated::Evaluated;
-use crate::domain::Problem;
+use crate::domain::{Events, Problem};
 use crate::items::Item;
 use crate::layout::InstalledPackage;
 use crate::sources::folder::declaration;
-use crate::syntax::{self, text};
-use crate::ui;
+use crate::syntax::{self, Patch, text};
 use crate::workspace::Workspace;
 
 const BRIEF_FILE: &str = "DIVERSIFY-BRIEF.md";
@@ -45,17 +44,12 @@ impl<'a> Blank<'a> {
             bail!(Problem::new(format!("{dir} is not an empty folder")).help("name a new folder"));
         }
         let mut copy = WorkspaceCopy::read(workspace)?;
-        let items: Vec<_> = wanted
-            .iter()
-            .flat_map(|(_, items)| items)
-            .copied()
-            .collect();
-        let evaluated = Evaluated::among(&items, copy.sources());
+        let evaluated = Evaluated::find(copy.sources());
         let mut blank = Self::default();
         for (installed, items) in wanted {
             blank.empty_bodies(installed, items, &evaluated, &mut copy);
         }
-        blank.warn_of_leaks(&copy);
+        blank.warn_of_leaks(&copy, &workspace.events);
         copy.add(BRIEF_FILE, BRIEF.to_owned());
         copy.add(declaration::FILE, blank.declaration(wanted));
         copy.write(workspace, dir)?;
@@ -70,10 +64,9 @@ impl<'a> Blank<'a> {
         copy: &mut WorkspaceCopy,
     ) {
         let edition = installed.inventory.edition;
-        let mut texts = BTreeMap::new();
-        // From the last item to the first, so that the offsets still to come stay right.
+        let mut patch = Patch::new();
         for item in items.iter().rev() {
-            let text = &installed.inventory.files[&item.file].reference.text;
+            let text = installed.inventory.text(&item.file);
             let body = match stub::body(&item.function.syntax(edition)) {
                 _ if !copy.holds(&item.file) => Err("its file is not the workspace's own"),
                 _ if evaluated.contains(item) => Err("constants need it at compile time"),
@@ -84,17 +77,14 @@ impl<'a> Blank<'a> {
                     let end = item.function_start + item.function.text().len();
                     let range = end - item.function.body().len()..end;
                     let block = block(&body, text, item.function_start);
-                    texts
-                        .entry(&item.file)
-                        .or_insert_with(|| text.clone())
-                        .replace_range(range, &block);
+                    patch.add(&item.file, (range, block), ());
                     self.hidden.push(item);
                 }
                 Err(why) => self.kept.push((item, why)),
             }
         }
-        for (file, text) in texts {
-            copy.add(file, text);
+        for (file, text) in patch.apply(|file| installed.inventory.text(file)).changes {
+            copy.add(file, text.unwrap_or_default());
         }
         for root in &installed.package.roots {
             if let Some(text) = copy.text_mut(&root.file)
@@ -106,24 +96,21 @@ impl<'a> Blank<'a> {
     }
 
     /// A second copy of the sources, as in a folder of candidates, would show what we just hid.
-    fn warn_of_leaks(&self, copy: &WorkspaceCopy) {
+    fn warn_of_leaks(&self, copy: &WorkspaceCopy, events: &Events) {
         let telling = self
             .hidden
             .iter()
             .filter(|it| it.code_lines >= LEAST_TELLING_LINES);
         let bodies: HashSet<_> = telling.map(|item| item.function.body()).collect();
-        for (file, installed) in copy.sources() {
-            let functions = installed.syntax().descendants().filter_map(ast::Fn::cast);
+        for (file, _, tree) in copy.sources() {
+            let functions = tree.descendants().filter_map(ast::Fn::cast);
             if functions
                 .filter_map(|it| it.body())
                 .any(|it| bodies.contains(&*it.to_string()))
             {
                 let problem = Problem::new("this file of the copy repeats a hidden body");
-                ui::warning(
-                    &problem
-                        .in_file(file)
-                        .help("edit or delete it before you hand the copy on"),
-                );
+                let help = "edit or delete it before you hand the copy on";
+                events.warning(&problem.in_file(file).help(help));
             }
         }
     }

@@ -133,7 +133,7 @@ pub fn significant(node: &SyntaxNode, edition: Edition) -> String {
     let attributes = node.children().filter_map(ast::Attr::cast);
     attributes
         .filter(|attribute| !attribute.skip_cfg_attrs().iter().all(is_inert))
-        .map(|attribute| syntax::canonical(attribute.syntax(), edition))
+        .map(|attribute| syntax::fingerprint_text(attribute.syntax(), edition))
         .collect()
 }
 

@@ -93,6 +93,12 @@ pub fn attributes(node: &SyntaxNode) -> impl Iterator<Item = ast::Attr> + use<> 
     lists.flat_map(|list| list.children().filter_map(ast::Attr::cast))
 }
 
+/// Whether `node` has the attribute, under any `cfg_attr`.
+pub fn has_attribute(node: &SyntaxNode, name: &str) -> bool {
+    let mut metas = attributes(node).flat_map(|attribute| attribute.skip_cfg_attrs());
+    metas.any(|meta| meta.simple_name().as_deref() == Some(name))
+}
+
 /// `instrument` for `#[tracing::instrument(…)]`.
 pub fn last_name(meta: &ast::Meta) -> Option<String> {
     Some(meta.path()?.segment()?.syntax().to_string())
@@ -111,9 +117,7 @@ fn evaluate(condition: &ast::CfgPredicate, options: &Options) -> Option<bool> {
     let name = syntax::tokens(node).next()?;
     let operands = || {
         let operands = node.children().filter_map(ast::CfgPredicate::cast);
-        operands
-            .map(|it| evaluate(&it, options))
-            .collect::<Vec<_>>()
+        Vec::from_iter(operands.map(|it| evaluate(&it, options)))
     };
     let decided_by = |value: bool| match operands() {
         all if all.contains(&Some(value)) => Some(value),

@@ -22,7 +22,7 @@ pub(super) fn within(block: &str, function: &ast::Fn, edition: Edition) -> Diges
     Digest::of([
         block,
         &attributes::significant(function.syntax(), edition),
-        &syntax::canonical_function(function, edition),
+        &syntax::function_fingerprint_text(function, edition),
     ])
 }
 
@@ -36,5 +36,5 @@ pub(super) fn block(node: &SyntaxNode, edition: Edition) -> String {
         .collect();
     let empty = syntax::parse(&format!("{header}\n{{}}"), edition);
     attributes::significant(node, edition)
-        + &empty.map_or(header, |it| syntax::canonical(it.syntax(), edition))
+        + &empty.map_or(header, |it| syntax::fingerprint_text(it.syntax(), edition))
 }

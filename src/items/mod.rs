@@ -1,13 +1,14 @@
 //! The replaceable functions of a package, found in its reference sources.
 
+pub mod addition;
 mod attributes;
 pub mod cfg;
 mod code_lines;
 pub mod fingerprint;
 mod function;
+pub mod index;
 pub mod location;
 mod macros;
-pub mod memo;
 pub mod naming;
 mod path;
 #[cfg(test)]
@@ -19,15 +20,21 @@ mod walk;
 
 use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
+use ra_ap_syntax::AstNode;
 use serde::Serialize;
 
 pub use function::Function;
+pub use index::Index;
 pub use path::ItemPath;
+#[allow(unused_imports)]
+pub use walk::{Source, Sources, tested_sources};
 
 use crate::domain::{Digest, ItemId};
+use crate::syntax;
 use crate::workspace::{Edition, FeatureSelection, Package, Workspace};
 
 #[derive(Debug)]
@@ -42,6 +49,7 @@ pub struct Inventory {
     pub code_lines: usize,
     pub unread: Vec<Unread>,
     positions: HashMap<ItemId, usize>,
+    index: OnceLock<Index>,
 }
 
 /// A place that may define functions, none of which is an item.
@@ -58,6 +66,8 @@ pub struct SourceFile {
     /// The index in `Package::roots` of the crate that it belongs to.
     pub root: usize,
     pub module: Vec<String>,
+    /// Its inner attributes, each on one line.
+    pub attributes: Vec<String>,
     pub code_lines: usize,
     /// Why none of its items can be replaced.
     pub skip: Option<String>,
@@ -126,6 +136,8 @@ pub enum Owner {
 /// The `impl` or `trait` that holds an item.
 #[derive(Clone, Debug)]
 pub struct Block {
+    /// The name of the trait that it defines, or of the type that it is for.
+    pub name: Option<String>,
     /// As written, from after the attributes to before the opening brace.
     pub header: String,
     pub attributes: Vec<String>,
@@ -134,31 +146,42 @@ pub struct Block {
 }
 
 impl Inventory {
-    /// `strip` takes our own lines out of a file that an earlier run edited.
+    /// Reads the files as they are without the lines that an earlier run inserted.
     pub fn read(
         workspace: &Workspace,
         package: &Package,
         features: &FeatureSelection,
-        strip: fn(&str) -> Reference,
     ) -> Result<Self> {
-        let configuration = cfg::Configuration {
-            workspace,
-            features: package.active_features(features),
-        };
-        walk::Walk::run(package, configuration, strip)
+        walk::Walk::new(workspace, package, features, walk::Reach::Shipped).inventory()
+    }
+
+    /// The declarations in its files. They are read at the first call.
+    pub fn index(&self) -> &Index {
+        self.index.get_or_init(|| {
+            Index::of(self.files.keys().filter_map(|file| {
+                let tree = syntax::parse(self.text(file), self.edition).ok()?;
+                Some((file.as_path(), self.text(file), tree.syntax().clone()))
+            }))
+        })
+    }
+
+    /// The reference text of one of its files.
+    pub fn text(&self, file: &Utf8Path) -> &str {
+        &self.files[file].reference.text
+    }
+
+    /// The place of an item in `items`.
+    pub fn position(&self, id: &ItemId) -> Option<usize> {
+        self.positions.get(id).copied()
     }
 
     pub fn item(&self, id: &ItemId) -> Option<&Item> {
-        self.items.get(*self.positions.get(id)?)
+        self.items.get(self.position(id)?)
     }
 
     pub fn items_in(&self, file: &Utf8Path) -> &[Item] {
-        let start = self
-            .items
-            .partition_point(|item| item.file.as_path() < file);
-        let end = self
-            .items
-            .partition_point(|item| item.file.as_path() <= file);
+        let start = self.items.partition_point(|item| *item.file < *file);
+        let end = self.items.partition_point(|item| *item.file <= *file);
         &self.items[start..end]
     }
 }

@@ -33,6 +33,6 @@ fn read(source: &str, edition: u16) -> (Workspace, Inventory) {
     fs_err::write(root.join("src/lib.rs"), source).unwrap();
     let workspace = Workspace::load(Some(&root.join("Cargo.toml")), Default::default()).unwrap();
     let (package, features) = (&workspace.members[0], FeatureSelection::default());
-    let inventory = Inventory::read(&workspace, package, &features, crate::layout::strip);
+    let inventory = Inventory::read(&workspace, package, &features);
     (workspace, inventory.unwrap())
 }

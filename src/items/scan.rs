@@ -2,10 +2,12 @@
 
 use anyhow::{Result, bail};
 use camino::Utf8Path;
+use itertools::Itertools;
 use ra_ap_syntax::ast::{self, AstNode, HasName, HasVisibility};
 use ra_ap_syntax::{SyntaxKind, SyntaxNode};
 
 use super::attributes::{self, Standing};
+use super::cfg::has_attribute;
 use super::code_lines::CodeLines;
 use super::location::{self, Location};
 use super::macros::{self, Scope};
@@ -60,7 +62,7 @@ impl Scan<'_, '_> {
         };
         for item in list.children().filter_map(ast::Item::cast) {
             let node = item.syntax();
-            if cfg::is_test_code(node) {
+            if self.walk.skips(node) {
                 continue;
             }
             let mut defined = Vec::new();
@@ -86,11 +88,9 @@ impl Scan<'_, '_> {
                         self.walk.macros.export(path.trim_start_matches("self::"));
                     }
                 }
-                ast::Item::Const(_) | ast::Item::Static(_) if macros::holds_function(node) => self
-                    .unread(
-                        node,
-                        "functions inside a constant are not replaced".to_owned(),
-                    ),
+                ast::Item::Const(_) | ast::Item::Static(_) if macros::holds_function(node) => {
+                    self.unread(node, "functions inside a constant")
+                }
                 _ => {}
             }
             let offset = syntax::bytes(node.text_range()).start;
@@ -98,15 +98,15 @@ impl Scan<'_, '_> {
         }
         let owner = list.parent().unwrap_or_else(|| list.clone());
         let is_file = list.kind() == SyntaxKind::SOURCE_FILE;
-        Ok(match is_file || has_attribute(&owner, "macro_use") {
-            true => self.walk.scopes[scope].clone(),
-            false => Scope::new(),
-        })
+        let mut left = self.walk.scopes[scope].clone();
+        let is_exported = is_file || has_attribute(&owner, "macro_use");
+        left.retain(|_, _| is_exported);
+        Ok(left)
     }
 
     fn child(&mut self, child: &ast::Module, parent: &Module) -> Result<Scope> {
         let node = child.syntax();
-        let name = child.name().map(|it| it.to_string()).unwrap_or_default();
+        let name = syntax::item_name(node).unwrap_or_default();
         let standing = parent.standing.inside(node, &self.walk.configuration);
         let mut scope = Scope::new();
         for (path, standing) in location::choices(node, &standing, &self.walk.configuration) {
@@ -158,6 +158,7 @@ impl Scan<'_, '_> {
             self.reference.text[start..list.syntax().text_range().start().into()].trim_end();
         let holder = Holder {
             owner: owner(Block {
+                name: syntax::item_name(node),
                 header: header.to_owned(),
                 attributes: attributes::as_written(node),
                 range: syntax::bytes(node.text_range()),
@@ -198,10 +199,10 @@ impl Scan<'_, '_> {
         if !self.reference.text[function_start..].starts_with(function.text()) {
             standing.skip("it declares a trait in a file with unnamed parameters");
         }
-        let macro_calls = match function.text().contains('!') {
-            true => macros::called_in(node),
-            false => Default::default(),
-        };
+        let macro_calls = function
+            .text()
+            .contains('!')
+            .then(|| macros::called_in(node));
         let item = Item {
             id: self.id(holder, name.to_string()),
             ident: name.to_string(),
@@ -212,10 +213,7 @@ impl Scan<'_, '_> {
             function_start,
             docs: attributes::docs(node),
             attributes: attributes::as_written(node),
-            visibility: syntax
-                .visibility()
-                .map(|it| it.to_string())
-                .unwrap_or_default(),
+            visibility: syntax.visibility().iter().join(""),
             code_lines: self.code.claim(syntax::code_range(node)),
             range,
             fingerprint: super::fingerprint::within(&holder.canonical, syntax, edition),
@@ -225,7 +223,7 @@ impl Scan<'_, '_> {
         self.walk.found.push(Found {
             item,
             conditions: standing.conditions,
-            macro_calls,
+            macro_calls: macro_calls.unwrap_or_default(),
             scope: holder.scope,
         });
     }
@@ -239,7 +237,7 @@ impl Scan<'_, '_> {
         let binary = (root.is_binary && !is_main).then(|| format!("bin/{}", root.name));
         let modules = holder.module.path.iter().cloned();
         let parts = binary.into_iter().chain(modules).chain(holder.name.clone());
-        ItemId(parts.chain([name]).collect::<Vec<_>>().join("::"))
+        ItemId(parts.chain([name]).join("::"))
     }
 
     fn macro_rules(&mut self, rules: &ast::MacroRules) -> Option<String> {
@@ -258,15 +256,9 @@ impl Scan<'_, '_> {
         if name == "include" {
             let path = cfg::string_in(node).map(|path| self.file.with_file_name(path));
             path.inspect(|path| self.walk.include(&paths::normalize(path)));
-            self.unread(
-                node,
-                "functions from `include!` are not replaced".to_owned(),
-            );
+            self.unread(node, "functions from `include!`");
         } else if macros::holds_function(node) || self.walk.macros.defines_functions(&name) {
-            self.unread(
-                node,
-                format!("functions from the macro `{name}!` are not replaced"),
-            );
+            self.unread(node, &format!("functions from the macro `{name}!`"));
         }
     }
 
@@ -285,11 +277,11 @@ impl Scan<'_, '_> {
         Ok(())
     }
 
-    fn unread(&mut self, node: &SyntaxNode, reason: String) {
+    fn unread(&mut self, node: &SyntaxNode, functions: &str) {
         self.walk.unread.push(Unread {
             file: self.file.to_owned(),
             line: self.line(node),
-            reason,
+            reason: format!("{functions} are not replaced"),
         });
     }
 
@@ -298,9 +290,4 @@ impl Scan<'_, '_> {
         let start = syntax::start_after_visibility(node);
         self.reference.line_on_disk(self.code.lines.number(start))
     }
-}
-
-fn has_attribute(node: &SyntaxNode, name: &str) -> bool {
-    let mut metas = cfg::attributes(node).flat_map(|attribute| attribute.skip_cfg_attrs());
-    metas.any(|meta| meta.simple_name().as_deref() == Some(name))
 }

@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use anyhow::{Result, bail};
 use camino::{Utf8Path, Utf8PathBuf};
-use ra_ap_syntax::ast::{self, AstNode};
+use ra_ap_syntax::ast::{self, AstNode, HasAttrs};
+use ra_ap_syntax::{SyntaxKind, SyntaxNode};
 
 use super::attributes::Standing;
 use super::cfg::{self, Configuration};
@@ -12,19 +13,79 @@ use super::code_lines::CodeLines;
 use super::location::Location;
 use super::macros::{Macros, Scope};
 use super::scan::{Module, Scan};
-use super::{Inventory, Item, Reference, SourceFile, Unread, naming};
-use crate::domain::{Exit, Problem};
+use super::{Inventory, Item, Reference, SourceFile, Unread, addition, naming};
+use crate::domain::{Exit, Problem, Variant};
 use crate::syntax;
 use crate::syntax::nesting::Limits;
-use crate::workspace::{CrateRoot, Package};
+use crate::workspace::{CrateRoot, FeatureSelection, Package, Workspace, paths};
 
 /// How many modules may lie one inside another.
 pub const MOST_MODULE_LEVELS: usize = 256;
 
+/// The files that some tests are built from.
+pub type Sources = BTreeMap<Utf8PathBuf, Source>;
+
+#[allow(dead_code)]
+pub struct Source {
+    pub text: String,
+    /// It has the offsets of `text`, but may have blanks in place of some of it.
+    pub tree: SyntaxNode,
+}
+
+/// Which modules a walk enters.
+#[derive(Clone, Copy)]
+pub enum Reach<'a> {
+    /// It enters those of the library and the binaries, and collects their items.
+    Shipped,
+    /// It enters test code too, and only collects files. Those of the inventory are its reference.
+    Tested(&'a Inventory),
+}
+
+/// The files of these packages and of their tests and examples. A file that cannot be read, is past
+/// the limits, or lies behind a link is left out.
+#[allow(dead_code)]
+pub fn tested_sources(workspace: &Workspace, packages: &[&Package], known: &Inventory) -> Sources {
+    let mut sources = Sources::new();
+    for package in packages {
+        let mut walk = Walk::new(
+            workspace,
+            package,
+            &Default::default(),
+            Reach::Tested(known),
+        );
+        let declared = workspace
+            .metadata
+            .packages
+            .iter()
+            .filter(|it| it.id == package.id);
+        for target in declared.flat_map(|it| &it.targets) {
+            if !(target.is_proc_macro() || target.is_custom_build() || target.is_bench()) {
+                let file = paths::relative(&workspace.root, &target.src_path);
+                // What was read before a fault is kept.
+                let mut standing = Standing {
+                    is_optional: true,
+                    ..Standing::default()
+                };
+                standing.skip("it is only read for its types");
+                _ = walk.root(0, &file, standing);
+            }
+        }
+        sources.append(&mut walk.sources);
+    }
+    // A link could give one file two names.
+    let root = workspace.root.canonicalize_utf8().unwrap_or_default();
+    let is_plain = |path: Utf8PathBuf| {
+        path.starts_with(&root) && path.canonicalize_utf8().is_ok_and(|real| real == path)
+    };
+    sources.retain(|file, _| known.files.contains_key(file) || is_plain(root.join(file)));
+    sources
+}
+
 pub struct Walk<'a> {
     pub package: &'a Package,
     pub configuration: Configuration<'a>,
-    strip: fn(&str) -> Reference,
+    pub reach: Reach<'a>,
+    sources: Sources,
     pub macros: Macros,
     pub scopes: Vec<Scope>,
     pub found: Vec<Found>,
@@ -51,15 +112,20 @@ pub struct Found {
 pub type Declaration<'a> = Option<(&'a Utf8Path, usize)>;
 
 impl<'a> Walk<'a> {
-    pub fn run(
+    pub fn new(
+        workspace: &'a Workspace,
         package: &'a Package,
-        configuration: Configuration<'a>,
-        strip: fn(&str) -> Reference,
-    ) -> Result<Inventory> {
-        let mut walk = Self {
+        features: &FeatureSelection,
+        reach: Reach<'a>,
+    ) -> Self {
+        Self {
             package,
-            configuration,
-            strip,
+            configuration: Configuration {
+                workspace,
+                features: package.active_features(features),
+            },
+            reach,
+            sources: Sources::new(),
             macros: Macros::default(),
             scopes: Vec::new(),
             found: Vec::new(),
@@ -70,18 +136,36 @@ impl<'a> Walk<'a> {
             parents: HashMap::new(),
             shared: BTreeSet::new(),
             no_std: false,
-        };
-        for (index, root) in package.roots.iter().enumerate() {
-            let module = Module {
-                root: index,
-                path: Vec::new(),
-                inline: Vec::new(),
-                location: Location::beside(&root.file),
-                standing: walk.root_standing(root),
-            };
-            walk.file(&root.file, module, None)?;
         }
-        Ok(walk.finish())
+    }
+
+    pub fn inventory(mut self) -> Result<Inventory> {
+        for (index, root) in self.package.roots.iter().enumerate() {
+            self.root(index, &root.file, self.root_standing(root))?;
+        }
+        Ok(self.finish())
+    }
+
+    /// Whether the walk passes over this item or file.
+    pub fn skips(&self, node: &SyntaxNode) -> bool {
+        match self.reach {
+            Reach::Shipped => cfg::is_test_code(node),
+            Reach::Tested(_) if node.kind() == SyntaxKind::MODULE => {
+                syntax::item_name(node).is_some_and(|name| name.parse::<Variant>().is_ok())
+            }
+            Reach::Tested(_) => node.kind() != SyntaxKind::SOURCE_FILE,
+        }
+    }
+
+    fn root(&mut self, root: usize, file: &Utf8Path, standing: Standing) -> Result<Scope> {
+        let module = Module {
+            root,
+            path: Vec::new(),
+            inline: Vec::new(),
+            location: Location::beside(file),
+            standing,
+        };
+        self.file(file, module, None)
     }
 
     /// Reads a module's file and those below it. Returns the macros that it leaves in scope.
@@ -119,14 +203,20 @@ impl<'a> Walk<'a> {
             }
             Err(problem) => bail!(problem),
         };
-        if cfg::is_test_code(tree.syntax()) {
+        if self.skips(tree.syntax()) {
             return Ok(Scope::new());
+        }
+        if let Reach::Tested(_) = self.reach {
+            let (text, tree) = (reference.text.clone(), tree.syntax().clone());
+            self.sources.insert(file.to_owned(), Source { text, tree });
         }
         self.visited
             .insert(real.clone(), (file.to_owned(), Scope::new()));
         self.parents
             .extend(from.map(|(parent, _)| (file.to_owned(), parent.to_owned())));
-        self.no_std |= from.is_none() && module.root == 0 && declares_no_std(&tree);
+        // It counts under any `cfg_attr`, as a variant must also build where there is no `std`.
+        self.no_std |=
+            from.is_none() && module.root == 0 && cfg::has_attribute(tree.syntax(), "no_std");
         module.standing = module.standing.inside(tree.syntax(), &self.configuration);
         let foreign = self.foreign(file, &real);
         let is_foreign = foreign.is_some();
@@ -145,6 +235,10 @@ impl<'a> Walk<'a> {
             reference,
             root: module.root,
             module: module.path,
+            attributes: tree
+                .attrs()
+                .map(|it| syntax::compact(it.syntax()))
+                .collect(),
             skip: module.standing.skip,
             is_foreign,
         };
@@ -207,7 +301,16 @@ impl<'a> Walk<'a> {
     /// Also tells whether the whole file is within the limits for one function.
     fn parse(&self, file: &Utf8Path) -> Result<(Reference, ast::SourceFile, bool), Problem> {
         let edition = self.package.edition;
-        let reference = (self.strip)(&self.read(file)?);
+        let reference = match self.reach {
+            Reach::Shipped => addition::strip(&self.read(file)?),
+            Reach::Tested(known) => match known.files.get(file) {
+                Some(known) => known.reference.clone(),
+                None => Reference {
+                    text: self.read(file)?,
+                    ..Reference::default()
+                },
+            },
+        };
         let (parsed, is_shallow) =
             match syntax::parse_within(&reference.text, edition, Limits::FUNCTION) {
                 Err(invalid) if invalid.past_limits => {
@@ -216,9 +319,10 @@ impl<'a> Walk<'a> {
                 parsed => (parsed, true),
             };
         let tree = parsed.map_err(|invalid| {
-            let problem = match invalid.past_limits {
-                true => past_limits(file, &invalid.message),
-                false => broken(format!("syntax error: {}", invalid.message)),
+            let problem = if invalid.past_limits {
+                past_limits(file, &invalid.message)
+            } else {
+                broken(format!("syntax error: {}", invalid.message))
             };
             problem.at(file, reference.line_on_disk(invalid.line))
         })?;
@@ -276,6 +380,7 @@ impl<'a> Walk<'a> {
             positions: (items.iter().map(|item| item.id.clone()).zip(0..)).collect(),
             items,
             unread: self.unread,
+            index: Default::default(),
         }
     }
 }
@@ -289,10 +394,4 @@ fn broken(message: String) -> Problem {
 pub fn past_limits(file: &Utf8Path, why: &str) -> Problem {
     Problem::new(format!("{file} is past the limits of this tool: {why}"))
         .help("split it up, or bring generated code in with `include!`")
-}
-
-/// Under any `cfg_attr`: a variant must also build where the crate has no `std`.
-fn declares_no_std(root: &ast::SourceFile) -> bool {
-    let mut metas = cfg::attributes(root.syntax()).flat_map(|it| it.skip_cfg_attrs());
-    metas.any(|meta| meta.simple_name().as_deref() == Some("no_std"))
 }

@@ -21,7 +21,6 @@ use std::collections::{BTreeMap, BTreeSet};
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
-pub use self::format::addition::strip;
 use self::format::mirror;
 
 use self::disk::{Disk, Position, StoredBody};

@@ -164,7 +164,11 @@ impl<'a> Filling<'a, '_> {
                 inventory.item(&slot.item).map_or(0, |item| item.code_lines);
         }
         let mut histories = BTreeMap::<&ItemId, Vec<Attempt>>::new();
-        for _ in 0..rules::ROUNDS {
+        // Asking for every variant makes a second run propose what the first has judged.
+        let (variants, seed) = (self.assignment.variants.len(), self.judge.options.seed);
+        let request = rules::Request::new(inventory, variants, self.least_distance(), seed);
+        // The second round only drops rules whose output did not compile.
+        for _ in 0..2 {
             let mut proposals = Vec::new();
             for &item in &items {
                 let has_gap = !self.assignment.gaps(item, Origin::Rules).is_empty();
@@ -172,16 +176,11 @@ impl<'a> Filling<'a, '_> {
                     && item.code_lines <= self.assignment.lines_left
                     && !self.unreached.contains(&item.id)
                 {
-                    // Asking for every variant makes a second run propose what the first has candidates.
-                    let request = rules::Request {
-                        variants: self.assignment.variants.len(),
-                        least_distance: self.least_distance(),
-                        seed: self.judge.options.seed,
-                    };
                     let history = histories.entry(&item.id).or_default();
-                    proposals.extend(self.judge.timed("rules", || {
-                        rules::propose(inventory, item, request, history)
-                    }));
+                    proposals.extend(
+                        self.judge
+                            .timed("rules", || rules::propose(&request, item, history)),
+                    );
                 }
             }
             if proposals.is_empty() {

@@ -10,8 +10,9 @@ mod tests;
 mod tidy;
 
 use std::collections::BTreeSet;
+use std::sync::OnceLock;
 
-use self::knowledge::Facts;
+use self::knowledge::{Facts, read_facts};
 use self::recipe::Recipe;
 use self::rewriter::{Rewrite, Rewriter};
 use crate::domain::{Attempt, Author, Gate, Origin};
@@ -20,28 +21,34 @@ use crate::items::{Inventory, Item};
 use crate::sources::Proposal;
 use crate::syntax::strict;
 
-/// The second round only drops rules whose output did not compile.
-pub const ROUNDS: usize = 2;
-
-/// What the pipeline needs for one item.
-#[derive(Clone, Copy)]
-pub struct Request {
-    pub variants: usize,
-    pub least_distance: f64,
-    pub seed: u64,
+/// What a run asks of the rules. It keeps what they learn of the package from item to item.
+pub struct Request<'a> {
+    inventory: &'a Inventory,
+    variants: usize,
+    least_distance: f64,
+    seed: u64,
+    facts: OnceLock<Facts>,
 }
 
-/// Rewrites of `item`, best first. Called again with the verdicts so far until it offers nothing
-/// new, for at most `ROUNDS` rounds.
-pub fn propose<'a>(
-    inventory: &Inventory,
-    item: &'a Item,
-    request: Request,
-    history: &[Attempt],
-) -> Vec<Proposal<'a>> {
-    let facts = Facts::of(inventory);
+impl<'a> Request<'a> {
+    pub fn new(inventory: &'a Inventory, variants: usize, least_distance: f64, seed: u64) -> Self {
+        Self {
+            inventory,
+            variants,
+            least_distance,
+            seed,
+            facts: OnceLock::new(),
+        }
+    }
+}
+
+/// Returns rewrites of `item`, best first. A second call, with the verdicts of the first, tries
+/// again without the rules whose output did not compile. A third has nothing new to offer.
+pub fn propose<'a>(request: &Request, item: &'a Item, history: &[Attempt]) -> Vec<Proposal<'a>> {
+    let inventory = request.inventory;
     let offers = strict::on_deep_stack(|| {
-        let rewriter = Rewriter::new(inventory, &facts, item);
+        let facts = request.facts.get_or_init(|| read_facts(inventory));
+        let rewriter = Rewriter::new(inventory, facts, item);
         let first = choose(&rewriter, request, &BTreeSet::new());
         if history.is_empty() {
             return first;
@@ -94,7 +101,7 @@ fn suspects(offered: &[Rewrite], history: &[Attempt], variants: usize) -> BTreeS
 }
 
 /// Tries many recipes, and keeps those results that are far from the reference and each other.
-fn choose(rewriter: &Rewriter, request: Request, banned: &BTreeSet<&str>) -> Vec<Rewrite> {
+fn choose(rewriter: &Rewriter, request: &Request, banned: &BTreeSet<&str>) -> Vec<Rewrite> {
     let edition = rewriter.inventory.edition;
     let mut rewrites: Vec<Rewrite> = Vec::new();
     for number in 0..16 + 8 * request.variants {

@@ -9,10 +9,9 @@ use syn::{Block, Expr, Stmt};
 
 use super::knowledge::Knowledge;
 use crate::items::Inventory;
+pub use crate::syntax::Edit;
+use crate::syntax::splice;
 use crate::workspace::Edition;
-
-/// The bytes to replace, and their replacement.
-pub type Edit = (Range<usize>, String);
 
 pub struct Site<'a> {
     /// Inside the head of an `if`, a `match` or a loop, where a block would be hard to read.
@@ -93,18 +92,10 @@ impl<'a> Site<'a> {
     }
 
     pub fn slice(&self, range: Range<usize>) -> String {
-        let mut text = String::new();
-        let mut copied = range.start;
-        for (edited, replacement) in self
-            .edits
-            .iter()
-            .filter(|(edited, _)| covers(&range, edited))
-        {
-            text += &self.source[copied..edited.start];
-            text += replacement;
-            copied = edited.end;
-        }
-        text + &self.source[copied..range.end]
+        let inside = self.edits.iter().filter(|(at, _)| covers(&range, at));
+        let edits =
+            inside.map(|(at, new)| (at.start - range.start..at.end - range.start, new.clone()));
+        splice(&self.source[range.clone()], edits.collect())
     }
 
     /// A name that occurs nowhere in the function, so that it captures nothing.
@@ -177,8 +168,8 @@ impl<'a> Site<'a> {
     fn missing(&self, text: &str, other: &str, kind: SyntaxKind) -> Vec<String> {
         let (mut tokens, mut others) = (self.tokens(text, kind), self.tokens(other, kind));
         tokens.retain(|token| {
-            let twin = others.iter().position(|other| other == token);
-            twin.map(|index| others.swap_remove(index)).is_none()
+            let same = others.iter().position(|other| other == token);
+            same.map(|index| others.swap_remove(index)).is_none()
         });
         tokens
     }

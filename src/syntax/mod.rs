@@ -1,9 +1,12 @@
 //! Reading Rust text without losing a byte of it.
 
-mod canonical;
+mod edits;
+mod fingerprint;
+mod import;
 mod lines;
 mod literal;
 pub mod nesting;
+mod panicking;
 pub mod strict;
 pub mod text;
 
@@ -11,11 +14,15 @@ use std::fmt;
 use std::ops::Range;
 
 use ra_ap_parser::LexedStr;
+use ra_ap_syntax::ast::{self, AstNode};
 use ra_ap_syntax::{Edition, SourceFile, SyntaxKind, SyntaxNode, SyntaxToken, T, TextRange};
 
-pub use canonical::{canonical, canonical_function, imports};
+pub use edits::{Edit, Edits, Patch, Patched, Region, splice};
+pub use fingerprint::{fingerprint_text, function_fingerprint_text};
+pub use import::{Import, imports};
 pub use lines::Lines;
 use nesting::Limits;
+pub use panicking::{Check, Panicking};
 
 const BOM: &str = "\u{feff}";
 
@@ -92,6 +99,21 @@ pub fn code_range(node: &SyntaxNode) -> Range<usize> {
 
 pub fn bytes(range: TextRange) -> Range<usize> {
     range.start().into()..range.end().into()
+}
+
+/// The name of an item as it is written. An `impl` has the name of its type.
+pub fn item_name(item: &SyntaxNode) -> Option<String> {
+    let Some(block) = ast::Impl::cast(item.clone()) else {
+        return Some(item.children().find_map(ast::Name::cast)?.to_string());
+    };
+    let mut parts = block.self_ty()?.syntax().descendants();
+    Some(
+        parts
+            .find_map(ast::Path::cast)?
+            .segment()?
+            .name_ref()?
+            .to_string(),
+    )
 }
 
 /// `type` for `r#type`.

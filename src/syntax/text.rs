@@ -1,10 +1,12 @@
-//! Tokens, lines and edits of source text. Nothing here needs the text to parse.
+//! Tokens and lines of source text. Nothing here needs the text to parse.
 
 use std::ops::Range;
 
+use itertools::Itertools;
 use ra_ap_parser::{Edition, LexedStr, SyntaxKind};
 
-use super::BOM;
+pub use super::splice;
+use super::{BOM, unraw};
 
 /// A token that is neither space nor comment. Punctuation comes one character at a time.
 #[derive(Clone, Copy, Debug)]
@@ -14,10 +16,12 @@ pub struct Token<'t> {
     pub start: usize,
 }
 
-/// Text to put in place of a range.
-pub type Edit = (Range<usize>, String);
+impl<'t> Token<'t> {
+    /// The name or the keyword that it spells, without any `r#`.
+    pub fn word(&self) -> Option<&'t str> {
+        (self.kind.is_any_identifier() || self.text == "_").then(|| unraw(self.text))
+    }
 
-impl Token<'_> {
     pub fn end(&self) -> usize {
         self.start + self.text.len()
     }
@@ -52,21 +56,41 @@ pub fn significant(text: &str) -> Vec<Token<'_>> {
 
 /// The same for two spellings of an attribute, a header or a declaration.
 pub fn canonical(text: &str) -> String {
-    let words: Vec<_> = significant(text).iter().map(|token| token.text).collect();
+    let mut words = significant(text).into_iter().map(|token| token.text);
     words.join(" ").replace("\r\n", "\n")
 }
 
-/// Applies edits that do not overlap. Those at one offset keep their order.
-pub fn splice(text: &str, mut edits: Vec<Edit>) -> String {
-    edits.sort_by_key(|(range, _)| range.start);
-    let mut result = String::with_capacity(text.len());
-    let mut copied = 0;
-    for (range, replacement) in edits {
-        result += &text[copied..range.start.max(copied)];
-        result += &replacement;
-        copied = copied.max(range.end);
+/// Each token or bracketed group, up to the `;` or the bracket that ends the statement.
+pub fn statement<'a, 't>(mut tokens: &'a [Token<'t>]) -> impl Iterator<Item = &'a [Token<'t>]> {
+    std::iter::from_fn(move || {
+        let tree;
+        (tree, tokens) = tokens.split_at(group_length(tokens)?);
+        (tree[0].text != ";").then_some(tree)
+    })
+}
+
+/// How many tokens the group that `tokens` starts with has. Any other token is a group of one.
+pub fn group_length(tokens: &[Token]) -> Option<usize> {
+    let mut depth = 0_usize;
+    for (index, token) in tokens.iter().enumerate() {
+        match token.text {
+            "(" | "[" | "{" => depth += 1,
+            ")" | "]" | "}" => depth = depth.checked_sub(1)?,
+            _ => {}
+        }
+        if depth == 0 {
+            return Some(index + 1);
+        }
     }
-    result + &text[copied..]
+    None
+}
+
+/// For a text that starts in mid-line: takes its last line's indentation off every line.
+pub fn dedent(text: &str) -> String {
+    let last = text.lines().last().unwrap_or_default();
+    let margin = &last[..last.len() - last.trim_start().len()];
+    let mut lines = text.lines().map(|it| it.strip_prefix(margin).unwrap_or(it));
+    lines.join("\n")
 }
 
 /// Moves every line but the first from one indentation to another. String literals stay as they are.
@@ -98,10 +122,8 @@ pub fn replace_tokens(text: &str, from: &str, to: &str) -> String {
 pub fn rename_function(code: &str, name: &str) -> String {
     let all = tokens(code);
     let own = all.iter().skip_while(|token| token.text != "fn").nth(1);
-    splice(
-        code,
-        Vec::from_iter(own.map(|own| (own.range(), name.to_owned()))),
-    )
+    let edit = own.map(|own| (own.range(), name.to_owned()));
+    splice(code, Vec::from_iter(edit))
 }
 
 /// Without comments and line breaks.
@@ -133,22 +155,14 @@ pub fn with_newline(text: &str, newline: &str) -> String {
 
 /// Counted from 1.
 pub fn line_number(text: &str, offset: usize) -> usize {
-    text.bytes()
-        .take(offset)
-        .filter(|byte| *byte == b'\n')
-        .count()
-        + 1
+    let before = text.bytes().take(offset);
+    before.filter(|byte| *byte == b'\n').count() + 1
 }
 
 /// The first line starts after the byte order mark.
 pub fn line_start(text: &str, offset: usize) -> usize {
-    match text.as_bytes()[..offset]
-        .iter()
-        .rposition(|byte| *byte == b'\n')
-    {
-        Some(previous) => previous + 1,
-        None => bom_length(text).min(offset),
-    }
+    let previous = text.bytes().take(offset).rposition(|byte| byte == b'\n');
+    previous.map_or(bom_length(text).min(offset), |previous| previous + 1)
 }
 
 /// After the line ending, if the line has one.
@@ -166,10 +180,7 @@ pub fn starts_line(text: &str, offset: usize) -> bool {
 }
 
 pub fn bom_length(text: &str) -> usize {
-    match text.starts_with(BOM) {
-        true => BOM.len(),
-        false => 0,
-    }
+    if text.starts_with(BOM) { BOM.len() } else { 0 }
 }
 
 fn lex(text: &str) -> impl Iterator<Item = Token<'_>> {

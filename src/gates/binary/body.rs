@@ -8,9 +8,9 @@ use syn::punctuated::Punctuated;
 use syn::{Expr, Token};
 
 use crate::items::{Function, Item, Owner};
+use crate::syntax::{Check, Panicking};
 
 const MESSAGE: &str = "message";
-const PANICS: [&str; 4] = ["panic", "unreachable", "unimplemented", "todo"];
 /// Macros whose strings are for people. Their other arguments may have any syntax.
 const REPORTS: [&str; 17] = [
     "trace", "debug", "info", "warn", "error", "crit", "fatal", "log", "event", "span", "print",
@@ -64,29 +64,22 @@ fn rewrite(stream: TokenStream) -> TokenStream {
 
 /// The new arguments of the macro `name`, which may be renamed too.
 fn call(name: &mut Ident, arguments: TokenStream) -> TokenStream {
+    use Panicking::*;
     let text = name.to_string();
     let parsed = Punctuated::<Expr, Token![,]>::parse_terminated.parse2(arguments.clone());
     let expressions: Vec<_> = parsed.into_iter().flatten().collect();
-    let mut assert = || *name = Ident::new("assert", name.span());
-    match (text.as_str(), &expressions[..]) {
-        ("assert", [condition, ..]) => quote!(#condition, #MESSAGE),
-        ("assert_eq", [left, right, ..]) => {
-            assert();
-            quote!((#left) == (#right), #MESSAGE)
+    let (new, arguments) = match (Panicking::of(&text), &expressions[..]) {
+        (Some(Assertion(Check::True)), [holds, ..]) => ("assert", quote!(#holds,)),
+        (Some(Assertion(Check::Equal)), [a, b, ..]) => ("assert", quote!((#a) == (#b),)),
+        (Some(Assertion(Check::Unequal)), [a, b, ..]) => ("assert", quote!((#a) != (#b),)),
+        (Some(Panic | Unreachable | Placeholder), _) => ("panic", quote!()),
+        _ if text.split('_').any(|word| REPORTS.contains(&word)) => {
+            return arguments.into_iter().map(without_wording).collect();
         }
-        ("assert_ne", [left, right, ..]) => {
-            assert();
-            quote!((#left) != (#right), #MESSAGE)
-        }
-        (text, _) if PANICS.contains(&text) => {
-            *name = Ident::new("panic", name.span());
-            quote!(#MESSAGE)
-        }
-        (text, _) if text.split('_').any(|word| REPORTS.contains(&word)) => {
-            arguments.into_iter().map(without_wording).collect()
-        }
-        _ => arguments,
-    }
+        _ => return arguments,
+    };
+    *name = Ident::new(new, name.span());
+    quote!(#arguments #MESSAGE)
 }
 
 /// A format string keeps only its placeholders.

@@ -6,9 +6,7 @@ use super::{MachineCode, body, keeper};
 use crate::domain::{Gate, Rejection, Verdict};
 use crate::gates::twins::{Draft, Part};
 use crate::items::{Candidate, Inventory, Item};
-use crate::lab::Diagnostic;
 use crate::machine::Listing;
-use crate::ui;
 
 const REFERENCE: usize = 0;
 /// The twins before it are forms of the reference.
@@ -64,12 +62,8 @@ impl<'a> Contest<'a> {
         }
     }
 
-    /// Leaves out what caused `error`.
-    pub fn withdraw(&mut self, part: Part, error: &Diagnostic) {
-        ui::detail(
-            "Withdrawn",
-            format!("a twin of `{}`: {}", self.item.id, error.rendered),
-        );
+    /// Leaves out the part that an error points at.
+    pub fn withdraw(&mut self, part: Part) {
         match part {
             Part::Function(number) => _ = self.twins.remove(&keeper::twin_of(number)),
             Part::Scaffold => self.twins.clear(),

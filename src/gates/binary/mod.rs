@@ -12,7 +12,7 @@ use camino::Utf8Path;
 use serde::{Deserialize, Serialize};
 
 use super::source;
-use super::twins::{Draft, Staged};
+use super::twins::{self, Draft, Staged};
 use crate::domain::{Gate, Problem, Verdict};
 use crate::items::Candidate;
 use crate::lab::{Build, BuildConfig, Built, Demoted, Goal, Objects, Profile, Subject};
@@ -82,11 +82,12 @@ fn measure(
         }
         let mut learnt = demoted.learn(&built);
         for error in built.errors().filter(|error| error.lint().is_none()) {
-            if let Some(region) = staged.blame(error) {
-                let owners = contests
-                    .iter_mut()
-                    .filter(|it| it.item.id == region.item.id);
-                owners.for_each(|contest| contest.withdraw(region.part, error));
+            if let Some(region) = twins::blame(&staged, error) {
+                let (item, part) = region.label;
+                let what = format!("a body of `{}`: {}", item.id, error.rendered);
+                subject.workspace.events.detail("Withdrawn", what);
+                let owners = contests.iter_mut().filter(|it| it.item.id == item.id);
+                owners.for_each(|contest| contest.withdraw(part));
                 learnt = true;
             }
         }

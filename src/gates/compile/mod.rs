@@ -6,11 +6,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
-use super::twins::{Draft, Family, Part, Role, Staged, Twin};
+use super::twins::{self, Draft, Family, Part, Role, Staged, Twin};
 use crate::domain::{Exit, ItemId, Problem, Verdict};
 use crate::items::{Candidate, Item};
 use crate::lab::{Build, Built, Diagnostic, Goal, Subject};
-use crate::ui;
 
 /// The number of the reference's twin. A candidate's is its index plus one.
 const REFERENCE: usize = 0;
@@ -94,7 +93,10 @@ impl<'a> Batch<'a> {
             }
             let lane = seen.entry(&item.id).or_insert(0);
             if *lane == 0 {
-                ui::detail("Compiling", format!("`{}` in its own place", item.id));
+                self.subject
+                    .workspace
+                    .events
+                    .detail("Compiling", format!("`{}` in its own place", item.id));
                 references.replace(item, Part::Function(REFERENCE), item.function.text());
             }
             lanes.resize(lanes.len().max(*lane + 1), Vec::new());
@@ -180,28 +182,28 @@ impl<'a> Batch<'a> {
         let mut blamed = BTreeMap::new();
         // In a broken build, lints have run on some bodies and not on others.
         for diagnostic in (built.diagnostics.iter()).filter(|it| is_hard_error(it) == is_broken) {
-            let Some(region) = staged.blame(diagnostic) else {
+            let Some(region) = twins::blame(staged, diagnostic) else {
                 continue;
             };
-            match region.part {
+            match region.label.1 {
                 Part::Function(number) if number != REFERENCE => {
                     let entry = blamed.entry(number - 1).or_insert((region, Vec::new()));
                     entry.1.push(diagnostic);
                 }
-                _ if is_broken => _ = self.twinless.insert(&region.item.id),
+                _ if is_broken => _ = self.twinless.insert(&region.label.0.id),
                 _ => {}
             }
         }
         for (index, (region, all)) in blamed {
             let is_new = |diagnostic: &&Diagnostic| {
                 let alike = all.iter().filter(|it| it.code == diagnostic.code).count();
-                let key = (&region.item.id, diagnostic.code.clone());
+                let key = (&region.label.0.id, diagnostic.code.clone());
                 is_broken || alike > known.get(&key).copied().unwrap_or(0)
             };
             let new: Vec<_> = all.iter().copied().filter(is_new).collect();
             if !new.is_empty() {
-                let lines = staged.lines(region);
-                self.verdicts[index] = Err(message::rejection(region.item, &lines, &new));
+                let lines = twins::lines(staged, region);
+                self.verdicts[index] = Err(message::rejection(region.label.0, &lines, &new));
             }
         }
         if !is_broken {
@@ -212,7 +214,7 @@ impl<'a> Batch<'a> {
     fn demote(&mut self, staged: &Staged, built: &Built) {
         let denied = built.diagnostics.iter();
         for diagnostic in denied.filter(|it| it.is_error && !is_hard_error(it)) {
-            match staged.blame(diagnostic).map(|region| region.part) {
+            match twins::blame(staged, diagnostic).map(|region| region.label.1) {
                 Some(Part::Function(number))
                     if number != REFERENCE && self.verdicts[number - 1].is_err() => {}
                 _ => self.demoted.extend(diagnostic.code.clone()),
@@ -234,10 +236,10 @@ impl<'a> Batch<'a> {
 fn reference_lints<'a>(staged: &Staged<'a>, built: &Built) -> Lints<'a> {
     let mut lints = Lints::new();
     for diagnostic in &built.diagnostics {
-        if let Some(region) = staged.blame(diagnostic)
-            && region.part == Part::Function(REFERENCE)
+        if let Some(region) = twins::blame(staged, diagnostic)
+            && region.label.1 == Part::Function(REFERENCE)
         {
-            let key = (&region.item.id, diagnostic.code.clone());
+            let key = (&region.label.0.id, diagnostic.code.clone());
             *lints.entry(key).or_default() += 1;
         }
     }

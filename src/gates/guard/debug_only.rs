@@ -6,6 +6,7 @@ use proc_macro2::{Delimiter, TokenStream, TokenTree};
 use super::catalogue::lists;
 use super::mentions::{Mention, Role};
 use super::names::Scope;
+use crate::syntax::Panicking;
 use crate::syntax::strict::{group, is_punct, stream, word, words};
 
 const EFFECTS: &str = "= += -= *= /= %= ^= &= |= ? break continue mut return";
@@ -51,5 +52,5 @@ pub fn only_panics(call: &Mention, level: &[TokenTree], scope: &Scope) -> bool {
         && condition.first().is_none_or(|it| it == "&&")
         && effects(stream(&after[..end]), scope).is_empty()
         && matches!(consequence, [name, bang, ..]
-            if lists("panic unreachable", name) && bang == "!" && !scope.is_shadowed(name))
+            if Panicking::is_deliberate(name) && bang == "!" && !scope.is_shadowed(name))
 }

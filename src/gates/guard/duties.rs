@@ -9,9 +9,9 @@ use super::catalogue::lists;
 use super::conditional::Conditional;
 use super::mentions::{Mention, Role, last, mentions};
 use super::names::Scope;
+use crate::syntax::Panicking;
 use crate::syntax::strict::{self, group, stream, words};
 
-const ASSERTIONS: &str = "assert assert_eq assert_ne";
 const LOGGING: &str = "trace debug info warn error crit log event span trace_span debug_span info_span warn_span error_span print println eprint eprintln";
 const METRICS: &str = "counter gauge histogram increment_counter increment_gauge decrement_gauge";
 const METRIC_METHODS: &str =
@@ -138,7 +138,7 @@ impl Duties {
             match mention.role {
                 Role::Macro(arguments) => {
                     let name = known_macro(mention, scope);
-                    if name.starts_with("debug_assert") {
+                    if Panicking::is_debug_assertion(&name) {
                         debug_only.insert(mention.end - 1);
                     } else if mention.name() == "stringify" {
                         quoted.insert(mention.end - 1);
@@ -178,20 +178,20 @@ impl Duties {
             words(stream(&entries[..entries.len().min(count)].concat()))
         };
         let condition = || leading(if name.ends_with("assert") { 1 } else { 2 });
-        if name.starts_with("debug_assert") {
-            self.debug_conditions.push(condition());
-        } else if lists(ASSERTIONS, name) {
-            if in_release && condition() != ["true"] {
-                self.listed.push((Duty::Assertion(condition()), place));
+        let duty = match Panicking::of(name) {
+            Some(Panicking::DebugAssertion(_)) => return self.debug_conditions.push(condition()),
+            Some(Panicking::Assertion(_)) if !in_release || condition() == ["true"] => return,
+            Some(Panicking::Assertion(_)) => Duty::Assertion(condition()),
+            Some(Panicking::Panic | Panicking::Unreachable) => {
+                return self.other_checks += usize::from(in_release);
             }
-        } else if lists("panic unreachable", name) {
-            self.other_checks += usize::from(in_release);
-        } else if lists(METRICS, name) || lists(FAIL_POINTS, name) || name == "cfg" {
-            let call = format!("{name}!({})", leading(1).concat());
-            self.listed.push((Duty::Call(call), place));
-        } else if !name.is_empty() {
-            self.listed.push((Duty::Call(format!("{name}!")), place));
-        }
+            _ if lists(METRICS, name) || lists(FAIL_POINTS, name) || name == "cfg" => {
+                Duty::Call(format!("{name}!({})", leading(1).concat()))
+            }
+            _ if name.is_empty() => return,
+            _ => Duty::Call(format!("{name}!")),
+        };
+        self.listed.push((duty, place));
     }
 }
 
@@ -204,8 +204,8 @@ fn known_macro(mention: &Mention, scope: &Scope) -> String {
     let meanings = scope.meanings(&mention.path).paths;
     let mut names = meanings.iter().map(|meaning| last(meaning));
     let known = names.find(|name| {
-        name.starts_with("debug_assert")
-            || lists("panic unreachable", name)
+        Panicking::is_debug_assertion(name)
+            || Panicking::is_deliberate(name)
             || holds_duty(name, scope)
     });
     known.unwrap_or_default().into()
@@ -216,8 +216,9 @@ fn holds_duty(name: &str, scope: &Scope) -> bool {
     let mut seen = BTreeSet::new();
     let mut pending = vec![name.to_owned()];
     while let Some(name) = pending.pop() {
-        let duties = [ASSERTIONS, LOGGING, METRICS, FAIL_POINTS, "cfg"];
-        if duties.iter().any(|list| lists(list, &name)) {
+        let duties = [LOGGING, METRICS, FAIL_POINTS, "cfg"];
+        let asserts = matches!(Panicking::of(&name), Some(Panicking::Assertion(_)));
+        if asserts || duties.iter().any(|list| lists(list, &name)) {
             return true;
         }
         let Some(rules) = scope.definition(&name).filter(|_| seen.insert(name)) else {

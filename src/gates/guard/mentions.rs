@@ -2,9 +2,8 @@
 
 use proc_macro2::{Group, Spacing, TokenTree};
 
+pub use crate::items::index::Path;
 use crate::syntax::strict::{is_punct, word};
-
-pub type Path = Vec<String>;
 
 pub struct Mention<'a> {
     pub path: Path,

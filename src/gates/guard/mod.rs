@@ -5,7 +5,6 @@
 mod catalogue;
 mod conditional;
 mod debug_only;
-mod declarations;
 mod duties;
 mod mentions;
 mod names;
@@ -17,17 +16,15 @@ use proc_macro2::TokenStream;
 use quote::ToTokens;
 
 use self::duties::Duties;
-use self::names::{Names, Scope};
+use self::names::Scope;
 use super::source;
 use crate::domain::{Gate, Verdict};
 use crate::items::{Candidate, Function, Inventory, Item};
 use crate::syntax::strict;
-use crate::workspace::Edition;
 
 pub fn judge(inventory: &Inventory, candidate: Candidate) -> Verdict {
-    let names = Names::of(inventory);
     strict::on_deep_stack(|| {
-        let read = |function| Reading::new(&names, candidate.item, function, inventory.edition);
+        let read = |function| Reading::new(inventory, candidate.item, function);
         let (old, new) = (read(&candidate.item.function), read(candidate.function));
         let (old, new) = (old?, new?);
         let had = powers::of(old.all.clone(), &old.scope);
@@ -45,9 +42,8 @@ pub fn judge(inventory: &Inventory, candidate: Candidate) -> Verdict {
 /// The assertions, log calls, metrics, fail points and `cfg` blocks that a candidate must keep, as
 /// the reference writes them.
 pub fn obligations(inventory: &Inventory, item: &Item) -> Vec<String> {
-    let names = Names::of(inventory);
     strict::on_deep_stack(|| {
-        Reading::new(&names, item, &item.function, inventory.edition)
+        Reading::new(inventory, item, &item.function)
             .map(|reference| reference.duties().quote(item.function.text()))
             .unwrap_or_default()
     })
@@ -62,18 +58,13 @@ struct Reading<'a> {
 }
 
 impl<'a> Reading<'a> {
-    fn new(
-        names: &'a Names,
-        item: &Item,
-        function: &Function,
-        edition: Edition,
-    ) -> Result<Self, String> {
-        let mut tree: syn::ItemFn = strict::parse(function.text(), edition)
+    fn new(inventory: &'a Inventory, item: &'a Item, function: &Function) -> Result<Self, String> {
+        let mut tree: syn::ItemFn = strict::parse(function.text(), inventory.edition)
             .map_err(|error| format!("it cannot be read: {error}"))?;
         let all = tree.to_token_stream();
         source::remove_dead_code(&mut tree.block, source::Discarded::Kept);
         Ok(Self {
-            scope: names.scope(&item.file, all.clone()),
+            scope: Scope::new(inventory.index(), &item.file, function.text()),
             live: tree.to_token_stream(),
             all,
         })

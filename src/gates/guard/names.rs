@@ -1,33 +1,25 @@
 //! What a name may stand for. There is no name resolution here: where a name could mean several
 //! things, it means all of them.
 
-use std::collections::{BTreeMap, BTreeSet, VecDeque};
-use std::sync::Arc;
+use std::collections::{BTreeSet, VecDeque};
 
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8Path;
 use proc_macro2::TokenStream;
 
 use super::catalogue::may_export;
-use super::declarations::Declarations;
-use super::mentions::{Path, last};
-use crate::items::Inventory;
-use crate::items::memo::Memo;
+use super::mentions::last;
+use crate::items::index::{Declaration, GLOB, Index, Kind, Path};
 
 /// Aliases can form a cycle in which a path grows without end.
 const MOST_STEPS: usize = 256;
 
-/// The imports, aliases, statics and macros of a package.
-#[derive(Default)]
-pub struct Names {
-    files: BTreeMap<Utf8PathBuf, Declarations>,
-    everywhere: Declarations,
-}
-
 /// The names as one function sees them.
 pub struct Scope<'a> {
-    body: Declarations,
-    file: &'a Declarations,
-    package: &'a Declarations,
+    body: Index,
+    file: &'a Utf8Path,
+    package: &'a Index,
+    /// Every step of every path tries the globs, so they are gathered once for each `Level`.
+    globs: [Vec<Path>; 3],
 }
 
 pub struct Meanings {
@@ -35,42 +27,36 @@ pub struct Meanings {
     pub are_complete: bool,
 }
 
-impl Names {
-    pub fn of(inventory: &Inventory) -> Arc<Self> {
-        static LAST: Memo<Names> = Memo::new();
-        LAST.get(inventory, Self::read)
-    }
-
-    pub fn scope(&self, file: &Utf8Path, function: TokenStream) -> Scope<'_> {
-        Scope {
-            body: Declarations::of(function),
-            file: self.files.get(file).unwrap_or(&self.everywhere),
-            package: &self.everywhere,
-        }
-    }
-
-    fn read(inventory: &Inventory) -> Self {
-        let mut names = Self::default();
-        for (path, file) in &inventory.files {
-            let text = &file.reference.text;
-            let tokens: TokenStream = without_shebang(text).parse().unwrap_or_default();
-            names.everywhere.add(tokens.clone());
-            names.files.insert(path.clone(), Declarations::of(tokens));
-        }
-        names
-    }
+/// Where the declaration of a name is looked for.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Level {
+    Body,
+    File,
+    Package,
 }
 
-impl Scope<'_> {
+impl<'a> Scope<'a> {
+    pub fn new(package: &'a Index, file: &'a Utf8Path, function: &str) -> Self {
+        let mut scope = Self {
+            body: Index::of_tokens(function),
+            file,
+            package,
+            globs: Default::default(),
+        };
+        scope.globs = [Level::Body, Level::File, Level::Package]
+            .map(|level| scope.targets(level, GLOB).cloned().collect());
+        scope
+    }
+
     /// `path` itself, and every path that imports and aliases can turn it into.
     pub fn meanings(&self, path: &[String]) -> Meanings {
         let mut found = BTreeSet::new();
-        let mut pending = VecDeque::from([(path.to_vec(), false)]);
+        let mut pending = VecDeque::from([(path.to_vec(), Level::File)]);
         while found.len() < MOST_STEPS
-            && let Some((path, left_file)) = pending.pop_front()
+            && let Some((path, level)) = pending.pop_front()
         {
-            if found.insert((path.clone(), left_file)) {
-                pending.extend(self.steps(&path, left_file));
+            if found.insert((path.clone(), level)) {
+                pending.extend(self.steps(&path, level));
             }
         }
         Meanings {
@@ -81,50 +67,57 @@ impl Scope<'_> {
 
     /// Whether a function of this name takes a `&mut`.
     pub fn mutates(&self, name: &str) -> bool {
-        self.package.mutators.contains(name) || self.body.mutators.contains(name)
+        self.declares(name, Kind::Function { takes_mut: true })
     }
 
     pub fn is_static(&self, name: &str) -> bool {
-        self.package.statics.contains(name)
+        (self.package).declares(name, |it| matches!(it, Kind::Static { .. }))
     }
 
     /// Whether the body gives the name of a macro a meaning of its own.
     pub fn is_shadowed(&self, name: &str) -> bool {
-        let mut targets = self.body.targets(name);
-        self.body.macros.contains_key(name) || targets.any(|target| last(target) != name)
+        self.body.declares(name, |it| matches!(it, Kind::Macro(_)))
+            || (self.targets(Level::Body, name)).any(|target| last(target) != name)
     }
 
-    /// The rules of the package's macro of that name.
+    /// The rules of the package's macros of that name.
     pub fn definition(&self, name: &str) -> Option<TokenStream> {
-        self.package.macros.get(name)?.parse().ok()
+        let rules = self.package.named(name).filter_map(|it| match &it.kind {
+            Kind::Macro(rules) => Some(rules.as_str()),
+            _ => None,
+        });
+        Some(String::from_iter(rules))
+            .filter(|it| !it.is_empty())?
+            .parse()
+            .ok()
     }
 
-    /// What one import or alias turns `path` into, and whether any file may declare that.
-    fn steps(&self, path: &[String], left_file: bool) -> Vec<(Path, bool)> {
+    /// What one import or alias turns `path` into, and where that may be declared.
+    fn steps(&self, path: &[String], outer: Level) -> Vec<(Path, Level)> {
         let Some((first, rest)) = path.split_first() else {
             return Vec::new();
         };
         let mut steps = Vec::new();
         if self.is_own_module(first) && !rest.is_empty() {
-            steps.push((rest.to_vec(), true));
+            steps.push((rest.to_vec(), Level::Package));
         }
-        if self.package.crates.contains(first) {
-            steps.push((path.to_vec(), true));
+        // Every file can use the name that an `extern crate` gives.
+        if (self.package).declares(first, |it| matches!(it, Kind::ExternCrate(_))) {
+            steps.push((path.to_vec(), Level::Package));
         }
-        let outer = if left_file { self.package } else { self.file };
-        for declarations in [&self.body, outer] {
+        for level in [Level::Body, outer] {
             // After `use log::log`, the first name of `log::info` is not the imported one.
             let is_namesake = |target: &Path| target[..target.len() - 1].contains(first);
-            let targets = declarations.targets(first);
+            let targets = self.targets(level, first);
             let targets = targets.filter(|target| rest.is_empty() || !is_namesake(target));
-            steps.extend(targets.map(|target| ([target, rest].concat(), left_file)));
-            for glob in &declarations.globs {
+            steps.extend(targets.map(|target| ([target, rest].concat(), outer)));
+            for glob in &self.globs[level as usize] {
                 if self.is_own_module(&glob[0]) {
-                    steps.push((path.to_vec(), true));
+                    steps.push((path.to_vec(), Level::Package));
                 }
-                let mut modules = outer.targets(last(glob)).chain([glob]);
+                let mut modules = self.targets(outer, last(glob)).chain([glob]);
                 if modules.any(|module| may_export(last(module), first)) {
-                    steps.push(([glob, path].concat(), left_file));
+                    steps.push(([glob, path].concat(), outer));
                 }
             }
         }
@@ -132,20 +125,23 @@ impl Scope<'_> {
         steps
     }
 
-    fn is_own_module(&self, name: &str) -> bool {
-        matches!(name, "crate" | "self" | "super")
-            || self.package.modules.contains(name)
-            || self.body.modules.contains(name)
+    fn targets(&self, level: Level, name: &str) -> impl Iterator<Item = &Path> + use<'_> {
+        let index = if level == Level::Body {
+            &self.body
+        } else {
+            self.package
+        };
+        let is_visible = |it: &&Declaration| level != Level::File || it.file == self.file;
+        let visible = index.named(name).filter(is_visible);
+        BTreeSet::from_iter(visible.flat_map(Declaration::targets)).into_iter()
     }
-}
 
-/// Its line need not be made of Rust's tokens.
-fn without_shebang(text: &str) -> &str {
-    let text = text.trim_start_matches('\u{feff}');
-    match text.strip_prefix("#!") {
-        Some(rest) if !rest.trim_start().starts_with('[') => {
-            rest.split_once('\n').unwrap_or_default().1
-        }
-        _ => text,
+    fn is_own_module(&self, name: &str) -> bool {
+        matches!(name, "crate" | "self" | "super") || self.declares(name, Kind::Module)
+    }
+
+    fn declares(&self, name: &str, kind: Kind) -> bool {
+        let mut all = self.package.named(name).chain(self.body.named(name));
+        all.any(|it| it.kind == kind)
     }
 }

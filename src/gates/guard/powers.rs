@@ -7,10 +7,11 @@ use proc_macro2::{TokenStream, TokenTree};
 
 use super::catalogue::{self, FOREIGN, NAMES, STATICS, UNSAFE, lists};
 use super::debug_only;
-use super::declarations::Declarations;
 use super::mentions::{Mention, Path, Role, last, mentions};
 use super::names::Scope;
 use crate::domain::Variant;
+use crate::items::index::{GLOB, Index};
+use crate::syntax::Panicking;
 use crate::syntax::strict::{self, stream, word, words};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -51,7 +52,13 @@ struct Search<'a> {
 
 impl Search<'_> {
     fn tokens(&mut self, tokens: TokenStream) {
-        for import in Declarations::of(tokens.clone()).imported() {
+        let index = Index::of_tokens(&tokens.to_string());
+        let declared = index.all().iter().flat_map(|it| {
+            it.targets()
+                .iter()
+                .map(|path| (it.name == GLOB, &it.name, path))
+        });
+        for (.., import) in BTreeSet::from_iter(declared) {
             for meaning in self.meanings(import) {
                 self.path(&meaning, true);
             }
@@ -118,7 +125,7 @@ impl Search<'_> {
     fn call(&mut self, name: &str, arguments: TokenStream) {
         let through = format!("{name}!");
         self.kind(catalogue::of_macro(name), &through);
-        if name.starts_with("debug_assert") {
+        if Panicking::is_debug_assertion(name) {
             for effect in debug_only::effects(arguments.clone(), self.scope) {
                 self.add(Power::DebugEffect(effect.clone()), &effect);
             }

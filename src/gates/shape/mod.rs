@@ -12,6 +12,7 @@ use syn::{Block, Expr, ItemFn, Stmt};
 
 use crate::domain::{Gate, Verdict};
 use crate::items::{Function, Inventory, Item};
+use crate::syntax::Panicking;
 use crate::syntax::nesting::{self, Limits};
 use crate::syntax::strict::{self, is_punct, macro_name, word};
 use crate::workspace::Edition;
@@ -99,10 +100,8 @@ fn placeholders(body: &Block) -> usize {
     let mut count = 0;
     strict::each_level(body.to_token_stream(), &mut |level| {
         let calls = level.windows(3).filter(|call| {
-            matches!(
-                word(call.first()).as_deref(),
-                Some("todo" | "unimplemented")
-            ) && is_punct(call.get(1), '!')
+            word(call.first()).and_then(|name| Panicking::of(&name)) == Some(Panicking::Placeholder)
+                && is_punct(call.get(1), '!')
                 && !is_punct(call.get(2), '=')
         });
         count += calls.count();
@@ -116,5 +115,5 @@ fn only_panics(body: &Block) -> bool {
         Some(Stmt::Expr(Expr::Macro(expression), _)) => &expression.mac,
         _ => return false,
     };
-    matches!(macro_name(call).as_str(), "panic" | "unreachable")
+    Panicking::is_deliberate(&macro_name(call))
 }

@@ -13,27 +13,28 @@ use syn::{
 };
 
 use crate::items::{Inventory, Item};
+use crate::syntax::splice;
 use crate::syntax::strict::{self, words};
 
 pub fn same(inventory: &Inventory, item: &Item, one: &Signature, other: &Signature) -> bool {
-    let mut speller = Speller::default();
-    if speller.essence(one) == speller.essence(other) {
+    let mut normaliser = TypeNormaliser::default();
+    if normaliser.essence(one) == normaliser.essence(other) {
         return true;
     }
     let block = item.owner.block().and_then(|block| {
-        let text = &inventory.files.get(&item.file)?.reference.text;
-        strict::parse(text.get(block.range.clone())?, inventory.edition).ok()
+        let text = &inventory.text(&item.file)[block.range.clone()];
+        strict::parse(text, inventory.edition).ok()
     });
     block.is_some_and(|block| {
-        let mut speller = Speller::inside(&block);
-        speller.essence(one) == speller.essence(other)
+        let mut normaliser = TypeNormaliser::inside(&block);
+        normaliser.essence(one) == normaliser.essence(other)
     })
 }
 
 /// The reference's signature with the candidate's parameter patterns and body.
 pub fn transplant(original: &str, reference: &ItemFn, code: &str, candidate: &ItemFn) -> String {
-    let mut text = String::new();
-    let mut copied = 0;
+    let body = |function: &ItemFn| function.block.brace_token.span.join().byte_range();
+    let mut edits = vec![(body(reference), code[body(candidate)].to_owned())];
     for (old, new) in reference.sig.inputs.iter().zip(&candidate.sig.inputs) {
         let (range, pattern): (Range<usize>, &str) = match (old, new) {
             (FnArg::Typed(old), FnArg::Typed(new)) => (
@@ -49,24 +50,21 @@ pub fn transplant(original: &str, reference: &ItemFn, code: &str, candidate: &It
             }
             _ => continue,
         };
-        text += &original[copied..range.start];
-        text += pattern;
-        copied = range.end;
+        edits.push((range, pattern.to_owned()));
     }
-    let body = |function: &ItemFn| function.block.brace_token.span.join().byte_range();
-    text + &original[copied..body(reference).start] + &code[body(candidate)]
+    splice(original, edits)
 }
 
 /// Gives each type one spelling.
 #[derive(Default)]
-struct Speller {
+struct TypeNormaliser {
     /// `Self` and its associated types, each with what it stands for.
     synonyms: Vec<(Type, Type)>,
 }
 
-impl Speller {
+impl TypeNormaliser {
     fn inside(block: &ItemImpl) -> Self {
-        let mut speller = Self::default();
+        let mut normaliser = Self::default();
         let associated = block.items.iter().filter_map(|member| match member {
             ImplItem::Type(alias) => {
                 let name = &alias.ident;
@@ -76,10 +74,10 @@ impl Speller {
         });
         let own = (parse_quote!(Self), (*block.self_ty).clone());
         for (name, mut meaning) in [own].into_iter().chain(associated) {
-            speller.visit_type_mut(&mut meaning);
-            speller.synonyms.push((name, meaning));
+            normaliser.visit_type_mut(&mut meaning);
+            normaliser.synonyms.push((name, meaning));
         }
-        speller
+        normaliser
     }
 
     /// All that a caller sees, with the bounds as a set.
@@ -132,7 +130,7 @@ impl Speller {
     }
 }
 
-impl VisitMut for Speller {
+impl VisitMut for TypeNormaliser {
     fn visit_type_mut(&mut self, ty: &mut Type) {
         visit_mut::visit_type_mut(self, ty);
         match ty {

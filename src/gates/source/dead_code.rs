@@ -9,6 +9,7 @@ use syn::{BinOp, Block, Expr, Pat, Stmt, parse_quote};
 
 use super::evaluation::{constant, is_inert};
 use super::unused_items;
+use crate::syntax::Panicking;
 use crate::syntax::strict::{self, macro_name, name, word};
 
 /// A longer chain of definitions that only serve each other is left partly in place.
@@ -216,7 +217,7 @@ fn leaves(statement: &Stmt) -> bool {
         }
         Stmt::Expr(Expr::Macro(syn::ExprMacro { mac, attrs }), _)
         | Stmt::Macro(syn::StmtMacro { mac, attrs, .. }) => {
-            attrs.is_empty() && matches!(macro_name(mac).as_str(), "panic" | "unreachable")
+            attrs.is_empty() && Panicking::is_deliberate(&macro_name(mac))
         }
         _ => false,
     }

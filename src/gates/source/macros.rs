@@ -5,6 +5,7 @@ use quote::{format_ident, quote};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Block, Expr, Lit, Macro, Stmt};
 
+use crate::syntax::Panicking;
 use crate::syntax::strict::{self, Matches};
 
 pub fn expand(body: &mut Block) {
@@ -53,7 +54,7 @@ fn as_expression(call: &Macro) -> Option<TokenStream> {
     let name = strict::macro_name(call);
     let function = format_ident!("{name}_macro");
     match name.as_str() {
-        "panic" | "unreachable" => return Some(quote!(panic!())),
+        name if Panicking::is_deliberate(name) => return Some(quote!(panic!())),
         "trace" | "debug" | "info" | "warn" | "error" | "crit" | "print" | "println" | "eprint"
         | "eprintln" => return Some(quote!(#function())),
         _ => {}

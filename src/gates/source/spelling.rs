@@ -9,7 +9,7 @@ use crate::syntax::strict;
 
 /// The tokens of each statement. All locals are one token, so a new `let` shifts nothing.
 pub fn statements(mut body: Block) -> Vec<Vec<String>> {
-    Speller.visit_block_mut(&mut body);
+    SyntaxNormaliser.visit_block_mut(&mut body);
     body.stmts.iter().map(masked).collect()
 }
 
@@ -26,9 +26,9 @@ fn masked(node: &impl ToTokens) -> Vec<String> {
         .collect()
 }
 
-struct Speller;
+struct SyntaxNormaliser;
 
-impl VisitMut for Speller {
+impl VisitMut for SyntaxNormaliser {
     fn visit_expr_mut(&mut self, expr: &mut Expr) {
         visit_mut::visit_expr_mut(self, expr);
         match expr {

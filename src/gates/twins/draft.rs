@@ -1,35 +1,25 @@
 //! The reference's files with twins in them, and which bytes are whose.
 
-use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use camino::Utf8Path;
 use regex::Regex;
 
 use super::{Family, Role, Signature, Twin, attributes};
 use crate::items::{Inventory, Item, Owner};
 use crate::lab::Diagnostic;
-use crate::workspace::Changes;
+use crate::syntax::{self, Patch, Patched, text};
 
 /// Edits to the reference. Twins go on the last line of their item or its block, and bring only
 /// their own line breaks.
 pub struct Draft<'a> {
     inventory: &'a Inventory,
-    edits: BTreeMap<&'a Utf8Path, Vec<Edit<'a>>>,
+    patch: Patch<'a, (&'a Item, Part)>,
 }
 
-pub struct Staged<'a> {
-    pub changes: Changes,
-    regions: Vec<Region<'a>>,
-}
-
-/// Bytes that we wrote into the item's file.
-pub struct Region<'a> {
-    pub item: &'a Item,
-    pub part: Part,
-    pub bytes: Range<usize>,
-}
+/// The edited files, in which each region belongs to an item.
+pub type Staged<'a> = Patched<(&'a Item, Part)>;
+pub type Region<'a> = syntax::Region<(&'a Item, Part)>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Part {
@@ -39,17 +29,11 @@ pub enum Part {
     Scaffold,
 }
 
-struct Edit<'a> {
-    item: &'a Item,
-    replaces: Range<usize>,
-    pieces: Vec<(Part, String)>,
-}
-
 impl<'a> Draft<'a> {
     pub fn new(inventory: &'a Inventory) -> Self {
         Self {
             inventory,
-            edits: BTreeMap::new(),
+            patch: Patch::new(),
         }
     }
 
@@ -97,62 +81,34 @@ impl<'a> Draft<'a> {
             Owner::Free | Owner::Inherent(_) => item.range.end,
             Owner::TraitImpl(block) | Owner::TraitDefault(block) => block.range.end,
         };
-        self.edit(item, end..end, pieces);
+        for (part, piece) in pieces {
+            self.patch.add(&item.file, (end..end, piece), (item, part));
+        }
     }
 
     /// Puts `function` in the item's own place.
     pub fn replace(&mut self, item: &'a Item, part: Part, function: &str) {
-        let pieces = vec![(part, function.to_owned())];
-        self.edit(item, item.function_start..item.range.end, pieces);
+        let edit = (item.function_start..item.range.end, function.to_owned());
+        self.patch.add(&item.file, edit, (item, part));
     }
 
     pub fn finish(self) -> Staged<'a> {
-        let mut changes = Changes::new();
-        let mut regions = Vec::new();
-        for (file, mut edits) in self.edits {
-            edits.sort_by_key(|edit| (edit.replaces.start, edit.replaces.end));
-            let reference = &self.inventory.files[file].reference.text;
-            let mut text = String::new();
-            let mut copied = 0;
-            for edit in edits {
-                text += &reference[copied..edit.replaces.start];
-                copied = edit.replaces.end;
-                for (part, piece) in edit.pieces {
-                    let bytes = text.len()..text.len() + piece.len();
-                    let item = edit.item;
-                    regions.push(Region { item, part, bytes });
-                    text += &piece;
-                }
-            }
-            changes.insert(file.to_owned(), Some(text + &reference[copied..]));
-        }
-        Staged { changes, regions }
-    }
-
-    fn edit(&mut self, item: &'a Item, replaces: Range<usize>, pieces: Vec<(Part, String)>) {
-        self.edits.entry(&item.file).or_default().push(Edit {
-            item,
-            replaces,
-            pieces,
-        });
+        self.patch.apply(|file| self.inventory.text(file))
     }
 }
 
-impl<'a> Staged<'a> {
-    /// The region of the first span that lies in one. A span counts where it ends, because one
-    /// that covers a whole function starts at its visibility.
-    pub fn blame(&self, diagnostic: &Diagnostic) -> Option<&Region<'a>> {
-        diagnostic.spans.iter().find_map(|span| {
-            let last = span.bytes.end.saturating_sub(1).max(span.bytes.start);
-            let mut regions = self.regions.iter();
-            regions.find(|region| region.bytes.contains(&last) && region.item.file == span.file)
-        })
-    }
+/// The region of the first span that lies in one. A span counts where it ends, because one that
+/// covers a whole function starts at its visibility.
+pub fn blame<'s, 'a>(staged: &'s Staged<'a>, diagnostic: &Diagnostic) -> Option<&'s Region<'a>> {
+    diagnostic.spans.iter().find_map(|span| {
+        let last = span.bytes.end.saturating_sub(1).max(span.bytes.start);
+        staged.region_at(&span.file, last)
+    })
+}
 
-    /// The lines of a region, counted from 1.
-    pub fn lines(&self, region: &Region) -> Range<usize> {
-        let text = self.changes[&region.item.file].as_deref();
-        let line = |offset| text.unwrap_or_default()[..offset].matches('\n').count() + 1;
-        line(region.bytes.start)..line(region.bytes.end) + 1
-    }
+/// The lines of a region, counted from 1.
+pub fn lines(staged: &Staged, region: &Region) -> Range<usize> {
+    let text = staged.changes[&region.label.0.file].as_deref();
+    let line = |offset| text::line_number(text.unwrap_or_default(), offset);
+    line(region.bytes.start)..line(region.bytes.end) + 1
 }

@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-pub use draft::{Draft, Part, Staged};
+pub use draft::{Draft, Part, Staged, blame, lines};
 pub use signature::Signature;
 
 use crate::items::{Inventory, Item, Owner};
@@ -53,7 +53,7 @@ pub enum Role {
 impl<'a> Family<'a> {
     /// `None` when the header of the item's block is beyond us.
     pub fn new(inventory: &Inventory, item: &'a Item) -> Option<Self> {
-        let ordinal = inventory.items.iter().position(|it| it.id == item.id)?;
+        let ordinal = inventory.position(&item.id)?;
         let name = format!("DiversifyTwins{ordinal}");
         let helper = match &item.owner {
             Owner::Free | Owner::Inherent(_) => None,

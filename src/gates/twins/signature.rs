@@ -5,6 +5,7 @@ use std::ops::Range;
 use ra_ap_syntax::ast::{self, HasAttrs, HasGenericParams, HasName};
 use ra_ap_syntax::{AstNode, SourceFile, SyntaxKind, SyntaxNode};
 
+use crate::syntax::{bytes, splice};
 use crate::workspace::Edition;
 
 pub struct Signature {
@@ -94,12 +95,12 @@ impl Signature {
         let bindings: String = (unnamed.iter())
             .map(|(pattern, name)| format!("let {pattern} = {name}; "))
             .collect();
-        let mut text = self.syntax.syntax().ancestors().last()?.to_string();
-        text.insert_str(start.into(), &format!(" {} {bindings}", prologue(&names)));
-        for (pattern, name) in unnamed.iter().rev() {
-            text.replace_range(Range::<usize>::from(pattern.syntax().text_range()), name);
-        }
-        Some(text)
+        let renamed =
+            (unnamed.into_iter()).map(|(old, new)| (bytes(old.syntax().text_range()), new));
+        let start = usize::from(start);
+        let inserted = (start..start, format!(" {} {bindings}", prologue(&names)));
+        let text = self.syntax.syntax().ancestors().last()?.to_string();
+        Some(splice(&text, renamed.chain([inserted]).collect()))
     }
 
     fn write(&self, qualifiers: &str, name: &str, returns: &str) -> String {

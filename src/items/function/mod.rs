@@ -69,13 +69,7 @@ impl Function {
 
     /// For showing: with LF, and with its closing brace at the margin like its first line.
     pub fn unindented(&self) -> String {
-        let last = self.text.lines().skip(1).last().unwrap_or_default();
-        let margin = &last[..last.len() - last.trim_start().len()];
-        let lines = self
-            .text
-            .lines()
-            .map(|it| it.strip_prefix(margin).unwrap_or(it));
-        lines.collect::<Vec<_>>().join("\n")
+        syntax::text::dedent(&self.text)
     }
 
     /// A fresh tree, whose offsets are those of `text`.
@@ -87,7 +81,7 @@ impl Function {
 
     /// Ignores comments, and all that rustfmt may change. `edition` is the one that it was parsed in.
     pub fn fingerprint(&self, edition: Edition) -> Digest {
-        let canonical = || syntax::canonical_function(&self.syntax(edition), edition);
+        let canonical = || syntax::function_fingerprint_text(&self.syntax(edition), edition);
         (self.fingerprint.get_or_init(|| Digest::of([canonical()]))).clone()
     }
 }

@@ -8,9 +8,10 @@ use camino::{Utf8Path, Utf8PathBuf};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::domain::{Problem, Variant};
+use crate::items::addition;
 use crate::layout::format::lock::{self, Lock};
 use crate::layout::format::variant_file::HEADER;
-use crate::layout::format::{addition, manifest, mirror};
+use crate::layout::format::{manifest, mirror};
 use crate::syntax::text;
 use crate::workspace::{Changes, Package, Workspace};
 

@@ -9,8 +9,8 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use self::footprint::Footprint;
 use crate::domain::{Digest, Problem, Variant};
+use crate::items::addition::{self, Kind};
 use crate::items::{Function, Inventory};
-use crate::layout::format::addition::{self, Kind};
 use crate::layout::format::lock::Lock;
 use crate::layout::format::site::{Form, Site};
 use crate::layout::format::variant_file::{FiledFn, VariantFile};

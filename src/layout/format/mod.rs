@@ -1,6 +1,5 @@
 //! Format 1: how each thing that we write is spelled, and how it is recognised again. No I/O.
 
-pub mod addition;
 mod async_trait;
 pub mod attribute;
 pub mod frame;

@@ -4,13 +4,13 @@
 use camino::{Utf8Path, Utf8PathBuf};
 use itertools::Itertools;
 
-use super::addition::{self, Kind};
 use super::attribute::{self, is_condition, is_for_compiler};
 use super::frame::Frame;
 use super::helper_name::helper_name;
 use super::rebase::{self, Rebase};
 use super::{async_trait, mirror};
 use crate::domain::{Slot, Variant};
+use crate::items::addition::{self, Kind};
 use crate::items::{Block, Function, Inventory, Item, Owner};
 use crate::layout::Idle;
 use crate::syntax::text;

@@ -218,7 +218,7 @@ impl FiledFn {
                 ..Frame::default()
             },
             name: function.name()?.to_string(),
-            fingerprint: Digest::of([syntax::canonical_function(function, edition)]),
+            fingerprint: Digest::of([syntax::function_fingerprint_text(function, edition)]),
             function_range: end - written.text().len()..end,
             function: written,
             chunk: chunk.clone(),

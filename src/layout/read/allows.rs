@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use camino::Utf8Path;
 
+use crate::items::addition::{self, Kind};
 use crate::layout::disk::Inserted;
-use crate::layout::format::addition::{self, Kind};
 use crate::layout::format::site::Site;
 use crate::layout::render::comparison::holder;
 

@@ -14,7 +14,7 @@ use itertools::Itertools;
 use super::disk::Disk;
 use super::format::site;
 use super::render::rustfmt::Rustfmt;
-use super::{InstalledPackage, Plan, strip};
+use super::{InstalledPackage, Plan};
 use crate::domain::Variant;
 use crate::items::Inventory;
 use crate::workspace::{FeatureSelection, Package, Workspace};
@@ -25,7 +25,7 @@ impl<'a> InstalledPackage<'a> {
         package: &'a Package,
         features: &FeatureSelection,
     ) -> Result<Self> {
-        let mut inventory = Inventory::read(workspace, package, features, strip)?;
+        let mut inventory = Inventory::read(workspace, package, features)?;
         for item in inventory.items.iter_mut().filter(|it| it.skip.is_none()) {
             item.skip = site::obstacle(package, item).map(str::to_owned);
         }

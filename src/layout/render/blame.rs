@@ -8,12 +8,12 @@ use ra_ap_syntax::SyntaxNode;
 
 use super::outline::{self, SpotFinder};
 use crate::domain::{Slot, Variant};
+use crate::items::addition;
 use crate::lab::{Diagnostic, Span};
-use crate::layout::format::addition;
 use crate::layout::format::site::Site;
 use crate::layout::format::variant_file::{FiledFn, VariantFile};
 use crate::layout::{Allow, AllowTarget, InstalledPackage, Rendered};
-use crate::syntax::{self, bytes, text};
+use crate::syntax::{self, Edits, bytes, text};
 use crate::workspace::{Edition, paths};
 
 /// The lints inside a macro's definition that are not about one of its calls.
@@ -170,16 +170,11 @@ impl Rendered {
             .find(|source| *source == file)?;
         let staged = self.files.get(file)?.as_ref()?;
         let additions = addition::find(staged);
-        let in_reference = |offset: usize| {
-            let before = additions
-                .iter()
-                .filter(|addition| addition.extent.start < offset);
-            offset
-                - before
-                    .map(|addition| addition.extent.end.min(offset) - addition.extent.start)
-                    .sum::<usize>()
-        };
-        let start = in_reference(span.bytes.start);
+        let cuts = additions
+            .iter()
+            .map(|it| ((it.extent.clone(), String::new()), ()));
+        let (reference, map) = Edits::from_iter(cuts).apply(staged);
+        let start = map.moved(span.bytes.start);
         if let Some(ours) = additions
             .iter()
             .find(|addition| addition.range.contains(&span.bytes.start))
@@ -200,12 +195,11 @@ impl Rendered {
         }
         // The reference's text is as it was, so a new lint in it is about what the variant took away.
         let lint = lint?;
-        let reference = addition::without(staged, &additions);
         let outline = SpotFinder::parse(&reference, self.landmarks.edition).ok()?;
         Some(Blame::Leftover(Allow {
             variant,
             file: file.clone(),
-            target: target(&outline, start..in_reference(span.bytes.end), lint)?,
+            target: target(&outline, start..map.moved(span.bytes.end), lint)?,
             lint: lint.to_owned(),
         }))
     }

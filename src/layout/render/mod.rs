@@ -20,11 +20,11 @@ use self::outline::SpotFinder;
 use self::part::Planned;
 use self::spelling::Spellings;
 use super::features::Features;
-use super::format::addition;
 use super::format::lock::{self, Lock, LockEntry};
 use super::format::site::Site;
 use super::format::variant_file::{FiledFn, VariantFile};
 use super::{InstalledPackage, Plan, Rendered};
+use crate::items::addition;
 use crate::workspace::Changes;
 
 impl InstalledPackage<'_> {

@@ -6,8 +6,8 @@ use anyhow::Result;
 use ra_ap_syntax::ast::{self, AstNode, HasName};
 use ra_ap_syntax::{SyntaxKind, SyntaxNode, SyntaxToken, TextRange, TextSize};
 
+use crate::items::addition::Kind;
 use crate::items::{Item, cfg};
-use crate::layout::format::addition::Kind;
 use crate::syntax::{self, bytes, text};
 use crate::workspace::Edition;
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::rustfmt::Rustfmt;
 use super::wanted::Wanted;
-use crate::layout::format::addition;
+use crate::items::addition;
 use crate::syntax::text;
 
 /// The formatted code of each addition, by its depth and its plain code.

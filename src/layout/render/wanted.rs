@@ -8,7 +8,7 @@ use ra_ap_syntax::SyntaxKind;
 
 use super::outline::{Spot, SpotFinder};
 use crate::domain::{ItemId, Variant};
-use crate::layout::format::addition::{self, AttrStyle, Kind};
+use crate::items::addition::{self, AttrStyle, Kind};
 use crate::layout::format::site::{Form, Site};
 use crate::layout::format::{attribute, mirror};
 use crate::layout::{AllowTarget, Plan};

@@ -2,7 +2,7 @@
 
 use super::drift::{LOG, sample};
 use super::*;
-use crate::layout::format::addition;
+use crate::items::addition;
 
 const A: &str = "src/variant_a/log.rs";
 

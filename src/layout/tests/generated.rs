@@ -4,9 +4,9 @@ use proptest::prelude::*;
 use proptest::sample::select;
 
 use super::*;
+use crate::items::addition::strip;
 use crate::layout::format::lock::Lock;
 use crate::layout::format::manifest::{self, Feature};
-use crate::layout::strip;
 
 /// `@` stands for a number of its own, and `~` for any space between two tokens.
 const LEAVES: [&str; 12] = [

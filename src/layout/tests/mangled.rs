@@ -6,7 +6,7 @@ use proptest::test_runner::TestRunner;
 
 use super::drift::sample;
 use super::*;
-use crate::layout::strip;
+use crate::items::addition::strip;
 
 const FILES: [&str; 3] = ["diversify.lock", "src/variant_a/log.rs", "src/log.rs"];
 const SCRAPS: [&str; 10] = [

@@ -5,8 +5,9 @@ use std::process::{Command, Output};
 use cargo_metadata::Message;
 
 use super::*;
+use crate::items::addition::strip;
 use crate::lab::{Diagnostic, Span};
-use crate::layout::{Blame, Idle, strip};
+use crate::layout::{Blame, Idle};
 use crate::workspace::cargo_program;
 
 const LIBRARY: &str = include_str!("odd/lib.rs.txt");

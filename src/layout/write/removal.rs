@@ -7,10 +7,10 @@ use camino::Utf8PathBuf;
 
 use super::{edits, journal};
 use crate::domain::{Problem, REFERENCE_FEATURE, Slot, Variant};
+use crate::items::addition::{self, Kind};
 use crate::layout::InstalledPackage;
 use crate::layout::disk::footprint::Footprint;
 use crate::layout::features::{self, Features};
-use crate::layout::format::addition::{self, Kind};
 use crate::layout::format::lock;
 use crate::layout::render::rustfmt::Rustfmt;
 use crate::syntax::text;

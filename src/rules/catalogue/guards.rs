@@ -5,6 +5,7 @@ use syn::{BinOp, Block, Expr, Stmt};
 use super::parts::{binds, else_of, jumps, lone_if, negated, operands, require, same};
 use crate::rules::knowledge::{Type, mentions};
 use crate::rules::site::{Edit, Exit, Rest, Site, inside, range};
+use crate::syntax::Panicking;
 use crate::syntax::strict::{self, macro_name};
 
 /// More levels than this are harder to read than the guards.
@@ -185,7 +186,7 @@ fn without_exit(site: &Site, block: &Block, exit: Exit) -> Option<String> {
             Stmt::Macro(syn::StmtMacro { mac, .. })
             | Stmt::Expr(Expr::Macro(syn::ExprMacro { mac, .. }), _),
             _,
-        ) if macro_name(mac) == "unreachable" => site.text(last),
+        ) if Panicking::of(&macro_name(mac)) == Some(Panicking::Unreachable) => site.text(last),
         _ => return None,
     };
     Some(site.slice(inside(block).start..range(last).start) + &value + "\n")

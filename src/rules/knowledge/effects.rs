@@ -5,6 +5,7 @@ use syn::visit::{self, Visit};
 use syn::{Expr, Macro, Pat, Stmt};
 
 use super::inference::Knowledge;
+use crate::syntax::Panicking;
 use crate::syntax::strict::{self, macro_name, words};
 
 /// Whether `name` occurs in `code`, format strings included.
@@ -45,7 +46,7 @@ impl Knowledge<'_> {
             Expr::Closure(_) | Expr::ForLoop(_) | Expr::Loop(_) | Expr::While(_) => Some(true),
             Expr::Block(inner) => Some(self.has_inert_tail(&inner.block.stmts)),
             Expr::Macro(call) => {
-                let diverges = matches!(macro_name(&call.mac).as_str(), "panic" | "unreachable");
+                let diverges = Panicking::is_deliberate(&macro_name(&call.mac));
                 Some(diverges || self.is_pure(expr))
             }
             _ => None,

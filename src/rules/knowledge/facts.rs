@@ -1,14 +1,11 @@
 //! The types and functions of a package, by name. A name with two meanings has none here.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Arc;
 
 use syn::{GenericArgument, PathArguments, TypeParamBound};
 
 use super::inference::Value;
 use super::types::{INTEGERS, Iteration, STD, Type};
-use crate::items::Inventory;
-use crate::items::memo::Memo;
 use crate::syntax::strict::name;
 
 #[derive(Default)]
@@ -51,11 +48,6 @@ pub struct Context {
 }
 
 impl Facts {
-    pub fn of(inventory: &Inventory) -> Arc<Self> {
-        static LAST: Memo<Facts> = Memo::new();
-        LAST.get(inventory, super::scan::read)
-    }
-
     pub fn resolve(&self, ty: &syn::Type, context: &Context) -> Type {
         let resolve = |ty| self.resolve(ty, context);
         match ty {

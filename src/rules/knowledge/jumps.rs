@@ -4,11 +4,13 @@ use quote::ToTokens;
 use syn::Macro;
 
 use super::facts::Facts;
+use crate::syntax::Panicking;
 use crate::syntax::strict::{macro_name, words};
 
-/// Macros that neither jump nor declare anything of their own.
-const KNOWN_MACROS: &str = "assert assert_eq assert_ne debug_assert debug_assert_eq \
-    debug_assert_ne format matches panic unreachable vec write writeln trace debug info warn error";
+/// These macros neither jump nor declare anything of their own. Nor do the standard checks.
+const KNOWN_MACROS: [&str; 10] = [
+    "format", "matches", "vec", "write", "writeln", "trace", "debug", "info", "warn", "error",
+];
 
 /// Whether control can leave `expr` other than by finishing or panicking. It cannot move into or
 /// out of a closure then.
@@ -59,5 +61,7 @@ fn calls_unknown_macro(facts: &Facts, words: &[String]) -> bool {
 }
 
 fn is_known(facts: &Facts, name: &str) -> bool {
-    KNOWN_MACROS.split(' ').any(|known| known == name) && !facts.macros.contains(name)
+    let is_check = Panicking::of(name)
+        .is_some_and(|it| !matches!(it, Panicking::Placeholder | Panicking::DebugAssertion(None)));
+    (is_check || KNOWN_MACROS.contains(&name)) && !facts.macros.contains(name)
 }

@@ -21,4 +21,5 @@ pub use effects::{is_place, is_variable, mentions, root};
 pub use facts::Facts;
 pub use inference::Knowledge;
 pub use jumps::{escapes, escapes_only_by_failing, hides_jumps};
+pub use scan::read_facts;
 pub use types::Type;

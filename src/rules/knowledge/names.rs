@@ -3,11 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use quote::ToTokens;
-use syn::{Item, UseTree};
+use syn::Item;
 
 use super::facts::{Context, Definition, Facts, is_std};
 use super::types::{STD, Type};
 use crate::syntax::strict::{last_name, name, words};
+use crate::syntax::{Import, text, unraw};
 
 /// The known types that need an import, so that a glob of another crate may supply its own.
 const OUTSIDE_THE_PRELUDE: &[&str] = &[
@@ -68,8 +69,8 @@ pub fn declare(facts: &mut Facts, items: &[&Item]) {
             (_, []) => vec![leaf.clone()],
             ("*", [.., owner]) if variants.contains_key(owner) => variants[owner].clone(),
             (_, [root, ..]) if is_std(root) => {
-                let is_twin = defined.contains(leaf) || facts.functions.contains(leaf);
-                Vec::from_iter(is_twin.then(|| leaf.clone()))
+                let is_namesake = defined.contains(leaf) || facts.functions.contains(leaf);
+                Vec::from_iter(is_namesake.then(|| leaf.clone()))
             }
             _ if is_own => Vec::new(),
             ("*", _) => imports.not_from_std(),
@@ -116,26 +117,18 @@ impl Imports {
     fn of(items: &[&Item]) -> Self {
         let mut imports = Self::default();
         for item in items {
-            if let Item::Use(import) = item {
-                imports.add(&import.tree, Vec::new());
-            }
-        }
-        imports
-    }
-
-    fn add(&mut self, tree: &UseTree, path: Vec<String>) {
-        let to = |step: String| [path.clone(), vec![step]].concat();
-        match tree {
-            UseTree::Path(step) => self.add(&step.tree, to(name(&step.ident))),
-            UseTree::Name(leaf) => self.paths.push(to(name(&leaf.ident))),
-            UseTree::Glob(_) => self.paths.push(to("*".into())),
-            UseTree::Rename(leaf) => self.renames.push((name(&leaf.rename), name(&leaf.ident))),
-            UseTree::Group(group) => {
-                for tree in &group.items {
-                    self.add(tree, path.clone());
+            let Item::Use(import) = item else { continue };
+            for leaf in Import::all(&text::tokens(&import.tree.to_token_stream().to_string())) {
+                let mut path = Vec::from_iter(leaf.path.iter().map(|it| unraw(it).to_owned()));
+                match leaf.rename {
+                    Some(new) => imports
+                        .renames
+                        .extend(path.pop().map(|old| (unraw(&new).into(), old))),
+                    None => imports.paths.push(path),
                 }
             }
         }
+        imports
     }
 
     fn not_from_std(&self) -> Vec<String> {

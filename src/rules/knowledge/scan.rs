@@ -13,7 +13,7 @@ use crate::syntax::strict::{self, last_name, macro_name, name, words};
 /// How many aliases of aliases, or pure calls of pure functions, are followed.
 pub const MOST_INDIRECTIONS: usize = 5;
 
-pub fn read(inventory: &Inventory) -> Facts {
+pub fn read_facts(inventory: &Inventory) -> Facts {
     let parse = |file: &crate::items::SourceFile| {
         let text = file.reference.text.trim_start_matches('\u{feff}');
         strict::parse::<syn::File>(text, inventory.edition).or_else(|_| syn::parse_file(text))

@@ -3,7 +3,7 @@ use std::fmt::Write;
 use std::process::Command;
 
 use super::catalogue::{FAMILIES, Rule};
-use super::knowledge::Facts;
+use super::knowledge::read_facts;
 use super::recipe::{Recipe, Step};
 use super::rewriter::Rewriter;
 use super::{Request, propose};
@@ -16,12 +16,6 @@ use crate::items::{Candidate, Inventory, Item};
 /// One that `refuses_before_2024` or `refuses_since_2024` must be rewritten in the other editions.
 const CASES: &str = include_str!("cases.rs.in");
 const WORLD: &str = include_str!("world.rs.in");
-
-const REQUEST: Request = Request {
-    variants: 2,
-    least_distance: 0.2,
-    seed: 1,
-};
 
 fn source(edition: u16) -> String {
     let compiles = |line: &&str| edition >= 2021 || !line.ends_with("// Since 2021.");
@@ -54,7 +48,7 @@ fn subject(case: &Item, edition: u16) -> Option<(&'static Rule, bool)> {
 }
 
 fn apply(inventory: &Inventory, item: &Item, rule: &'static Rule) -> Option<String> {
-    let facts = Facts::of(inventory);
+    let facts = read_facts(inventory);
     let recipe = Recipe(vec![Step {
         rule,
         sites: u64::MAX,
@@ -63,8 +57,8 @@ fn apply(inventory: &Inventory, item: &Item, rule: &'static Rule) -> Option<Stri
     (!rewrite.rules.is_empty()).then_some(rewrite.text)
 }
 
-fn offers(inventory: &Inventory, name: &str, request: Request, history: &[Attempt]) -> Vec<String> {
-    let proposals = propose(inventory, inventory.named(name), request, history);
+fn offers(request: &Request, history: &[Attempt]) -> Vec<String> {
+    let proposals = propose(request, request.inventory.named("handler"), history);
     proposals
         .into_iter()
         .flat_map(|proposal| proposal.code)
@@ -74,7 +68,7 @@ fn offers(inventory: &Inventory, name: &str, request: Request, history: &[Attemp
 /// Builds every case beside its rewrites, by its own rule and by whole recipes, and runs them.
 fn check_behaviour(edition: u16) {
     let inventory = library(edition);
-    let facts = Facts::of(&inventory);
+    let facts = read_facts(&inventory);
     let (mut program, mut calls) = (source(edition), String::new());
     let (mut count, mut misjudged) = (0, Vec::new());
     for item in &inventory.items {
@@ -161,7 +155,7 @@ fn the_rules_hold_under_the_drop_order_and_paths_of_old_editions() {
 fn offers_pass_the_static_gates_and_the_first_two_are_far_apart() {
     let inventory = library(2021);
     let item = inventory.named("handler");
-    let offers = offers(&inventory, "handler", REQUEST, &[]);
+    let offers = offers(&Request::new(&inventory, 2, 0.2, 1), &[]);
     let tokens = |text: &str| Normalised::of(text, inventory.edition);
     for code in &offers {
         let function = &shape::judge(&inventory, item, code).unwrap();
@@ -176,7 +170,7 @@ fn offers_pass_the_static_gates_and_the_first_two_are_far_apart() {
 
 #[test]
 fn the_same_seed_gives_the_same_bytes() {
-    let with = |seed| offers(&library(2021), "handler", Request { seed, ..REQUEST }, &[]);
+    let with = |seed| offers(&Request::new(&library(2021), 2, 0.2, seed), &[]);
     assert_eq!(with(1), with(1));
     assert_ne!(with(1), with(2));
 }
@@ -184,17 +178,14 @@ fn the_same_seed_gives_the_same_bytes() {
 #[test]
 fn only_a_compile_error_brings_a_second_round() {
     let inventory = library(2021);
-    let request = Request {
-        least_distance: 0.0,
-        ..REQUEST
-    };
-    let first = offers(&inventory, "handler", request, &[]);
+    let request = Request::new(&inventory, 2, 0.0, 1);
+    let first = offers(&request, &[]);
     let after = |gate: Gate| {
         let attempt = Attempt {
             code: first[0].clone(),
             rejection: Some(gate.reject("no")),
         };
-        offers(&inventory, "handler", request, &[attempt])
+        offers(&request, &[attempt])
     };
     assert!(after(Gate::Binary).is_empty());
     let retries = after(Gate::Compile);

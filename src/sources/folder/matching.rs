@@ -76,7 +76,7 @@ impl Address {
         let conditions = |node: SyntaxNode| {
             let all =
                 cfg::attributes(&node).filter(|it| it.simple_name().as_deref() == Some("cfg"));
-            all.map(|it| syntax::canonical(it.syntax(), edition))
+            all.map(|it| syntax::fingerprint_text(it.syntax(), edition))
                 .collect::<String>()
         };
         let modules = function
@@ -90,7 +90,9 @@ impl Address {
             modules: modules_around(function.syntax()),
             module_conditions: modules.map(conditions).collect(),
             holder: block.as_ref().map(holder_name).unwrap_or_default(),
-            header: header.map(|it| syntax::canonical(&it, edition)).collect(),
+            header: header
+                .map(|it| syntax::fingerprint_text(&it, edition))
+                .collect(),
             conditions: block
                 .into_iter()
                 .chain([function.syntax().clone()])

@@ -16,8 +16,7 @@ use self::declaration::Declaration;
 use super::helpers::Helpers;
 use super::{Proposal, contents};
 use crate::domain::{Events, Problem, Variant};
-use crate::items::{Function, Inventory, Item};
-use crate::layout;
+use crate::items::{Function, Inventory, Item, addition};
 use crate::syntax::nesting::{self, Limits};
 use crate::syntax::{self, Lines};
 use crate::workspace::{Edition, Package, Workspace};
@@ -88,7 +87,7 @@ fn candidates<'a>(
     };
     let most_bytes = SPARE_BYTES + GROWTH * reference.len();
     let text = read_within(path, most_bytes).map_err(|why| unusable(&why))?;
-    let stripped = layout::strip(&text);
+    let stripped = addition::strip(&text);
     let file = syntax::parse(&stripped.text, edition).map_err(|invalid| {
         unusable(&invalid.message).at(path, stripped.line_on_disk(invalid.line))
     })?;

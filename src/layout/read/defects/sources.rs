@@ -7,8 +7,8 @@ use camino::{Utf8Path, Utf8PathBuf};
 
 use super::SYNC;
 use crate::domain::{Problem, Slot};
+use crate::items::addition::Kind;
 use crate::layout::disk::Inserted;
-use crate::layout::format::addition::Kind;
 use crate::layout::format::site::Site;
 use crate::layout::render::comparison::Comparison;
 use crate::layout::render::wanted::Wanted;

@@ -8,10 +8,10 @@ use camino::Utf8Path;
 
 use super::rename::Renames;
 use crate::domain::{ItemId, Variant};
+use crate::items::addition::Kind;
 use crate::items::{Item, ItemPath};
 use crate::layout::InstalledPackage;
 use crate::layout::disk::Position;
-use crate::layout::format::addition::Kind;
 use crate::layout::format::lock::LockEntry;
 use crate::layout::format::site::{self, Form, Site};
 use crate::layout::format::variant_file::FiledFn;

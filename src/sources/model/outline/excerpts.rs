@@ -1,9 +1,9 @@
 //! The names in a piece of code, and the parts of it that a prompt shows.
 
 use ra_ap_syntax::SyntaxKind;
-use ra_ap_syntax::ast::{self, AstNode};
 
 use super::Names;
+use crate::items::index::{Kind, Site};
 use crate::sources::model::exchange::shorten;
 use crate::syntax;
 use crate::workspace::Edition;
@@ -32,46 +32,31 @@ pub fn calls(text: &str, edition: Edition) -> Names {
     called.chain(qualified).collect()
 }
 
-/// For a text that starts in mid-line: takes its last line's indentation off every line.
-pub fn dedent(text: &str) -> String {
-    let last = text.lines().last().unwrap_or_default();
-    let indentation = &last[..last.len() - last.trim_start().len()];
-    let lines = text
-        .lines()
-        .map(|line| line.strip_prefix(indentation).unwrap_or(line));
-    lines.collect::<Vec<_>>().join("\n")
-}
-
-pub fn self_type(block: &ast::Impl) -> Option<String> {
-    let path = block
-        .self_ty()?
-        .syntax()
-        .descendants()
-        .find_map(ast::Path::cast)?;
-    Some(path.segment()?.name_ref()?.to_string())
-}
-
-pub fn associated_items(block: &ast::Impl) -> Option<String> {
-    let list = block.assoc_item_list()?;
-    let members: String = (list.assoc_items())
-        .filter(|it| matches!(it, ast::AssocItem::Const(_) | ast::AssocItem::TypeAlias(_)))
-        .map(|member| format!("    {}\n", shorten(&member.to_string(), 600)))
-        .collect();
-    let header_length = list.syntax().text_range().start() - block.syntax().text_range().start();
-    let header = block.syntax().text().slice(..header_length);
-    (!members.is_empty()).then(|| format!("{header}{{\n{members}}}"))
-}
-
-pub fn without_bodies(item: &ast::Item) -> String {
-    let start = usize::from(item.syntax().text_range().start());
-    let members = item.syntax().children().flat_map(|list| list.children());
-    let bodies: Vec<_> = members
-        .filter_map(|member| ast::Fn::cast(member)?.body())
-        .collect();
-    let mut text = item.to_string();
-    for body in bodies.iter().rev() {
-        let range = syntax::bytes(body.syntax().text_range());
-        text.replace_range(range.start - start..range.end - start, "{ … }");
+/// What a prompt shows of a declaration, which is never a body. `members` are those that it holds.
+pub fn definition<'a>(
+    kind: &Kind,
+    site: &Site,
+    members: impl Iterator<Item = (&'a Kind, &'a Site)>,
+    file: &str,
+) -> Option<String> {
+    let (start, text) = (site.range.start, &file[site.range.clone()]);
+    match kind {
+        Kind::Impl => {
+            let members: String = members
+                .filter(|(kind, _)| matches!(kind, Kind::Constant | Kind::Alias(_)))
+                .map(|(_, site)| format!("    {}\n", shorten(&file[site.range.clone()], 600)))
+                .collect();
+            let header = &file[start..site.body.as_ref()?.start];
+            (!members.is_empty()).then(|| format!("{header}{{\n{members}}}"))
+        }
+        Kind::Trait => {
+            let functions = members.filter(|(kind, _)| matches!(kind, Kind::Function { .. }));
+            let bodies = functions.filter_map(|(_, site)| site.body.as_ref());
+            let edits = bodies.map(|it| (it.start - start..it.end - start, "{ … }".to_owned()));
+            Some(syntax::splice(text, edits.collect()))
+        }
+        Kind::Constant | Kind::Static { .. } | Kind::Macro(_) => Some(shorten(text, 1200)),
+        Kind::Type | Kind::Alias(_) => Some(text.to_owned()),
+        _ => None,
     }
-    text
 }

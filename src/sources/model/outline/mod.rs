@@ -6,14 +6,16 @@ mod excerpts;
 use std::collections::{BTreeMap, BTreeSet};
 
 use camino::Utf8Path;
-use ra_ap_syntax::ast::{self, AstNode, HasAttrs, HasModuleItem, HasName};
+use itertools::Itertools;
+use ra_ap_syntax::ast::{self, AstNode};
 
-use self::excerpts::{associated_items, calls, self_type, without_bodies};
-pub use self::excerpts::{dedent, names};
-use super::exchange::shorten;
+use self::excerpts::calls;
+pub use self::excerpts::names;
 use crate::domain::Variant;
+use crate::items::index::Kind;
 use crate::items::{Inventory, Item, Owner, cfg};
 use crate::syntax;
+pub use crate::syntax::text::dedent;
 
 pub type Names = BTreeSet<String>;
 
@@ -76,23 +78,13 @@ impl<'a> Outline<'a> {
             lints: BTreeMap::new(),
             tests: Vec::new(),
         };
-        for file in inventory.files.values() {
-            if let Ok(tree) = syntax::parse(&file.reference.text, inventory.edition) {
-                let module = Module(file.root, file.module.clone());
-                let is_lint = |attribute: &ast::Attr| {
-                    let text = syntax::compact(attribute.syntax());
-                    ["#![deny(", "#![forbid(", "#![warn("]
-                        .iter()
-                        .any(|it| text.starts_with(it))
-                };
-                let lints = tree
-                    .attrs()
-                    .filter(is_lint)
-                    .map(|it| syntax::compact(it.syntax()));
-                outline.lints.insert(module.clone(), lints.collect());
-                outline.add_module(&tree, &module);
-            }
+        for (path, file) in &inventory.files {
+            let levels = ["#![deny(", "#![forbid(", "#![warn("];
+            let is_lint = |text: &&String| levels.iter().any(|it| text.starts_with(it));
+            let lints = file.attributes.iter().filter(is_lint).cloned().collect();
+            outline.lints.insert(Module::of(inventory, path, []), lints);
         }
+        outline.add_declarations();
         outline
     }
 
@@ -127,8 +119,8 @@ impl<'a> Outline<'a> {
     }
 
     pub fn entry(&self, item: &Item) -> &Entry<'a> {
-        let found = self.functions.iter().find(|entry| entry.item.id == item.id);
-        found.expect("the item is of this inventory")
+        let position = self.inventory.position(&item.id);
+        &self.functions[position.expect("the item is of this inventory")]
     }
 
     pub fn scope(&self, item: &Item) -> Scope {
@@ -136,22 +128,24 @@ impl<'a> Outline<'a> {
         let imports = self
             .imports
             .get(&own.module)
-            .map(|it| it.join("\n"))
-            .unwrap_or_default();
+            .into_iter()
+            .flatten()
+            .join("\n");
         let imported = names(&imports, self.inventory.edition);
-        let (free, methods): (Vec<_>, Vec<_>) =
-            self.functions.iter().partition(|it| it.owner.is_none());
-        let is_near =
-            |entry: &&&Entry| entry.module == own.module || imported.contains(&entry.item.ident);
-        let near: Names = free
-            .iter()
-            .filter(is_near)
-            .map(|entry| entry.item.ident.clone())
-            .collect();
-        let methods: Names = methods
-            .iter()
-            .map(|entry| entry.item.ident.clone())
-            .collect();
+        let (mut near, mut methods) = (Names::new(), Names::new());
+        for Entry {
+            item,
+            module,
+            owner,
+            ..
+        } in &self.functions
+        {
+            if owner.is_some() {
+                methods.insert(item.ident.clone());
+            } else if *module == own.module || imported.contains(&item.ident) {
+                near.insert(item.ident.clone());
+            }
+        }
         let defined = self.definitions.iter().map(|definition| &definition.name);
         let stubs: String = (defined.chain(&near).chain(&imported))
             .map(|name| format!("struct {name};\n"))
@@ -163,38 +157,28 @@ impl<'a> Outline<'a> {
         }
     }
 
-    fn add_module(&mut self, list: &impl HasModuleItem, module: &Module) {
-        for item in list.items() {
-            if cfg::is_test_code(item.syntax()) {
+    fn add_declarations(&mut self) {
+        let (inventory, index) = (self.inventory, self.inventory.index());
+        let all = index.all().iter().enumerate();
+        let placed = all.filter_map(|(position, it)| Some((position, it, it.site.as_ref()?)));
+        // The leaves of one `use` share its site.
+        let distinct = placed.unique_by(|(_, it, site)| (&it.file, site.range.start));
+        for (position, declaration, site) in distinct {
+            if site.holder.is_some() || site.is_test {
                 continue;
             }
-            let name = item.syntax().children().find_map(ast::Name::cast);
-            let name = name.map(|name| name.to_string());
-            let (name, text) = match &item {
-                ast::Item::Module(inner) => {
-                    if let Some(list) = inner.item_list() {
-                        self.add_module(&list, &module.join(name));
-                    }
-                    continue;
-                }
-                ast::Item::Use(_) | ast::Item::ExternCrate(_) => {
-                    let imports = self.imports.entry(module.clone()).or_default();
-                    imports.push(dedent(&item.to_string()));
-                    continue;
-                }
-                ast::Item::Fn(_) => continue,
-                ast::Item::Impl(block) => (self_type(block), associated_items(block)),
-                ast::Item::Trait(_) => (name, Some(without_bodies(&item))),
-                ast::Item::Const(_) | ast::Item::Static(_) | ast::Item::MacroRules(_) => {
-                    (name, Some(shorten(&item.to_string(), 1200)))
-                }
-                _ => (name, Some(item.to_string())),
-            };
-            if let (Some(name), Some(text)) = (name, text) {
+            let (kind, file) = (&declaration.kind, inventory.text(&declaration.file));
+            let module = Module::of(inventory, &declaration.file, site.inline_modules.clone());
+            if matches!(kind, Kind::Import(_) | Kind::ExternCrate(_)) {
+                let imports = self.imports.entry(module).or_default();
+                imports.push(dedent(&file[site.range.clone()]));
+            } else if let Some(text) =
+                excerpts::definition(kind, site, index.members(position), file)
+            {
                 self.definitions.push(Definition {
-                    name,
-                    module: module.clone(),
-                    mentions: names(&text, self.inventory.edition),
+                    name: site.written_name.clone(),
+                    module,
+                    mentions: names(&text, inventory.edition),
                     text: dedent(&text),
                 });
             }
@@ -223,19 +207,12 @@ impl<'a> Entry<'a> {
 
     fn of(item: &'a Item, inventory: &Inventory) -> Self {
         let edition = inventory.edition;
-        let file = &inventory.files[&item.file];
         let inline = item.inline_modules.iter().map(|module| module.name.clone());
         let header = item.owner.block().map_or("", |block| &block.header);
-        let block = syntax::parse(&format!("{header} {{}}"), edition).ok();
-        let owner = block.and_then(|block| match block.items().next()? {
-            ast::Item::Impl(block) => self_type(&block),
-            ast::Item::Trait(block) => Some(block.name()?.to_string()),
-            _ => None,
-        });
         Self {
             item,
-            module: Module(file.root, file.module.clone()).join(inline),
-            owner,
+            module: Module::of(inventory, &item.file, inline),
+            owner: item.owner.block().and_then(|block| block.name.clone()),
             in_signature: names(&format!("{header}\n{}", item.function.signature()), edition),
             in_body: names(item.function.body(), edition),
             calls: calls(item.function.body(), edition),
@@ -254,7 +231,15 @@ impl Module {
             .fold("crate".to_owned(), |path, name| path + "::" + name)
     }
 
-    fn join(&self, names: impl IntoIterator<Item = String>) -> Self {
-        Self(self.0, self.1.iter().cloned().chain(names).collect())
+    fn of(
+        inventory: &Inventory,
+        file: &Utf8Path,
+        inline: impl IntoIterator<Item = String>,
+    ) -> Self {
+        let file = &inventory.files[file];
+        Self(
+            file.root,
+            file.module.iter().cloned().chain(inline).collect(),
+        )
     }
 }

@@ -15,7 +15,6 @@ use super::environment::{ANTHROPIC_KEY, Environment, OPENAI_KEY, OWN_KEY};
 use super::{ModelOptions, Models, Request};
 use crate::domain::{Attempt, Problem, Rejection, Variant};
 use crate::items::{Inventory, Item};
-use crate::layout;
 use crate::workspace::{FeatureSelection, Workspace};
 
 const LIBRARY: &str = r#"#![deny(clippy::unwrap_used)]
@@ -94,7 +93,7 @@ impl Demo {
         workspace.state_dir = root.join("target/diversify");
         let (package, features) = (&workspace.members[0], FeatureSelection::default());
         Self {
-            inventory: Inventory::read(&workspace, package, &features, layout::strip).unwrap(),
+            inventory: Inventory::read(&workspace, package, &features).unwrap(),
             workspace,
             _temp: temp,
         }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::{Addition, AttrStyle, Kind, allow, gate, guard, switch};
 use crate::domain::Variant;
 use crate::items::Reference;
-use crate::syntax::text::{self, Token};
+use crate::syntax::text::{self, Token, group_length};
 
 /// Takes our additions out of a file, which need not parse, however rustfmt has wrapped them.
 pub fn strip(text: &str) -> Reference {
@@ -176,19 +176,6 @@ fn attribute_length(tokens: &[Token]) -> Option<usize> {
     };
     (tokens.get(open)?.text == "[").then_some(())?;
     Some(open + group_length(&tokens[open..])?)
-}
-
-fn group_length(tokens: &[Token]) -> Option<usize> {
-    let mut depth = 0;
-    let last = tokens.iter().position(|token| {
-        match token.text {
-            "(" | "[" | "{" => depth += 1,
-            ")" | "]" | "}" => depth -= 1,
-            _ => {}
-        }
-        depth == 0
-    });
-    last.map(|last| last + 1)
 }
 
 /// An addition takes whole lines where it has them to itself. In a shared line, an attribute came

@@ -7,66 +7,36 @@ use ra_ap_syntax::SyntaxKind::*;
 use ra_ap_syntax::ast::{self, AstNode};
 use ra_ap_syntax::{Edition, NodeOrToken, SourceFile, SyntaxElement, SyntaxNode, SyntaxToken, T};
 
-use super::{compact, literal, tokens, unraw};
+use super::{compact, imports, literal, tokens, unraw};
 
 /// Recurses, so `node` must be within the nesting limits.
-pub fn canonical(node: &SyntaxNode, edition: Edition) -> String {
-    let mut speller = Speller {
+pub fn fingerprint_text(node: &SyntaxNode, edition: Edition) -> String {
+    let mut writer = FingerprintWriter {
         out: String::new(),
         edition,
     };
-    speller.node(node);
-    speller.out
+    writer.node(node);
+    writer.out
 }
 
-/// Of a function without its attributes and visibility.
-pub fn canonical_function(function: &ast::Fn, edition: Edition) -> String {
-    let mut speller = Speller {
+/// The same for a function, without its attributes and visibility.
+pub fn function_fingerprint_text(function: &ast::Fn, edition: Edition) -> String {
+    let mut writer = FingerprintWriter {
         out: String::new(),
         edition,
     };
     let mut parts = parts(function.syntax());
     parts.retain(|part| !matches!(part.kind(), ATTR | VISIBILITY));
-    speller.parts(function.syntax(), &parts);
-    speller.out
+    writer.parts(function.syntax(), &parts);
+    writer.out
 }
 
-/// Each path that `tree` imports, spelled out: `a::b`, `a::c as d`, `a::*`.
-pub fn imports(tree: &ast::UseTree) -> Vec<String> {
-    let path = tree.path().map(|path| compact(path.syntax()));
-    let prefix = match &path {
-        Some(path) => format!("{path}::"),
-        None if tree.coloncolon_token().is_some() => "::".to_owned(),
-        None => String::new(),
-    };
-    if let Some(list) = tree.use_tree_list() {
-        let inner = list.use_trees().flat_map(|tree| imports(&tree));
-        return inner
-            .map(|rest| match (&path, rest.strip_prefix("self")) {
-                (Some(path), Some(alias)) if alias.is_empty() || alias.starts_with(' ') => {
-                    format!("{path}{alias}")
-                }
-                _ => format!("{prefix}{rest}"),
-            })
-            .collect();
-    }
-    if tree.star_token().is_some() {
-        return vec![format!("{prefix}*")];
-    }
-    let path = path.unwrap_or_default();
-    let alias = tree.rename().and_then(|it| tokens(it.syntax()).last());
-    match alias.filter(|alias| path.rsplit("::").next() != Some(alias.text())) {
-        Some(alias) => vec![format!("{path} as {alias}")],
-        None => vec![path],
-    }
-}
-
-struct Speller {
+struct FingerprintWriter {
     out: String,
     edition: Edition,
 }
 
-impl Speller {
+impl FingerprintWriter {
     fn node(&mut self, node: &SyntaxNode) {
         let parts = parts(node);
         if let Some(inner) = redundant_wrapper(node, &parts) {
@@ -80,7 +50,7 @@ impl Speller {
             WHERE_CLAUSE | GENERIC_ARG_LIST | GENERIC_PARAM_LIST
                 if node.first_child().is_none() => {}
             ASSOC_ITEM_LIST => {
-                let spell = |member| canonical(&member, self.edition);
+                let spell = |member| fingerprint_text(&member, self.edition);
                 let members = BTreeSet::from_iter(node.children().map(spell));
                 self.word(&format!("{{ {} }}", String::from_iter(members)));
             }
@@ -113,7 +83,7 @@ impl Speller {
     fn import(&self, import: &ast::Use) -> Vec<String> {
         let prefix: String = (import.syntax().children())
             .filter(|child| child.kind() != USE_TREE)
-            .map(|child| canonical(&child, self.edition))
+            .map(|child| fingerprint_text(&child, self.edition))
             .collect();
         let paths = import.use_tree().map(|tree| imports(&tree));
         (paths.into_iter().flatten())
