@@ -8,6 +8,8 @@ mod digest;
 mod events;
 mod evidence;
 mod problem;
+#[path = "../../runtime/protocol.rs"]
+pub mod protocol;
 mod slot;
 mod trial;
 mod variant;
@@ -20,6 +22,7 @@ pub use digest::{Digest, hex};
 pub use events::{Event, Events, Observer, Progress};
 pub use evidence::Evidence;
 pub use problem::{Exit, Problem};
+pub use protocol::Uncompared;
 pub use slot::{ItemId, Slot};
 pub use trial::{Branches, Counterexample, Trial};
 pub use variant::{REFERENCE_FEATURE, Variant, is_our_feature};

@@ -1,10 +1,13 @@
 //! The checks that a candidate must pass.
 
+mod agreement;
 pub mod binary;
 pub mod compile;
 pub mod guard;
+mod reach;
 pub mod recursion;
 pub mod shape;
 pub mod source;
+pub mod trial;
 pub mod twins;
 pub mod whole_variant;

@@ -12,7 +12,7 @@ use super::cache::Cache;
 use super::{Assessment, JudgeOptions};
 use crate::domain::decision::{Decision, Stage, Unjudged};
 use crate::domain::{Digest, Events, ItemId, wording};
-use crate::gates::{binary, compile};
+use crate::gates::{binary, compile, trial};
 use crate::items::{Candidate, Item};
 use crate::lab::{Baseline, Lab, Subject};
 use crate::layout::{self, InstalledPackage};
@@ -87,7 +87,7 @@ impl<'a> Judge<'a> {
         self.stage(Stage::Compile, batch, compile::judge, |it, verdict| {
             it.measurements.compile = Some(verdict);
         })?;
-        self.stage(Stage::Probe, batch, probe::judge, |it, trial| {
+        self.stage(Stage::Probe, batch, trial::judge, |it, trial| {
             it.measurements.trial = Some(trial);
         })?;
         self.stage(Stage::Binary, batch, binary::judge, |it, verdict| {

@@ -5,24 +5,23 @@ use std::ops::Range;
 
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::journal::Body;
+use super::marked::Marked;
 use super::reflection::{self, Reflection};
 use super::runtime::Tier;
 use super::sources::{self, Sources};
 use super::splice::{self, Splice};
 use super::statics::Statics;
 use super::switch::{Level, Switch};
-use super::version::Version;
-use crate::items::{Function, Inventory, Item};
+use crate::domain::protocol::{Implementation, Position};
+use crate::items::{Function, Item};
 use crate::lab::{Diagnostic, Span, Subject};
-use crate::ui;
 use crate::workspace::Changes;
 
 pub struct Instrumented<'a> {
     pub switches: Vec<Switch<'a>>,
-    /// How many branches have a mark.
+    /// Every mark is below this number.
     pub marks: usize,
-    inventory: &'a Inventory,
+    subject: Subject<'a>,
     sources: Sources,
     reflections: Vec<Reflection>,
 }
@@ -44,9 +43,10 @@ impl<'a> Instrumented<'a> {
     pub fn new(subject: Subject<'a>, items: &[(&'a Item, Vec<&Function>)], tier: Tier) -> Self {
         let edition = subject.inventory.edition;
         let has_candidates = items.iter().any(|(_, candidates)| !candidates.is_empty());
-        let sources = match has_candidates && tier == Tier::Comparing {
-            true => sources::read(subject),
-            false => Sources::new(),
+        let sources = if has_candidates && tier == Tier::Comparing {
+            sources::read(subject)
+        } else {
+            Sources::new()
         };
         let statics = Statics::find(&sources);
         let mut marks = 0;
@@ -55,10 +55,11 @@ impl<'a> Instrumented<'a> {
             let functions = [&item.function]
                 .into_iter()
                 .chain(candidates.iter().copied());
-            let versions = functions.map(|function| Version::new(function, edition, &mut marks));
+            let implementations = functions
+                .map(|function| Marked::new(switches.len(), function, edition, &mut marks));
             switches.push(Switch::new(
                 item,
-                versions.collect(),
+                implementations.collect(),
                 edition,
                 tier,
                 &statics,
@@ -67,14 +68,14 @@ impl<'a> Instrumented<'a> {
         Self {
             switches,
             marks,
-            inventory: subject.inventory,
+            subject,
             reflections: reflection::generate(&sources),
             sources,
         }
     }
 
-    /// With these candidates in the items that hold only one version.
-    pub fn render(&self, installed: &[Body]) -> Rendered {
+    /// Puts these candidates in the items that hold only one implementation.
+    pub fn render(&self, installed: &[Implementation]) -> Rendered {
         let mut files: BTreeMap<&Utf8Path, (Vec<Splice>, Vec<Part>)> = BTreeMap::new();
         let mut add = |file, splice, part| {
             let (splices, parts) = files.entry(file).or_default();
@@ -82,10 +83,10 @@ impl<'a> Instrumented<'a> {
             parts.push(part);
         };
         for (number, switch) in self.switches.iter().enumerate() {
-            let body = installed.iter().find(|body| body.item == number);
+            let candidate = installed.iter().find(|candidate| candidate.item == number);
             let splice = Splice {
                 range: switch.item.function_start..switch.item.range.end,
-                text: switch.render(number, body.map_or(0, |body| body.version)),
+                text: switch.render(number, candidate.map_or(0, |candidate| candidate.number)),
             };
             add(&*switch.item.file, splice, Part::Switch(number));
         }
@@ -106,7 +107,7 @@ impl<'a> Instrumented<'a> {
     }
 
     /// The file, line and column of each debug assertion, as a panic reports them.
-    pub fn debug_assertions(&self) -> Vec<(Utf8PathBuf, usize, usize)> {
+    pub fn debug_assertions(&self) -> Vec<Position> {
         let mut changes = self.render(&[]).changes;
         let mut places = Vec::new();
         for file in self.sources.keys() {
@@ -118,7 +119,11 @@ impl<'a> Instrumented<'a> {
                 for (offset, _) in line.match_indices("debug_assert") {
                     let in_path = |letter: char| letter.is_alphanumeric() || letter == ':';
                     let column = line[..offset].trim_end_matches(in_path).chars().count() + 1;
-                    places.push((file.clone(), index + 1, column));
+                    places.push(Position {
+                        file: file.to_string(),
+                        line: index as u32 + 1,
+                        column: column as u32,
+                    });
                 }
             }
         }
@@ -126,7 +131,7 @@ impl<'a> Instrumented<'a> {
     }
 
     /// Simplifies what the errors point at, or the most intricate parts when they point elsewhere.
-    /// False when nothing is left to try.
+    /// Returns false when nothing is left to try.
     pub fn step_down(&mut self, rendered: &Rendered, errors: &[&Diagnostic]) -> bool {
         let is_active = |part: &Part| match *part {
             Part::Switch(number) => self.switches[number].level > Level::Untouched,
@@ -154,7 +159,10 @@ impl<'a> Instrumented<'a> {
                 }
                 Part::Reflection(number) => self.reflections.remove(number).name,
             };
-            ui::detail("Simplifying", format!("the probe of `{name}`: {error}"));
+            self.subject
+                .workspace
+                .events
+                .detail("Simplifying", format!("the probe of `{name}`: {error}"));
         }
         !blamed.is_empty()
     }
@@ -173,7 +181,7 @@ impl<'a> Instrumented<'a> {
     }
 
     fn text(&self, file: &Utf8Path) -> String {
-        match self.inventory.files.get(file) {
+        match self.subject.inventory.files.get(file) {
             Some(known) => known.reference.text.clone(),
             None => self.sources[file].to_string(),
         }

@@ -1,214 +1,165 @@
-//! The two files through which we talk to the runtime in a test process: its plan and its journal.
+//! What a test process reported. An event that is lost or unknown never counts for a candidate.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::Duration;
 
-use camino::Utf8PathBuf;
-
-use crate::domain::Counterexample;
-use crate::domain::Digest;
-
-/// One version of one item, as the runtime numbers them. Version 0 is the reference.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Body {
-    pub item: usize,
-    pub version: usize,
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Plan {
-    /// What the tests see instead of the reference.
-    pub selected: Vec<Body>,
-    /// Whether to report sightings.
-    pub survey: bool,
-    pub picks: Vec<Pick>,
-    /// How long the process waits for its next pick.
-    pub patience: Option<Duration>,
-    /// By file, line and column.
-    pub debug_assertions: Vec<(Utf8PathBuf, usize, usize)>,
-}
-
-/// A call at which to compare.
-#[derive(Clone, Debug)]
-pub struct Pick {
-    pub item: usize,
-    pub thread: String,
-    pub call: u64,
-    pub versions: usize,
-    pub effort: u64,
-    pub seed: u64,
-}
+use crate::domain::Uncompared;
+use crate::domain::protocol::{
+    Call, Disagreement, Event, Finding, Implementation, InputKind, Message, Task,
+};
 
 #[derive(Debug, Default)]
 pub struct Journal {
-    /// With the names of the threads that ran each.
-    pub ran: BTreeMap<Body, BTreeSet<String>>,
+    /// The names of the threads that ran each implementation.
+    pub ran: BTreeMap<Implementation, BTreeSet<String>>,
+    /// The first item of each pair was running when the second was called.
+    pub nested: BTreeSet<(usize, usize)>,
     pub marks: BTreeSet<usize>,
-    pub sightings: Vec<Sighting>,
-    pub findings: Findings,
+    /// The calls that could be picked, with their paths.
+    pub sightings: Vec<(Call, u128)>,
+    pub comparisons: BTreeMap<Implementation, Comparison>,
 }
 
-/// A call that could be picked.
-#[derive(Debug)]
-pub struct Sighting {
-    pub item: usize,
-    pub thread: String,
-    /// Among the thread's calls of the item, from 1.
-    pub call: u64,
-    /// Hashes of the branches that it took, without and with those of its callees.
-    pub own_path: u128,
-    pub deep_path: u128,
-}
-
-/// What comparing showed.
+/// What the searches of one candidate showed.
 #[derive(Debug, Default)]
-pub struct Findings {
-    pub inputs: BTreeMap<Body, u64>,
-    pub disagreements: Vec<Finding>,
-    /// Why agreement says too little. A doubt about the reference holds for all its candidates.
-    pub doubts: BTreeMap<Body, String>,
-    /// By item: why a picked call was not compared.
-    pub skipped: BTreeMap<usize, String>,
-}
-
-#[derive(Debug)]
-pub struct Finding {
-    pub body: Body,
-    pub kind: InputKind,
-    pub example: Counterexample,
-}
-
-/// The most telling first.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum InputKind {
-    Original,
-    /// As a caller could.
-    Perturbed,
-    Forged,
-}
-
-impl Plan {
-    pub fn render(&self, items: usize, marks: usize) -> String {
-        let mut text = format!("size\t{items}\t{marks}\n");
-        if self.survey {
-            text += "survey\n";
-        }
-        if let Some(patience) = self.patience {
-            text += &format!("patience\t{}\n", patience.as_secs());
-        }
-        for Body { item, version } in &self.selected {
-            text += &format!("select\t{item}\t{version}\n");
-        }
-        for Pick {
-            item,
-            thread,
-            call,
-            versions,
-            effort,
-            seed,
-        } in &self.picks
-        {
-            text += &format!("pick\t{item}\t{thread}\t{call}\t{versions}\t{effort}\t{seed}\n");
-        }
-        for (file, line, column) in &self.debug_assertions {
-            text += &format!("debug-assertion\t{file}\t{line}\t{column}\n");
-        }
-        text
-    }
+pub struct Comparison {
+    pub inputs: u64,
+    pub disagreements: BTreeSet<Disagreement>,
+    /// Why agreement on those inputs says too little.
+    pub doubts: BTreeSet<Uncompared>,
+    /// Why some picked calls were not compared.
+    pub skipped: BTreeSet<Uncompared>,
 }
 
 impl Journal {
-    /// Skips what it cannot read: a process may be killed in the middle of a line.
-    pub fn parse(text: &str) -> Self {
+    /// Reads what a process wrote under `task`. The text is absent if the runtime gave it up.
+    pub fn parse(text: Option<&str>, task: &Task) -> Self {
         let mut journal = Self::default();
-        for line in text
-            .split_inclusive('\n')
-            .filter_map(|line| line.strip_suffix('\n'))
-        {
-            let line = line.replace('\u{1f}', "\n");
-            journal.add(&line.split('\t').collect::<Vec<_>>());
+        let mut is_whole = text.is_some();
+        let mut open = BTreeMap::<Implementation, isize>::new();
+        let mut found = BTreeMap::<(Implementation, u32), usize>::new();
+        for line in text.unwrap_or_default().split_inclusive('\n') {
+            match Event::decode(line) {
+                None => is_whole = false,
+                Some(Event::Ran(ran, thread)) => {
+                    journal.ran.entry(ran).or_default().insert(thread);
+                }
+                Some(Event::Nested(outer, inner)) => journal.nested.extend([(outer, inner)]),
+                Some(Event::Branch(mark)) => journal.marks.extend([mark]),
+                Some(Event::Sighted(call, path)) => journal.sightings.push((call, path)),
+                Some(Event::Began(candidate)) => *open.entry(candidate).or_default() += 1,
+                Some(Event::Found(candidate, process, finding)) => {
+                    *found.entry((candidate, process)).or_default() += 1;
+                    let comparison = journal.of(candidate);
+                    match finding {
+                        Finding::Disagreement(it) => comparison.disagreements.insert(it),
+                        Finding::Doubt(why) => comparison.doubts.insert(why),
+                    };
+                }
+                Some(Event::Skipped(candidate, why)) => {
+                    *open.entry(candidate).or_default() -= 1;
+                    journal.of(candidate).skipped.insert(why);
+                }
+                Some(Event::Finished(candidate, process, findings, inputs)) => {
+                    *open.entry(candidate).or_default() -= 1;
+                    if found.remove(&(candidate, process)).unwrap_or(0) == findings {
+                        journal.of(candidate).inputs += inputs;
+                    } else {
+                        journal.distrust(candidate);
+                    }
+                }
+            }
+        }
+        for (candidate, _) in open.into_iter().filter(|(_, searches)| *searches != 0) {
+            journal.distrust(candidate);
+        }
+        if !is_whole {
+            journal.ran.clear();
+            if let Task::Compare(picks, ..) = task {
+                for pick in picks {
+                    for &number in &pick.candidates {
+                        journal.distrust(Implementation {
+                            item: pick.call.item,
+                            number,
+                        });
+                    }
+                }
+            }
         }
         journal
     }
 
-    fn add(&mut self, fields: &[&str]) -> Option<()> {
-        match *fields {
-            ["ran", item, version, thread] => {
-                let threads = self.ran.entry(body(item, version)?).or_default();
-                threads.insert(thread.to_owned());
-            }
-            ["branch", mark] => {
-                self.marks.insert(mark.parse().ok()?);
-            }
-            ["path", item, thread, call, own_path, deep_path] => self.sightings.push(Sighting {
-                item: item.parse().ok()?,
-                thread: thread.to_owned(),
-                call: call.parse().ok()?,
-                own_path: own_path.parse().ok()?,
-                deep_path: deep_path.parse().ok()?,
-            }),
-            _ => self.findings.add(fields)?,
-        }
-        Some(())
+    fn of(&mut self, candidate: Implementation) -> &mut Comparison {
+        self.comparisons.entry(candidate).or_default()
+    }
+
+    fn distrust(&mut self, candidate: Implementation) {
+        self.of(candidate)
+            .doubts
+            .insert(Uncompared::IncompleteJournal);
     }
 }
 
-impl Findings {
-    pub fn extend(&mut self, other: Self) {
-        for (body, inputs) in other.inputs {
-            *self.inputs.entry(body).or_default() += inputs;
-        }
+impl Comparison {
+    pub fn differs_for_a_caller(&self) -> bool {
+        self.disagreements
+            .iter()
+            .any(|it| it.kind != InputKind::Forged)
+    }
+
+    pub(super) fn add(&mut self, other: Self) {
+        self.inputs += other.inputs;
         self.disagreements.extend(other.disagreements);
         self.doubts.extend(other.doubts);
         self.skipped.extend(other.skipped);
     }
-
-    fn add(&mut self, fields: &[&str]) -> Option<()> {
-        match *fields {
-            ["compared", item, version, inputs] => {
-                *self.inputs.entry(body(item, version)?).or_default() +=
-                    inputs.parse::<u64>().ok()?;
-            }
-            [
-                "differs",
-                item,
-                version,
-                kind,
-                witness,
-                input,
-                reference,
-                candidate,
-            ] => {
-                self.disagreements.push(Finding {
-                    body: body(item, version)?,
-                    kind: match kind {
-                        "original" => InputKind::Original,
-                        "forged" => InputKind::Forged,
-                        _ => InputKind::Perturbed,
-                    },
-                    example: Counterexample {
-                        input: input.to_owned(),
-                        reference: reference.to_owned(),
-                        candidate: candidate.to_owned(),
-                        witness: Digest::of([witness]),
-                    },
-                });
-            }
-            ["doubt", item, version, why] => {
-                self.doubts.insert(body(item, version)?, why.to_owned());
-            }
-            ["skipped", item, why] => {
-                self.skipped.insert(item.parse().ok()?, why.to_owned());
-            }
-            _ => {}
-        }
-        Some(())
-    }
 }
 
-fn body(item: &str, version: &str) -> Option<Body> {
-    Some(Body {
-        item: item.parse().ok()?,
-        version: version.parse().ok()?,
-    })
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::domain::protocol::Pick;
+
+    const CANDIDATE: Implementation = Implementation { item: 0, number: 1 };
+
+    fn is_trusted(text: Option<&str>) -> bool {
+        let call = Call {
+            item: 0,
+            thread: String::new(),
+            number: 1,
+        };
+        let pick = Pick {
+            call,
+            candidates: vec![1],
+            budget: 0,
+            seed: 0,
+        };
+        let journal = Journal::parse(text, &Task::Compare(vec![pick], 0, Vec::new()));
+        let comparison = &journal.comparisons[&CANDIDATE];
+        !comparison.doubts.contains(&Uncompared::IncompleteJournal)
+    }
+
+    #[test]
+    fn a_line_that_is_lost_cut_short_or_unknown_takes_the_evidence_away() {
+        let lines = [
+            Event::Began(CANDIDATE),
+            Event::Finished(CANDIDATE, 6, 0, 50),
+            Event::Began(CANDIDATE),
+            Event::Found(CANDIDATE, 7, Finding::Doubt(Uncompared::Unsteady)),
+            Event::Finished(CANDIDATE, 7, 1, 50),
+        ]
+        .map(|event| event.encode());
+        assert!(is_trusted(Some(&lines.concat())));
+        assert!(!is_trusted(None));
+        for (index, line) in lines.iter().enumerate() {
+            for damaged in [
+                String::new(),
+                line[..line.len() - 1].to_owned(),
+                format!("New\t\n{line}"),
+            ] {
+                let mut lines = lines.clone();
+                lines[index] = damaged;
+                assert!(!is_trusted(Some(&lines.concat())), "{lines:?}");
+            }
+        }
+    }
 }

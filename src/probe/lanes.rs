@@ -1,55 +1,92 @@
-//! The `tests` gate. Candidates run together in lanes, one for each item, and a lane is split only
-//! when it fails.
+//! Runs the tests with the candidates. A lane holds candidates for items of which none calls
+//! another, so that each meets the calls that it would meet alone. It is split only when it fails.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::LazyLock;
 
-use anyhow::Result;
-use regex::Regex;
+use anyhow::{Context, Result};
+use itertools::Itertools;
 
-use super::journal::{Body, Plan};
-use super::rig::{Rig, Run, Tests};
+use super::build::{InstrumentedBuild, Run, Tests};
 use super::survey::{Survey, failure_name};
-use crate::domain::{Gate, Problem, Rejection, RejectionKind, Verdict, wording};
+use crate::domain::protocol::{Implementation, Task};
+use crate::domain::{Problem, Progress, shortest_failing_prefix, wording};
 use crate::lab::Ending;
-use crate::ui::{self, Progress};
 
 /// How often a candidate that failed alone must then pass for the failure to count as flakiness.
 const RETRIES: usize = 3;
-const LOG_LINES: usize = 60;
 
-pub fn judge(rig: &mut Rig, survey: &Survey, bodies: &[Body]) -> Result<BTreeMap<Body, Verdict>> {
+/// What the tests did with one candidate.
+#[derive(Clone)]
+pub enum Tested {
+    Passed,
+    /// The compiler printed this.
+    DoesNotBuild(String),
+    NeverRan,
+    RanOnlyInFlakyTests,
+    Failed(TestFailure),
+    /// The test also fails on the reference.
+    FailedLikeTheReference(TestFailure),
+    /// The failure did not come again, and the reference never had it.
+    FailedSometimes(TestFailure),
+}
+
+#[derive(Clone)]
+pub struct TestFailure {
+    /// The test or the suite, as a message names it.
+    pub name: String,
+    pub ending: Ending,
+    pub log: String,
+}
+
+type Lane = Vec<Implementation>;
+
+/// Also returns the marks that each candidate ran in the lane that it passed in.
+pub fn run(
+    build: &mut InstrumentedBuild,
+    survey: &Survey,
+    candidates: &[Implementation],
+) -> Result<(BTreeMap<Implementation, Tested>, BTreeSet<usize>)> {
     let mut lanes = Lanes {
-        rig,
+        progress: build
+            .subject
+            .workspace
+            .events
+            .progress("Testing", candidates.len()),
+        build,
         survey,
-        queue: deal(bodies),
-        verdicts: BTreeMap::new(),
-        progress: Progress::new("Testing", bodies.len()),
+        queue: assign(candidates, |one, other| survey.nests(one, other)),
+        results: BTreeMap::new(),
+        marks: BTreeSet::new(),
     };
     while let Some(lane) = lanes.queue.pop() {
         if !lane.is_empty() {
             lanes.settle(lane)?;
         }
     }
-    Ok(lanes.verdicts)
+    Ok((lanes.results, lanes.marks))
 }
 
 struct Lanes<'a, 'b> {
-    rig: &'a mut Rig<'b>,
+    build: &'a mut InstrumentedBuild<'b>,
     survey: &'a Survey,
-    queue: Vec<Vec<Body>>,
-    verdicts: BTreeMap<Body, Verdict>,
-    progress: Progress,
+    queue: Vec<Lane>,
+    results: BTreeMap<Implementation, Tested>,
+    marks: BTreeSet<usize>,
+    progress: Box<dyn Progress>,
 }
 
-/// The first lane holds each item's first candidate, and so on.
-fn deal(bodies: &[Body]) -> Vec<Vec<Body>> {
-    let mut lanes: Vec<Vec<Body>> = Vec::new();
-    for &body in bodies {
-        let is_free = |lane: &&mut Vec<Body>| lane.iter().all(|other| other.item != body.item);
-        match lanes.iter_mut().find(is_free) {
-            Some(lane) => lane.push(body),
-            None => lanes.push(vec![body]),
+/// Puts each candidate into the first lane that has no other for its item, its callers or its
+/// callees.
+fn assign(candidates: &[Implementation], nests: impl Fn(usize, usize) -> bool) -> Vec<Lane> {
+    let mut lanes: Vec<Lane> = Vec::new();
+    for &candidate in candidates {
+        let item = candidate.item;
+        let clashes = |other: &Implementation| {
+            other.item == item || nests(item, other.item) || nests(other.item, item)
+        };
+        match lanes.iter_mut().find(|lane| !lane.iter().any(clashes)) {
+            Some(lane) => lane.push(candidate),
+            None => lanes.push(vec![candidate]),
         }
     }
     lanes
@@ -57,175 +94,164 @@ fn deal(bodies: &[Body]) -> Vec<Vec<Body>> {
 
 impl Lanes<'_, '_> {
     /// Decides some of the lane, or splits it. Either way the queue gets nearer to its end.
-    fn settle(&mut self, lane: Vec<Body>) -> Result<()> {
-        if let Err(errors) = self.rig.install(&lane)? {
-            let rejection = Gate::Tests.reject("the tests do not build with it");
-            match *lane {
-                [body] => self.decide(body, Err(rejection.with_detail(errors))),
-                _ => self.halve(&lane),
-            }
+    fn settle(&mut self, lane: Lane) -> Result<()> {
+        if let Err(errors) = self.build.install(&lane)? {
+            self.decide_or_halve(&lane, Tested::DoesNotBuild(errors));
             return Ok(());
         }
-        let items: Vec<usize> = lane.iter().map(|body| body.item).collect();
+        let items = lane.iter().map(|it| it.item).collect_vec();
         let runs = self.run(&lane, self.survey.tests_reaching(&items))?;
-        let ran = |run: &Run, body: &Body| run.journal.ran.contains_key(body);
-        let failures: Vec<&Run> = runs.iter().filter(|run| !self.survey.passed(run)).collect();
-        if failures.is_empty() {
-            // One candidate hides another when it no longer calls that item.
-            let (passed, hidden): (Vec<Body>, Vec<Body>) = lane
-                .iter()
-                .partition(|body| runs.iter().any(|run| ran(run, body)));
-            if passed.is_empty() {
-                // None of them ran, so none was hidden: the tests reach these only by chance.
-                for body in hidden {
-                    self.decide(body, Err(Gate::Reach.reject("no test ran it")));
-                }
-            } else {
-                passed
-                    .into_iter()
-                    .for_each(|body| self.decide(body, Ok(())));
-                self.queue.push(hidden);
-            }
+        // A candidate may call an item that its reference does not.
+        let nested: BTreeSet<_> = runs.iter().flat_map(|run| &run.journal.nested).collect();
+        let apart = assign(&lane, |one, other| nested.contains(&(one, other)));
+        if apart.len() > 1 {
+            self.queue.extend(apart);
             return Ok(());
         }
-        let cheapest = failures
+        let failures = runs
             .iter()
-            .min_by_key(|run| run.outcome.ending == Ending::TimedOut);
-        let failure = cheapest.expect("there is a failure");
-        let suspects: Vec<Body> = lane
+            .filter(|run| !self.survey.passed(run))
+            .collect_vec();
+        let Some(failure) = failures
             .iter()
-            .copied()
-            .filter(|body| ran(failure, body))
-            .collect();
-        self.hunt(
-            if suspects.is_empty() {
-                &lane
+            .min_by_key(|run| run.outcome.ending == Ending::TimedOut)
+        else {
+            let rest = self.pass(&lane, &runs);
+            if rest.len() < lane.len() {
+                self.queue.push(rest);
             } else {
-                &suspects
-            },
-            failure,
-        )?;
-        let undecided = |body: &Body| !self.verdicts.contains_key(body);
-        let rest: Vec<Body> = lane.iter().copied().filter(undecided).collect();
-        if rest.len() < lane.len() {
-            self.queue.push(rest);
+                self.decide_or_halve(&lane, Tested::NeverRan);
+            }
+            return Ok(());
+        };
+        let ran = |it: &Implementation| failure.journal.ran.contains_key(it);
+        let suspects = lane.iter().copied().filter(ran).collect_vec();
+        let suspects = if suspects.is_empty() {
+            &lane
+        } else {
+            &suspects
+        };
+        let failing = match **suspects {
+            [_] => suspects,
+            _ => shortest_failing_prefix(suspects, |some| {
+                self.retry(some, failure).map(|it| it.is_some())
+            })?,
+        };
+        if let Some(&suspect) = failing.last()
+            && let Some(result) = self.fail_alone(suspect, failure)?
+        {
+            self.decide(suspect, result);
+            self.queue
+                .push(lane.into_iter().filter(|it| *it != suspect).collect());
             return Ok(());
         }
         self.explain(&lane, failure, &failures)
     }
 
-    /// For a failure that no candidate repeats alone. It may be a randomised test that found a real
-    /// fault, so only a clash, a slow machine or a flaky reference excuses it.
-    fn explain(&mut self, lane: &[Body], failure: &Run, failures: &[&Run]) -> Result<()> {
-        let name = failure_name(self.rig, failure);
+    /// Passes the candidates that ran, and returns the others.
+    fn pass(&mut self, lane: &[Implementation], runs: &[Run]) -> Lane {
+        let ran = |it: &Implementation| runs.iter().any(|run| run.journal.ran.contains_key(it));
+        let (passed, rest): (Lane, Lane) = lane.iter().copied().partition(ran);
+        self.marks
+            .extend(runs.iter().flat_map(|run| &run.journal.marks));
+        for candidate in passed {
+            self.decide(candidate, Tested::Passed);
+        }
+        rest
+    }
+
+    /// Settles a failure that no candidate repeats alone. It may be a randomised test that found a
+    /// real fault, so only a clash, a slow machine or a flaky reference excuses it.
+    fn explain(&mut self, lane: &[Implementation], failure: &Run, failures: &[&Run]) -> Result<()> {
+        let events = &self.build.subject.workspace.events;
+        let name = failure_name(self.build, failure);
         if lane.len() > 1 && self.retry(lane, failure)?.is_some() {
-            ui::warn(format!(
+            events.warn(format!(
                 "{name} fails with no one candidate: it is flaky, or candidates clash"
             ));
             self.halve(lane);
         } else if self.is_excusable(failure)? {
-            ui::warn(format!(
+            events.warn(format!(
                 "{name} is flaky, and its failure is held against no candidate"
             ));
             match *lane {
-                [body] => {
-                    let verdict = self.pass_the_rest(body, failures)?;
-                    self.decide(body, verdict);
-                }
+                [candidate] => self.test_again(candidate, failures)?,
                 _ => self.halve(lane),
             }
         } else {
-            let (mut witnessed, mut rest): (Vec<Body>, Vec<Body>) =
-                (lane.iter()).partition(|body| self.survey.may_have_failed_with(failure, body));
-            if witnessed.is_empty() {
-                witnessed.append(&mut rest);
+            let (mut suspects, mut rest): (Lane, Lane) =
+                (lane.iter()).partition(|it| self.survey.may_have_failed_with(failure, it));
+            if suspects.is_empty() {
+                suspects.append(&mut rest);
             }
             let message = format!("{name} is flaky with candidates, and never on the reference");
-            let rejected = wording::count(witnessed.len(), "candidate");
-            ui::warning(
-                &Problem::new(message)
-                    .note(format!(
-                        "it ran {rejected}, and any may be at fault, so none is accepted"
-                    ))
-                    .help("make the test deterministic, or leave it out with `-- --skip NAME`"),
-            );
-            let mut rejection = self.rejection(failure).of_kind(RejectionKind::Flakiness);
-            rejection.reason += ", only sometimes, but never on the reference";
-            for body in witnessed {
-                self.decide(body, Err(rejection.clone()));
+            let rejected = wording::count(suspects.len(), "candidate");
+            let note = format!("it ran {rejected}, and any may be at fault, so none is accepted");
+            let help = "make the test deterministic, or leave it out with `-- --skip NAME`";
+            events.warning(&Problem::new(message).note(note).help(help));
+            for candidate in suspects {
+                self.decide(candidate, Tested::FailedSometimes(self.describe(failure)));
             }
             self.queue.push(rest);
         }
         Ok(())
     }
 
-    /// Rejects the suspects that fail alone, running only the tests that failed.
-    fn hunt(&mut self, suspects: &[Body], failure: &Run) -> Result<()> {
-        if let [body] = *suspects {
-            return self.confirm(body, failure);
-        }
-        let (first, second) = suspects.split_at(suspects.len() / 2);
-        for half in [first, second] {
-            if let Some(mut failure) = self.retry(half, failure)? {
-                let ran = std::mem::take(&mut failure.journal.ran);
-                let half: Vec<Body> = half
-                    .iter()
-                    .copied()
-                    .filter(|body| ran.contains_key(body))
-                    .collect();
-                if !half.is_empty() {
-                    self.hunt(&half, &failure)?;
-                }
-                // Each hang costs a timeout, and the lane runs again anyway.
-                if failure.outcome.ending == Ending::TimedOut {
-                    break;
-                }
-            }
-        }
-        Ok(())
-    }
-
-    fn confirm(&mut self, body: Body, failure: &Run) -> Result<()> {
+    /// Tries to repeat the failure with only this candidate, and then with none.
+    fn fail_alone(&mut self, candidate: Implementation, failure: &Run) -> Result<Option<Tested>> {
+        let baseline = self.build.subject.baseline;
         for _ in 0..RETRIES {
-            if let Some(again) = self.retry(&[body], failure)? {
-                let mut rejection = self.rejection(&again);
-                if self.rig.is_known_as_flaky(&again) || self.retry(&[], &again)?.is_some() {
-                    let name = failure_name(self.rig, &again);
-                    ui::warn(format!("{name} is flaky: it also failed on the reference"));
-                    rejection.reason += ", but is flaky: it also failed on the reference";
-                    rejection.kind = RejectionKind::Flakiness;
+            if let Some(again) = self.retry(&[candidate], failure)? {
+                let described = self.describe(&again);
+                if !baseline.knows_as_flaky(&again.outcome) && self.retry(&[], &again)?.is_none() {
+                    return Ok(Some(Tested::Failed(described)));
                 }
-                self.decide(body, Err(rejection));
-                break;
+                let warning = format!(
+                    "{} is flaky: it also failed on the reference",
+                    described.name
+                );
+                self.build.subject.workspace.events.warn(warning);
+                return Ok(Some(Tested::FailedLikeTheReference(described)));
             }
         }
-        Ok(())
+        Ok(None)
     }
 
     /// Whether the machine was only slow, or the reference fails too.
     fn is_excusable(&mut self, failure: &Run) -> Result<bool> {
-        let mut is_excusable =
-            failure.outcome.ending == Ending::TimedOut || self.rig.is_known_as_flaky(failure);
-        for _ in 0..RETRIES {
-            is_excusable = is_excusable || self.retry(&[], failure)?.is_some();
-        }
-        Ok(is_excusable)
+        let baseline = self.build.subject.baseline;
+        let on_reference = || {
+            let run = self.rerun(&[], failure)?;
+            anyhow::Ok(
+                run.context("the instrumented reference no longer builds")?
+                    .outcome,
+            )
+        };
+        Ok(baseline.excuse(&failure.outcome, on_reference)?.is_some())
     }
 
-    /// For a lone candidate that has outlived one flaky failure.
-    fn pass_the_rest(&mut self, body: Body, failures: &[&Run]) -> Result<Verdict> {
+    /// Gives a lone candidate another try after one flaky failure.
+    fn test_again(&mut self, candidate: Implementation, failures: &[&Run]) -> Result<()> {
         let tests = failures.iter().map(|run| run.tests.clone()).collect();
-        let runs = self.run(&[body], tests)?;
-        Ok(match runs.iter().find(|run| !self.survey.passed(run)) {
-            Some(failure) => Err(self.rejection(failure)),
-            None if runs.iter().any(|run| run.journal.ran.contains_key(&body)) => Ok(()),
-            None => Err(Gate::Reach.reject("no passing test ran it")),
-        })
+        let runs = self.run(&[candidate], tests)?;
+        if let Some(failure) = runs.iter().find(|run| !self.survey.passed(run)) {
+            self.decide(candidate, Tested::Failed(self.describe(failure)));
+        } else if !self.pass(&[candidate], &runs).is_empty() {
+            self.decide(candidate, Tested::RanOnlyInFlakyTests);
+        }
+        Ok(())
     }
 
     /// Runs the tests that failed again, and returns their new failure.
-    fn retry(&mut self, lane: &[Body], failure: &Run) -> Result<Option<Run>> {
-        if self.rig.install(lane)?.is_err() {
+    fn retry(&mut self, lane: &[Implementation], failure: &Run) -> Result<Option<Run>> {
+        Ok(self
+            .rerun(lane, failure)?
+            .filter(|run| !self.survey.passed(run)))
+    }
+
+    /// Returns `None` if the lane does not build.
+    fn rerun(&mut self, lane: &[Implementation], failure: &Run) -> Result<Option<Run>> {
+        if self.build.install(lane)?.is_err() {
             return Ok(None);
         }
         let mut tests = failure.tests.clone();
@@ -233,56 +259,36 @@ impl Lanes<'_, '_> {
         if self.survey.can_name(tests.suite, &failed) {
             tests.only = Some(failed);
         }
-        let run = self.run(lane, vec![tests])?.pop();
-        Ok(run.filter(|run| !self.survey.passed(run)))
+        Ok(self.run(lane, vec![tests])?.pop())
     }
 
-    fn run(&mut self, lane: &[Body], tests: Vec<Tests>) -> Result<Vec<Run>> {
-        let plan = Plan {
-            selected: lane.to_vec(),
-            ..Plan::default()
-        };
-        self.rig.run(
-            tests
-                .into_iter()
-                .map(|tests| (tests, plan.clone()))
-                .collect(),
-        )
+    fn run(&mut self, lane: &[Implementation], tests: Vec<Tests>) -> Result<Vec<Run>> {
+        let job = |tests| (tests, Task::Test(lane.to_vec()));
+        self.build.run(tests.into_iter().map(job).collect())
     }
 
-    fn halve(&mut self, lane: &[Body]) {
+    fn decide_or_halve(&mut self, lane: &[Implementation], result: Tested) {
+        match *lane {
+            [candidate] => self.decide(candidate, result),
+            _ => self.halve(lane),
+        }
+    }
+
+    fn halve(&mut self, lane: &[Implementation]) {
         let (first, second) = lane.split_at(lane.len() / 2);
         self.queue.extend([second.to_vec(), first.to_vec()]);
     }
 
-    fn decide(&mut self, body: Body, verdict: Verdict) {
-        self.verdicts.insert(body, verdict);
+    fn decide(&mut self, candidate: Implementation, result: Tested) {
+        self.results.insert(candidate, result);
         self.progress.step();
     }
 
-    fn rejection(&self, failure: &Run) -> Rejection {
-        let name = failure_name(self.rig, failure);
-        let reason = match failure.outcome.ending {
-            Ending::TimedOut => format!("{name} timed out with it"),
-            Ending::Crashed => format!("{name} crashed with it"),
-            Ending::Passed | Ending::Failed => format!("{name} fails with it"),
-        };
-        Gate::Tests
-            .reject(reason)
-            .with_detail(excerpt(&failure.outcome.log))
+    fn describe(&self, failure: &Run) -> TestFailure {
+        TestFailure {
+            name: failure_name(self.build, failure),
+            ending: failure.outcome.ending,
+            log: failure.outcome.log.clone(),
+        }
     }
-}
-
-/// What the failing tests printed, without what changes from run to run or from batch to batch.
-fn excerpt(log: &str) -> String {
-    static UNSTEADY: LazyLock<Regex> = LazyLock::new(|| {
-        Regex::new(r"; finished in \S+|(') \(\d+\)|(src/\S+\.rs):\d+:\d+").expect("it is valid")
-    });
-    let failures = log
-        .split_once("\nfailures:\n")
-        .map_or(log, |(_, failures)| failures);
-    let is_noise = |line: &str| line.ends_with(" ... ok") || line.contains("CARGO_DIVERSIFY_PLAN");
-    let lines = failures.trim().lines().filter(|line| !is_noise(line));
-    let text = lines.take(LOG_LINES).collect::<Vec<_>>().join("\n");
-    UNSTEADY.replace_all(&text, "$1$2").into_owned()
 }

@@ -1,31 +1,55 @@
-//! The gates that run candidates, in one instrumented copy: `reach`, `agreement` and `tests`.
+//! Runs candidates in one instrumented copy, and says what happened. The gates draw the conclusions.
+//!
+//! What is observed of a candidate does not depend on the others in its batch.
 
-mod agreement;
+mod build;
+mod comparison;
 mod instrumented;
 mod journal;
 mod lanes;
+mod marked;
 mod picks;
 mod reflection;
-mod rig;
 mod runtime;
 mod sources;
 mod splice;
 mod statics;
 mod survey;
 mod switch;
-mod version;
 
 use std::collections::BTreeSet;
 
 use anyhow::Result;
+use itertools::Itertools;
 
-use self::journal::Body;
-use self::rig::Rig;
+use self::build::InstrumentedBuild;
+pub use self::journal::Comparison;
+pub use self::lanes::{TestFailure, Tested};
 use self::survey::Survey;
 use self::switch::Level;
-use crate::domain::{Branches, Evidence, Gate, ItemId, Trial};
-use crate::items::{Candidate, Function, Item};
+use crate::domain::protocol::Implementation;
+use crate::domain::{Branches, ItemId, Uncompared};
+use crate::items::{Candidate, Item};
 use crate::lab::Subject;
+
+/// What running one candidate showed.
+pub struct Observation {
+    pub reach: Reach,
+    /// Why its item cannot be compared at all.
+    pub obstacle: Option<Uncompared>,
+    pub comparison: Comparison,
+    /// The tests do not run with a candidate that is unreached, or differs for a caller.
+    pub tests: Option<Tested>,
+    pub branches: Branches,
+}
+
+/// Whether the tests call the reference.
+#[derive(PartialEq)]
+pub enum Reach {
+    Reached,
+    Unreached,
+    Untraceable(Uncompared),
+}
 
 /// Which of `items` the tests run.
 pub fn reached(subject: Subject, items: &[&Item]) -> Result<BTreeSet<ItemId>> {
@@ -33,80 +57,71 @@ pub fn reached(subject: Subject, items: &[&Item]) -> Result<BTreeSet<ItemId>> {
         return Ok(BTreeSet::new());
     }
     let bare: Vec<_> = items.iter().map(|&item| (item, Vec::new())).collect();
-    let survey = Survey::take(&mut Rig::build(subject, &bare)?)?;
+    let survey = Survey::take(&mut InstrumentedBuild::new(subject, &bare)?)?;
     let reached = (0..items.len()).filter(|&number| survey.reaches(number));
     Ok(reached.map(|number| items[number].id.clone()).collect())
 }
 
-/// The candidates have passed `compile`.
-pub fn judge(subject: Subject, candidates: &[Candidate]) -> Result<Vec<Trial>> {
-    if candidates.is_empty() {
-        return Ok(Vec::new());
-    }
-    let (items, bodies) = number(candidates);
-    let mut rig = Rig::build(subject, &items)?;
-    let survey = Survey::take(&mut rig)?;
-    let mut trials: Vec<Trial> = bodies
-        .iter()
-        .map(|&body| begin_trial(&rig, &survey, body))
-        .collect();
-
-    let findings = agreement::compare(&mut rig, &survey)?;
-    for (&body, trial) in bodies.iter().zip(&mut trials) {
-        if trial.rejection.is_none() {
-            agreement::conclude(&findings, body, trial);
-        }
-    }
-
-    let standing = bodies
-        .iter()
-        .zip(&trials)
-        .filter(|(_, trial)| trial.rejection.is_none());
-    let survivors: Vec<Body> = standing.map(|(body, _)| *body).collect();
-    let mut verdicts = lanes::judge(&mut rig, &survey, &survivors)?;
-    for (body, trial) in bodies.iter().zip(&mut trials) {
-        if let Some(verdict) = verdicts.remove(body) {
-            trial.rejection = verdict.err();
-        }
-        trial.branches =
-            rig.code.switches[body.item].versions[body.version].branches(&rig.marks_run);
-    }
-    Ok(trials)
-}
-
-/// The `reach` gate.
-fn begin_trial(rig: &Rig, survey: &Survey, body: Body) -> Trial {
-    let switch = &rig.code.switches[body.item];
-    let unreached = match &switch.obstacle {
-        Some(obstacle) if switch.level == Level::Untouched => Some(obstacle.as_str()),
-        _ => (!survey.reaches(body.item)).then_some("no test reaches it"),
-    };
-    Trial {
-        rejection: unreached.map(|reason| Gate::Reach.reject(reason)),
-        evidence: Evidence::Tested,
-        uncompared: switch.obstacle.clone(),
-        inputs: 0,
-        branches: Branches::default(),
-        forged: None,
-        disagreements: Vec::new(),
-    }
-}
-
-/// Groups the candidates by item, and says where each went.
-fn number<'a>(candidates: &[Candidate<'a>]) -> (Vec<(&'a Item, Vec<&'a Function>)>, Vec<Body>) {
-    let mut items: Vec<(&Item, Vec<&Function>)> = Vec::new();
-    let mut bodies = Vec::new();
-    for candidate in candidates {
-        let known = items
+/// Returns an observation for each of the candidates, which have passed `compile`.
+pub fn observe(subject: Subject, candidates: &[Candidate]) -> Result<Vec<Observation>> {
+    let mut observed = Vec::new();
+    let mut batches = vec![(0..candidates.len()).collect_vec()];
+    while let Some(batch) = batches.pop().filter(|batch| !batch.is_empty()) {
+        let of_item = batch
+            .into_iter()
+            .into_group_map_by(|&index| &candidates[index].item.id);
+        let groups = of_item.into_values().sorted().collect_vec();
+        let functions = |group: &[usize]| group.iter().map(|&it| candidates[it].function).collect();
+        let items = groups
             .iter()
-            .position(|(item, _)| item.id == candidate.item.id);
-        let item = known.unwrap_or_else(|| {
-            items.push((candidate.item, Vec::new()));
-            items.len() - 1
-        });
-        items[item].1.push(candidate.function);
-        let version = items[item].1.len();
-        bodies.push(Body { item, version });
+            .map(|group| (candidates[group[0]].item, functions(group)));
+        let mut build = InstrumentedBuild::new(subject, &items.collect_vec())?;
+        let (mut indices, mut included) = (Vec::new(), Vec::new());
+        for (item, group) in groups.iter().enumerate() {
+            let obstacle = &build.code.switches[item].obstacle;
+            if group.len() > 1 && matches!(obstacle, Some(Uncompared::Uninstrumented(_))) {
+                // One of them may have spoilt the instrumentation for all, so each gets its own.
+                batches.resize(batches.len().max(group.len()), Vec::new());
+                batches
+                    .iter_mut()
+                    .zip(group)
+                    .for_each(|(batch, &index)| batch.push(index));
+            } else {
+                indices.extend(group);
+                included.extend((1..=group.len()).map(|number| Implementation { item, number }));
+            }
+        }
+        if !included.is_empty() {
+            observed.extend(indices.into_iter().zip(run(&mut build, &included)?));
+        }
     }
-    (items, bodies)
+    observed.sort_by_key(|(index, _): &(usize, _)| *index);
+    Ok(observed.into_iter().map(|(_, it)| it).collect())
+}
+
+fn run(build: &mut InstrumentedBuild, candidates: &[Implementation]) -> Result<Vec<Observation>> {
+    let survey = Survey::take(build)?;
+    let mut compared = comparison::run(build, &survey, candidates)?;
+    let is_standing = |candidate: &Implementation| {
+        let comparison = compared.comparisons.get(candidate);
+        survey.reaches(candidate.item) && !comparison.is_some_and(Comparison::differs_for_a_caller)
+    };
+    let standing = candidates.iter().copied().filter(is_standing).collect_vec();
+    let (mut tested, marks) = lanes::run(build, &survey, &standing)?;
+    compared.marks.extend(marks);
+    let observation = |candidate: &Implementation| {
+        let switch = &build.code.switches[candidate.item];
+        Observation {
+            reach: match &switch.obstacle {
+                Some(why) if switch.level == Level::Untouched => Reach::Untraceable(why.clone()),
+                _ if survey.reaches(candidate.item) => Reach::Reached,
+                _ => Reach::Unreached,
+            },
+            obstacle: switch.obstacle.clone(),
+            comparison: compared.comparisons.remove(candidate).unwrap_or_default(),
+            tests: tested.remove(candidate),
+            branches: switch.implementations[candidate.number].branches(&compared.marks),
+        }
+    };
+    Ok(candidates.iter().map(observation).collect())
 }

@@ -1,44 +1,46 @@
-//! Choosing the calls at which an item's versions are compared. A fork is dear, so each item gets a
-//! few: those that took different paths in the survey, as early in their tests as possible.
+//! Chooses the calls at which an item is compared. A fork is dear, so each item gets a few: those
+//! that took different paths in the survey, as early in their tests as possible. Only the reference
+//! has a say in the calls, their seeds and their budgets.
 
 use std::collections::BTreeSet;
 
-use super::journal::{Pick, Sighting};
+use itertools::Itertools;
+
 use super::survey::{Survey, Surveyed};
 use super::switch::Switch;
+use crate::domain::protocol::Pick;
 
 const LEAST_PICKS: usize = 6;
 const MOST_PICKS: usize = 40;
-/// In the runtime's units of work, for each version and each line of the reference.
-const EFFORT_PER_LINE: u64 = 4000;
-/// Beyond this many versions, more of them means fewer inputs for each.
-const FUNDED_VERSIONS: usize = 8;
+/// Each candidate gets this much of the runtime's work for each line of the reference.
+const BUDGET_PER_LINE: usize = 8000;
 
-/// Each with the suite that makes the call.
+/// Returns each pick with the suite that makes the call.
 pub fn choose<'a>(
     survey: &'a Survey,
     item: usize,
     switch: &Switch,
     seed: u64,
 ) -> Vec<(&'a Surveyed, Pick)> {
-    let mut sightings: Vec<(&Surveyed, &Sighting)> = Vec::new();
+    let mut sightings = Vec::new();
     for suite in &survey.suites {
-        let of_item = suite.journal.sightings.iter().filter(|it| it.item == item);
-        sightings.extend(of_item.map(|sighting| (suite, sighting)));
+        let of_item = suite
+            .journal
+            .sightings
+            .iter()
+            .filter(|(call, _)| call.item == item);
+        sightings.extend(of_item.map(|(call, path)| (suite, call, *path)));
     }
-    sightings.sort_by_key(|(suite, it)| (it.call, suite.suite, &it.thread));
+    sightings.sort_by_key(|&(suite, call, path)| (call.number, suite.suite, &call.thread, path));
     let lines = switch.item.code_lines;
-    let chosen = varied(&sightings, (LEAST_PICKS + lines / 2).min(MOST_PICKS));
-    let versions = switch.versions.len();
-    let effort = EFFORT_PER_LINE * (lines * versions.min(FUNDED_VERSIONS)) as u64;
+    let paths = sightings.iter().map(|(.., path)| *path).collect_vec();
+    let chosen = varied(&paths, (LEAST_PICKS + lines / 2).min(MOST_PICKS));
     let pick = |&index: &usize| {
-        let (suite, sighting) = sightings[index];
+        let (suite, call, _) = sightings[index];
         let pick = Pick {
-            item,
-            thread: sighting.thread.clone(),
-            call: sighting.call,
-            versions,
-            effort: effort / chosen.len() as u64,
+            call: call.clone(),
+            candidates: (1..switch.implementations.len()).collect(),
+            budget: (BUDGET_PER_LINE * lines / chosen.len()) as u64,
             seed: seed.wrapping_add(index as u64),
         };
         (suite, pick)
@@ -46,31 +48,17 @@ pub fn choose<'a>(
     chosen.iter().map(pick).collect()
 }
 
-/// The first call on each of the item's own paths, then on each path through its callees, and then
-/// calls spread over the rest.
-fn varied(sightings: &[(&Surveyed, &Sighting)], wanted: usize) -> BTreeSet<usize> {
-    let mut chosen = BTreeSet::new();
-    let mut choose_first_of_each = |path: fn(&Sighting) -> u128, most: usize| {
-        let mut known = BTreeSet::new();
-        let firsts = (0..sightings.len()).filter(|&index| known.insert(path(sightings[index].1)));
-        let firsts: Vec<usize> = firsts.filter(|index| !chosen.contains(index)).collect();
-        let room = most.saturating_sub(chosen.len());
-        chosen.extend(spread(&firsts, room));
-    };
-    choose_first_of_each(|it| it.own_path, MOST_PICKS);
-    choose_first_of_each(|it| it.deep_path, wanted * 2 / 3);
-    let rest: Vec<usize> = (0..sightings.len())
-        .filter(|index| !chosen.contains(index))
-        .collect();
-    let room = wanted.saturating_sub(chosen.len());
-    chosen.extend(spread(&rest, room));
-    chosen
+/// Takes the first call on each path, and then calls spread over the rest.
+fn varied(paths: &[u128], wanted: usize) -> BTreeSet<usize> {
+    let mut known = BTreeSet::new();
+    let (firsts, rest): (Vec<_>, Vec<_>) =
+        (0..paths.len()).partition(|&index| known.insert(paths[index]));
+    let more = spread(&rest, wanted.saturating_sub(firsts.len()));
+    spread(&firsts, MOST_PICKS).chain(more).collect()
 }
 
-/// At most `count` of `all`, evenly apart.
-fn spread(all: &[usize], count: usize) -> Vec<usize> {
+/// Takes at most `count` of `all`, evenly apart.
+fn spread(all: &[usize], count: usize) -> impl Iterator<Item = usize> {
     let count = count.min(all.len());
-    (0..count)
-        .map(|step| all[step * all.len() / count])
-        .collect()
+    (0..count).map(move |step| all[step * all.len() / count])
 }

@@ -34,7 +34,7 @@ pub fn generate(sources: &Sources) -> Vec<Reflection> {
     reflections
 }
 
-/// A struct has one.
+/// A struct counts as one variant.
 struct Variant {
     conditions: String,
     path: String,
@@ -104,7 +104,7 @@ fn variants(declared: &ast::Adt, name: &str) -> Option<Vec<Variant>> {
             conditions: String::new(),
             path: "Self".to_owned(),
             name: name.to_owned(),
-            fields: fields(it.field_list(), false)?,
+            fields: fields(declared, it.field_list())?,
         }]),
         ast::Adt::Enum(it) => {
             let variant = |variant: ast::Variant| {
@@ -113,7 +113,7 @@ fn variants(declared: &ast::Adt, name: &str) -> Option<Vec<Variant>> {
                     conditions: conditions(variant.syntax()),
                     path: format!("Self::{name}"),
                     name,
-                    fields: fields(variant.field_list(), true)?,
+                    fields: fields(declared, variant.field_list())?,
                 })
             };
             it.variant_list()?.variants().map(variant).collect()
@@ -122,9 +122,9 @@ fn variants(declared: &ast::Adt, name: &str) -> Option<Vec<Variant>> {
     }
 }
 
-fn fields(list: Option<ast::FieldList>, all_open: bool) -> Option<Vec<Field>> {
+fn fields(owner: &ast::Adt, list: Option<ast::FieldList>) -> Option<Vec<Field>> {
     let is_open = |visibility: Option<ast::Visibility>| {
-        all_open || visibility.is_some_and(|it| it.to_string() == "pub")
+        matches!(owner, ast::Adt::Enum(_)) || visibility.is_some_and(|it| it.to_string() == "pub")
     };
     match list {
         None => Some(Vec::new()),
@@ -189,7 +189,7 @@ fn generics(declared: &ast::Adt) -> Option<(String, String)> {
     Some((parameters, arguments))
 }
 
-/// Its `cfg` attributes.
+/// The `cfg` attributes of `node`.
 fn conditions(node: &SyntaxNode) -> String {
     let is_cfg = |attribute: &ast::Attr| matches!(attribute.meta(), Some(ast::Meta::CfgMeta(_)));
     cfg::attributes(node)

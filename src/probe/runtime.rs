@@ -5,28 +5,24 @@ use std::sync::Once;
 use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
 
-use crate::domain::{Digest, Problem};
+use crate::domain::{Digest, Problem, Uncompared};
 use crate::lab::Subject;
-use crate::ui;
 
-/// Its name in instrumented code.
+/// The runtime has this name in instrumented code.
 pub const RUNTIME: &str = "__diversify";
-
-pub const CANNOT_COMPARE: &str =
-    "comparing needs 64-bit Linux and a toolchain that compiles its runtime";
 
 macro_rules! sources {
     ($($file:literal)*) => {
-        &[$(($file, include_str!(concat!("../../templates/probe/", $file)))),*]
+        &[$(($file, include_str!(concat!("../../runtime/", $file)))),*]
     };
 }
 
 const SOURCES: &[(&str, &str)] = sources!(
-    "lib.rs" "either.rs" "journal.rs" "plan.rs" "trace.rs"
+    "lib.rs" "either.rs" "process.rs" "protocol.rs" "trace.rs"
     "compare/mod.rs" "compare/builder.rs" "compare/child.rs" "compare/collections.rs"
     "compare/debug.rs" "compare/disagreement.rs"
     "compare/foreign.rs" "compare/outcome.rs" "compare/perturb.rs" "compare/pointers.rs"
-    "compare/reader.rs" "compare/rehearsal.rs" "compare/scalars.rs" "compare/search.rs"
+    "compare/reader.rs" "compare/runner.rs" "compare/scalars.rs" "compare/search.rs"
     "compare/session.rs" "compare/system.rs" "compare/tree.rs" "compare/wording.rs"
 );
 
@@ -47,32 +43,39 @@ pub enum Tier {
     Stable,
     /// It can be called from a `const fn`.
     Unstable,
-    /// It can also compare versions.
+    /// It can also compare implementations.
     Comparing,
 }
 
 impl Runtime {
     pub fn compile(subject: Subject) -> Result<Self> {
         static WARNED: Once = Once::new();
+        let events = &subject.workspace.events;
         let mut errors = String::new();
         let target = subject.lab.target();
         let can_confine = target.contains("-linux-gnu") || target.contains("-linux-musl");
         let can_confine =
             can_confine && (target.starts_with("x86_64-") || target.starts_with("aarch64-"));
         let tiers = [Tier::Comparing, Tier::Unstable, Tier::Stable];
-        for tier in tiers.into_iter().skip(usize::from(!can_confine)) {
+        for tier in tiers
+            .into_iter()
+            .filter(|tier| can_confine || *tier < Tier::Comparing)
+        {
             match Self::compile_tier(subject, tier)? {
                 Ok(runtime) => {
                     if tier < Tier::Comparing {
                         WARNED.call_once(|| {
-                            ui::warn(format!("{CANNOT_COMPARE}, so candidates are only tested"))
+                            events.warn(format!(
+                                "{}, so candidates are only tested",
+                                Uncompared::Platform
+                            ))
                         });
                     }
                     return Ok(runtime);
                 }
                 Err(stderr) => errors = stderr,
             }
-            ui::detail("Falling back", &errors);
+            events.detail("Falling back", &errors);
         }
         Err(
             Problem::new("the probe's runtime does not compile with this toolchain")
@@ -126,10 +129,10 @@ fn arguments(subject: Subject, tier: Tier) -> Vec<String> {
         arguments.extend(["-Copt-level=1", "-Clto=off"].map(str::to_owned));
     }
     if tier >= Tier::Unstable {
-        arguments.push("--cfg=unstable".to_owned());
+        arguments.push(r#"--cfg=feature="unstable""#.to_owned());
     }
     if tier >= Tier::Comparing {
-        arguments.push("--cfg=compare".to_owned());
+        arguments.push(r#"--cfg=feature="compare""#.to_owned());
     }
     arguments
 }
@@ -156,4 +159,21 @@ fn run_rustc(
         return Ok(Err(String::from_utf8_lossy(&output.stderr).into_owned()));
     }
     Ok(Ok(fs_err::rename(partial, folder.join(file))?))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeSet;
+
+    use super::*;
+
+    #[test]
+    fn every_file_of_the_runtime_is_embedded_but_its_tests() {
+        let root = Utf8Path::new(env!("CARGO_MANIFEST_DIR")).join("runtime");
+        let entries = walkdir::WalkDir::new(&root).into_iter().map(Result::unwrap);
+        let files = entries.filter(|it| it.file_type().is_file() && it.file_name() != "tests.rs");
+        let on_disk: BTreeSet<_> = files.map(walkdir::DirEntry::into_path).collect();
+        let embedded = SOURCES.iter().map(|(name, _)| root.join(name).into());
+        assert_eq!(on_disk, embedded.collect());
+    }
 }

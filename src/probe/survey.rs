@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 
-use super::journal::{Body, Journal, Plan};
-use super::rig::{Rig, Run, Tests};
+use super::build::{InstrumentedBuild, Run, Tests};
+use super::journal::Journal;
+use crate::domain::protocol::{Implementation, Task};
 use crate::lab::{Ending, SuiteKind};
-use crate::ui;
 
 pub struct Survey {
     pub suites: Vec<Surveyed>,
@@ -24,32 +24,32 @@ pub struct Surveyed {
 
 impl Survey {
     /// Doctests compile anew for each run, so they serve only the items that nothing else reaches.
-    pub fn take(rig: &mut Rig) -> Result<Self> {
-        let is_doctests = |suite: &usize| rig.suites[*suite].kind == SuiteKind::Doctests;
+    pub fn take(build: &mut InstrumentedBuild) -> Result<Self> {
+        let is_doctests = |suite: &usize| build.suites[*suite].kind == SuiteKind::Doctests;
         let (doctests, others): (Vec<usize>, Vec<usize>) =
-            (0..rig.suites.len()).partition(is_doctests);
+            (0..build.suites.len()).partition(is_doctests);
         let mut survey = Self {
-            suites: run_suites(rig, &others)?,
+            suites: run_suites(build, &others)?,
         };
-        let items = 0..rig.code.switches.len();
+        let items = 0..build.code.switches.len();
         let unreached: BTreeSet<usize> = items.filter(|&item| !survey.reaches(item)).collect();
         if !unreached.is_empty() {
-            for mut suite in run_suites(rig, &doctests)? {
+            for mut suite in run_suites(build, &doctests)? {
                 suite
                     .journal
                     .ran
-                    .retain(|body, _| unreached.contains(&body.item));
+                    .retain(|it, _| unreached.contains(&it.item));
                 suite
                     .journal
                     .sightings
-                    .retain(|it| unreached.contains(&it.item));
+                    .retain(|(call, _)| unreached.contains(&call.item));
                 survey.suites.push(suite);
             }
         }
         Ok(survey)
     }
 
-    /// Those that reach any of `items`.
+    /// The tests that reach any of `items`.
     pub fn tests_reaching(&self, items: &[usize]) -> Vec<Tests> {
         self.suites
             .iter()
@@ -61,13 +61,20 @@ impl Survey {
         !self.tests_reaching(&[item]).is_empty()
     }
 
+    /// Whether the reference of `outer` calls `inner`, directly or not.
+    pub fn nests(&self, outer: usize, inner: usize) -> bool {
+        self.suites
+            .iter()
+            .any(|suite| suite.journal.nested.contains(&(outer, inner)))
+    }
+
     pub fn can_name(&self, suite: usize, tests: &BTreeSet<String>) -> bool {
         let has_all = |known: &Surveyed| known.suite == suite && tests.is_subset(&known.tests);
         !tests.is_empty() && self.suites.iter().any(has_all)
     }
 
-    /// Whether `body` ran anywhere in `failure` but in tests that are known to have passed.
-    pub fn may_have_failed_with(&self, failure: &Run, body: &Body) -> bool {
+    /// Whether `candidate` ran anywhere in `failure` but in tests that are known to have passed.
+    pub fn may_have_failed_with(&self, failure: &Run, candidate: &Implementation) -> bool {
         let failed = &failure.outcome.failed;
         let has_passed = |thread: &String| {
             failure.outcome.ending == Ending::Failed
@@ -75,7 +82,7 @@ impl Survey {
                 && !failed.contains(thread)
                 && self.can_name(failure.tests.suite, &BTreeSet::from([thread.clone()]))
         };
-        let threads = failure.journal.ran.get(body);
+        let threads = failure.journal.ran.get(candidate);
         threads.is_some_and(|threads| !threads.iter().all(has_passed))
     }
 
@@ -106,7 +113,7 @@ impl Surveyed {
         }
         run.journal
             .sightings
-            .retain(|sighting| !failing.contains(&sighting.thread));
+            .retain(|(call, _)| !failing.contains(&call.thread));
         Self {
             suite: run.tests.suite,
             journal: run.journal,
@@ -124,14 +131,14 @@ impl Surveyed {
     }
 
     fn tests_reaching(&self, items: &[usize]) -> Option<Tests> {
-        let ran = |&item: &usize| self.journal.ran.get(&Body { item, version: 0 });
+        let ran = |&item: &usize| self.journal.ran.get(&Implementation { item, number: 0 });
         let threads: BTreeSet<String> = items.iter().filter_map(ran).flatten().cloned().collect();
         (!threads.is_empty()).then(|| self.tests_on(threads))
     }
 }
 
 /// The first test that failed, or else its suite.
-pub fn failure_name(rig: &Rig, run: &Run) -> String {
+pub fn failure_name(build: &InstrumentedBuild, run: &Run) -> String {
     let named = run.tests.only.as_ref().filter(|only| only.len() == 1);
     match run
         .outcome
@@ -141,31 +148,31 @@ pub fn failure_name(rig: &Rig, run: &Run) -> String {
         .or(named.and_then(|only| only.first()))
     {
         Some(test) => format!("test `{test}`"),
-        None => format!("suite `{}`", rig.suites[run.tests.suite].name),
+        None => format!("suite `{}`", build.suites[run.tests.suite].name),
     }
 }
 
 /// Leaves out those that say nothing about a candidate.
-fn run_suites(rig: &mut Rig, suites: &[usize]) -> Result<Vec<Surveyed>> {
-    let plan = Plan {
-        survey: true,
-        ..Plan::default()
-    };
-    let whole = |&suite: &usize| (Tests { suite, only: None }, plan.clone());
+fn run_suites(build: &mut InstrumentedBuild, suites: &[usize]) -> Result<Vec<Surveyed>> {
+    let whole = |&suite: &usize| (Tests { suite, only: None }, Task::Survey);
     let mut surveyed = Vec::new();
-    for mut run in rig.run(suites.iter().map(whole).collect())? {
+    for mut run in build.run(suites.iter().map(whole).collect())? {
         if run.outcome.ending != Ending::Passed {
-            let first = failure_name(rig, &run);
-            run = rig.run(vec![whole(&run.tests.suite)])?.remove(0);
-            ui::warn(match run.outcome.ending {
-                Ending::Passed => format!("{first} is flaky: it failed once on the reference"),
-                _ => format!(
-                    "{} fails on the instrumented reference, so only the final test uses it",
-                    failure_name(rig, &run)
-                ),
-            });
+            let first = failure_name(build, &run);
+            run = build.run(vec![whole(&run.tests.suite)])?.remove(0);
+            build
+                .subject
+                .workspace
+                .events
+                .warn(match run.outcome.ending {
+                    Ending::Passed => format!("{first} is flaky: it failed once on the reference"),
+                    _ => format!(
+                        "{} fails on the instrumented reference, so only the final test uses it",
+                        failure_name(build, &run)
+                    ),
+                });
         }
-        let kind = rig.suites[run.tests.suite].kind;
+        let kind = build.suites[run.tests.suite].kind;
         // Only libtest ties a failure to a thread, and so to the items that it ran.
         let is_usable = match run.outcome.ending {
             Ending::Passed => true,

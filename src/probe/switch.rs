@@ -1,22 +1,23 @@
-//! An item rewritten to run any of its versions.
+//! An item rewritten to run any of its implementations.
 
 use ra_ap_syntax::AstNode;
 use ra_ap_syntax::ast::{self, HasName};
 
-use super::runtime::{CANNOT_COMPARE, RUNTIME, Tier};
+use super::marked::{self, Marked};
+use super::runtime::{RUNTIME, Tier};
 use super::splice::{self, Splice};
 use super::statics::Statics;
-use super::version::{self, Version};
+use crate::domain::Uncompared;
 use crate::items::Item;
 use crate::workspace::Edition;
 
 pub struct Switch<'a> {
     pub item: &'a Item,
     /// The reference, then the candidates.
-    pub versions: Vec<Version>,
+    pub implementations: Vec<Marked>,
     pub level: Level,
     /// Why its candidates cannot be compared with the reference.
-    pub obstacle: Option<String>,
+    pub obstacle: Option<Uncompared>,
     syntax: ast::Fn,
 }
 
@@ -25,30 +26,30 @@ pub struct Switch<'a> {
 pub enum Level {
     /// Nothing tells whether it ran, so none of its candidates passes.
     Untouched,
-    /// It holds one version, and another takes a build.
+    /// It holds one implementation, and another takes a build.
     Rebuilt,
-    /// It holds all versions, and the tests see the selected one.
+    /// It holds all implementations, and the tests see the selected one.
     Switched,
-    /// The runtime can also run any version on other arguments.
+    /// The runtime can also run any implementation on other arguments.
     Compared,
 }
 
 impl<'a> Switch<'a> {
     pub fn new(
         item: &'a Item,
-        versions: Vec<Version>,
+        implementations: Vec<Marked>,
         edition: Edition,
         tier: Tier,
         statics: &Statics,
     ) -> Self {
         let syntax = item.function.syntax(edition);
         let (mut level, obstacle) = first_level(item, &syntax, tier, statics);
-        if versions.len() == 1 {
+        if implementations.len() == 1 {
             level = level.min(Level::Rebuilt);
         }
         Self {
             item,
-            versions,
+            implementations,
             level,
             obstacle,
             syntax,
@@ -61,29 +62,34 @@ impl<'a> Switch<'a> {
             Level::Switched => Level::Rebuilt,
             Level::Rebuilt | Level::Untouched => Level::Untouched,
         };
-        self.obstacle = Some(format!("its instrumented form does not compile: {error}"));
+        self.obstacle = Some(Uncompared::Uninstrumented(error.to_owned()));
     }
 
     /// The text that replaces the item's function. `installed` matters at `Level::Rebuilt` only.
     pub fn render(&self, number: usize, installed: usize) -> String {
-        let select = format!("{RUNTIME}::select({number})");
+        let enter = match self.syntax.const_token() {
+            Some(_) => format!("let __number = {RUNTIME}::select({number});"),
+            None => format!(
+                "let __frame = {RUNTIME}::Frame::enter({number}); let __number = __frame.number;"
+            ),
+        };
         let body = match self.level {
             Level::Untouched => return self.item.function.text().to_owned(),
             Level::Rebuilt => {
-                let version = &self.versions[installed];
+                let marked = &self.implementations[installed];
                 let body = match installed {
-                    0 => &version.body,
-                    _ => &version.marked_body,
+                    0 => &marked.body,
+                    _ => &marked.marked_body,
                 };
-                format!("{select}; {}", self.arm(version, body))
+                format!("{enter} {}", self.arm(marked, body))
             }
-            Level::Switched => self.dispatch(&select),
+            Level::Switched => format!("{enter} {}", self.dispatch()),
             Level::Compared => self.comparison(number),
         };
         format!("{} {{ {body} }}", self.signature())
     }
 
-    /// Hands the arguments and a closure with all versions to the runtime.
+    /// Hands the arguments and a closure with all implementations to the runtime.
     fn comparison(&self, number: usize) -> String {
         let mut names = self.parameter_names();
         let mut values = names.clone();
@@ -107,29 +113,29 @@ impl<'a> Switch<'a> {
             Some(written) => written.to_string(),
         };
         let call = format!(
-            "{RUNTIME}::call({number}, {:?}, ({}), move |__version, ({})| -> {result} {{ {prelude} {} }})",
+            "{RUNTIME}::call({number}, {:?}, ({}), move |__number, ({})| -> {result} {{ {prelude} {} }})",
             names.join(" "),
             tuple(&values),
             tuple(&patterns),
-            self.dispatch("__version"),
+            self.dispatch(),
         );
         if self.syntax.const_token().is_none() {
             return call;
         }
         // A closure cannot be called at compile time.
-        let reference = &self.versions[0];
+        let reference = &self.implementations[0];
         format!(
             "if {RUNTIME}::running() {{ return {call}; }} {}",
             self.arm(reference, &reference.body)
         )
     }
 
-    fn dispatch(&self, selector: &str) -> String {
+    fn dispatch(&self) -> String {
         let hides_type = matches!(self.result(), Some(ast::Type::ImplTraitType(_)));
-        let last = self.versions.len() - 1;
+        let last = self.implementations.len() - 1;
         let mut arms = String::new();
-        for (number, version) in self.versions.iter().enumerate() {
-            let mut arm = self.arm(version, &version.marked_body);
+        for (number, marked) in self.implementations.iter().enumerate() {
+            let mut arm = self.arm(marked, &marked.marked_body);
             if hides_type {
                 arm = format!("{RUNTIME}::once(move || {arm})");
                 if number < last {
@@ -139,31 +145,33 @@ impl<'a> Switch<'a> {
                     arm = format!("{RUNTIME}::Either::Right({arm})");
                 }
             }
-            arms += &match number == last {
-                true => format!("_ => {arm},\n"),
-                false => format!("{number} => {arm},\n"),
+            let pattern = if number == last {
+                "_".to_owned()
+            } else {
+                number.to_string()
             };
+            arms += &format!("{pattern} => {arm},\n");
         }
-        format!("match {selector} {{\n{arms}}}")
+        format!("match __number {{\n{arms}}}")
     }
 
     /// `return` drops the body's temporaries before the parameters, as a function does.
-    fn arm(&self, version: &Version, body: &str) -> String {
+    fn arm(&self, marked: &Marked, body: &str) -> String {
         let mut bindings = String::new();
         // All are moved away first, since a candidate may use one parameter's name for another.
         for (index, name) in self.parameter_names().iter().enumerate() {
             bindings += &format!("let mut __moved{index} = {name}; ");
         }
-        for (index, pattern) in version.patterns.iter().enumerate() {
+        for (index, pattern) in marked.patterns.iter().enumerate() {
             bindings += &format!("let {pattern} = __moved{index}; ");
         }
         format!("{{ {bindings}return {body}; }}")
     }
 
-    /// The reference's, with a plain name for each parameter and a `self` that any version may
+    /// It is the reference's, with a plain name for each parameter and a `self` that any implementation may
     /// assign to.
     fn signature(&self) -> String {
-        let patterns = version::parameters(&self.syntax).zip(self.parameter_names());
+        let patterns = marked::parameters(&self.syntax).zip(self.parameter_names());
         let mut splices: Vec<Splice> = patterns
             .map(|(pattern, name)| Splice::replace(pattern.syntax().text_range(), name))
             .collect();
@@ -177,13 +185,13 @@ impl<'a> Switch<'a> {
         splice::apply(self.item.function.signature(), &splices).0
     }
 
-    /// The reference's own where it has one, since an attribute may mention it.
+    /// The reference's own names are kept, since an attribute may mention it.
     fn parameter_names(&self) -> Vec<String> {
         let name = |(index, pattern)| match pattern {
             ast::Pat::IdentPat(binding) if let Some(name) = binding.name() => name.to_string(),
             _ => format!("__parameter{index}"),
         };
-        version::parameters(&self.syntax)
+        marked::parameters(&self.syntax)
             .enumerate()
             .map(name)
             .collect()
@@ -204,37 +212,31 @@ fn first_level(
     syntax: &ast::Fn,
     tier: Tier,
     statics: &Statics,
-) -> (Level, Option<String>) {
+) -> (Level, Option<Uncompared>) {
     let nested = syntax
         .ret_type()
         .and_then(|it| it.ty())
         .map(|it| it.syntax().descendants().skip(1));
     let (level, obstacle) = if tier == Tier::Stable && syntax.const_token().is_some() {
-        (
-            Level::Untouched,
-            "this toolchain cannot trace a `const fn`".to_owned(),
-        )
+        (Level::Untouched, Uncompared::UntraceableConst)
     } else if nested
         .into_iter()
         .flatten()
         .any(|node| ast::ImplTraitType::can_cast(node.kind()))
     {
-        (
-            Level::Rebuilt,
-            "its result holds an `impl Trait`".to_owned(),
-        )
+        (Level::Rebuilt, Uncompared::HiddenType)
     } else if tier < Tier::Comparing {
-        (Level::Switched, CANNOT_COMPARE.to_owned())
+        (Level::Switched, Uncompared::Platform)
     } else if syntax.async_token().is_some() {
-        (Level::Switched, "it is `async`".to_owned())
+        (Level::Switched, Uncompared::Async)
     } else if item
         .attributes
         .iter()
         .any(|attribute| attribute.contains("track_caller"))
     {
-        (Level::Switched, "it is `#[track_caller]`".to_owned())
+        (Level::Switched, Uncompared::TrackCaller)
     } else if let Some(name) = statics.used_in(syntax.syntax()) {
-        (Level::Switched, format!("it uses the static `{name}`"))
+        (Level::Switched, Uncompared::UsesStatic(name))
     } else {
         return (Level::Compared, None);
     };

@@ -162,7 +162,7 @@ impl<'a> Replacement<'a> {
             forged: body.forged,
             inputs: trial.as_ref().map(|trial| trial.inputs),
             branches: trial.as_ref().map(|trial| trial.branches.clone()),
-            uncompared: trial.and_then(|trial| trial.uncompared),
+            uncompared: trial.and_then(|trial| Some(trial.uncompared?.to_string())),
             function,
             listings: code.map(|code| [code.reference, code.candidate]),
         }

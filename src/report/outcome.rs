@@ -125,7 +125,7 @@ impl CandidateRow {
             new: candidate.variant.is_some_and(is_new),
             trial: candidate.measurements.trial.as_ref().map(|trial| TrialRow {
                 evidence: trial.evidence,
-                uncompared: trial.uncompared.clone(),
+                uncompared: trial.uncompared.as_ref().map(ToString::to_string),
                 inputs: trial.inputs,
                 branches: trial.branches.total,
                 branches_ran: trial.branches.ran,

@@ -20,7 +20,7 @@ pub struct Suspicion {
 impl Suspicion {
     /// At most one for each item.
     pub fn among(candidates: &[Assessment]) -> Vec<Self> {
-        let mut by_witness = BTreeMap::new();
+        let mut by_digest = BTreeMap::new();
         for candidate in candidates {
             let item = candidate.item;
             for counterexample in candidate
@@ -29,8 +29,8 @@ impl Suspicion {
                 .iter()
                 .flat_map(|trial| &trial.disagreements)
             {
-                let suspicion = by_witness
-                    .entry((&item.id, &counterexample.witness))
+                let suspicion = by_digest
+                    .entry((&item.id, &counterexample.digest))
                     .or_insert_with(|| Self {
                         item: item.id.clone(),
                         file: item.file.clone(),
@@ -41,7 +41,7 @@ impl Suspicion {
                 suspicion.sources.insert(candidate.source.clone());
             }
         }
-        let mut suspicions: Vec<_> = by_witness
+        let mut suspicions: Vec<_> = by_digest
             .into_values()
             .filter(|suspicion| suspicion.sources.len() > 1)
             .collect();

@@ -17,6 +17,8 @@ mod quorum;
 mod report;
 mod rules;
 mod run;
+#[cfg(target_os = "linux")]
+mod runtime;
 mod sandbox;
 mod static_gates;
 mod sync;

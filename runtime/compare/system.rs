@@ -6,7 +6,7 @@ use std::ops::Range;
 use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
-use super::outcome::Death;
+use super::outcome::Termination;
 
 /// How much more memory a child may map.
 const MEMORY_ALLOWANCE: usize = 512 << 20;
@@ -16,7 +16,7 @@ const SIGSYS: c_int = 31;
 /// The child's address space.
 pub(super) struct Memory {
     /// Code and constants.
-    unwritable: Vec<Range<usize>>,
+    pub unwritable: Vec<Range<usize>>,
 }
 
 impl Memory {
@@ -32,7 +32,7 @@ impl Memory {
 }
 
 /// Runs `child` in a copy of this process, and waits for it. `None` if it returned.
-pub(super) fn fork_and_wait(child: &mut dyn FnMut()) -> io::Result<Option<Death>> {
+pub(super) fn fork_and_wait(child: &mut dyn FnMut()) -> io::Result<Option<Termination>> {
     // SAFETY: a lock that another thread held ends the child, which may not wait for it.
     let process = check(unsafe { fork() })?;
     if process == 0 {
@@ -48,9 +48,9 @@ pub(super) fn fork_and_wait(child: &mut dyn FnMut()) -> io::Result<Option<Death>
     }
     Ok(match (status & 0x7f, status >> 8) {
         (0, FINISHED) => None,
-        (SIGPROF, _) => Some(Death::Timeout),
-        (0 | SIGSYS, _) => Some(Death::SideEffect),
-        _ => Some(Death::Crash),
+        (SIGPROF, _) => Some(Termination::Timeout),
+        (0 | SIGSYS, _) => Some(Termination::SideEffect),
+        _ => Some(Termination::Crash),
     })
 }
 
@@ -79,7 +79,7 @@ pub(super) fn with_shared_number<R>(action: impl FnOnce(&AtomicU64) -> R) -> io:
     }
 }
 
-/// From here on the process dies when it does anything that could be felt outside it, except
+/// From here on the process is killed when it does anything that could be felt outside it, except
 /// through `journal` and `shared`.
 pub(super) fn confine(journal: c_int, shared: &AtomicU64) -> io::Result<Memory> {
     const SET_DUMPABLE: c_int = 4;
@@ -165,7 +165,7 @@ fn filter(journal: c_int) -> Vec<Instruction> {
     let allow = || Instruction(0x06, 0, 0, 0x7fff_0000);
     let trap = || Instruction(0x06, 0, 0, 0x0003_0000);
     let mut program = vec![load(0)];
-    for call in calls::HARMLESS {
+    for call in HARMLESS {
         program.extend([unless(call, 1), allow()]);
     }
     // A call, the offset of one of its arguments, and the values that are allowed there.
@@ -173,9 +173,9 @@ fn filter(journal: c_int) -> Vec<Instruction> {
     const NO_FILE: u32 = u32::MAX;
     let streams = [1, 2, journal as u32];
     let narrow = [
-        (calls::WRITE, 16, &streams[..]),
-        (calls::FUTEX, 24, &[WAKE]),
-        (calls::MMAP, 48, &[NO_FILE]),
+        (WRITE, 16, &streams[..]),
+        (FUTEX, 24, &[WAKE]),
+        (MMAP, 48, &[NO_FILE]),
     ];
     for (call, argument, values) in narrow {
         program.extend([unless(call, 2 * values.len() as u8 + 2), load(argument)]);
@@ -188,28 +188,36 @@ fn filter(journal: c_int) -> Vec<Instruction> {
     program
 }
 
-/// `HARMLESS` is mprotect, munmap, brk, mremap, madvise, mincore, rt_sigaction,
-/// rt_sigprocmask, rt_sigreturn, setitimer, clock_gettime, getrandom, getpid, gettid, tgkill (for
-/// `abort`) and exit_group.
-#[cfg(target_arch = "x86_64")]
-mod calls {
-    pub const HARMLESS: [u32; 16] = [
-        10, 11, 12, 25, 28, 27, 13, 14, 15, 38, 228, 318, 39, 186, 234, 231,
-    ];
-    pub const WRITE: u32 = 1;
-    pub const FUTEX: u32 = 202;
-    pub const MMAP: u32 = 9;
+/// The number of a system call on this architecture.
+const fn call(x86_64: u32, aarch64: u32) -> u32 {
+    if cfg!(target_arch = "x86_64") {
+        x86_64
+    } else {
+        aarch64
+    }
 }
 
-#[cfg(target_arch = "aarch64")]
-mod calls {
-    pub const HARMLESS: [u32; 16] = [
-        226, 215, 214, 216, 233, 232, 134, 135, 139, 103, 113, 278, 172, 178, 131, 94,
-    ];
-    pub const WRITE: u32 = 64;
-    pub const FUTEX: u32 = 98;
-    pub const MMAP: u32 = 222;
-}
+const WRITE: u32 = call(1, 64);
+const FUTEX: u32 = call(202, 98);
+const MMAP: u32 = call(9, 222);
+const HARMLESS: [u32; 16] = [
+    call(10, 226),  // mprotect
+    call(11, 215),  // munmap
+    call(12, 214),  // brk
+    call(25, 216),  // mremap
+    call(28, 233),  // madvise
+    call(27, 232),  // mincore
+    call(13, 134),  // rt_sigaction
+    call(14, 135),  // rt_sigprocmask
+    call(15, 139),  // rt_sigreturn
+    call(38, 103),  // setitimer
+    call(228, 113), // clock_gettime
+    call(318, 278), // getrandom
+    call(39, 172),  // getpid
+    call(186, 178), // gettid
+    call(234, 131), // tgkill, for `abort`
+    call(231, 94),  // exit_group
+];
 
 fn check(result: c_int) -> io::Result<c_int> {
     match result {

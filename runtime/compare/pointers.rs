@@ -80,7 +80,7 @@ impl<T: Target + ?Sized> Reflect for &mut T {
     fn read(&self, reader: &mut Reader) -> Node {
         if reader.in_result {
             let address = &raw const **self as *const u8 as usize;
-            reader.borrowed.push((address, size_of_val::<T>(self)));
+            reader.borrowed.push((address, size_of_val(&**self)));
         }
         T::read_target(self, reader)
     }

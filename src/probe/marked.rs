@@ -1,4 +1,4 @@
-//! One body of an item, with a mark in each of its branches.
+//! One implementation of an item, with a mark in each of its branches.
 
 use std::collections::BTreeSet;
 
@@ -8,11 +8,12 @@ use ra_ap_syntax::{AstNode, SyntaxKind, SyntaxNode, match_ast};
 use super::runtime::RUNTIME;
 use super::splice::{self, Splice};
 use crate::domain::Branches;
+use crate::domain::protocol::PATH_BITS;
 use crate::items::Function;
 use crate::workspace::Edition;
 
-pub struct Version {
-    /// Of the parameters after `self`.
+pub struct Marked {
+    /// The patterns of the parameters after `self`.
     pub patterns: Vec<String>,
     pub body: String,
     pub marked_body: String,
@@ -25,9 +26,10 @@ struct Branch {
     only_panics: bool,
 }
 
-impl Version {
-    /// Numbers its marks from `next_mark` on.
-    pub fn new(function: &Function, edition: Edition, next_mark: &mut usize) -> Self {
+impl Marked {
+    /// Numbers its marks after `next_mark`, so that their bits in a path are the same in any batch.
+    pub fn new(item: usize, function: &Function, edition: Edition, next_mark: &mut usize) -> Self {
+        *next_mark = next_mark.next_multiple_of(PATH_BITS);
         let syntax = function.syntax(edition);
         let mut splices = Vec::new();
         let mut branches = Vec::new();
@@ -36,7 +38,7 @@ impl Version {
             .into_iter()
             .flat_map(|body| body.syntax().descendants());
         for fork in nodes.flat_map(|node| forks(&node)) {
-            splices.extend(fork.marked(*next_mark));
+            splices.extend(fork.marked(item, *next_mark));
             branches.push(Branch {
                 mark: *next_mark,
                 first_line: first_line(function.text(), fork.code().syntax()),
@@ -94,8 +96,8 @@ impl Fork {
     }
 
     /// Conditions get no parentheses, which a `let` chain forbids.
-    fn marked(&self, mark: usize) -> Vec<Splice> {
-        let call = format!("{RUNTIME}::mark({mark})");
+    fn marked(&self, item: usize, mark: usize) -> Vec<Splice> {
+        let call = format!("{RUNTIME}::mark({item}, {mark})");
         let range = self.code().syntax().text_range();
         match self {
             Self::AfterAnd(_) => vec![Splice::insert(range.start(), format!("{call} && "))],
@@ -142,7 +144,7 @@ fn forks(node: &SyntaxNode) -> Vec<Fork> {
     forks.into_iter().flatten().collect()
 }
 
-/// Not `async`, `const`, `unsafe` or labelled.
+/// A plain block is not `async`, `const`, `unsafe` or labelled.
 fn plain_block(code: &ast::Expr) -> Option<ast::StmtList> {
     match code {
         ast::Expr::BlockExpr(block) if block.modifier().is_none() => block.stmt_list(),
@@ -191,13 +193,13 @@ mod tests {
     fn check(body: &str, marked: &str, never_ran: usize) {
         let edition = Edition::Edition2024;
         let function = Function::parse(&format!("fn f() {{ {body} }}"), edition).unwrap();
-        let version = Version::new(&function, edition, &mut 0);
-        let short = version
+        let implementation = Marked::new(7, &function, edition, &mut 0);
+        let short = implementation
             .marked_body
-            .replace(&format!("{RUNTIME}::mark"), "m");
+            .replace(&format!("{RUNTIME}::mark(7, "), "m(");
         assert_eq!(short, format!("{{ {marked} }}"));
         assert_eq!(
-            version.branches(&BTreeSet::new()).never_ran.len(),
+            implementation.branches(&BTreeSet::new()).never_ran.len(),
             never_ran
         );
     }

@@ -1,4 +1,4 @@
-//! Running one version on its own copy of one input.
+//! Running one implementation on its own copy of one input.
 
 use std::any::Any;
 use std::cell::Cell;
@@ -7,27 +7,28 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use super::builder::{Builder, ARGUMENTS};
-use super::outcome::{Death, Outcome};
+use super::outcome::{Outcome, Termination};
 use super::perturb::Donors;
 use super::reader::{labelled, Reader};
 use super::system::{self, Memory};
 use super::tree::{mix, Node, Shape};
-use super::{Call, Leaked, Obstacle, Value};
-use crate::plan::Plan;
-use crate::trace::{self, OutOfFuel, Path};
+use super::{Erased, Leaked, Obstacle, Value};
+use crate::process::Process;
+use crate::protocol::{Implementation, Task};
+use crate::trace::{self, OutOfFuel};
 
 /// Processor time for the reference on the test's input, and the least for a candidate.
-const PATIENCE: Duration = Duration::from_secs(1);
+const TIMEOUT: Duration = Duration::from_secs(1);
 /// The least for the reference on a perturbed input, and for a candidate that has hung before.
-const IMPATIENCE: Duration = Duration::from_millis(40);
+const SHORT_TIMEOUT: Duration = Duration::from_millis(40);
 /// The least number of branches for the reference on a perturbed input.
 const FUEL: u64 = 5000;
-const VERSION_BITS: u32 = 16;
 
 thread_local!(static PANIC: Cell<Option<Outcome>> = const { Cell::new(None) });
 
-pub(super) struct Rehearsal<'a> {
-    pub call: &'a Call<'a>,
+pub(super) struct Runner<'a> {
+    pub call: &'a Erased<'a>,
+    pub candidate: Implementation,
     pub donors: Donors,
     /// Counted in nodes and branches, so that a budget ends at the same input on every machine.
     pub work: u64,
@@ -37,33 +38,36 @@ pub(super) struct Rehearsal<'a> {
     /// Tells the parent which run was fatal.
     current: &'a AtomicU64,
     past: Past<'a>,
-    /// It has passed the last death of its last life, and must not risk another.
-    pub is_spent: bool,
+    /// No child follows this one, so it must not go past the last run that is known to be fatal.
+    pub must_stop: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Side {
+    Reference,
+    Candidate,
 }
 
 /// What became of earlier children.
+#[derive(Clone, Copy)]
 pub(super) struct Past<'a> {
-    /// Each fatal run, in order.
-    pub deaths: &'a [(u64, Death)],
-    /// By version.
-    pub hung: &'a [bool],
-    pub is_last_life: bool,
+    /// The name of each run that ended its process, in order.
+    pub fatal: &'a [(u64, Termination)],
+    pub has_hung: bool,
+    pub is_last_child: bool,
 }
 
 pub(super) struct Run {
     pub outcome: Outcome,
-    pub path: Path,
+    pub path: u128,
     /// Building the input made up a private field.
     pub forged: bool,
 }
 
-pub(super) fn version_of(run: u64) -> usize {
-    (run % (1 << VERSION_BITS)) as usize
-}
-
-impl<'a> Rehearsal<'a> {
+impl<'a> Runner<'a> {
     pub fn new(
-        call: &'a Call<'a>,
+        call: &'a Erased<'a>,
+        candidate: Implementation,
         memory: &'a Memory,
         current: &'a AtomicU64,
         past: Past<'a>,
@@ -71,30 +75,43 @@ impl<'a> Rehearsal<'a> {
         // The old hook's destructor is the test's business.
         std::mem::forget(panic::take_hook());
         panic::set_hook(Box::new(|info| PANIC.set(Some(classify(info)))));
-        trace::rehearse(call.item, 0, u64::MAX, &mut || {});
+        trace::try_out(
+            Implementation {
+                number: 0,
+                ..candidate
+            },
+            u64::MAX,
+            &mut || {},
+        );
         let donors = Donors::default();
         Self {
             call,
+            candidate,
             donors,
             work: 0,
             usual: None,
             memory,
             current,
             past,
-            is_spent: false,
+            must_stop: false,
         }
+    }
+
+    /// Whether the run of this name is the candidate's.
+    pub fn is_candidates(name: u64) -> bool {
+        name % 2 == Side::Candidate as u64
     }
 
     /// The arguments that the test passed.
     pub fn original(&mut self) -> Result<Node, String> {
-        system::limit_time(PATIENCE);
+        system::limit_time(TIMEOUT);
         let arguments = self.call.arguments;
         attempt(|| self.read_arguments(arguments)).map_err(explain)
     }
 
     /// The input with its made-up values filled in.
     pub fn settled(&mut self, input: &Node) -> Option<Node> {
-        system::limit_time(PATIENCE);
+        system::limit_time(TIMEOUT);
         let settled = attempt(|| {
             let built = (self.call.build)(input, &mut Builder::new(self.memory, &self.donors, 0));
             // SAFETY: it is leaked.
@@ -104,20 +121,24 @@ impl<'a> Rehearsal<'a> {
     }
 
     /// `salt` varies the order of the input's hash tables.
-    pub fn run(&mut self, input: &Node, digest: u64, version: usize, salt: u64) -> Run {
+    pub fn run(&mut self, input: &Node, digest: u64, side: Side, salt: u64) -> Run {
         let mut run = Run {
-            outcome: Outcome::Died(Death::Crash),
-            path: Path::default(),
+            outcome: Outcome::Terminated(Termination::Crash),
+            path: 0,
             forged: false,
         };
-        let name = (mix(digest, salt) | 1) << VERSION_BITS | version as u64;
-        if let Some(&(_, death)) = self.past.deaths.iter().find(|(fatal, _)| *fatal == name) {
-            self.is_spent |=
-                self.past.is_last_life && self.past.deaths.last() == Some(&(name, death));
-            run.outcome = Outcome::Died(death);
+        let name = (mix(digest, salt) | 1) << 1 | side as u64;
+        let number = match side {
+            Side::Reference => 0,
+            Side::Candidate => self.candidate.number,
+        };
+        if let Some(&(_, termination)) = self.past.fatal.iter().find(|(fatal, _)| *fatal == name) {
+            self.must_stop |=
+                self.past.is_last_child && self.past.fatal.last() == Some(&(name, termination));
+            run.outcome = Outcome::Terminated(termination);
             return run;
         }
-        let (time, fuel) = self.limits(version);
+        let (time, fuel) = self.limits(side);
         let start = self.usual.is_none().then(system::processor_time);
         self.current.store(name, Relaxed);
         system::limit_time(time);
@@ -127,10 +148,17 @@ impl<'a> Rehearsal<'a> {
             Err(payload) => run.outcome = Outcome::Unobserved(explain(payload)),
             Ok(arguments) => {
                 let mut body = || {
-                    let called = || self.observe((self.call.run)(version, arguments), &builder);
+                    let called = || self.observe((self.call.run)(number, arguments), &builder);
                     (run.outcome, work) = attempt(called).unwrap_or_else(|it| (unwound(it), 100));
                 };
-                let (path, left) = trace::rehearse(self.call.item, version, fuel, &mut body);
+                let (path, left) = trace::try_out(
+                    Implementation {
+                        number,
+                        ..self.candidate
+                    },
+                    fuel,
+                    &mut body,
+                );
                 let steps = fuel.wrapping_sub(left).min(fuel);
                 work += steps;
                 run.path = path;
@@ -146,24 +174,27 @@ impl<'a> Rehearsal<'a> {
         run
     }
 
-    fn limits(&self, version: usize) -> (Duration, u64) {
+    fn limits(&self, side: Side) -> (Duration, u64) {
         match self.usual {
-            None => (PATIENCE, u64::MAX),
-            Some((time, steps)) if version == 0 => (IMPATIENCE + 4 * time, FUEL + 4 * steps),
-            Some((time, _)) if self.past.hung[version] => (2 * IMPATIENCE + 10 * time, u64::MAX),
-            Some((time, _)) => (PATIENCE + 50 * time, u64::MAX),
+            None => (TIMEOUT, u64::MAX),
+            Some((time, steps)) if side == Side::Reference => {
+                (SHORT_TIMEOUT + 4 * time, FUEL + 4 * steps)
+            }
+            Some((time, _)) if self.past.has_hung => (2 * SHORT_TIMEOUT + 10 * time, u64::MAX),
+            Some((time, _)) => (TIMEOUT + 50 * time, u64::MAX),
         }
     }
 
-    /// With the work that it took.
+    /// Also returns the work that it took.
     fn observe(&self, result: Leaked, builder: &Builder) -> (Outcome, u64) {
         let mut reader = Reader::new(self.memory, Some(&builder.inventory));
         reader.in_result = true;
-        // SAFETY: all are leaked, and the call that could change them has ended.
+        // SAFETY: it is leaked, and the call that could change it has ended.
         let mut parts = vec![("result", reader.value(unsafe { &*result }))];
         reader.in_result = false;
         let outlets = builder.outlets.iter().map(|outlet| ("output", *outlet));
         for (name, value) in builder.watched.iter().copied().chain(outlets) {
+            // SAFETY: it is leaked, and the call that could change it has ended.
             parts.push((name, reader.value(unsafe { &*value })));
         }
         (Outcome::Returned(labelled("", parts)), reader.work)
@@ -195,7 +226,7 @@ fn explain(payload: Box<dyn Any + Send>) -> String {
 
 fn unwound(payload: Box<dyn Any + Send>) -> Outcome {
     if payload.is::<OutOfFuel>() {
-        Outcome::Died(Death::Timeout)
+        Outcome::Terminated(Termination::Timeout)
     } else if payload.is::<Obstacle>() {
         Outcome::Unobserved(explain(payload))
     } else {
@@ -214,7 +245,10 @@ fn classify(info: &PanicHookInfo) -> Outcome {
         && message.ends_with(" with overflow")
         && !message.contains("divide")
         && !message.contains("remainder");
-    let places = Plan::get().map_or(&[][..], |plan| &plan.debug_assertions);
+    let places = match Process::get().map(|process| &process.task) {
+        Some(Task::Compare(.., places)) => &places[..],
+        _ => &[],
+    };
     let is_debug_assertion = info.location().is_some_and(|at| {
         let here = (at.line(), at.column());
         places
@@ -228,8 +262,9 @@ fn classify(info: &PanicHookInfo) -> Outcome {
         .chars()
         .take(160)
         .collect();
-    match overflows || is_debug_assertion {
-        true => Outcome::DebugPanicked(first_line),
-        false => Outcome::Panicked(first_line),
+    if overflows || is_debug_assertion {
+        Outcome::DebugPanicked(first_line)
+    } else {
+        Outcome::Panicked(first_line)
     }
 }

@@ -109,10 +109,12 @@ fn write(node: &Node, text: &mut String, width: usize) {
         Shape::Shared(_, content) => return write(content, text, width),
         Shape::Composite(variant, fields) => {
             let is_named = fields.first().is_some_and(|field| field.name != "0");
-            let (open, close) = match fields.is_empty() && !variant.name.is_empty() {
-                true => ("", ""),
-                false if is_named => (" { ", " }"),
-                false => ("(", ")"),
+            let (open, close) = if fields.is_empty() && !variant.name.is_empty() {
+                ("", "")
+            } else if is_named {
+                (" { ", " }")
+            } else {
+                ("(", ")")
             };
             text.extend([variant.name, open]);
             for (index, field) in fields.iter().enumerate() {

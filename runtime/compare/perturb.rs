@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::tree::{mix, Node, Order, Random, Shape};
+use crate::protocol::InputKind;
 
 /// Of a long list, only this many elements at each end are changed.
 const ENDS: usize = 3;
@@ -18,8 +19,8 @@ pub(super) struct Donors {
 /// A place in an input.
 pub(super) struct Site {
     pub path: Vec<usize>,
-    /// It lies behind a private field.
-    pub forged: bool,
+    /// A change to it is forged if it lies behind a private field.
+    pub kind: InputKind,
     /// The most promising first.
     pub changes: Vec<Change>,
 }
@@ -72,7 +73,7 @@ pub(super) fn sites(input: &Node, donors: &Donors, random: &mut Random) -> Vec<S
         path: Vec::new(),
         sites: Vec::new(),
     };
-    finder.descend(input, false);
+    finder.descend(input, InputKind::Perturbed);
     finder.sites
 }
 
@@ -140,10 +141,8 @@ impl Change {
             return;
         };
         match (self, &mut node.shape) {
-            (Self::Become(other), _) => {
-                if other.type_name.is_empty() || other.type_name == node.type_name {
-                    *node = other.clone();
-                }
+            (Self::Become(other), _) if ["", node.type_name].contains(&other.type_name) => {
+                *node = other.clone();
             }
             (_, Shape::List(Order::Array, _)) if !matches!(self, Self::Swap(..)) => {}
             (_, Shape::List(_, elements)) => match *self {
@@ -171,7 +170,7 @@ struct Finder<'a> {
 }
 
 impl Finder<'_> {
-    fn descend(&mut self, node: &Node, forged: bool) {
+    fn descend(&mut self, node: &Node, kind: InputKind) {
         let children: Vec<(usize, bool)> = match &node.shape {
             Shape::Composite(_, fields) => fields.iter().map(|it| it.open).enumerate().collect(),
             Shape::List(_, elements) => {
@@ -186,17 +185,17 @@ impl Finder<'_> {
         };
         for (index, open) in children {
             let child = node.child(index).expect("it was just listed");
-            let forged = forged || !open;
+            let kind = if open { kind } else { InputKind::Forged };
             self.path.push(index);
             let changes = self.changes(child);
             if !changes.is_empty() {
                 self.sites.push(Site {
                     path: self.path.clone(),
-                    forged,
+                    kind,
                     changes,
                 });
             }
-            self.descend(child, forged);
+            self.descend(child, kind);
             self.path.pop();
         }
     }

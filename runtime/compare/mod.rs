@@ -1,7 +1,7 @@
-//! Comparing an item's versions at one of its calls.
+//! Comparing an item's implementations at one of its calls.
 //!
 //! The process forks, so the test never notices. The child reads the arguments into a tree, and
-//! builds a fresh copy from it, or from a perturbed tree, for each version that it runs.
+//! builds a fresh copy from it, or from a perturbed tree, for each implementation that it runs.
 
 mod builder;
 mod child;
@@ -13,11 +13,13 @@ mod outcome;
 mod perturb;
 mod pointers;
 mod reader;
-mod rehearsal;
+mod runner;
 mod scalars;
 mod search;
 mod session;
 mod system;
+#[cfg(test)]
+mod tests;
 mod tree;
 mod wording;
 
@@ -66,7 +68,7 @@ impl<T: Reflect> Value for T {
     }
 }
 
-/// Runs the selected version in `body`, after comparing all versions if this call is picked.
+/// Runs the selected implementation in `body`, after comparing all implementations if this call is picked.
 /// `names` are those of the `arguments`, apart by spaces.
 #[inline(always)]
 pub const fn call<A, R, F>(item: usize, names: &'static str, arguments: A, body: F) -> R
@@ -98,21 +100,17 @@ where
     F: FnOnce(usize, A) -> R,
 {
     let mut frame = Frame::enter(item);
-    if let Some(pick) = frame.pick {
-        let call = Call {
-            item,
-            names,
-            arguments: &arguments,
-            build: &|node, builder| leak(A::build_value(node, builder)),
-            // SAFETY: `built` is from `build` and is used once. The body captures only `self`,
-            // which it overwrites.
-            run: &|version, built| unsafe {
-                leak(ptr::read(&body)(version, ptr::read(built.cast())))
-            },
-        };
-        child::compare(&call, pick);
-    }
-    let result = body(frame.version, arguments);
+    let call = Erased {
+        item,
+        names,
+        arguments: &arguments,
+        build: &|node, builder| leak(A::build_value(node, builder)),
+        // SAFETY: `built` is from `build` and is used once. The body captures only `self`,
+        // which it overwrites.
+        run: &|number, built| unsafe { leak(ptr::read(&body)(number, ptr::read(built.cast()))) },
+    };
+    child::compare_if_picked(&call, frame.call);
+    let result = body(frame.number, arguments);
     frame.result = result.kind();
     result
 }
@@ -153,8 +151,8 @@ impl<T, E> Kind for Result<T, E> {
     }
 }
 
-/// A picked call, without its types.
-struct Call<'a> {
+/// A call, without its types.
+struct Erased<'a> {
     item: usize,
     names: &'static str,
     arguments: &'a dyn Value,
@@ -169,22 +167,13 @@ fn leak<T>(value: T) -> Leaked {
     let value = ManuallyDrop::new(value);
     // SAFETY: the value moves to memory of its layout, which is never freed.
     unsafe {
-        let place = allocate(size_of::<T>(), align_of::<T>()) as *mut T;
+        let place = Box::into_raw(Box::<T>::new_uninit()).cast::<T>();
         ptr::copy_nonoverlapping(&raw const value as *const T, place, 1);
         std::mem::transmute(place as *const (dyn Value + '_))
     }
 }
 
-unsafe fn allocate(size: usize, align: usize) -> *mut u8 {
-    let layout = std::alloc::Layout::from_size_align_unchecked(size.max(1), align);
-    let place = std::alloc::alloc(layout);
-    if place.is_null() {
-        std::alloc::handle_alloc_error(layout);
-    }
-    place
-}
-
-/// Why an input cannot be read or built. It unwinds to the rehearsal.
+/// Why an input cannot be read or built. It unwinds to the runner.
 struct Obstacle(&'static str);
 
 fn give_up(why: &'static str) -> ! {

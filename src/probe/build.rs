@@ -7,42 +7,43 @@ use anyhow::{Context, Result};
 use camino::Utf8Path;
 
 use super::instrumented::{Instrumented, Rendered};
-use super::journal::{Body, Journal, Plan};
+use super::journal::Journal;
 use super::runtime::Runtime;
 use super::switch::Level;
 use crate::domain::Problem;
+use crate::domain::protocol::{
+    Implementation, JOURNAL_EXTENSION, Message, PLAN_VARIABLE, Pick, Plan, Task,
+};
 use crate::items::{Function, Item};
 use crate::lab::{Build, Built, Demoted, Session, Subject, Suite, TestOutcome, TestRun};
 
-/// On top of a suite's timeout. A forked child has a limit of its own.
-const TIME_PER_PICK: Duration = Duration::from_secs(2);
+/// A search may take this many times its processor time on a busy machine.
+const SEARCH_FACTOR: u32 = 3;
 /// Instrumented code is slower, by how much only the survey shows.
-const SLOWDOWN: u32 = 3;
-/// A body that holds several versions has a larger frame than any of them.
+const SLOWDOWN_FACTOR: u32 = 3;
+/// A function that holds several implementations has a larger frame than any of them.
 const TEST_THREAD_STACK: usize = 32 << 20;
 /// Instrumented code draws these by the hundred. A crate that names one has it demoted instead.
 const EXPECTED_LINTS: [&str; 2] = ["unused", "deprecated"];
 
-pub struct Rig<'a> {
+pub struct InstrumentedBuild<'a> {
     pub subject: Subject<'a>,
     pub code: Instrumented<'a>,
     pub suites: Vec<Suite>,
-    /// Of every run so far.
-    pub marks_run: BTreeSet<usize>,
     session: Session<'a>,
     runtime: Runtime,
     demoted: Demoted,
     /// How long each suite took in the survey.
     pub durations: BTreeMap<usize, Duration>,
     /// The candidates that the current build holds at `Level::Rebuilt`, or `None` if it failed.
-    installed: Option<Vec<Body>>,
+    installed: Option<Vec<Implementation>>,
 }
 
 /// Some tests of one suite.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Tests {
     pub suite: usize,
-    /// `None` for all.
+    /// Without names, all of them run.
     pub only: Option<BTreeSet<String>>,
 }
 
@@ -52,15 +53,14 @@ pub struct Run {
     pub journal: Journal,
 }
 
-impl<'a> Rig<'a> {
+impl<'a> InstrumentedBuild<'a> {
     /// Instruments each item with its candidates, and builds the tests.
-    pub fn build(subject: Subject<'a>, items: &[(&'a Item, Vec<&Function>)]) -> Result<Self> {
+    pub fn new(subject: Subject<'a>, items: &[(&'a Item, Vec<&Function>)]) -> Result<Self> {
         let runtime = Runtime::compile(subject)?;
-        let mut rig = Self {
+        let mut build = Self {
             subject,
             code: Instrumented::new(subject, items, runtime.tier),
             suites: Vec::new(),
-            marks_run: BTreeSet::new(),
             session: subject.session()?,
             runtime,
             demoted: Demoted::default(),
@@ -68,11 +68,11 @@ impl<'a> Rig<'a> {
             installed: None,
         };
         loop {
-            let (built, rendered) = rig.compile(Vec::new())?;
+            let (built, rendered) = build.compile(Vec::new())?;
             if built.success {
-                return Ok(rig);
+                return Ok(build);
             }
-            if !rig
+            if !build
                 .code
                 .step_down(&rendered, &built.errors().collect::<Vec<_>>())
             {
@@ -83,49 +83,51 @@ impl<'a> Rig<'a> {
         }
     }
 
-    /// Builds again if `bodies` need it. The inner error is the compiler's.
-    pub fn install(&mut self, bodies: &[Body]) -> Result<Result<(), String>> {
-        let rebuilt = |body: &Body| self.code.switches[body.item].level == Level::Rebuilt;
-        let wanted: Vec<Body> = bodies.iter().copied().filter(rebuilt).collect();
+    /// Builds again if `candidates` need it. The inner error is the compiler's.
+    pub fn install(&mut self, candidates: &[Implementation]) -> Result<Result<(), String>> {
+        let rebuilt = |it: &Implementation| self.code.switches[it.item].level == Level::Rebuilt;
+        let wanted: Vec<Implementation> = candidates.iter().copied().filter(rebuilt).collect();
         if self.installed.as_ref() == Some(&wanted) {
             return Ok(Ok(()));
         }
         let (built, _) = self.compile(wanted)?;
-        Ok(match built.success {
-            true => Ok(()),
-            false => Err(built
-                .errors()
-                .map(|error| error.rendered.as_str())
-                .collect()),
-        })
+        let errors = built.errors().map(|error| error.rendered.as_str());
+        if built.success {
+            Ok(Ok(()))
+        } else {
+            Ok(Err(errors.collect()))
+        }
     }
 
-    pub fn run(&mut self, jobs: Vec<(Tests, Plan)>) -> Result<Vec<Run>> {
+    pub fn run(&mut self, jobs: Vec<(Tests, Task)>) -> Result<Vec<Run>> {
         let folder = self.subject.lab.exchange_dir("probe")?;
-        let journal = |number: usize| folder.join(format!("{number}.journal"));
+        let journal = |number: usize| folder.join(format!("{number}.{JOURNAL_EXTENSION}"));
         let mut runs = Vec::new();
-        for (number, (tests, plan)) in jobs.iter().enumerate() {
+        for (number, (tests, task)) in jobs.iter().enumerate() {
             let path = folder.join(number.to_string());
-            fs_err::write(
-                &path,
-                plan.render(self.code.switches.len(), self.code.marks),
-            )?;
+            let plan = Plan {
+                items: self.code.switches.len(),
+                marks: self.code.marks,
+                task: task.clone(),
+            };
+            fs_err::write(&path, plan.encode())?;
             fs_err::write(journal(number), "")?;
             let suite = self.session.suite(&self.suites[tests.suite].name);
             let suite = suite.context("the last build lacks a suite")?;
             let run = TestRun {
                 env: environment(&path),
                 only: tests.only.clone(),
-                timeout: self.timeout(tests.suite, plan),
+                timeout: self.timeout(tests.suite, task),
             };
             runs.push((suite, run));
         }
         let outcomes = self.session.test_all(&runs)?;
         let mut runs = Vec::new();
-        for (number, ((tests, plan), outcome)) in jobs.into_iter().zip(outcomes).enumerate() {
-            let journal = Journal::parse(&String::from_utf8_lossy(&fs_err::read(journal(number))?));
-            self.marks_run.extend(&journal.marks);
-            if plan.survey {
+        for (number, ((tests, task), outcome)) in jobs.into_iter().zip(outcomes).enumerate() {
+            let bytes = fs_err::read(journal(number)).ok();
+            let text = bytes.as_deref().map(String::from_utf8_lossy);
+            let journal = Journal::parse(text.as_deref(), &task);
+            if task == Task::Survey {
                 self.durations.insert(tests.suite, outcome.duration);
             }
             runs.push(Run {
@@ -137,20 +139,20 @@ impl<'a> Rig<'a> {
         Ok(runs)
     }
 
-    pub fn is_known_as_flaky(&self, failure: &Run) -> bool {
-        self.subject.baseline.knows_as_flaky(&failure.outcome)
-    }
-
-    fn timeout(&self, suite: usize, plan: &Plan) -> Duration {
+    fn timeout(&self, suite: usize, task: &Task) -> Duration {
         let usual = self.subject.baseline.timeout(&self.suites[suite]);
         let instrumented = match self.durations.get(&suite) {
-            Some(surveyed) if !plan.survey => usual.max(*surveyed * SLOWDOWN),
-            _ => usual * SLOWDOWN,
+            Some(surveyed) if *task != Task::Survey => usual.max(*surveyed * SLOWDOWN_FACTOR),
+            _ => usual * SLOWDOWN_FACTOR,
         };
-        instrumented + TIME_PER_PICK * plan.picks.len() as u32
+        let Task::Compare(picks, ..) = task else {
+            return instrumented;
+        };
+        let searches = |pick: &Pick| pick.time_limit() * pick.candidates.len() as u32;
+        instrumented + picks.iter().map(searches).sum::<Duration>() * SEARCH_FACTOR
     }
 
-    fn compile(&mut self, installed: Vec<Body>) -> Result<(Built, Rendered)> {
+    fn compile(&mut self, installed: Vec<Implementation>) -> Result<(Built, Rendered)> {
         let rendered = self.code.render(&installed);
         let built = loop {
             let mut build = Build::default();
@@ -184,7 +186,7 @@ fn environment(plan: &Utf8Path) -> Vec<(String, String)> {
         .and_then(|size| size.parse().ok());
     let stack = TEST_THREAD_STACK.max(users.unwrap_or(0));
     vec![
-        ("CARGO_DIVERSIFY_PLAN".to_owned(), plan.to_string()),
+        (PLAN_VARIABLE.to_owned(), plan.to_string()),
         ("RUST_MIN_STACK".to_owned(), stack.to_string()),
     ]
 }

@@ -1,4 +1,4 @@
-//! What one version did with one input.
+//! What one implementation did with one input.
 
 use std::collections::BTreeSet;
 
@@ -13,14 +13,14 @@ pub(super) enum Outcome {
     Panicked(String),
     /// A panic that a release build does not have: an overflow or a debug assertion.
     DebugPanicked(String),
-    Died(Death),
+    Terminated(Termination),
     /// The input or the outcome is beyond us, for this reason.
     Unobserved(String),
 }
 
-/// How a version ended its process.
+/// How an implementation ended its process.
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum Death {
+pub(super) enum Termination {
     Timeout,
     /// A system call that could be felt outside, or that waits for another thread.
     SideEffect,
@@ -35,7 +35,7 @@ impl Outcome {
             Self::Panicked(_) => 1,
             Self::DebugPanicked(_) => 2,
             Self::Unobserved(_) => 3,
-            Self::Died(death) => mix(4, *death as u64),
+            Self::Terminated(termination) => mix(4, *termination as u64),
         }
     }
 
@@ -72,9 +72,16 @@ impl Outcome {
         found
     }
 
-    /// The type and the digest of each part in which a difference may mean nothing: unequal bytes
-    /// may be padding, and another order may be a hash table's.
-    pub fn unsure_parts(&self) -> Vec<(&'static str, u64)> {
+    /// The type of a part that differs in a way that may mean nothing: unequal bytes may be
+    /// padding, and another order may be a hash table's.
+    pub fn unsure_difference(&self, other: &Self) -> Option<&'static str> {
+        let mut pairs = self.unsure_parts().into_iter().zip(other.unsure_parts());
+        pairs
+            .find(|(one, other)| one != other)
+            .map(|((name, _), _)| name)
+    }
+
+    fn unsure_parts(&self) -> Vec<(&'static str, u64)> {
         let mut parts = Vec::new();
         self.visit(&mut |node| match &node.shape {
             Shape::Opaque(opaque) => parts.push((node.type_name, digest_bytes(&opaque.bytes))),
@@ -108,9 +115,13 @@ impl Outcome {
             }
             Self::Panicked(message) => format!("panics: {message}"),
             Self::DebugPanicked(message) => format!("panics in a debug build: {message}"),
-            Self::Died(Death::Timeout) => "never returns".to_owned(),
-            Self::Died(Death::SideEffect) => "has a side effect, or waits for a lock".to_owned(),
-            Self::Died(Death::Crash) => "crashes, or runs out of stack or memory".to_owned(),
+            Self::Terminated(Termination::Timeout) => "never returns".to_owned(),
+            Self::Terminated(Termination::SideEffect) => {
+                "has a side effect, or waits for a lock".to_owned()
+            }
+            Self::Terminated(Termination::Crash) => {
+                "crashes, or runs out of stack or memory".to_owned()
+            }
             Self::Unobserved(why) => why.clone(),
         }
     }

@@ -1,7 +1,7 @@
 //! Types whose fields we cannot see.
 //!
 //! One with `Clone` and a complete `Debug` is copied and observed through them. Any other is
-//! opaque: it is copied bit by bit with its pointers poisoned, so that a version that only carries
+//! opaque: it is copied bit by bit with its pointers poisoned, so that an implementation that only carries
 //! it along can be compared, and one that looks into it crashes.
 
 use std::any::type_name;
@@ -139,6 +139,7 @@ macro_rules! optional {
             $($($unsafe)? fn $method($($parameters)*) -> $result;)?
         }
 
+        #[allow(unused_variables)]
         impl<T> $name for T {
             $(default const $constant: bool = false;)?
             $(default $($unsafe)? fn $method($($parameters)*) -> $result { $without })?
@@ -167,5 +168,6 @@ optional!(MaybeDefault: Default {
 optional!(MaybeIterator: Iterator {
     #[unsafe]
     fn drained(this: *mut Self, reader: &mut Reader) -> Option<Node> =
-        Some(drain(&mut *this, reader)), else None;
+        // SAFETY: the caller owns `this`, and reads it once.
+        Some(drain(unsafe { &mut *this }, reader)), else None;
 });

@@ -1,4 +1,4 @@
-//! One type for the different types that an item's versions hide behind `impl Trait`.
+//! One type for the different types that an item's implementations hide behind `impl Trait`.
 
 use std::fmt;
 use std::future::Future;

@@ -149,6 +149,7 @@ macro_rules! tuples {
                 )
             }
 
+            #[allow(unused, clippy::unused_unit)] // The empty tuple has no parts.
             fn build(node: &Node, builder: &mut Builder) -> Self {
                 let mut parts = builder.parts(node, 1);
                 ($(parts.next::<$generic>(true),)*)

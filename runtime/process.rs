@@ -1,0 +1,55 @@
+//! What all threads of a test process share: the plan and the journal.
+
+use std::fs::{self, File, OpenOptions};
+use std::io::Write;
+use std::path::PathBuf;
+use std::sync::atomic::AtomicBool;
+use std::sync::OnceLock;
+
+use crate::protocol::{Event, Message, Plan, Task, JOURNAL_EXTENSION, PLAN_VARIABLE};
+
+pub struct Process {
+    pub task: Task,
+    pub journal: File,
+    pub journal_path: PathBuf,
+    /// For each item, the number of the implementation that the tests see.
+    pub selected: Vec<usize>,
+    /// For each mark, whether the journal has it.
+    pub marks: Vec<AtomicBool>,
+}
+
+impl Process {
+    /// A process that lost its environment has none. It runs the reference and reports nothing.
+    pub fn get() -> Option<&'static Self> {
+        static PROCESS: OnceLock<Option<Process>> = OnceLock::new();
+        PROCESS.get_or_init(Self::start).as_ref()
+    }
+
+    /// One write in append mode lets threads and processes share the file. After a failed write
+    /// the journal is removed, since what is left of it could flatter a candidate.
+    pub fn record(&self, event: Event) {
+        let line = event.encode();
+        if (&self.journal).write_all(line.as_bytes()).is_err() {
+            let _ = fs::remove_file(&self.journal_path);
+        }
+    }
+
+    fn start() -> Option<Self> {
+        let path = PathBuf::from(std::env::var_os(PLAN_VARIABLE)?);
+        let plan = Plan::decode(&fs::read_to_string(&path).ok()?)?;
+        let mut selected = vec![0; plan.items];
+        if let Task::Test(candidates) = &plan.task {
+            for candidate in candidates {
+                selected[candidate.item] = candidate.number;
+            }
+        }
+        let journal_path = path.with_extension(JOURNAL_EXTENSION);
+        Some(Self {
+            task: plan.task,
+            journal: OpenOptions::new().append(true).open(&journal_path).ok()?,
+            journal_path,
+            selected,
+            marks: (0..plan.marks).map(|_| AtomicBool::new(false)).collect(),
+        })
+    }
+}

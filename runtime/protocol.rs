@@ -1,0 +1,263 @@
+//! What the tool and the runtime tell each other. Both include this file.
+//!
+//! The tool writes a `Plan` for each test process, and the runtime answers with a journal of
+//! `Event`s. Each is one line of fields, and each field ends with a tab.
+
+use std::fmt;
+use std::time::Duration;
+
+/// The variable that holds the path of the plan. The journal lies beside it.
+pub const PLAN_VARIABLE: &str = "CARGO_DIVERSIFY_PLAN";
+pub const JOURNAL_EXTENSION: &str = "journal";
+/// A path is a set of this many bits, and each implementation's marks start at a multiple of it.
+pub const PATH_BITS: usize = 128;
+
+/// It begins each line, so that the stump of one line and the whole of the next never pass for one.
+const START: char = '\u{1e}';
+
+pub trait Message: Sized {
+    fn put(&self, line: &mut String);
+    fn take(fields: &mut dyn Iterator<Item = &str>) -> Option<Self>;
+
+    fn encode(&self) -> String {
+        let mut line = String::from(START);
+        self.put(&mut line);
+        line + "\n"
+    }
+
+    /// Refuses a line that is unknown, cut short or too long.
+    fn decode(line: &str) -> Option<Self> {
+        let line = line.strip_prefix(START)?.strip_suffix("\t\n")?;
+        let mut fields = line.split('\t');
+        Self::take(&mut fields).filter(|_| fields.next().is_none() && !line.contains(START))
+    }
+}
+
+macro_rules! scalars {
+    ($($type:ty)*) => {$(
+        impl Message for $type {
+            fn put(&self, line: &mut String) {
+                *line += &self.to_string().replace(['\t', START], " ").replace('\n', "\u{1f}");
+                line.push('\t');
+            }
+
+            fn take(fields: &mut dyn Iterator<Item = &str>) -> Option<Self> {
+                fields.next()?.replace('\u{1f}', "\n").parse().ok()
+            }
+        }
+    )*};
+}
+
+scalars!(u32 u64 u128 usize String);
+
+impl<T: Message> Message for Vec<T> {
+    fn put(&self, line: &mut String) {
+        self.len().put(line);
+        self.iter().for_each(|element| element.put(line));
+    }
+
+    fn take(fields: &mut dyn Iterator<Item = &str>) -> Option<Self> {
+        (0..usize::take(fields)?).map(|_| T::take(fields)).collect()
+    }
+}
+
+/// Declares each type together with its encoding, so that the two cannot drift apart.
+macro_rules! messages {
+    () => {};
+    ($(#[$meta:meta])* struct $name:ident {
+        $($(#[$doc:meta])* $field:ident: $type:ty,)*
+    } $($rest:tt)*) => {
+        $(#[$meta])*
+        #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        pub struct $name { $($(#[$doc])* pub $field: $type,)* }
+
+        impl Message for $name {
+            fn put(&self, line: &mut String) {
+                $(self.$field.put(line);)*
+            }
+
+            fn take(fields: &mut dyn Iterator<Item = &str>) -> Option<Self> {
+                Some(Self { $($field: Message::take(fields)?,)* })
+            }
+        }
+        messages!($($rest)*);
+    };
+    ($(#[$meta:meta])* enum $name:ident {
+        $($(#[$doc:meta])* $variant:ident $(($($field:ident: $type:ty),*))?,)*
+    } $($rest:tt)*) => {
+        $(#[$meta])*
+        #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        pub enum $name { $($(#[$doc])* $variant $(($($type),*))?,)* }
+
+        impl Message for $name {
+            fn put(&self, line: &mut String) {
+                match self {$(Self::$variant $(($($field),*))? => {
+                    *line += concat!(stringify!($variant), "\t");
+                    $($($field.put(line);)*)?
+                })*}
+            }
+
+            fn take(fields: &mut dyn Iterator<Item = &str>) -> Option<Self> {
+                Some(match fields.next()? {
+                    $(stringify!($variant) => Self::$variant $(($(<$type>::take(fields)?),*))?,)*
+                    _ => return None,
+                })
+            }
+        }
+        messages!($($rest)*);
+    };
+}
+
+messages! {
+    /// One implementation of one item. Number 0 is the reference.
+    #[derive(Copy)]
+    struct Implementation {
+        item: usize,
+        number: usize,
+    }
+
+    struct Plan {
+        items: usize,
+        marks: usize,
+        task: Task,
+    }
+
+    enum Task {
+        /// The tests see the references, and calls that take a new path are reported.
+        Survey,
+        /// The process exits after its last pick, or when none has come for so many seconds: a
+        /// test with threads need not repeat its calls, and may hang after being held up.
+        Compare(picks: Vec<Pick>, idle_seconds: u64, debug_assertions: Vec<Position>),
+        /// The tests see these candidates.
+        Test(selected: Vec<Implementation>),
+    }
+
+    /// The `number`th call, from 1, that a thread makes to an item.
+    struct Call {
+        item: usize,
+        thread: String,
+        number: u64,
+    }
+
+    /// A call at which each of these candidates gets a search of its own.
+    struct Pick {
+        call: Call,
+        candidates: Vec<usize>,
+        /// Each search ends after this much work.
+        budget: u64,
+        seed: u64,
+    }
+
+    struct Position {
+        file: String,
+        line: u32,
+        column: u32,
+    }
+
+    enum Event {
+        Ran(implementation: Implementation, thread: String),
+        /// The inner item was called while the outer one ran.
+        Nested(outer: usize, inner: usize),
+        Branch(mark: usize),
+        /// A call that could be picked took this path through the item's own branches.
+        Sighted(call: Call, path: u128),
+        /// A search has begun. `Skipped` or `Finished` must close it.
+        Began(candidate: Implementation),
+        Found(candidate: Implementation, process: u32, finding: Finding),
+        Skipped(candidate: Implementation, why: Uncompared),
+        /// Only this event is evidence, and only if all the findings of its process were read.
+        Finished(candidate: Implementation, process: u32, findings: usize, inputs: u64),
+    }
+
+    enum Finding {
+        Disagreement(disagreement: Disagreement),
+        Doubt(why: Uncompared),
+    }
+
+    struct Disagreement {
+        kind: InputKind,
+        /// It covers the whole input and the candidate's whole outcome.
+        digest: u64,
+        input: String,
+        reference: String,
+        candidate: String,
+    }
+
+    /// The most telling kind comes first.
+    #[derive(Copy)]
+    enum InputKind {
+        Original,
+        /// A caller could make it.
+        Perturbed,
+        Forged,
+    }
+
+    /// Why a candidate is only tested. Of several reasons, the first is reported.
+    enum Uncompared {
+        UntraceableConst,
+        HiddenType,
+        Platform,
+        Async,
+        TrackCaller,
+        UsesStatic(name: String),
+        Uninstrumented(error: String),
+        SideEffects,
+        Unobservable(type_name: String),
+        Uncopyable(why: String),
+        Unsteady,
+        ChangesStatic,
+        ChangesSharedState,
+        HashOrder,
+        TooSlow,
+        OutsideDomain,
+        CannotFork(error: String),
+        CannotConfine(error: String),
+        NotRepeated,
+        IncompleteJournal,
+    }
+}
+
+impl Pick {
+    /// A search that takes more processor time spends it in code that counts no work, such as a
+    /// signature check. It is stopped, and is no evidence.
+    pub fn time_limit(&self) -> Duration {
+        Duration::from_secs(1) + Duration::from_micros(100 * self.budget)
+    }
+}
+
+impl fmt::Display for Uncompared {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(match self {
+            Self::UntraceableConst => "this toolchain cannot trace a `const fn`",
+            Self::HiddenType => "its result holds an `impl Trait`",
+            Self::Platform => {
+                "comparing needs 64-bit Linux and a toolchain that compiles its runtime"
+            }
+            Self::Async => "it is `async`",
+            Self::TrackCaller => "it is `#[track_caller]`",
+            Self::UsesStatic(name) => return write!(f, "it uses the static `{name}`"),
+            Self::Uninstrumented(why) => {
+                return write!(f, "its instrumented form does not compile: {why}");
+            }
+            Self::SideEffects => "it has side effects, or waits for another thread",
+            Self::Unobservable(name) => {
+                return write!(f, "it uses a `{name}`, which cannot be copied and observed");
+            }
+            Self::Uncopyable(why) => why,
+            Self::Unsteady => {
+                "the reference disagrees with itself: it uses randomness, a clock or shared state"
+            }
+            Self::ChangesStatic => "it changes a static",
+            Self::ChangesSharedState => "it changes state that its arguments share with others",
+            Self::HashOrder => "what the reference does depends on hash order",
+            Self::TooSlow => "it runs too long to compare",
+            Self::OutsideDomain => "the tests call it only outside its domain",
+            Self::CannotFork(why) => return write!(f, "the test cannot be forked: {why}"),
+            Self::CannotConfine(why) => {
+                return write!(f, "a forked test cannot be confined: {why}");
+            }
+            Self::NotRepeated => "the tests did not repeat the calls that were picked",
+            Self::IncompleteJournal => "the record of its comparison is incomplete",
+        })
+    }
+}

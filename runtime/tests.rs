@@ -1,0 +1,67 @@
+use crate::protocol::*;
+
+fn disagreement() -> Event {
+    let disagreement = Disagreement {
+        kind: InputKind::Forged,
+        digest: u64::MAX,
+        input: "a = 1\nb = \"é\"".to_owned(),
+        reference: String::new(),
+        candidate: "result = 12".to_owned(),
+    };
+    Event::Found(
+        Implementation { item: 3, number: 1 },
+        77,
+        Finding::Disagreement(disagreement),
+    )
+}
+
+#[test]
+fn messages_come_back_as_they_were_sent() {
+    let call = Call {
+        item: 1,
+        thread: String::new(),
+        number: 2,
+    };
+    let pick = Pick {
+        call: call.clone(),
+        candidates: vec![1, 2],
+        budget: 5,
+        seed: 6,
+    };
+    for task in [
+        Task::Survey,
+        Task::Test(Vec::new()),
+        Task::Compare(vec![pick], 10, Vec::new()),
+    ] {
+        let plan = Plan {
+            items: 2,
+            marks: 9,
+            task,
+        };
+        assert_eq!(Plan::decode(&plan.encode()), Some(plan));
+    }
+    for event in [disagreement(), Event::Sighted(call, u128::MAX)] {
+        assert_eq!(event.encode().lines().count(), 1);
+        assert_eq!(Event::decode(&event.encode()), Some(event));
+    }
+}
+
+#[test]
+fn a_line_that_is_cut_short_or_unknown_is_refused() {
+    let line = disagreement().encode();
+    for (end, _) in line.char_indices().skip(1) {
+        let cut = &line[..end];
+        assert_eq!(Event::decode(cut), None);
+        // Another process may append its own line to the stump.
+        assert_eq!(
+            Event::decode(&(cut.to_owned() + &Event::Branch(1).encode())),
+            None,
+            "{cut:?}"
+        );
+    }
+    assert_eq!(Event::decode(&line.replace("Forged", "Novel")), None);
+    assert_eq!(
+        Event::decode(&Event::Branch(1).encode().replace("Branch", "Novel")),
+        None
+    );
+}

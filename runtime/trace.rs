@@ -1,0 +1,204 @@
+//! What each thread has run. The test harness names a thread after its test.
+//!
+//! A path and a count of steps hold only an item's own branches. Those of its callees have marks
+//! only when they have candidates too, and so must change nothing.
+
+use std::cell::RefCell;
+use std::sync::atomic::Ordering::Relaxed;
+
+use crate::process::Process;
+use crate::protocol::{Call, Event, Implementation, Task, PATH_BITS};
+
+/// How many paths of one item a thread reports.
+const MOST_PATHS: usize = 48;
+
+pub fn select(item: usize) -> usize {
+    Frame::enter(item).number
+}
+
+pub fn mark(item: usize, mark: usize) -> bool {
+    if with_trace(|trace| trace.mark(item, mark)) == Some(false) {
+        std::panic::resume_unwind(Box::new(OutOfFuel));
+    }
+    true
+}
+
+#[inline(always)]
+pub fn running() -> bool {
+    true
+}
+
+/// Runs `action` with `tried` in the place of its item, and returns its path and the fuel left.
+/// From then on the thread is a forked child's, and counts no more calls.
+pub fn try_out(tried: Implementation, fuel: u64, action: &mut dyn FnMut()) -> (u128, u64) {
+    with_trace(|trace| {
+        trace.tried = Some(tried);
+        trace.items[tried.item].path = 0;
+        trace.fuel = fuel;
+    });
+    action();
+    let ended = with_trace(|trace| {
+        trace.tried = Some(Implementation { number: 0, ..tried });
+        let left = std::mem::replace(&mut trace.fuel, u64::MAX);
+        (trace.items[tried.item].path, left)
+    });
+    ended.unwrap_or_default()
+}
+
+/// The payload of the unwinding that stops a run after its last step.
+pub struct OutOfFuel;
+
+/// One call of an item, from start to end.
+#[derive(Default)]
+pub struct Frame {
+    /// The number of the implementation to run.
+    pub number: usize,
+    /// The kind of its result, which counts as one more branch.
+    pub(crate) result: u64,
+    /// Its number among the thread's calls of the item, or 0 in a forked child.
+    pub(crate) call: u64,
+    item: usize,
+    /// The path so far of the call of the same item that this one is inside.
+    outer_path: u128,
+}
+
+impl Frame {
+    pub fn enter(item: usize) -> Self {
+        with_trace(|trace| trace.enter(item)).unwrap_or_default()
+    }
+}
+
+impl Drop for Frame {
+    fn drop(&mut self) {
+        with_trace(|trace| trace.leave(self));
+    }
+}
+
+struct Trace {
+    process: &'static Process,
+    thread: String,
+    items: Vec<History>,
+    /// The items that have been entered and not left.
+    active: Vec<usize>,
+    /// What a forked child is running.
+    tried: Option<Implementation>,
+    /// How many more branches may run.
+    fuel: u64,
+}
+
+#[derive(Clone, Default)]
+struct History {
+    calls: u64,
+    depth: usize,
+    /// The branches that the current call has taken, hashed into bits.
+    path: u128,
+    reported_paths: Vec<u128>,
+    reported_callers: Vec<usize>,
+}
+
+/// Does nothing when it is entered again, as an instrumented allocator would.
+#[inline]
+fn with_trace<R>(action: impl FnOnce(&mut Trace) -> R) -> Option<R> {
+    thread_local!(static TRACE: RefCell<Option<Trace>> = const { RefCell::new(None) });
+    let result = TRACE.try_with(|trace| {
+        let mut trace = trace.try_borrow_mut().ok()?;
+        if trace.is_none() {
+            *trace = Trace::start();
+        }
+        trace.as_mut().map(action)
+    });
+    result.ok().flatten()
+}
+
+impl Trace {
+    #[cold]
+    fn start() -> Option<Self> {
+        let process = Process::get()?;
+        Some(Self {
+            process,
+            thread: std::thread::current().name().unwrap_or("").to_owned(),
+            items: vec![History::default(); process.selected.len()],
+            active: Vec::new(),
+            tried: None,
+            fuel: u64::MAX,
+        })
+    }
+
+    fn enter(&mut self, item: usize) -> Frame {
+        let history = &mut self.items[item];
+        let mut frame = Frame {
+            number: 0,
+            result: 0,
+            call: 0,
+            item,
+            outer_path: std::mem::take(&mut history.path),
+        };
+        if let Some(tried) = self.tried {
+            frame.number = if tried.item == item { tried.number } else { 0 };
+            return frame;
+        }
+        history.calls += 1;
+        let number = self.process.selected[item];
+        (frame.number, frame.call) = (number, history.calls);
+        if history.calls == 1 {
+            let ran = Implementation { item, number };
+            self.process.record(Event::Ran(ran, self.thread.clone()));
+        }
+        for &outer in &self.active {
+            if outer != item && !history.reported_callers.contains(&outer) {
+                history.reported_callers.push(outer);
+                self.process.record(Event::Nested(outer, item));
+            }
+        }
+        if history.depth == 0 && (number != 0 || matches!(self.process.task, Task::Survey)) {
+            self.active.push(item);
+        }
+        history.depth += 1;
+        frame
+    }
+
+    /// The survey hears of each new path, and of ever fewer of the other calls.
+    fn leave(&mut self, frame: &Frame) {
+        let history = &mut self.items[frame.item];
+        let path = history.path ^ u128::from(frame.result) << 120;
+        history.path = frame.outer_path;
+        if frame.call == 0 {
+            history.path |= path;
+            return;
+        }
+        // A future may end on another thread than it began on.
+        history.depth = history.depth.saturating_sub(1);
+        if history.depth == 0 {
+            self.active.retain(|&item| item != frame.item);
+        }
+        if matches!(self.process.task, Task::Survey) {
+            let known = &mut history.reported_paths;
+            let is_new = known.len() < MOST_PATHS && !known.contains(&path);
+            if is_new {
+                known.push(path);
+            }
+            if is_new || (frame.call.is_power_of_two() && frame.call <= 1024) {
+                let call = Call {
+                    item: frame.item,
+                    thread: self.thread.clone(),
+                    number: frame.call,
+                };
+                self.process.record(Event::Sighted(call, path));
+            }
+        }
+    }
+
+    /// Returns false when it burns the last fuel.
+    fn mark(&mut self, item: usize, mark: usize) -> bool {
+        if self.tried.is_some_and(|tried| tried.item != item) {
+            return true;
+        }
+        let known = &self.process.marks[mark];
+        if !known.load(Relaxed) && !known.swap(true, Relaxed) {
+            self.process.record(Event::Branch(mark));
+        }
+        self.items[item].path |= 1 << (mark % PATH_BITS);
+        self.fuel = self.fuel.wrapping_sub(1);
+        self.fuel != 0
+    }
+}

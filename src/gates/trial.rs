@@ -1,0 +1,76 @@
+//! The gates that run candidates: `reach`, then `agreement`, then `tests`, which is here too.
+
+use std::sync::LazyLock;
+
+use anyhow::Result;
+use itertools::Itertools;
+use regex::Regex;
+
+use super::{agreement, reach};
+use crate::domain::protocol::PLAN_VARIABLE;
+use crate::domain::{Gate, Rejection, RejectionKind, Trial, Verdict};
+use crate::items::Candidate;
+use crate::lab::{Ending, Subject};
+use crate::probe::{self, Observation, TestFailure, Tested};
+
+const LOG_LINES: usize = 60;
+
+/// Returns a trial for each of the candidates, which have passed `compile`.
+pub fn judge(subject: Subject, candidates: &[Candidate]) -> Result<Vec<Trial>> {
+    let observations = probe::observe(subject, candidates)?;
+    Ok(observations.iter().map(conclude).collect())
+}
+
+fn conclude(observation: &Observation) -> Trial {
+    let mut trial = agreement::conclude(observation);
+    if let Err(unreached) = reach::conclude(&observation.reach) {
+        trial.rejection = Some(unreached);
+        trial.uncompared.clone_from(&observation.obstacle);
+    } else if trial.rejection.is_none() {
+        trial.rejection = tests(observation.tests.as_ref().unwrap_or(&Tested::NeverRan)).err();
+    }
+    trial
+}
+
+fn tests(tested: &Tested) -> Verdict {
+    let flaky = |failure, how| rejection(failure, how).of_kind(RejectionKind::Flakiness);
+    Err(match tested {
+        Tested::Passed => return Ok(()),
+        Tested::DoesNotBuild(errors) => Gate::Tests
+            .reject("the tests do not build with it")
+            .with_detail(errors),
+        Tested::NeverRan => Gate::Reach.reject("no test ran it"),
+        Tested::RanOnlyInFlakyTests => Gate::Reach.reject("no passing test ran it"),
+        Tested::Failed(failure) => rejection(failure, ""),
+        Tested::FailedLikeTheReference(failure) => {
+            flaky(failure, ", but is flaky: it also failed on the reference")
+        }
+        Tested::FailedSometimes(failure) => {
+            flaky(failure, ", only sometimes, but never on the reference")
+        }
+    })
+}
+
+fn rejection(failure: &TestFailure, remark: &str) -> Rejection {
+    let verb = match failure.ending {
+        Ending::TimedOut => "timed out",
+        Ending::Crashed => "crashed",
+        Ending::Passed | Ending::Failed => "fails",
+    };
+    let reason = format!("{} {verb} with it{remark}", failure.name);
+    Gate::Tests
+        .reject(reason)
+        .with_detail(excerpt(&failure.log))
+}
+
+/// What the failing tests printed, without what changes from run to run or from batch to batch.
+fn excerpt(log: &str) -> String {
+    static UNSTEADY: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"; finished in \S+|(') \(\d+\)|(src/\S+\.rs):\d+:\d+").expect("it is valid")
+    });
+    let failures = log.split_once("\nfailures:\n").map_or(log, |it| it.1);
+    let is_noise = |line: &str| line.ends_with(" ... ok") || line.contains(PLAN_VARIABLE);
+    let lines = failures.trim().lines().filter(|line| !is_noise(line));
+    let text = lines.take(LOG_LINES).join("\n");
+    UNSTEADY.replace_all(&text, "$1$2").into_owned()
+}
