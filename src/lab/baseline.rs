@@ -47,10 +47,8 @@ impl Baseline {
     /// How long `suite` may take with candidates in it.
     pub fn timeout(&self, suite: &Suite) -> Duration {
         // Other features can bring a suite that the baseline lacks.
-        let took = self
-            .durations
-            .get(&suite.name)
-            .or(self.durations.values().max());
+        let longest = self.durations.values().max();
+        let took = self.durations.get(&suite.name).or(longest);
         let derived = took.copied().unwrap_or_default() * TIMEOUT_FACTOR + TIMEOUT_ROOM;
         self.fixed_timeout.unwrap_or(derived)
     }
@@ -65,9 +63,8 @@ impl Lab<'_> {
             .status("Testing", format!("the reference with {scope}"));
         let package = &self.cargo.package.name;
         let file = self.scratch.home.join(format!("baseline-{package}.json"));
-        let recalled = std::fs::read(&file)
-            .ok()
-            .and_then(|json| serde_json::from_slice(&json).ok());
+        let json = std::fs::read(&file).unwrap_or_default();
+        let recalled = serde_json::from_slice(&json).ok();
         let baseline = match recalled.filter(|it: &Baseline| it.digest == self.digest) {
             Some(baseline) => baseline,
             None => {
@@ -151,38 +148,32 @@ impl Lab<'_> {
     }
 
     fn build_failure(&self, built: &Built) -> Problem {
-        let mut problem = self.failure("the reference does not build".to_owned(), &built.log);
+        let mut problem = broken_reference("does not build", &built.log);
         if let Some(Some(output)) = self.fetched.get() {
             problem = problem.note(format!("`cargo fetch` failed too:\n{}", tail(output)));
         }
-        let is_source_error = built.errors().any(|it| it.code.is_some());
-        problem
-            .notes
-            .extend(self.sandbox_advice().filter(|_| !is_source_error));
+        if built.errors().all(|it| it.code.is_none()) {
+            problem.notes.extend(self.sandbox_advice());
+        }
         problem.help("make `cargo test` build, or choose other features or a `--test-package`")
     }
 
     fn test_failure(&self, outcome: &TestOutcome) -> Problem {
         let (name, seconds) = (&outcome.suite, outcome.duration.as_secs());
-        let (what, help) = match outcome.ending {
-            Ending::TimedOut => (
-                format!("{name} timed out after {seconds} s"),
-                "raise `--timeout`",
-            ),
-            Ending::Crashed => (format!("{name} crashed"), "fix the tests"),
-            _ => (
-                format!("{} failed", outcome.failures().iter().join(", ")),
-                "fix the tests",
-            ),
+        let what = match outcome.ending {
+            Ending::TimedOut => format!("{name} timed out after {seconds} s"),
+            Ending::Crashed => format!("{name} crashed"),
+            _ => format!("{} failed", outcome.failures().iter().join(", ")),
         };
-        let mut problem = self.failure(
-            format!("the reference does not pass its tests: {what}"),
-            &outcome.log,
-        );
+        let help = match outcome.ending {
+            Ending::TimedOut => "raise `--timeout`",
+            _ => "fix the tests",
+        };
+        let help = format!("{help}, or leave some out with `-- --skip NAME` or `--test-package`");
+        let what = format!("does not pass its tests: {what}");
+        let mut problem = broken_reference(&what, &outcome.log).help(help);
         problem.notes.extend(self.sandbox_advice());
-        problem.help(format!(
-            "{help}, or leave some out with `-- --skip NAME` or `--test-package`"
-        ))
+        problem
     }
 
     /// Says what to try when the reference fails, since the sandbox may be the cause.
@@ -192,12 +183,12 @@ impl Lab<'_> {
             or pass `--sandbox off`";
         (self.options.sandbox != Some(SandboxMode::Off)).then(|| advice.to_owned())
     }
+}
 
-    fn failure(&self, message: String, log: &str) -> Problem {
-        let (command, output) = log.split_once('\n').unwrap_or((log, ""));
-        Problem::new(message)
-            .note(format!("the command was: {command}"))
-            .note(format!("its output ends with:\n{}", tail(output)))
-            .exit(Exit::ReferenceBroken)
-    }
+fn broken_reference(what: &str, log: &str) -> Problem {
+    let (command, output) = log.split_once('\n').unwrap_or((log, ""));
+    Problem::new(format!("the reference {what}"))
+        .note(format!("the command was: {command}"))
+        .note(format!("its output ends with:\n{}", tail(output)))
+        .exit(Exit::ReferenceBroken)
 }

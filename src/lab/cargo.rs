@@ -31,7 +31,6 @@ pub(super) struct Targets<'a> {
 }
 
 /// The manifest that cargo is given, which decides what it takes the feature flags to mean.
-#[derive(Clone, Copy)]
 pub(super) enum Start {
     Workspace,
     Package,
@@ -156,20 +155,15 @@ impl<'a> Cargo<'a> {
     /// Lists the selected features and the variant, each as `package/feature`.
     pub(super) fn features(&self, config: &BuildConfig) -> Vec<String> {
         let selection = config.selection.as_ref().unwrap_or(&self.selection);
-        let mut lists = selection.features.clone();
+        let mut names: Vec<_> = selection.names().map(str::to_owned).collect();
         if selection.all {
-            lists.extend(self.package.active_features(selection));
+            names.extend(self.package.active_features(selection));
         }
-        lists.extend(config.variant.map(|variant| variant.to_string()));
-        let names = lists.iter().flat_map(|list| list.split([',', ' ']));
-        let qualify = |name: &str| {
-            if name.contains('/') {
-                name.to_owned()
-            } else {
-                format!("{}/{name}", self.package.name)
-            }
-        };
-        names.filter(|name| !name.is_empty()).map(qualify).collect()
+        names.extend(config.variant.map(|variant| variant.to_string()));
+        for name in names.iter_mut().filter(|name| !name.contains('/')) {
+            *name = format!("{}/{name}", self.package.name);
+        }
+        names
     }
 }
 

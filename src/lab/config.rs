@@ -7,6 +7,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use cargo_metadata::cargo_platform::{Cfg, Platform};
 use toml_edit::{DocumentMut, Item};
 
+use super::manifest::lookup;
 use crate::workspace::paths::normalize;
 
 /// The configuration files that cargo reads, the one that wins first.
@@ -40,11 +41,8 @@ impl CargoConfig {
         let variable = key.to_uppercase().replace('-', "_");
         let set = env::var(&variable).or_else(|_| env::var(format!("CARGO_BUILD_{variable}")));
         let program = set.ok().or_else(|| {
-            let command = |file: &ConfigFile| {
-                let name = file.document.get("build")?.get(key)?.as_str()?;
-                Some(file.locate(name))
-            };
-            self.files.iter().find_map(command)
+            let (file, name) = self.get(&["build", key])?;
+            Some(file.locate(name.as_str()?))
         })?;
         (!program.is_empty()).then(|| program.into())
     }
@@ -53,8 +51,8 @@ impl CargoConfig {
         if let Ok(target) = env::var("CARGO_BUILD_TARGET") {
             return vec![target];
         }
-        let target = |file: &ConfigFile| Some(words(file.document.get("build")?.get("target")?));
-        self.files.iter().find_map(target).unwrap_or_default()
+        let target = self.get(&["build", "target"]);
+        target.map(|(_, it)| words(it)).unwrap_or_default()
     }
 
     /// The command that runs executables for `triple`, or nothing.
@@ -63,7 +61,8 @@ impl CargoConfig {
         triple: &str,
         cfgs: impl FnOnce() -> Result<Vec<Cfg>>,
     ) -> Result<Vec<String>> {
-        if let Ok(runner) = env::var(runner_variable(triple)) {
+        let name = triple.to_uppercase().replace(['-', '.'], "_");
+        if let Ok(runner) = env::var(format!("CARGO_TARGET_{name}_RUNNER")) {
             return Ok(runner.split_whitespace().map(str::to_owned).collect());
         }
         let mut runners = Vec::new();
@@ -80,21 +79,21 @@ impl CargoConfig {
         let mut found = runners.iter().find(|(key, _)| *key == triple);
         if found.is_none() && !runners.is_empty() {
             let cfgs = cfgs()?;
-            let applies = |key: &str| {
-                key.parse()
-                    .is_ok_and(|it: Platform| it.matches(triple, &cfgs))
-            };
-            found = runners.iter().find(|(key, _)| applies(key));
+            let fits = |platform: Platform| platform.matches(triple, &cfgs);
+            found = runners.iter().find(|(key, _)| key.parse().is_ok_and(fits));
         }
         Ok(found.map(|(_, runner)| runner.clone()).unwrap_or_default())
     }
 
     pub fn has_runner_string(&self, triple: &str) -> bool {
-        let is_string = |file: &ConfigFile| {
-            let table = file.document.get("target")?.get(triple)?;
-            Some(table.get("runner")?.is_str())
-        };
-        self.files.iter().find_map(is_string) == Some(true)
+        let runner = self.get(&["target", triple, "runner"]);
+        runner.is_some_and(|(_, it)| it.is_str())
+    }
+
+    /// Finds the value that wins, and the file that sets it.
+    fn get(&self, path: &[&str]) -> Option<(&ConfigFile, &Item)> {
+        let mut files = self.files.iter();
+        files.find_map(|file| Some((file, lookup(file.document.as_item(), path)?)))
     }
 
     /// Cargo has already refused a file that does not parse.
@@ -139,11 +138,6 @@ impl ConfigFile {
             program.to_owned()
         }
     }
-}
-
-fn runner_variable(triple: &str) -> String {
-    let triple = triple.to_uppercase().replace(['-', '.'], "_");
-    format!("CARGO_TARGET_{triple}_RUNNER")
 }
 
 pub fn cargo_home() -> Option<Utf8PathBuf> {

@@ -4,26 +4,26 @@ use std::time::Duration;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use cargo_metadata::diagnostic::{self as rustc, DiagnosticLevel};
-use serde::{Deserialize, Serialize};
+use itertools::Itertools;
 
 use crate::workspace::paths::normalize;
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Diagnostic {
-    /// Also true of a denied lint.
+    /// A denied lint is an error too.
     pub is_error: bool,
-    /// `E0308`, `dead_code`, `clippy::needless_return`.
+    /// Examples are `E0308`, `dead_code` and `clippy::needless_return`.
     pub code: Option<String>,
     pub message: String,
     pub rendered: String,
-    /// Within the workspace, primary ones first, with the call sites of macros.
+    /// All lie in the workspace. Primary ones come first, and the call sites of macros count.
     pub spans: Vec<Span>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Span {
     pub file: Utf8PathBuf,
-    /// In the staged text.
+    /// These count in the staged text.
     pub bytes: std::ops::Range<usize>,
     pub is_primary: bool,
 }
@@ -46,7 +46,7 @@ impl Diagnostic {
         }
     }
 
-    /// `None` for notes, and for the lines that only count other messages.
+    /// Notes give `None`, and so do the lines that only count other messages.
     pub(super) fn new(message: rustc::Diagnostic, root: &Utf8Path) -> Option<Self> {
         let is_error = match message.level {
             DiagnosticLevel::Error | DiagnosticLevel::Ice => true,
@@ -61,16 +61,19 @@ impl Diagnostic {
         }
         let own = message.spans.iter().map(|span| (span, span.is_primary));
         let notes = message.children.iter().flat_map(|child| &child.spans);
-        let mut spans = Vec::new();
-        for (span, is_primary) in own.chain(notes.map(|span| (span, false))) {
-            let calls =
-                std::iter::successors(Some(span), |span| Some(&span.expansion.as_ref()?.span));
-            for span in calls.filter_map(|span| Span::new(span, is_primary, root)) {
-                if !spans.contains(&span) {
-                    spans.push(span);
-                }
-            }
-        }
+        let spans = own.chain(notes.map(|span| (span, false)));
+        let spans = spans.flat_map(|(span, is_primary)| {
+            let calls = std::iter::successors(Some(span), |it| Some(&it.expansion.as_ref()?.span));
+            calls.filter_map(move |call| {
+                let file = normalize(&root.join(&call.file_name));
+                Some(Span {
+                    file: file.strip_prefix(root).ok()?.to_owned(),
+                    bytes: call.byte_start as usize..call.byte_end as usize,
+                    is_primary,
+                })
+            })
+        });
+        let mut spans = spans.unique().collect_vec();
         spans.sort_by_key(|span| !span.is_primary);
         Some(Self {
             is_error,
@@ -78,17 +81,6 @@ impl Diagnostic {
             rendered: message.rendered.unwrap_or_else(|| text.clone()),
             message: message.message,
             spans,
-        })
-    }
-}
-
-impl Span {
-    fn new(span: &rustc::DiagnosticSpan, is_primary: bool, root: &Utf8Path) -> Option<Self> {
-        let file = normalize(&root.join(&span.file_name));
-        Some(Self {
-            file: file.strip_prefix(root).ok()?.to_owned(),
-            bytes: span.byte_start as usize..span.byte_end as usize,
-            is_primary,
         })
     }
 }

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use itertools::{Itertools, chain};
+
 const OPTIONS_WITH_VALUE: [&str; 6] = [
     "--test-threads",
     "--color",
@@ -10,7 +12,7 @@ const OPTIONS_WITH_VALUE: [&str; 6] = [
     "--shuffle-seed",
     "-Z",
 ];
-/// Well below what a command line holds on any system.
+/// This is well below what a command line holds on any system.
 const MOST_NAME_BYTES: usize = 100_000;
 
 /// What a test executable or rustdoc printed.
@@ -68,13 +70,7 @@ pub fn narrow(args: &[String], only: &BTreeSet<String>) -> Option<Vec<String>> {
         }
     }
     let matches = |name: &str, patterns: &[&str]| {
-        (patterns.iter()).any(|it| {
-            if is_exact {
-                name == *it
-            } else {
-                name.contains(it)
-            }
-        })
+        (patterns.iter()).any(|it| name == *it || (!is_exact && name.contains(it)))
     };
     let names: Vec<_> = (only.iter().map(String::as_str))
         .filter(|name| (filters.is_empty() || matches(name, &filters)) && !matches(name, &skips))
@@ -85,13 +81,7 @@ pub fn narrow(args: &[String], only: &BTreeSet<String>) -> Option<Vec<String>> {
     if names.iter().map(|name| name.len()).sum::<usize>() > MOST_NAME_BYTES {
         return Some(args.to_vec());
     }
-    Some(
-        kept.into_iter()
-            .chain(["--exact"])
-            .chain(names)
-            .map(str::to_owned)
-            .collect(),
-    )
+    Some(chain!(kept, ["--exact"], names).map_into().collect())
 }
 
 pub fn number_before(word: &str, line: &str) -> Option<usize> {

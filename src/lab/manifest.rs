@@ -80,25 +80,23 @@ impl Manifest {
 
     /// Whether this root manifest has cargo apply `--features` to the current package alone.
     pub fn has_first_resolver(&self) -> bool {
-        let text = |table, key| self.0.get(table)?.get(key)?.as_str();
-        let inherited = || {
-            self.0
-                .get("workspace")?
-                .get("package")?
-                .get("edition")?
-                .as_str()
-        };
-        let Some(package) = self.0.get("package") else {
+        let text = |path: &[&str]| lookup(self.0.as_item(), path)?.as_str();
+        if !self.0.contains_key("package") {
             return false;
-        };
-        let edition = package
-            .get("edition")
-            .and_then(|it| it.as_str().or_else(inherited));
-        match text("workspace", "resolver").or(text("package", "resolver")) {
+        }
+        let inherited = text(&["workspace", "package", "edition"]);
+        let edition = lookup(self.0.as_item(), &["package", "edition"]);
+        let edition = edition.and_then(|it| it.as_str().or(inherited));
+        match text(&["workspace", "resolver"]).or(text(&["package", "resolver"])) {
             Some(resolver) => resolver == "1",
             None => matches!(edition, None | Some("2015" | "2018")),
         }
     }
+}
+
+/// Follows a path of keys through nested tables.
+pub(super) fn lookup<'a>(root: &'a Item, path: &[&str]) -> Option<&'a Item> {
+    path.iter().try_fold(root, |table, key| table.get(key))
 }
 
 type Visitor<'a> = dyn FnMut(&str) -> Option<String> + 'a;
@@ -118,11 +116,8 @@ fn visit_paths(table: &mut dyn TableLike, visit: &mut Visitor) {
 
 fn visit_dependencies(table: &mut dyn TableLike, visit: &mut Visitor) {
     for (_, dependency) in subtables(table) {
-        if let Some(path) = dependency
-            .get("path")
-            .and_then(Item::as_str)
-            .and_then(&mut *visit)
-        {
+        let old = dependency.get("path").and_then(Item::as_str);
+        if let Some(path) = old.and_then(&mut *visit) {
             dependency.insert("path", toml_edit::value(path));
         }
     }

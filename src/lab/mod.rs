@@ -96,8 +96,8 @@ impl<'a> Subject<'a> {
 }
 
 impl<'a> Lab<'a> {
-    /// `reference` turns the user's tree into one that we never touched. Copies and builds nothing
-    /// until it must.
+    /// `reference` turns the user's tree into one that we never touched. Nothing is copied or
+    /// built until it must be.
     pub fn open(
         workspace: &'a Workspace,
         package: &'a Package,
@@ -131,13 +131,13 @@ impl<'a> Lab<'a> {
         })
     }
 
-    /// This covers all that can change a verdict: the reference tree, path dependencies, the toolchain,
-    /// cargo's configuration and environment, the options and this program.
+    /// This covers all that can change a verdict: the reference tree, path dependencies, the
+    /// toolchain, cargo's configuration and environment, the options and this program.
     pub fn digest(&self) -> &Digest {
         &self.digest
     }
 
-    /// An empty folder of this name that sandboxed builds and tests may read and write.
+    /// Makes an empty folder of this name, which sandboxed builds and tests may read and write.
     pub fn exchange_dir(&self, name: &str) -> Result<Utf8PathBuf> {
         let dir = self.scratch.exchange.join(name);
         scratch::remove(dir.as_std_path())?;
@@ -150,7 +150,7 @@ impl<'a> Lab<'a> {
         &self.cargo.toolchain.target
     }
 
-    /// A command for the workspace's own `rustc`, `rustdoc` or `rustfmt`.
+    /// Starts a command for the workspace's own `rustc`, `rustdoc` or `rustfmt`.
     pub fn tool(&self, name: &str) -> Command {
         let mut command = Command::new(self.cargo.toolchain.program(name));
         command.current_dir(&self.cargo.toolchain.dir).env_clear();

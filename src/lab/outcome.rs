@@ -1,6 +1,7 @@
 //! Running a suite, and what became of it.
 
 use std::collections::BTreeSet;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
@@ -16,7 +17,7 @@ const MOST_AT_ONCE: usize = 3;
 #[derive(Clone, Debug, Default)]
 pub struct TestRun {
     pub env: Vec<(String, String)>,
-    /// Only these tests of a `Libtest` suite, by exact name.
+    /// A `Libtest` suite runs only the tests with exactly these names.
     pub only: Option<BTreeSet<String>>,
     pub timeout: Duration,
 }
@@ -73,7 +74,7 @@ impl Session<'_> {
             _ => call.args(args),
         };
         let finished = self.lab.sandbox()?.run(&call, Work::Test, run.timeout)?;
-        let report = Report::parse(&finished.output);
+        let mut report = Report::parse(&finished.output);
         let is_opaque = suite.kind == SuiteKind::Opaque;
         let ending = match finished.status.map(|status| status.code()) {
             None => Ending::TimedOut,
@@ -82,23 +83,19 @@ impl Session<'_> {
             Some(Some(0)) if report.is_complete || is_opaque => Ending::Passed,
             Some(Some(_)) => Ending::Failed,
         };
-        let passed = match (is_opaque, ending) {
-            (true, Ending::Passed) => opaque_count(&finished.output, &report),
-            _ => report.passed,
-        };
         let seconds = finished.duration.as_secs_f64();
-        self.lab.events().detail(
-            "Ran",
-            format_args!("{}: {ending:?} in {seconds:.2} s", suite.name),
-        );
+        let ran = format!("{}: {ending:?} in {seconds:.2} s", suite.name);
+        self.lab.events().detail("Ran", ran);
+        if ending == Ending::Passed {
+            report.failed.clear();
+            if is_opaque {
+                report.passed = opaque_count(&finished.output, &report);
+            }
+        }
         Ok(TestOutcome {
             ending,
-            passed,
-            failed: if ending == Ending::Passed {
-                Vec::new()
-            } else {
-                report.failed
-            },
+            passed: report.passed,
+            failed: report.failed,
             duration: finished.duration,
             log: format!("{}\n{}", call.pasteable(), finished.output),
             ..nothing_run
@@ -108,28 +105,22 @@ impl Session<'_> {
     /// Runs `runs`, side by side where their sandboxes keep ports apart.
     pub fn test_all(&self, runs: &[(&BuiltSuite, TestRun)]) -> Result<Vec<TestOutcome>> {
         self.reset()?;
-        let next = AtomicUsize::new(0);
+        let (next, at_once) = (AtomicUsize::new(0), self.tests_at_once()?);
+        let jobs: Vec<_> = runs.iter().map(|run| (run, OnceLock::new())).collect();
         let work = || {
-            let numbers = std::iter::repeat_with(|| next.fetch_add(1, Ordering::Relaxed));
-            (numbers.map_while(|number| Some((number, runs.get(number)?))))
-                .map(|(number, (suite, run))| (number, self.test(suite, run)))
-                .collect::<Vec<_>>()
-        };
-        let helpers = self.tests_at_once()?.min(runs.len()).saturating_sub(1);
-        let mut outcomes = std::thread::scope(|scope| {
-            let helpers: Vec<_> = (0..helpers).map(|_| scope.spawn(work)).collect();
-            let mut outcomes = work();
-            for helper in helpers {
-                outcomes.extend(
-                    helper
-                        .join()
-                        .unwrap_or_else(|panic| std::panic::resume_unwind(panic)),
-                );
+            while let Some(((suite, run), outcome)) = jobs.get(next.fetch_add(1, Ordering::Relaxed))
+            {
+                outcome.get_or_init(|| self.test(suite, run));
             }
-            outcomes
+        };
+        std::thread::scope(|scope| {
+            (1..at_once.min(runs.len())).for_each(|_| _ = scope.spawn(work));
+            work();
         });
-        outcomes.sort_by_key(|(number, _)| *number);
-        outcomes.into_iter().map(|(_, outcome)| outcome).collect()
+        let outcomes = jobs.into_iter().map(|(_, outcome)| outcome.into_inner());
+        outcomes
+            .map(|it| it.expect("every job was taken"))
+            .collect()
     }
 
     fn tests_at_once(&self) -> Result<usize> {

@@ -15,21 +15,21 @@ use serde::{Deserialize, Serialize};
 
 use super::reaper::Group;
 
-/// How much is kept of the start of a stream, and again of its end.
+/// This much is kept of the start of a stream, and again of its end.
 const KEPT_TEXT: usize = 1 << 20;
 const KEPT_JSON: usize = 128 << 20;
 const SHOWN_LINES: usize = 40;
 const SHOWN_WIDTH: usize = 500;
-/// Between SIGTERM and SIGKILL.
+/// A process has this long between SIGTERM and SIGKILL.
 const GRACE: Duration = Duration::from_millis(500);
 
 /// A command, as data.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Invocation {
-    /// The program, then its arguments.
+    /// The program comes first, and then its arguments.
     pub words: Vec<String>,
     pub dir: PathBuf,
-    /// On top of the lab's environment.
+    /// These are set on top of the lab's environment.
     pub env: BTreeMap<String, String>,
 }
 
@@ -40,9 +40,9 @@ pub enum Stdout {
 }
 
 pub struct Finished {
-    /// `None` when it ran out of time.
+    /// This is `None` when it ran out of time.
     pub status: Option<ExitStatus>,
-    /// Empty unless it was kept apart.
+    /// This is empty unless it was kept apart.
     pub stdout: String,
     pub output: String,
     pub duration: Duration,

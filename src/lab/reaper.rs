@@ -53,10 +53,8 @@ pub fn handle_interrupts() -> Result<()> {
 /// A new private folder that is gone once we have ended. Its path is short, for sockets' sake.
 pub fn temporary_dir() -> io::Result<PathBuf> {
     let parent = registry().watchdog()?.temporary.clone();
-    Ok(tempfile::Builder::new()
-        .prefix("")
-        .tempdir_in(parent)?
-        .keep())
+    let folder = tempfile::Builder::new().prefix("").tempdir_in(parent)?;
+    Ok(folder.keep())
 }
 
 impl Group {
@@ -118,25 +116,21 @@ impl Registry {
 
 impl Watchdog {
     fn start() -> io::Result<Self> {
-        let mut folder = tempfile::Builder::new();
-        folder
+        let temporary = tempfile::Builder::new()
             .prefix("diversify-")
-            .permissions(PermissionsExt::from_mode(0o700));
-        let temporary = folder.tempdir()?.keep();
-        let mut shell = Command::new("/bin/sh");
-        shell
+            .permissions(PermissionsExt::from_mode(0o700))
+            .tempdir()?
+            .keep();
+        let shell = Command::new("/bin/sh")
             .args(["-c", WATCHDOG])
             .arg(&temporary)
             .current_dir("/")
-            .process_group(0);
-        shell
+            .process_group(0)
             .stdin(Stdio::piped())
             .stdout(Stdio::null())
-            .stderr(Stdio::null());
-        Ok(Self {
-            shell: shell.spawn()?,
-            temporary,
-        })
+            .stderr(Stdio::null())
+            .spawn()?;
+        Ok(Self { shell, temporary })
     }
 }
 

@@ -11,20 +11,20 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
 use super::manifest::Manifest;
-use super::snapshot::{Entry, Snapshot, stamp};
+use super::snapshot::{Entries, Entry, Snapshot, stamp};
 use crate::domain::Digest;
 use crate::workspace::{Changes, Workspace};
 
 pub struct Scratch {
     pub snapshot: Snapshot,
-    /// Holds all the folders below, and the files that builds and tests must not write.
+    /// This holds all the folders below, and the files that builds and tests must not write.
     pub home: Utf8PathBuf,
-    /// Holds `root`, and beside it links to the outside files that sources include.
+    /// This holds `root`, and beside it links to the outside files that sources include.
     pub base: Utf8PathBuf,
     pub root: Utf8PathBuf,
     pub target: Utf8PathBuf,
     pub exchange: Utf8PathBuf,
-    /// `HOME` in the sandbox.
+    /// This is `HOME` in the sandbox.
     pub user_home: Utf8PathBuf,
     /// The user's folder that `base` stands for.
     mirrored: Utf8PathBuf,
@@ -36,7 +36,7 @@ type Index = BTreeMap<Utf8PathBuf, Record>;
 
 #[derive(Clone, PartialEq, Serialize, Deserialize)]
 struct Record {
-    /// Of the entry that it was made from. A file that a build generated has none.
+    /// This is the key of the entry that it was made from. What a build generated has none.
     key: Option<String>,
     stamp: String,
     is_from_build: bool,
@@ -54,11 +54,8 @@ impl Scratch {
         let mirrored = mirrored.unwrap_or(&workspace.root);
         let inner = workspace.root.strip_prefix(mirrored);
         let root = base.join(inner.expect("it is an ancestor"));
-        let targets = workspace
-            .metadata
-            .packages
-            .iter()
-            .flat_map(|package| &package.targets);
+        let packages = workspace.metadata.packages.iter();
+        let targets = packages.flat_map(|package| &package.targets);
         let build_scripts = (targets.filter(|target| target.is_custom_build()))
             .filter_map(|script| Some(root.join(snapshot.resolve(&script.src_path).ok()?)))
             .collect();
@@ -94,21 +91,15 @@ impl Scratch {
             self.create(path, entry)?;
 
             if !matches!(entry, Entry::Folder) {
-                let stamp = stamp(&fs_err::symlink_metadata(path)?);
-                index.insert(
-                    path.clone(),
-                    Record {
-                        key: Some(entry.key()),
-                        stamp,
-                        is_from_build: false,
-                    },
-                );
+                let record = Record {
+                    key: Some(entry.key()),
+                    stamp: stamp(&fs_err::symlink_metadata(path)?),
+                    is_from_build: false,
+                };
+                index.insert(path.clone(), record);
             }
         }
-        if index != recorded {
-            self.write_index(&index)?;
-        }
-        Ok(())
+        self.update_index(&recorded, &index)
     }
 
     /// Keeps what cargo and build scripts wrote since `sync`, such as `Cargo.lock` and generated
@@ -119,23 +110,16 @@ impl Scratch {
         self.survey(&self.base, &mut |path, found| {
             if let Some(stamp) = found {
                 let before = recorded.get(path);
-                let key = before.and_then(|record| record.key.clone());
-                let is_from_build = before.is_none_or(|it| it.is_from_build || it.stamp != stamp);
-                index.insert(
-                    path.to_owned(),
-                    Record {
-                        key,
-                        stamp,
-                        is_from_build,
-                    },
-                );
+                let record = Record {
+                    key: before.and_then(|record| record.key.clone()),
+                    is_from_build: before.is_none_or(|it| it.is_from_build || it.stamp != stamp),
+                    stamp,
+                };
+                index.insert(path.to_owned(), record);
             }
             Ok(true)
         })?;
-        if index != recorded {
-            self.write_index(&index)?;
-        }
-        Ok(())
+        self.update_index(&recorded, &index)
     }
 
     /// Changes when something is written to the copy or to the folders that cargo offers to tests,
@@ -157,11 +141,7 @@ impl Scratch {
     }
 
     /// Removes all that is not as `wanted`, and returns the records of what stays.
-    fn remove_differences(
-        &self,
-        wanted: &BTreeMap<Utf8PathBuf, Entry>,
-        recorded: &Index,
-    ) -> Result<Index> {
+    fn remove_differences(&self, wanted: &Entries, recorded: &Index) -> Result<Index> {
         let mut kept = Index::new();
         let mut found_stray = false;
         self.survey(&self.base, &mut |path, stamp| {
@@ -201,7 +181,7 @@ impl Scratch {
         Ok(kept)
     }
 
-    fn wanted(&self, changes: &Changes) -> Result<BTreeMap<Utf8PathBuf, Entry>> {
+    fn wanted(&self, changes: &Changes) -> Result<Entries> {
         let snapshot = &self.snapshot;
         let mut entries = snapshot.with(changes)?;
         // Scripts and tests expect to find what was built here.
@@ -290,11 +270,11 @@ impl Scratch {
         serde_json::from_slice(&json).unwrap_or_default()
     }
 
-    fn write_index(&self, index: &Index) -> Result<()> {
-        Ok(fs_err::write(
-            self.home.join("index.json"),
-            serde_json::to_vec(index)?,
-        )?)
+    fn update_index(&self, old: &Index, new: &Index) -> Result<()> {
+        if new != old {
+            fs_err::write(self.home.join("index.json"), serde_json::to_vec(new)?)?;
+        }
+        Ok(())
     }
 }
 

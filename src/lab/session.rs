@@ -10,7 +10,7 @@ use super::process::{self, Invocation, Stdout};
 use super::sandbox::Work;
 use super::shim::{self, Shims};
 use super::{BuildConfig, Built, BuiltSuite, Diagnostic, Lab, Profile};
-use crate::workspace::{Changes, paths};
+use crate::workspace::{Changes, Package, paths};
 
 /// One `cargo` call in the copy.
 #[derive(Clone, Debug, Default)]
@@ -128,20 +128,16 @@ impl Lab<'_> {
         build: &Build,
         shims: &Utf8Path,
     ) -> Invocation {
-        let root = self.scratch.snapshot.manifest("Cargo.toml".into());
-        let has_first_resolver = root.is_some_and(|root| root.has_first_resolver());
+        let start = match self.scratch.snapshot.manifest("Cargo.toml".into()) {
+            Some(root) if root.has_first_resolver() => Start::Package,
+            _ => Start::Workspace,
+        };
         let is_for_tests = build.goal == Goal::Tests;
-        let others = self.scope.iter().copied();
+        let is_other = |it: &&Package| is_for_tests && *it != self.cargo.package;
         let targets = Targets {
             root: &self.scratch.root,
-            start: if has_first_resolver {
-                Start::Package
-            } else {
-                Start::Workspace
-            },
-            others: others
-                .filter(|it| is_for_tests && it.id != self.cargo.package.id)
-                .collect(),
+            start,
+            others: self.scope.iter().copied().filter(is_other).collect(),
             // Doctests leave no object file.
             filter: (is_for_tests && build.config.objects().is_some()).then(|| "--tests".into()),
         };
@@ -174,9 +170,8 @@ impl Lab<'_> {
             return Ok(());
         }
         let toolchain = &self.cargo.toolchain;
-        let mut cargo = self
-            .cargo
-            .bare(&["fetch"], &self.scratch.root.join("Cargo.toml"));
+        let manifest = self.scratch.root.join("Cargo.toml");
+        let mut cargo = self.cargo.bare(&["fetch"], &manifest);
         cargo.args(["--target", &toolchain.host, "--target", &toolchain.target]);
         cargo.set("CARGO_TARGET_DIR", &self.scratch.target);
         let command = cargo.command(&self.environment.unconfined);
@@ -203,10 +198,8 @@ impl Lab<'_> {
             shims.clippy = driver.map(|driver| (package.clone(), driver));
         }
         if build.goal == Goal::Tests && self.options.test_command.is_some() {
-            shims.forced_feature = build
-                .config
-                .variant
-                .map(|it| (package.clone(), it.to_string()));
+            let variant = build.config.variant;
+            shims.forced_feature = variant.map(|it| (package.clone(), it.to_string()));
         }
         shims
     }

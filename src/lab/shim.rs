@@ -46,16 +46,13 @@ pub struct Shims {
 pub fn run_as_wrapper() -> Option<ExitCode> {
     let link = env::args_os().next()?;
     let link = Path::new(&link);
-    let role = [RUSTC, RUSTDOC, RUNNER]
-        .into_iter()
-        .find(|role| link.ends_with(role))?;
-    Some(act(role, link).map_or_else(
-        |error| {
-            eprintln!("error: {role}: {error:#}");
-            ExitCode::FAILURE
-        },
-        |()| ExitCode::SUCCESS,
-    ))
+    let mut roles = [RUSTC, RUSTDOC, RUNNER].into_iter();
+    let role = roles.find(|role| link.ends_with(role))?;
+    if let Err(error) = act(role, link) {
+        eprintln!("error: {role}: {error:#}");
+        return Some(ExitCode::FAILURE);
+    }
+    Some(ExitCode::SUCCESS)
 }
 
 /// Changes when this program is built or installed again.
@@ -85,9 +82,7 @@ impl Shims {
     /// `words` start with the path of rustc.
     fn rustc(&self, mut words: Vec<String>) -> Vec<String> {
         let package = env::var("CARGO_PKG_NAME").unwrap_or_default();
-        let is_query = words
-            .iter()
-            .any(|word| word == "-vV" || word.starts_with("--print"));
+        let is_query = (words.iter()).any(|it| it == "-vV" || it.starts_with("--print"));
         let mut wrapper = self.wrapper.as_ref();
         if !is_query {
             words = self.force_feature(words, &package);
@@ -95,10 +90,7 @@ impl Shims {
             if let Some(objects) = &self.objects {
                 words.extend(objects.rustc_args(&words, &package));
             }
-            let clippy = self
-                .clippy
-                .as_ref()
-                .filter(|(linted, _)| *linted == package);
+            let clippy = self.clippy.as_ref().filter(|it| it.0 == package);
             wrapper = clippy.map(|(_, driver)| driver).or(wrapper);
         }
         chain(wrapper.map(Utf8PathBuf::to_string), words).collect()
@@ -125,9 +117,7 @@ impl Shims {
         };
         let mut kept: Vec<String> = Vec::new();
         for arg in args {
-            let feature = arg
-                .strip_prefix("feature=")
-                .map(|name| name.trim_matches('"'));
+            let feature = arg.strip_prefix("feature=").map(|it| it.trim_matches('"'));
             if feature.is_some_and(is_our_feature)
                 && kept.last().is_some_and(|last| last == "--cfg")
             {
@@ -144,9 +134,8 @@ impl Shims {
 fn act(role: &str, link: &Path) -> Result<()> {
     let args: Vec<String> = env::args().skip(1).collect();
     let shims = || -> Result<Shims> {
-        Ok(serde_json::from_slice(&fs_err::read(
-            link.with_file_name(INSTRUCTIONS),
-        )?)?)
+        let json = fs_err::read(link.with_file_name(INSTRUCTIONS))?;
+        Ok(serde_json::from_slice(&json)?)
     };
     let is_test = role == RUNNER || (role == RUSTDOC && args.iter().any(|arg| arg == "--test"));
     let words = match role {

@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 
 use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
+use itertools::chain;
 use regex::Regex;
 
 use super::config::CargoConfig;
@@ -24,9 +25,11 @@ static INCLUDE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!(r#"{start}r?#*"(?u:([^"]*\.\./[^"]*))""#)).expect("the pattern is valid")
 });
 
+pub type Entries = BTreeMap<Utf8PathBuf, Entry>;
+
 pub struct Snapshot {
     pub root: Utf8PathBuf,
-    pub entries: BTreeMap<Utf8PathBuf, Entry>,
+    pub entries: Entries,
     /// Path dependencies outside the workspace, and the workspaces that they inherit from.
     pub outside_packages: BTreeSet<Utf8PathBuf>,
     /// Files outside the workspace that its sources include by a relative path.
@@ -77,14 +80,9 @@ impl Snapshot {
 
     pub fn digest(&self) -> Digest {
         // Folders are left out because ours stay behind when their files are taken away.
-        let counts = |path: &Utf8Path, entry: &Entry| {
-            !matches!(entry, Entry::Folder) && path.file_name() != Some(".git")
-        };
-        let inside = (self
-            .entries
-            .iter()
-            .filter(|(path, entry)| counts(path, entry)))
-        .map(|(path, entry)| format!("{path} {}", entry.key()));
+        let inside = (self.entries.iter())
+            .filter(|(path, it)| !matches!(it, Entry::Folder) && path.file_name() != Some(".git"))
+            .map(|(path, entry)| format!("{path} {}", entry.key()));
         let outside = self.outside_packages.iter().chain(&self.outside_files);
         let outside = outside.flat_map(|path| {
             let walk = walkdir::WalkDir::new(path).sort_by_file_name().into_iter();
@@ -102,7 +100,7 @@ impl Snapshot {
     }
 
     /// Returns the entries as they are after `changes`.
-    pub fn with(&self, changes: &Changes) -> Result<BTreeMap<Utf8PathBuf, Entry>> {
+    pub fn with(&self, changes: &Changes) -> Result<Entries> {
         let mut entries = self.entries.clone();
         for (path, text) in changes {
             let path = self.resolve(path)?;
@@ -170,26 +168,16 @@ impl Snapshot {
     }
 
     fn find_outside_packages(&mut self, config: &CargoConfig) {
-        let mut pending = Vec::new();
-        for (path, text) in self
+        // Cargo's configuration names path dependencies too, under `[patch]`.
+        let patches = (config.files.iter()).map(|it| (it.base.clone(), it.document.to_string()));
+        let manifests = (self
             .texts()
-            .filter(|(path, _)| path.ends_with("Cargo.toml"))
-        {
-            let dir = self.root.join(path.with_file_name(""));
-            pending.extend(
-                Manifest::parse(text)
-                    .into_iter()
-                    .flat_map(|it| it.path_dependencies(&dir)),
-            );
-        }
-        for file in &config.files {
-            let patches = Manifest::parse(&file.document.to_string());
-            pending.extend(
-                patches
-                    .into_iter()
-                    .flat_map(|it| it.path_dependencies(&file.base)),
-            );
-        }
+            .filter(|(path, _)| path.ends_with("Cargo.toml")))
+        .map(|(path, text)| (self.root.join(path.with_file_name("")), text.to_owned()));
+        let mut pending: Vec<_> = chain(manifests, patches)
+            .filter_map(|(dir, text)| Some(Manifest::parse(&text)?.path_dependencies(&dir)))
+            .flatten()
+            .collect();
         while let Some(dir) = pending.pop() {
             if dir.starts_with(&self.root) || self.outside_packages.contains(&dir) {
                 continue;
@@ -201,10 +189,8 @@ impl Snapshot {
                     continue;
                 };
                 let is_workspace = manifest.is_workspace();
-                let is_new =
-                    self.outside_packages
-                        .insert(if height == 0 { dir.clone() } else { path });
-                if is_new {
+                let needed = if height == 0 { dir.clone() } else { path };
+                if self.outside_packages.insert(needed) {
                     pending.extend(manifest.path_dependencies(above));
                 }
                 if is_workspace {
@@ -248,9 +234,6 @@ impl Entry {
 /// Changes whenever the file is written, even by a program that puts its mtime back.
 pub fn stamp(file: &Metadata) -> String {
     let (size, mode, inode) = (file.len(), file.mode(), file.ino());
-    format!(
-        "{size} {mode:o} {inode} {}.{}",
-        file.ctime(),
-        file.ctime_nsec()
-    )
+    let (seconds, nanoseconds) = (file.ctime(), file.ctime_nsec());
+    format!("{size} {mode:o} {inode} {seconds}.{nanoseconds}")
 }

@@ -31,7 +31,7 @@ pub enum SuiteKind {
     /// Its tests can be run by name.
     Libtest,
     Doctests,
-    /// `harness = false`, nextest or the user's command: all or nothing.
+    /// It runs whole or not at all: `harness = false`, nextest or the user's command.
     Opaque,
 }
 
@@ -43,7 +43,7 @@ impl BuiltSuite {
 }
 
 impl Lab<'_> {
-    /// The suites of a build, from what `cargo test` wrote to `recording`.
+    /// Lists the suites of a build, from what `cargo test` wrote to `recording`.
     pub(super) fn suites(
         &self,
         build: &Build,
@@ -58,10 +58,8 @@ impl Lab<'_> {
         if self.options.nextest {
             suites.push(self.nextest(build, shims));
         }
-        for line in std::fs::read_to_string(recording)
-            .unwrap_or_default()
-            .lines()
-        {
+        let recorded = std::fs::read_to_string(recording).unwrap_or_default();
+        for line in recorded.lines() {
             let mut invocation: Invocation = serde_json::from_str(line)?;
             invocation.env.remove(shim::RECORD_VARIABLE);
             let package = invocation.env.get("CARGO_PKG_NAME");
@@ -69,10 +67,8 @@ impl Lab<'_> {
                 continue;
             };
             let program = Utf8Path::new(&invocation.words[0]);
-            match artifacts
-                .iter()
-                .find(|it| it.executable.as_deref() == Some(program))
-            {
+            let is_run = |it: &&Artifact| it.executable.as_deref() == Some(program);
+            match artifacts.iter().find(is_run) {
                 Some(_) if self.options.nextest => {}
                 Some(artifact) => {
                     let mut built = self.executable(member, artifact, invocation);
@@ -95,17 +91,13 @@ impl Lab<'_> {
 
     /// Without this, a missing runner would pass for a broken reference.
     pub(super) fn require_nextest(&self) -> Result<(), Problem> {
-        let is_installed = || {
-            let mut cargo = Command::new(cargo_program());
-            cargo
-                .args(["nextest", "--version"])
-                .current_dir(&self.cargo.toolchain.dir);
-            cargo.output().is_ok_and(|output| output.status.success())
-        };
-        if self.options.nextest && !is_installed() {
-            let problem = Problem::new("`--nextest` needs cargo-nextest, which is not installed");
+        let mut cargo = Command::new(cargo_program());
+        cargo.args(["nextest", "--version"]);
+        cargo.current_dir(&self.cargo.toolchain.dir);
+        if self.options.nextest && !cargo.output().is_ok_and(|it| it.status.success()) {
             return Err(
-                problem.help("run `cargo install --locked cargo-nextest`, or leave the option out")
+                Problem::new("`--nextest` needs cargo-nextest, which is not installed")
+                    .help("run `cargo install --locked cargo-nextest`, or leave the option out"),
             );
         }
         Ok(())
@@ -117,24 +109,17 @@ impl Lab<'_> {
         artifact: &Artifact,
         mut invocation: Invocation,
     ) -> BuiltSuite {
-        invocation.words.truncate(1);
-        invocation
-            .words
-            .splice(..0, self.cargo.toolchain.runner.iter().cloned());
+        let program = invocation.words.swap_remove(0);
+        invocation.words = [self.cargo.toolchain.runner.clone(), vec![program]].concat();
         let target = &artifact.target;
         let manifest = self.scratch.snapshot.manifest(&package.manifest());
         let has_harness = manifest.is_none_or(|manifest| manifest.has_harness(target));
-        let file = target
-            .src_path
-            .strip_prefix(artifact.manifest_path.with_file_name(""))
-            .unwrap_or(&target.src_path);
+        let dir = artifact.manifest_path.with_file_name("");
+        let file = (target.src_path.strip_prefix(dir)).unwrap_or(&target.src_path);
         let shares_file = |it: &Target| it.name != target.name && it.src_path.ends_with(file);
         let mut name = format!("{} {file}", package.name);
-        if self.cargo.workspace.metadata[&package.id]
-            .targets
-            .iter()
-            .any(shares_file)
-        {
+        let declared = &self.cargo.workspace.metadata[&package.id].targets;
+        if declared.iter().any(shares_file) {
             name += &format!(" ({})", target.name);
         }
         let kind = if has_harness {
@@ -159,32 +144,20 @@ impl Lab<'_> {
         if let Some(place) = words.iter().position(|word| word == "--error-format") {
             words.drain(place..=place + 1);
         }
-        BuiltSuite::new(
-            format!("{package} doctests"),
-            SuiteKind::Doctests,
-            invocation,
-        )
+        let name = format!("{package} doctests");
+        BuiltSuite::new(name, SuiteKind::Doctests, invocation)
     }
 
     fn nextest(&self, build: &Build, shims: &Utf8Path) -> BuiltSuite {
         let mut invocation = self.cargo_call(&["nextest", "run"], build, shims);
         // Nextest has profiles of its own, and another flag for cargo's.
-        if let Some(word) = invocation
-            .words
-            .iter_mut()
-            .find(|it| it.starts_with("--profile="))
-        {
+        let mut words = invocation.words.iter_mut();
+        if let Some(word) = words.find(|it| it.starts_with("--profile=")) {
             word.insert_str(2, "cargo-");
         }
-        if self
-            .scope
-            .iter()
-            .all(|member| member.id != self.cargo.package.id)
-        {
-            invocation.args([format!(
-                "--filterset=not package(={})",
-                self.cargo.package.name
-            )]);
+        let package = self.cargo.package;
+        if !self.scope.contains(&package) {
+            invocation.args([format!("--filterset=not package(={})", package.name)]);
         }
         invocation.args(["--no-tests=pass", "--"]);
         BuiltSuite::new("nextest".to_owned(), SuiteKind::Opaque, invocation)
@@ -193,10 +166,8 @@ impl Lab<'_> {
     fn user_command(&self, command: &str, build: &Build, shims: &Utf8Path) -> BuiltSuite {
         let mut invocation = self.cargo.invocation(&self.scratch.root);
         invocation.args(["/bin/sh", "-c", command, "sh"]);
-        invocation.set(
-            "DIVERSIFY_FEATURES",
-            self.cargo.features(&build.config).join(","),
-        );
+        let features = self.cargo.features(&build.config);
+        invocation.set("DIVERSIFY_FEATURES", features.join(","));
         if let Some(target) = &self.cargo.flags.target {
             invocation.set("CARGO_BUILD_TARGET", target);
         }

@@ -58,11 +58,7 @@ impl Toolchain {
     }
 
     pub fn digest(&self) -> Digest {
-        let config = self
-            .config
-            .files
-            .iter()
-            .map(|file| file.document.to_string());
+        let config = self.config.files.iter().map(|it| it.document.to_string());
         let clippy = self.installed("clippy-driver").is_some().to_string();
         Digest::of(config.chain([self.version.clone(), clippy]))
     }

@@ -1,24 +1,24 @@
 //! Reading the user's tree. No ignore file counts, since tests may need what git does not keep.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::fs::FileType;
 
 use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::snapshot::{Entry, stamp};
+use super::snapshot::{Entries, Entry, stamp};
 use crate::workspace::Workspace;
 use crate::workspace::paths::normalize;
 
 const OTHER_VERSION_CONTROL: [&str; 4] = [".hg", ".jj", ".svn", ".pijul"];
 
 /// All that belongs in the copy, which is all but build output.
-pub fn entries(workspace: &Workspace) -> Result<BTreeMap<Utf8PathBuf, Entry>> {
+pub fn entries(workspace: &Workspace) -> Result<Entries> {
     let mut walk = Walk {
         workspace,
         real_root: workspace.root.canonicalize_utf8()?,
         followed: BTreeSet::new(),
-        entries: BTreeMap::new(),
+        entries: Entries::new(),
     };
     walk.folder(Utf8Path::new(""), Code::Own)?;
     Ok(walk.entries)
@@ -44,7 +44,7 @@ struct Walk<'a> {
     real_root: Utf8PathBuf,
     /// The outside folders that links led into, so that a cycle ends.
     followed: BTreeSet<Utf8PathBuf>,
-    entries: BTreeMap<Utf8PathBuf, Entry>,
+    entries: Entries,
 }
 
 impl Walk<'_> {
@@ -115,11 +115,7 @@ impl Walk<'_> {
         if let Ok(inner) = target.strip_prefix(&self.real_root) {
             return Ok(Some(Entry::Alias(inner.to_owned())));
         }
-        let mut roots = self
-            .workspace
-            .members
-            .iter()
-            .flat_map(|member| &member.roots);
+        let mut roots = self.workspace.members.iter().flat_map(|it| &it.roots);
         let holds_sources = target.is_dir()
             && roots.any(|root| {
                 let file = self.workspace.root.join(&root.file);

@@ -32,12 +32,8 @@ impl Workspace {
 
 fn metadata(manifest_path: Option<&Utf8Path>) -> Result<Metadata> {
     let mut cargo = Command::new(cargo_program());
-    cargo.args([
-        "metadata",
-        "--no-deps",
-        "--format-version=1",
-        "--color=never",
-    ]);
+    cargo.args(["metadata", "--no-deps", "--format-version=1"]);
+    cargo.arg("--color=never");
     if let Some(path) = manifest_path {
         cargo.args(["--manifest-path", path.as_str()]);
     }
@@ -51,11 +47,8 @@ fn metadata(manifest_path: Option<&Utf8Path>) -> Result<Metadata> {
         if said.starts_with("could not find `Cargo.toml`") {
             bail!(Problem::new(said).help("run this inside a crate, or pass `--manifest-path`"));
         }
-        bail!(
-            Problem::new("cargo could not read the workspace")
-                .note(said)
-                .help("`cargo metadata --no-deps` must succeed first")
-        );
+        let problem = Problem::new("cargo could not read the workspace").note(said);
+        bail!(problem.help("`cargo metadata --no-deps` must succeed first"));
     }
     serde_json::from_slice(&output.stdout).context("could not understand `cargo metadata`")
 }
@@ -64,11 +57,8 @@ fn member(metadata: &Metadata, package: &cargo_metadata::Package) -> Result<Pack
     let relative = |path: &Utf8Path| paths::relative(&metadata.workspace_root, path);
     let Ok(edition) = package.edition.as_str().parse::<Edition>() else {
         let message = format!("edition {} is not supported", package.edition);
-        bail!(
-            Problem::new(message)
-                .in_file(relative(&package.manifest_path))
-                .help("update cargo-diversify")
-        );
+        let problem = Problem::new(message).in_file(relative(&package.manifest_path));
+        bail!(problem.help("update cargo-diversify"));
     };
     let mut roots: Vec<_> = (package.targets.iter())
         .filter(|it| !(it.is_test() || it.is_bench() || it.is_example() || it.is_custom_build()))
@@ -87,15 +77,11 @@ fn member(metadata: &Metadata, package: &cargo_metadata::Package) -> Result<Pack
     };
     let dependencies = (package.dependencies.iter())
         .filter(|it| it.path.as_deref().is_some_and(is_member))
-        .map(|dependency| Dependency {
-            package: dependency.name.clone(),
-            key: dependency
-                .rename
-                .as_ref()
-                .unwrap_or(&dependency.name)
-                .clone(),
-            kind: dependency.kind,
-            optional: dependency.optional,
+        .map(|it| Dependency {
+            package: it.name.clone(),
+            key: it.rename.as_ref().unwrap_or(&it.name).clone(),
+            kind: it.kind,
+            optional: it.optional,
         });
     let mut dir = relative(&package.manifest_path);
     dir.pop();

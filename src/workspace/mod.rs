@@ -11,6 +11,7 @@ use std::process::Command;
 use std::sync::OnceLock;
 
 use camino::{Utf8Path, Utf8PathBuf};
+use cargo_metadata::DependencyKind;
 pub use ra_ap_syntax::Edition;
 
 use crate::domain::{Events, is_our_feature};
@@ -20,12 +21,12 @@ pub type Changes = BTreeMap<Utf8PathBuf, Option<String>>;
 
 #[derive(Debug)]
 pub struct Workspace {
-    /// Absolute.
+    /// This path is absolute.
     pub root: Utf8PathBuf,
-    /// `target/diversify`, absolute: everything that we keep between runs.
+    /// All that we keep between runs lies here, in `target/diversify`. The path is absolute.
     pub state_dir: Utf8PathBuf,
     pub members: Vec<Package>,
-    /// `[workspace.metadata.diversify]`, or null.
+    /// This is `[workspace.metadata.diversify]`, or null.
     pub settings: serde_json::Value,
     pub metadata: cargo_metadata::Metadata,
     /// `--target`, which decides what `cfg` leaves out. Set it before reading any items.
@@ -40,15 +41,15 @@ pub struct Workspace {
 pub struct Package {
     pub name: String,
     pub id: cargo_metadata::PackageId,
-    /// Empty for a package at the root.
+    /// This is empty for a package at the root.
     pub dir: Utf8PathBuf,
     pub edition: Edition,
-    /// The library first, then the binaries.
+    /// The library comes first, and then the binaries.
     pub roots: Vec<CrateRoot>,
     pub features: BTreeMap<String, Vec<String>>,
-    /// Its direct dependencies on other members.
+    /// Only direct dependencies on other members are listed.
     pub dependencies: Vec<Dependency>,
-    /// `[package.metadata.diversify]`, or null.
+    /// This is `[package.metadata.diversify]`, or null.
     pub settings: serde_json::Value,
 }
 
@@ -66,7 +67,7 @@ pub struct Dependency {
     pub package: String,
     /// Its key in the manifest, which differs from `package` when it is renamed.
     pub key: String,
-    pub kind: cargo_metadata::DependencyKind,
+    pub kind: DependencyKind,
     pub optional: bool,
 }
 
@@ -98,21 +99,37 @@ pub struct CargoFlags {
 impl Workspace {
     /// The members that depend on `package` in any way, directly or not.
     pub fn dependents(&self, package: &Package) -> Vec<&Package> {
-        let mut reached = BTreeSet::from([package.name.as_str()]);
-        let mut pending = vec![package.name.as_str()];
-        while let Some(name) = pending.pop() {
-            for member in &self.members {
-                let depends = member.dependencies.iter().any(|it| it.package == name);
-                if depends && reached.insert(&member.name) {
-                    pending.push(&member.name);
+        let reached = self.reach(package, |from, to| {
+            to.dependencies.iter().any(|it| it.package == from.name)
+        });
+        let members = self.members.iter();
+        members.filter(|it| reached[1..].contains(it)).collect()
+    }
+
+    /// Lists `package`, and then the members that end up in its binaries.
+    pub fn linked<'a>(&'a self, package: &'a Package) -> Vec<&'a Package> {
+        self.reach(package, |from, to| {
+            let mut direct = from.dependencies.iter();
+            direct.any(|it| it.kind == DependencyKind::Normal && it.package == to.name)
+        })
+    }
+
+    /// Lists `start`, and then the members that one step or more lead to, the nearest first.
+    fn reach<'a>(
+        &'a self,
+        start: &'a Package,
+        is_step: fn(&Package, &Package) -> bool,
+    ) -> Vec<&'a Package> {
+        let (mut reached, mut done) = (vec![start], 0);
+        while let Some(&from) = reached.get(done) {
+            for to in &self.members {
+                if is_step(from, to) && !reached.contains(&to) {
+                    reached.push(to);
                 }
             }
+            done += 1;
         }
-        reached.remove(package.name.as_str());
-        let members = self.members.iter();
-        members
-            .filter(|it| reached.contains(it.name.as_str()))
-            .collect()
+        reached
     }
 
     /// What `rustc --print cfg` says of the target, or nothing when it cannot be asked.
@@ -132,6 +149,20 @@ impl Workspace {
     }
 }
 
+impl FeatureSelection {
+    /// Splits the lists that `-F` was given.
+    pub fn names(&self) -> impl Iterator<Item = &str> {
+        let names = self.features.iter().flat_map(|list| list.split([',', ' ']));
+        names.filter(|name| !name.is_empty())
+    }
+}
+
+impl PartialEq for Package {
+    fn eq(&self, other: &Self) -> bool {
+        self.id == other.id
+    }
+}
+
 impl Package {
     pub fn manifest(&self) -> Utf8PathBuf {
         self.dir.join("Cargo.toml")
@@ -144,16 +175,11 @@ impl Package {
 
     /// Every feature of its own that `selection` turns on, without those that we add.
     pub fn active_features(&self, selection: &FeatureSelection) -> BTreeSet<String> {
-        let named = selection
-            .features
-            .iter()
-            .flat_map(|list| list.split([',', ' ']));
-        let mut pending: Vec<&str> = named
-            .map(|name| match name.split_once('/') {
-                Some((package, feature)) if package == self.name => feature,
-                _ => name,
-            })
-            .collect();
+        let own = format!("{}/", self.name);
+        let unqualified = selection
+            .names()
+            .map(|it| it.strip_prefix(&own).unwrap_or(it));
+        let mut pending: Vec<&str> = unqualified.collect();
         if selection.all {
             pending.extend(self.features.keys().map(String::as_str));
         }

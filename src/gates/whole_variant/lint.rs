@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-use super::{Failure, Fault, WholeVariant, reject_message, usual};
+use super::{Attempt, Failure, Fault, WholeVariant, reject_message, usual};
 use crate::domain::{ItemId, Problem, Rejection, Slot, Variant};
 use crate::lab::{Build, BuildConfig, Diagnostic, Goal};
 use crate::layout::{Allow, Blame, Idle, Plan, Rendered};
@@ -19,12 +19,6 @@ const MOST_ROUNDS: usize = 10;
 pub struct Unused {
     allows: BTreeSet<Allow>,
     uncalled: BTreeSet<ItemId>,
-}
-
-pub(super) enum Linted {
-    /// These files passed.
-    Clean(Changes),
-    Failed(Failure),
 }
 
 impl Unused {
@@ -55,24 +49,23 @@ impl WholeVariant<'_> {
         build.rustc_args.push("--force-warn=dead_code".to_owned());
         let built = self.subject.build(&rendered.files, &build)?;
         let mut unused = Unused::default();
-        for diagnostic in &built.diagnostics {
-            for blame in rendered.blame(variant, diagnostic) {
-                if let Blame::Uncalled(slot) = blame {
-                    unused.uncalled.insert(slot.item);
-                }
+        for blame in (built.diagnostics.iter()).flat_map(|it| rendered.blame(variant, it)) {
+            if let Blame::Uncalled(slot) = blame {
+                unused.uncalled.insert(slot.item);
             }
         }
         Ok(unused)
     }
 
     /// Lints the variant, and allows what it leaves unused, until the compiler says nothing new.
+    /// The result holds the files that passed.
     pub(super) fn settle(
         &self,
         plan: &mut Plan,
         variant: Variant,
         config: &BuildConfig,
         unused: &mut Unused,
-    ) -> Result<Linted> {
+    ) -> Result<Attempt<Changes>> {
         for _ in 0..MOST_ROUNDS {
             unused.apply(plan, variant);
             let rendered = self.installed.render(plan)?;
@@ -83,9 +76,9 @@ impl WholeVariant<'_> {
             }
             let before = unused.count();
             match self.sort(plan, variant, &rendered, &messages, unused) {
-                Some(failure @ Failure::Bodies(_)) => return Ok(Linted::Failed(failure)),
+                Some(failure @ Failure::Bodies(_)) => return Ok(Attempt::Failed(failure)),
                 failure if unused.count() == before => {
-                    return Ok(failure.map_or(Linted::Clean(rendered.files), Linted::Failed));
+                    return Ok(failure.map_or(Attempt::Passed(rendered.files), Attempt::Failed));
                 }
                 _ => {}
             }
@@ -151,7 +144,7 @@ impl WholeVariant<'_> {
         !diagnostic.is_error && (self.installed.is_untouched(plan, slot) || reference_has_it)
     }
 
-    /// The reference's messages of the same lint.
+    /// Finds the reference's messages of the same lint.
     fn drawn_by_reference(&self, diagnostic: &Diagnostic) -> impl Iterator<Item = &Diagnostic> {
         let known = self.reference_warnings.get().into_iter().flatten();
         known.filter(|old| old.code == diagnostic.code)

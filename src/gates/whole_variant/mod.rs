@@ -10,11 +10,12 @@ use anyhow::{Result, bail};
 use itertools::{chain, iproduct};
 use serde::{Deserialize, Serialize};
 
-use crate::domain::{Gate, ItemId, Problem, Rejection, Variant, Verdict, shortest_failing_prefix};
+use crate::domain::shortest_failing_prefix;
+use crate::domain::{Gate, ItemId, Problem, Rejection, Slot, Variant, Verdict};
 use crate::lab::{Build, BuildConfig, Built, Diagnostic, Goal, Profile, Subject, tail};
 use crate::layout::{InstalledPackage, Plan};
 use crate::workspace::{Changes, FeatureSelection};
-use lint::{Linted, Unused};
+use lint::Unused;
 
 pub struct WholeVariant<'a> {
     subject: Subject<'a>,
@@ -48,8 +49,8 @@ struct Fault {
     suite: Option<String>,
 }
 
-enum Attempt {
-    Passed(Unused),
+enum Attempt<T> {
+    Passed(T),
     Failed(Failure),
 }
 
@@ -71,11 +72,8 @@ impl<'a> WholeVariant<'a> {
     pub fn judge(&self, plan: &Plan, variant: Variant) -> Result<Assembled> {
         let what = format!("{variant} as a whole, with debug assertions on and off");
         self.subject.workspace.events.status("Testing", what);
-        let mut slots: Vec<_> = plan
-            .bodies
-            .keys()
-            .filter(|it| it.variant == variant)
-            .collect();
+        let is_ours = |slot: &&Slot| slot.variant == variant;
+        let mut slots: Vec<_> = plan.bodies.keys().filter(is_ours).collect();
         // The search blames the last body that a failure needs, so the new ones go last.
         slots.sort_by_key(|slot| !self.installed.is_untouched(plan, slot));
         let mut items: Vec<_> = slots.into_iter().map(|slot| slot.item.clone()).collect();
@@ -96,14 +94,9 @@ impl<'a> WholeVariant<'a> {
     /// Tells whether `variant` builds just as it is on disk, with the `allow`s that it has.
     pub fn builds_as_installed(&self, variant: Variant) -> Result<Verdict> {
         let files = self.installed.render(&self.installed.plan)?.files;
-        let built = self
-            .subject
-            .build(&files, &Build::new(Goal::Package, usual(variant)))?;
-        Ok(if built.success {
-            Ok(())
-        } else {
-            Err(reject_build(&built))
-        })
+        let build = Build::new(Goal::Package, usual(variant));
+        let built = self.subject.build(&files, &build)?;
+        Ok(reject_build(&built).map_or(Ok(()), Err))
     }
 
     /// Finds the shortest prefix of `items` that fails, and blames its last body.
@@ -136,7 +129,7 @@ impl<'a> WholeVariant<'a> {
         variant: Variant,
         items: &[ItemId],
         sought: Option<&Fault>,
-    ) -> Result<Attempt> {
+    ) -> Result<Attempt<Unused>> {
         let mut plan = plan.clone();
         plan.bodies
             .retain(|slot, _| slot.variant != variant || items.contains(&slot.item));
@@ -145,15 +138,12 @@ impl<'a> WholeVariant<'a> {
         let configs = self.configs(variant);
         for config in configs.iter().filter(|it| it.profile == Profile::Debug) {
             match self.settle(&mut plan, variant, config, &mut unused)? {
-                Linted::Clean(settled) => files = settled,
-                Linted::Failed(failure) => return Ok(Attempt::Failed(failure)),
+                Attempt::Passed(settled) => files = settled,
+                Attempt::Failed(failure) => return Ok(Attempt::Failed(failure)),
             }
         }
-        let progress = self
-            .subject
-            .workspace
-            .events
-            .progress("Testing", configs.len());
+        let events = &self.subject.workspace.events;
+        let progress = events.progress("Testing", configs.len());
         let is_wanted =
             |it: &&BuildConfig| sought.is_none_or(|fault| fault.config.as_ref() == Some(it));
         for config in configs.iter().filter(is_wanted) {
@@ -168,16 +158,13 @@ impl<'a> WholeVariant<'a> {
 
     fn configs(&self, variant: Variant) -> Vec<BuildConfig> {
         let selections = chain([None], self.other_selections.iter().cloned().map(Some));
-        iproduct!(
-            selections,
-            [Profile::Debug, Profile::WithoutDebugAssertions]
-        )
-        .map(|(selection, profile)| BuildConfig {
+        let profiles = [Profile::Debug, Profile::WithoutDebugAssertions];
+        let config = |(selection, profile)| BuildConfig {
             profile,
             selection,
-            ..usual(variant)
-        })
-        .collect()
+            variant: Some(variant),
+        };
+        iproduct!(selections, profiles).map(config).collect()
     }
 }
 
@@ -190,18 +177,13 @@ fn usual(variant: Variant) -> BuildConfig {
 
 fn reject_message(diagnostic: &Diagnostic) -> Rejection {
     let reason = format!("in its real layout: {}", diagnostic.message);
-    Gate::Compile
-        .reject(reason)
-        .with_detail(&diagnostic.rendered)
+    let rejection = Gate::Compile.reject(reason);
+    rejection.with_detail(&diagnostic.rendered)
 }
 
-fn reject_build(built: &Built) -> Rejection {
-    built
-        .errors()
-        .next()
-        .map(reject_message)
-        .unwrap_or_else(|| {
-            let rejection = Gate::Compile.reject("it does not build in its real layout");
-            rejection.with_detail(tail(&built.log))
-        })
+/// Gives `None` for a build that succeeded.
+fn reject_build(built: &Built) -> Option<Rejection> {
+    let unexplained = Gate::Compile.reject("it does not build in its real layout");
+    let rejection = built.errors().next().map(reject_message);
+    (!built.success).then(|| rejection.unwrap_or(unexplained.with_detail(tail(&built.log))))
 }

@@ -34,8 +34,8 @@ pub(super) fn test(
     };
     let mut session = subject.session()?;
     let built = session.build(files, &Build::new(Goal::Tests, config.clone()))?;
-    if !built.success {
-        return Ok(Some(fault(reject_build(&built), None)));
+    if let Some(rejection) = reject_build(&built) {
+        return Ok(Some(fault(rejection, None)));
     }
     let runs = (session.suites().iter())
         .filter(|it| sought.is_none_or(|fault| fault.suite.as_ref() == Some(&it.suite.name)))
@@ -59,11 +59,9 @@ pub(super) fn test(
         return Ok(None);
     }
 
-    let without_variant = BuildConfig {
-        variant: None,
-        ..config.clone()
-    };
-    let built = session.build(&Changes::new(), &Build::new(Goal::Tests, without_variant))?;
+    let mut build = Build::new(Goal::Tests, config.clone());
+    build.config.variant = None;
+    let built = session.build(&Changes::new(), &build)?;
     let reference = Reference {
         subject,
         config,
@@ -73,9 +71,9 @@ pub(super) fn test(
     for (last, earlier) in failures.iter().filter_map(|runs| runs.split_last()) {
         reference.session.reset()?;
         if last.ending == Ending::Passed {
-            earlier
-                .iter()
-                .try_for_each(|failure| reference.excuse(variant, failure))?;
+            for failure in earlier {
+                reference.excuse(variant, failure)?;
+            }
         } else if !reference.fails_alike(last)? {
             return Ok(Some(fault_in(last)));
         }
@@ -128,9 +126,9 @@ impl Reference<'_> {
         let warning = match self.subject.baseline.excuse(failure, run)? {
             Some(Excuse::SlowMachine) => problem.help("if the machine is busy, raise `--timeout`"),
             Some(Excuse::FlakyReference(found)) => {
-                found
-                    .iter()
-                    .for_each(|name| events.warning(&flakiness_warning(name)));
+                for name in &found {
+                    events.warning(&flakiness_warning(name));
+                }
                 problem.note("it is flaky on the reference too")
             }
             None => bail!(
@@ -148,11 +146,8 @@ impl Reference<'_> {
     fn run(&self, suite: &str, tests: &[String]) -> Result<TestOutcome> {
         let Some(built) = self.session.suite(suite) else {
             let problem = Problem::new(format!("the reference does not build{}", self.config));
-            bail!(
-                problem
-                    .note(tail(&self.built.log))
-                    .exit(Exit::ReferenceBroken)
-            );
+            let log = tail(&self.built.log);
+            bail!(problem.note(log).exit(Exit::ReferenceBroken));
         };
         let mut run = TestRun::within(self.subject.baseline.timeout(&built.suite));
         run.only = (!tests.is_empty()).then(|| tests.iter().cloned().collect());

@@ -8,8 +8,8 @@ use crate::domain::Digest;
 use crate::lab::LabOptions;
 use crate::lab::snapshot::Snapshot;
 
-/// Withheld even without a sandbox: model keys, what makes a snapshot test pass regardless, what
-/// belongs to our own caller, and backtraces, which slow every panic and bury its message.
+/// These are withheld even without a sandbox: model keys, what makes a snapshot test pass anyway,
+/// what belongs to our own caller, and backtraces, which slow every panic and bury its message.
 const NEVER: &str = "OPENAI_* ANTHROPIC_* OLLAMA_* CARGO_DIVERSIFY_* INSTA_* UPDATE_EXPECT \
     UPDATE_GOLDENFILES SNAPSHOTS TRYBUILD TRYCMD GIT_DIR GIT_WORK_TREE GIT_INDEX_FILE \
     CARGO_MAKEFLAGS MAKEFLAGS MFLAGS RUST_BACKTRACE RUST_LIB_BACKTRACE";
@@ -22,7 +22,7 @@ const FOR_TOOLS: &str = "CARGO CARGO_* RUST* CLIPPY_* NEXTEST_* PROPTEST_* QUICK
     *_NO_PKG_CONFIG *_USE_PKG_CONFIG SQLX_OFFLINE PYO3_* JAVA_HOME NIX_* SDKROOT DEVELOPER_DIR \
     MACOSX_DEPLOYMENT_TARGET QEMU_*";
 
-/// Let in, but no reason to judge anything again when they change.
+/// These are let in, but are no reason to judge anything again when they change.
 const INCIDENTAL: &str = "PATH HOME USER LOGNAME SHELL TERM CARGO CARGO_TERM_* CARGO_BUILD_JOBS \
     CARGO_NET_* CARGO_HTTP_* RUST_RECURSION_COUNT RUSTUP_*";
 

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
+use itertools::chain;
 
 use crate::domain::{Exit, Problem};
 use crate::lab::snapshot::Entry;
@@ -36,11 +37,7 @@ impl Grants {
         let (scratch, secrets) = (&lab.scratch, secrets());
         let mut readable = BTreeSet::new();
         let own = [&lab.cargo.workspace.root, &scratch.home].map(PathBuf::from);
-        for path in own
-            .into_iter()
-            .chain(tools(lab))
-            .chain(named_by_workspace(lab))
-        {
+        for path in chain!(own, tools(lab), named_by_workspace(lab)) {
             grant_without(&secrets, &path, &mut readable);
         }
         let own = [
@@ -62,12 +59,8 @@ impl Grants {
 fn secrets() -> Vec<PathBuf> {
     let cargo = config::cargo_home().into_iter();
     let credentials = cargo.flat_map(|home| under(home, "credentials credentials.toml"));
-    (env::home_dir()
-        .into_iter()
-        .chain(credentials)
-        .chain(under("/", SYSTEM_SECRETS)))
-    .filter_map(|path| path.canonicalize().ok())
-    .collect()
+    let secrets = chain!(env::home_dir(), credentials, under("/", SYSTEM_SECRETS));
+    secrets.flat_map(|path| path.canonicalize()).collect()
 }
 
 /// Landlock can only allow, so a folder that holds a secret is granted child by child.
@@ -92,23 +85,16 @@ fn tools(lab: &Lab) -> Vec<PathBuf> {
     paths.extend([toolchain.sysroot.clone().into(), cargo_program().into()]);
     paths.extend(env::current_exe());
     paths.extend(config::rustup_home().map(PathBuf::from));
-    paths.extend(
-        config::cargo_home()
-            .into_iter()
-            .flat_map(|home| under(home, IN_CARGO_HOME)),
-    );
+    if let Some(home) = config::cargo_home() {
+        paths.extend(under(home, IN_CARGO_HOME));
+    }
     paths.extend(lab.environment.tool_paths());
     for bin in env::split_paths(&env::var_os("PATH").unwrap_or_default()) {
         paths.extend(under(bin.join(".."), BESIDE_BIN));
         paths.push(bin);
     }
-    paths.extend(
-        toolchain
-            .runner
-            .first()
-            .map(PathBuf::from)
-            .filter(|it| is_program(it)),
-    );
+    let runner = toolchain.runner.first().map(PathBuf::from);
+    paths.extend(runner.filter(|it| is_program(it)));
     for file in &toolchain.config.files {
         paths.push(file.path.clone().into());
         if !file.path.starts_with(&lab.cargo.workspace.root) {
@@ -129,34 +115,21 @@ fn named_by_workspace(lab: &Lab) -> Vec<PathBuf> {
         way.iter()
             .all(|part| part == ".." || !part.starts_with('.'))
     };
-    let outside = snapshot
-        .outside_packages
-        .iter()
-        .chain(&snapshot.outside_files);
-    let outside = outside
-        .filter_map(|path| path.canonicalize_utf8().ok())
-        .filter(is_plain);
-    let mut paths: Vec<_> = outside.map(PathBuf::from).collect();
-    paths.extend(
-        root.ancestors()
-            .skip(1)
-            .flat_map(|dir| under(dir, ABOVE_WORKSPACE)),
-    );
+    let outside = chain(&snapshot.outside_packages, &snapshot.outside_files);
+    let outside = outside.flat_map(|path| path.canonicalize_utf8());
+    let mut paths: Vec<_> = outside.filter(is_plain).map(PathBuf::from).collect();
+    for dir in root.ancestors().skip(1) {
+        paths.extend(under(dir, ABOVE_WORKSPACE));
+    }
 
-    let linked = snapshot
-        .entries
-        .iter()
-        .filter_map(|(path, entry)| match entry {
-            Entry::Link(target) if path.ends_with(".git") => Some(target.clone()),
-            _ => None,
-        });
-    let above = root
-        .ancestors()
-        .map(|dir| dir.join(".git"))
-        .find(|git| git.exists());
+    let linked = (snapshot.entries.iter()).filter_map(|(path, entry)| match entry {
+        Entry::Link(target) if path.ends_with(".git") => Some(target.clone()),
+        _ => None,
+    });
+    let mut above = root.ancestors().map(|dir| dir.join(".git"));
     let is_repository = |dir: &Utf8PathBuf| dir.join("HEAD").is_file();
     let mut repositories: Vec<_> = linked.collect();
-    if let Some(git) = above {
+    if let Some(git) = above.find(|git| git.exists()) {
         repositories.push(crate::lab::walk::git_dir(&git));
         paths.extend(git.is_file().then(|| git.into()));
     }
@@ -190,8 +163,6 @@ fn is_program(path: &Path) -> bool {
 }
 
 fn under(dir: impl AsRef<Path>, names: &str) -> Vec<PathBuf> {
-    names
-        .split_whitespace()
-        .map(|name| dir.as_ref().join(name))
-        .collect()
+    let names = names.split_whitespace();
+    names.map(|name| dir.as_ref().join(name)).collect()
 }

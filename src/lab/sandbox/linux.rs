@@ -72,11 +72,9 @@ pub fn hide_sockets(command: &mut Command, sockets: BTreeSet<PathBuf>) -> Result
 /// Also keeps the command from signalling or tracing any process outside.
 pub fn restrict_files(command: &mut Command, grants: &Grants, temporary: &Path) -> Result<()> {
     let devices = AccessFs::MakeBlock | AccessFs::MakeChar;
-    let writable = grants
-        .writable
-        .iter()
-        .map(|path| path.as_path())
-        .chain([temporary]);
+    let writable = grants.writable.iter().map(PathBuf::as_path);
+    let write = AccessFs::from_all(NEWEST) & !devices;
+    let read = AccessFs::from_read(NEWEST);
     let ruleset = Ruleset::default()
         .set_compatibility(CompatLevel::HardRequirement)
         .handle_access(AccessFs::from_all(OLDEST))?
@@ -84,14 +82,8 @@ pub fn restrict_files(command: &mut Command, grants: &Grants, temporary: &Path) 
         .handle_access(AccessFs::from_all(NEWEST))?
         .scope(Scope::from_all(NEWEST))?
         .create()?
-        .add_rules(path_beneath_rules(
-            &grants.readable,
-            AccessFs::from_read(NEWEST),
-        ))?
-        .add_rules(path_beneath_rules(
-            writable,
-            AccessFs::from_all(NEWEST) & !devices,
-        ))?;
+        .add_rules(path_beneath_rules(&grants.readable, read))?
+        .add_rules(path_beneath_rules(writable.chain([temporary]), write))?;
     let ruleset = Option::<OwnedFd>::from(ruleset).context("the kernel has no Landlock")?;
     let restrict = move || {
         set_no_new_privs(true)?;

@@ -4,10 +4,11 @@ mod binary;
 mod release;
 mod replica;
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use anyhow::Result;
 use camino::Utf8PathBuf;
+use itertools::{Itertools, iproduct};
 use serde::Serialize;
 
 use super::Context;
@@ -50,25 +51,21 @@ pub fn run(context: &Context, args: &BuildArgs) -> Result<Exit> {
     context.refuse_item_filter("build")?;
     let _exclusion = layout::exclude_other_runs(&context.workspace)?;
     let binary = Binary::choose(context, args.bin.as_deref())?;
-    let trees = binary.diversified_trees(context)?;
+    let packages = binary.diversified_packages(context)?;
     let mut outcome = Outcome {
         schema: 1,
         ..Outcome::default()
     };
-    for installed in &trees {
+    for installed in &packages {
         outcome.audit(context, installed)?;
     }
-    if trees.is_empty() {
-        let problem = Problem::new(format!(
-            "there are no variants of `{}` to build",
-            binary.name
-        ));
-        outcome
-            .problems
-            .push(problem.help("run `cargo diversify` to make some"));
+    if packages.is_empty() {
+        let message = format!("there are no variants of `{}` to build", binary.name);
+        let problem = Problem::new(message).help("run `cargo diversify` to make some");
+        outcome.problems.push(problem);
     }
     if outcome.problems.is_empty() {
-        outcome.build(context, args, &binary, &trees)?;
+        outcome.build(context, args, &binary, &packages)?;
     }
 
     if context.json {
@@ -88,7 +85,7 @@ pub fn run(context: &Context, args: &BuildArgs) -> Result<Exit> {
 }
 
 impl Outcome {
-    /// What `check --quick` would say of the package.
+    /// Adds what `check --quick` would say of the package.
     fn audit(&mut self, context: &Context, installed: &InstalledPackage) -> Result<()> {
         let settings = context.settings(installed.package)?;
         let options = settings.for_judging();
@@ -108,35 +105,24 @@ impl Outcome {
         context: &Context,
         args: &BuildArgs,
         binary: &Binary,
-        trees: &[InstalledPackage],
+        packages: &[InstalledPackage],
     ) -> Result<()> {
-        let selection = context.features(binary.package)?;
+        let (workspace, selection) = (&context.workspace, context.features(binary.package)?);
         let builder = Builder {
-            cargo: Cargo::new(
-                &context.workspace,
-                binary.package,
-                &context.flags,
-                &selection,
-            )?,
+            cargo: Cargo::new(workspace, binary.package, &context.flags, &selection)?,
             binary: binary.name,
             profile: &args.profile,
         };
-        let variants: BTreeSet<_> = trees
-            .iter()
-            .flat_map(|installed| &installed.plan.variants)
-            .collect();
+        let with_owner =
+            (packages.iter()).flat_map(|it| iproduct!(&it.plan.variants, [it.package]));
         let mut executables = Vec::new();
-        for &variant in variants {
-            let owners = trees
-                .iter()
-                .filter(|it| it.plan.variants.contains(&variant));
-            let owners: Vec<_> = owners.map(|installed| installed.package).collect();
+        for (&variant, owners) in BTreeMap::from_iter(with_owner.into_group_map()) {
             match builder.variant(variant, &owners)? {
                 Replica::Built(executable) => executables.push(executable),
                 Replica::Failed(problem) => self.problems.push(problem),
             }
         }
-        // Last, so that cargo's own folder is left with the binary that the user expects there.
+        // It is built last, so that cargo's own folder keeps the binary that the user expects.
         executables.insert(0, builder.reference()?);
         if !self.problems.is_empty() {
             return Ok(());

@@ -70,10 +70,8 @@ impl Release {
             for (earlier, other) in release.builds.iter().zip(&programs) {
                 let differing_functions = program.differing_functions(other);
                 let count = wording::count(differing_functions, "function");
-                ui::status(
-                    "Compared",
-                    format!("{} and {name}, which differ in {count}", earlier.name),
-                );
+                let pair = format!("{} and {name}", earlier.name);
+                ui::status("Compared", format!("{pair}, which differ in {count}"));
                 release.pairs.push(Pair {
                     builds: [earlier.name.clone(), name.clone()],
                     differing_functions,
@@ -118,20 +116,15 @@ impl Release {
             release: self,
         })?;
         replace(dir, MANIFEST, (manifest + "\n").as_bytes(), 0o644)?;
-        let count = self.builds.len();
-        ui::status(
-            "Finished",
-            format!("{count} binaries and {}", dir.join(MANIFEST)),
-        );
+        let (count, path) = (self.builds.len(), dir.join(MANIFEST));
+        ui::status("Finished", format!("{count} binaries and {path}"));
         Ok(())
     }
 
     /// Lists the files as `sha256sum` prints them.
     pub fn checksums(&self, dir: &Utf8Path) -> String {
-        let lines = self.builds.iter();
-        lines
-            .map(|it| format!("{}  {}\n", it.sha256, dir.join(&it.file)))
-            .collect()
+        let line = |it: &Build| format!("{}  {}\n", it.sha256, dir.join(&it.file));
+        self.builds.iter().map(line).collect()
     }
 
     fn file(&self, build: &str) -> String {

@@ -4,7 +4,7 @@ use anyhow::{Context, Result};
 use cargo_metadata::Artifact;
 
 use crate::domain::{Exit, Problem, REFERENCE_FEATURE, Variant};
-use crate::lab::{BuildConfig, Built, Cargo, Profile};
+use crate::lab::{BuildConfig, Cargo, Profile};
 use crate::workspace::Package;
 
 pub struct Builder<'a> {
@@ -32,10 +32,8 @@ impl Builder<'_> {
         if self.cargo.package.features.contains_key(REFERENCE_FEATURE) {
             selection.features.push(REFERENCE_FEATURE.to_owned());
         }
-        let config = BuildConfig {
-            selection: Some(selection),
-            ..self.config()
-        };
+        let mut config = self.config();
+        config.selection = Some(selection);
         match self.build(REFERENCE_FEATURE, &config, &[])? {
             Replica::Built(executable) => Ok(executable),
             Replica::Failed(problem) => Err(problem.exit(Exit::ReferenceBroken).into()),
@@ -45,12 +43,8 @@ impl Builder<'_> {
     /// `owners` are the packages with bodies in the variant.
     pub fn variant(&self, variant: Variant, owners: &[&Package]) -> Result<Replica> {
         let (name, mut config) = (variant.to_string(), self.config());
-        config.variant = self
-            .cargo
-            .package
-            .features
-            .contains_key(&name)
-            .then_some(variant);
+        let features = &self.cargo.package.features;
+        config.variant = features.contains_key(&name).then_some(variant);
         self.build(&name, &config, owners)
     }
 
@@ -64,25 +58,18 @@ impl Builder<'_> {
     fn build(&self, build: &str, config: &BuildConfig, owners: &[&Package]) -> Result<Replica> {
         let (name, events) = (self.binary, &self.cargo.workspace.events);
         events.status("Building", format!("`{name}` as {build}"));
-        let Built {
-            success,
-            artifacts,
-            log,
-            ..
-        } = self.cargo.build_binary(name, config)?;
-        let (command, output) = log.split_once('\n').unwrap_or_default();
-        if !success {
+        let built = self.cargo.build_binary(name, config)?;
+        let (command, output) = built.log.split_once('\n').unwrap_or_default();
+        if !built.success {
             let problem = Problem::new(format!("`{name}` does not build as {build}"));
             let help = format!("mend what `{command}` reports");
             return Ok(Replica::Failed(problem.note(output).help(help)));
         }
-        if let Some(problem) = owners
-            .iter()
-            .find_map(|it| self.unreached(it, build, &artifacts))
-        {
+        let unreached = |owner: &&Package| self.unreached(owner, build, &built.artifacts);
+        if let Some(problem) = owners.iter().find_map(unreached) {
             return Ok(Replica::Failed(problem));
         }
-        let (artifact, path) = (artifacts.iter().filter(|it| it.target.is_bin()))
+        let (artifact, path) = (built.artifacts.iter().filter(|it| it.target.is_bin()))
             .find_map(|it| Some((it, it.executable.as_ref()?)))
             .with_context(|| format!("`{command}` left no executable"))?;
         Ok(Replica::Built(Executable {
@@ -95,10 +82,8 @@ impl Builder<'_> {
     /// Says why the bodies of `owner` are not in the binary, if they are not.
     fn unreached(&self, owner: &Package, variant: &str, artifacts: &[Artifact]) -> Option<Problem> {
         let has = |unit: &Artifact, feature| unit.features.iter().any(|it| it == feature);
-        let units: Vec<_> = artifacts
-            .iter()
-            .filter(|it| it.package_id == owner.id)
-            .collect();
+        let is_owners = |it: &&Artifact| it.package_id == owner.id;
+        let units: Vec<_> = artifacts.iter().filter(is_owners).collect();
         let (cause, help) = match units.iter().find(|unit| has(unit, variant)) {
             Some(unit) if !has(unit, REFERENCE_FEATURE) => return None,
             Some(_) => (
