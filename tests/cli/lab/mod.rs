@@ -5,6 +5,7 @@ mod copy;
 mod flakiness;
 mod processes;
 mod scope;
+mod suites;
 mod toolchain;
 
 use crate::fixture::Fixture;
