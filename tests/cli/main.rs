@@ -14,6 +14,7 @@ mod layout;
 mod models;
 mod output;
 mod quorum;
+mod released;
 mod report;
 mod rules;
 mod run;
