@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use expect_test::expect;
+
 use crate::fixture::{Fixture, MANIFEST};
 use crate::quorum::{self, diversified};
 
@@ -98,10 +100,10 @@ fn a_blank_copy_holds_no_trace_of_any_body() {
     }
     fixture.run("report --output report.html").exits(0);
     let before = fixture.snapshot();
-    fixture
-        .run("blank ../room")
-        .exits(0)
-        .says("without the bodies of 2 items");
+    fixture.run("blank ../room").exits(0).status(
+        "Wrote",
+        expect!["Wrote ../room, without the bodies of 2 items"],
+    );
     assert_eq!(fixture.snapshot(), before);
     let copy = contents(&fixture, "../room");
     for trace in ["best", "sort_unstable", "variant_a", "diversify.lock"] {
@@ -109,17 +111,15 @@ fn a_blank_copy_holds_no_trace_of_any_body() {
     }
     assert!(copy.contains("fn a_majority_commits") && copy.contains("DIVERSIFY-BRIEF.md"));
 
-    fixture
-        .run("blank ../room")
-        .exits(1)
-        .says("not an empty folder");
+    fixture.run("blank ../room").exits(1).errors(expect![[r#"
+        error: ../room is not an empty folder
+          help: name a new folder"#]]);
     assert_eq!(contents(&fixture, "../room"), copy);
     fixture.write("old/lib.rs", quorum::REFERENCE);
-    fixture
-        .run("blank ../other")
-        .exits(0)
-        .says("repeats a hidden body")
-        .says("old/lib.rs");
+    fixture.run("blank ../other").exits(0).warnings(expect![[r#"
+            warning: this file of the copy repeats a hidden body
+              --> old/lib.rs
+              help: edit or delete it before you hand the copy on"#]]);
 }
 
 #[test]
@@ -154,18 +154,26 @@ fn a_filled_copy_comes_back_blind_with_its_helpers_and_its_faults_named() {
         "author = \"Team B\"",
     );
 
-    let ran = (fixture.run("--from ../room --variants 1 --json").exits(0))
-        .says("`Votes::unused` matches no item")
-        .says("../room/src/other.rs:2")
-        .says("../room/lib.rs");
+    let ran = (fixture.run("--from ../room --variants 1 --json").exits(0)).warnings(expect![[r#"
+        warning: `Votes::unused` matches no item
+          --> ../room/src/lib.rs:7
+          help: keep the reference's file, function name and `impl` header
+        warning: no candidate is taken from this file: expected value parameter
+          --> ../room/src/other.rs:2
+        warning: the package has no such file, so its functions match no item
+          --> ../room/lib.rs
+          help: name a folder that mirrors the package, as `DIR/src/lib.rs` does `src/lib.rs`"#]]);
     assert_eq!(ran.json()["candidates"].as_array().unwrap().len(), 1);
     assert_eq!(ran.gate("Votes::best"), "accepted");
-    fixture
-        .run("list")
-        .exits(0)
-        .says("variant_a: blind from Team B");
+    fixture.run("list").exits(0).stdout_line(
+        "variant_a: ",
+        expect![[r#"
+            variant_a: blind from Team B, compared on [N] inputs, 2 of 2 branches ran"#]],
+    );
     fixture
         .run("--from ../nowhere")
         .exits(1)
-        .says("is not a folder");
+        .errors(expect![[r#"
+            error: `--from ../nowhere` is not a folder
+              help: name a folder that mirrors the package, as `DIR/src/lib.rs` does `src/lib.rs`"#]]);
 }

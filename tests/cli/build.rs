@@ -2,6 +2,8 @@
 
 use std::process::Command;
 
+use expect_test::expect;
+
 use crate::fixture::{Fixture, Ran};
 
 const MAIN: &str = r#"
@@ -40,10 +42,9 @@ fn replicas_are_built_only_while_they_are_sound_and_differ() {
             "real",
             "pub fn bits(n: u32) -> u32 { (0..32).map(|bit| (n >> bit) & 1).sum() }",
         );
-    fixture
-        .run("build")
-        .exits(100)
-        .says("no variants of `node`");
+    fixture.run("build").exits(100).errors(expect![[r#"
+        error: there are no variants of `node` to build
+          help: run `cargo diversify` to make some"#]]);
     fixture
         .run("-p protocol --variants 1 --from ../real")
         .exits(0);
@@ -82,7 +83,10 @@ fn replicas_are_built_only_while_they_are_sound_and_differ() {
         );
         assert_eq!(Ran::of(&mut Command::new(path)).stdout, "3 no key\n");
     }
-    (fixture.run("build -p protocol --profile whole").exits(0)).says("replicas/node-variant_a");
+    (fixture.run("build -p protocol --profile whole").exits(0)).stdout_is(expect![[r#"
+        [HASH]  [TEMP]/crate/target/diversify/replicas/node-reference
+        [HASH]  [TEMP]/crate/target/diversify/replicas/node-variant_a
+    "#]]);
 
     // The hashes differ, and the instructions do not.
     let named = r#"fn main() { println!("{}", if cfg!(feature = "variant_a") { "variant_a" } else { "reference" }); }"#;
@@ -90,7 +94,10 @@ fn replicas_are_built_only_while_they_are_sound_and_differ() {
     let ran = fixture
         .run("build --json --out-dir out")
         .exits(100)
-        .says("have the same instructions");
+        .errors(expect![[r#"
+            error: reference and variant_a of `node` have the same instructions
+              note: the binary uses none of the items in which they differ, or those compile alike
+              help: run `cargo diversify list` to see what each replaces"#]]);
     assert_ne!(
         ran.json()["builds"][0]["sha256"],
         ran.json()["builds"][1]["sha256"]
@@ -102,52 +109,66 @@ fn replicas_are_built_only_while_they_are_sound_and_differ() {
     );
 
     fixture.write("node/src/main.rs", "fn main() { missing() }");
-    fixture
-        .run("build")
-        .exits(101)
-        .says("does not build as reference");
+    fixture.run("build").exits(101).errors(expect![[r#"
+        error: `node` does not build as reference
+          note: [OUTPUT]
+          help: mend what `cargo build --package=node --bin=node --profile=release --features=reference` reports"#]]);
     fixture.write("node/src/main.rs", MAIN);
 
     let dependency = "protocol.path = \"../protocol\"\n";
     let pinned = format!("{dependency}protocol.features = [\"reference\"]\n");
     fixture.replace("node/Cargo.toml", dependency, &pinned);
-    fixture
-        .run("build")
-        .exits(100)
-        .says("variant_a never reached `node`");
+    fixture.run("build").exits(100).errors(expect![[r#"
+        error: variant_a never reached `node`
+          --> node/Cargo.toml
+          note: `protocol` has `reference` on, which overrides every variant
+          help: take `reference` out of the default features and dependencies that name it"#]]);
     fixture.replace("node/Cargo.toml", &pinned, dependency);
 
     fixture.replace("protocol/src/variant_a/lib.rs", "0..32", "0..31");
-    fixture.run("build").exits(100).says("was edited");
+    fixture.run("build").exits(100).errors(expect![[r#"
+        error: variant_a of `bits` was edited after it was judged
+          --> protocol/src/variant_a/lib.rs:6
+          help: run `cargo diversify sync` to judge the edit"#]]);
     fixture.replace("protocol/src/variant_a/lib.rs", "0..31", "0..32");
     fixture.replace(
         "protocol/src/lib.rs",
         "n.count_ones()",
         "(n & 255).count_ones()",
     );
-    fixture.run("build").exits(100).says("is stale");
+    fixture.run("build").exits(100).errors(expect![[r#"
+        error: variant_a of `bits` is stale
+          --> protocol/src/lib.rs:2
+          note: the reference changed after this variant was accepted
+          note: the variant is at protocol/src/variant_a/lib.rs:6
+          help: run `cargo diversify sync` to fall back to the reference, or port the change by hand first"#]]);
 }
 
 #[test]
 fn an_unclear_or_missing_binary_is_named() {
     let fixture = Fixture::library("pub fn one() -> u8 { 1 }\n");
-    fixture
-        .run("build")
-        .exits(1)
-        .says("there is no binary to build");
+    fixture.run("build").exits(1).errors(expect![[r#"
+        error: there is no binary to build
+          note: the selected packages are libraries, and no member's binary uses them
+          help: build the program that does with `--features PACKAGE/variant_a`, and so on"#]]);
     fixture
         .write("src/bin/client.rs", "fn main() {}")
         .write("src/bin/replica.rs", "fn main() {}");
-    fixture
-        .run("build")
-        .exits(2)
-        .says("`client` in `demo`, `replica` in `demo`");
+    fixture.run("build").exits(2).errors(expect![[r#"
+        error: several binaries could be the replica
+          note: the binaries are `client` in `demo`, `replica` in `demo`
+          help: choose one with `--bin` or `--package`"#]]);
     fixture
         .run("build --bin server")
         .exits(2)
-        .says("no binary named `server`");
+        .errors(expect![[r#"
+            error: there is no binary named `server`
+              note: the binaries are `client` in `demo`, `replica` in `demo`
+              help: choose one with `--bin` or `--package`"#]]);
     fixture
         .run("build --bin replica")
         .exits(100)
-        .says("no variants of `replica`");
+        .errors(expect![[r#"
+            error: there are no variants of `replica` to build
+              help: run `cargo diversify` to make some"#]]);
 }

@@ -1,5 +1,7 @@
 //! Each way in which the merge gate fails, and what it lets through.
 
+use expect_test::expect;
+
 use crate::fixture::{Fixture, Ran};
 use crate::quorum::{self, diversified};
 
@@ -43,7 +45,9 @@ fn a_crate_without_variants_fails() {
     let ran = quorum::untouched()
         .run("check --json")
         .exits(100)
-        .says("no variants");
+        .errors(expect![[r#"
+            error: there are no variants to check
+              help: run `cargo diversify` to make some"#]]);
     assert_eq!(ran.json()["schema"], 1);
 }
 
@@ -51,10 +55,26 @@ fn a_crate_without_variants_fails() {
 fn a_changed_reference_fails_with_its_line_and_an_annotation() {
     let fixture = diversified();
     quorum::fix_the_reference(&fixture);
-    Ran::of(fixture.command("check --quick").env("GITHUB_ACTIONS", "true"))
-        .exits(100)
-        .says("--> src/lib.rs:3")
-        .says("::error file=src/lib.rs,line=3,title=cargo diversify::variant_b of `is_committed` is stale%0A");
+    Ran::of(
+        fixture
+            .command("check --quick")
+            .env("GITHUB_ACTIONS", "true"),
+    )
+    .exits(100)
+    .errors(expect![[r#"
+        error: variant_a of `is_committed` is stale
+          --> src/lib.rs:3
+          note: the reference changed after this variant was accepted
+          note: the variant is at src/variant_a/lib.rs:6
+          help: run `cargo diversify sync` to fall back to the reference, or port the change by hand first
+        error: variant_b of `is_committed` is stale
+          --> src/lib.rs:3
+          note: the reference changed after this variant was accepted
+          note: the variant is at src/variant_b/lib.rs:6
+          help: run `cargo diversify sync` to fall back to the reference, or port the change by hand first"#]])
+    .stdout_line("::error", expect![[r#"
+        ::error file=src/lib.rs,line=3,title=cargo diversify::variant_a of `is_committed` is stale%0Athe reference changed after this variant was accepted%0Athe variant is at src/variant_a/lib.rs:6%0Arun `cargo diversify sync` to fall back to the reference, or port the change by hand first
+        ::error file=src/lib.rs,line=3,title=cargo diversify::variant_b of `is_committed` is stale%0Athe reference changed after this variant was accepted%0Athe variant is at src/variant_b/lib.rs:6%0Arun `cargo diversify sync` to fall back to the reference, or port the change by hand first"#]]);
 }
 
 #[test]
@@ -64,12 +84,21 @@ fn a_missing_body_fails_only_its_own_variant() {
     fixture
         .run("check --quick")
         .exits(100)
-        .says("variant_b of `highest`");
+        .errors(expect![[r#"
+            error: variant_b of `highest` is missing
+              --> src/lib.rs:21
+              note: the lock lists it, but src/variant_b/lib.rs does not hold it
+              help: restore it from version control, or run `cargo diversify sync` to fall back to the reference
+            error: a `use` line of variant_b has no body behind it
+              --> src/lib.rs:33
+              help: run `cargo diversify sync` to take it out"#]]);
     fixture.run("check --quick --variant variant_a").exits(0);
     fixture
         .run("check --quick --variant variant_c")
         .exits(100)
-        .says("variant_c replaces nothing");
+        .errors(expect![[r#"
+            error: variant_c replaces nothing, so it is the same replica as the reference
+              help: fill it with `cargo diversify --model NAME` or `--from DIR`, or take it out with `cargo diversify remove --variant variant_c`"#]]);
 }
 
 #[test]
@@ -81,11 +110,21 @@ fn an_orphaned_body_fails() {
         text.find("    best\n}\n").unwrap() + 11,
     );
     fixture.write("src/lib.rs", format!("{}{}", &text[..start], &text[end..]));
-    fixture
-        .run("check --quick")
-        .exits(100)
-        .says("`highest`")
-        .says(VARIANT_A);
+    fixture.run("check --quick").exits(100).errors(expect![[r#"
+            error: variant_a of `highest` is orphaned
+              --> src/variant_a/lib.rs:16
+              note: the reference no longer has this function
+              help: run `cargo diversify sync` to drop it
+            error: variant_b of `highest` is orphaned
+              --> src/variant_b/lib.rs:11
+              note: the reference no longer has this function
+              help: run `cargo diversify sync` to drop it
+            error: variant_a of `is_committed` has lost its `use` line
+              --> src/lib.rs:3
+              help: run `cargo diversify sync` to restore it
+            error: variant_b of `is_committed` has lost its `use` line
+              --> src/lib.rs:3
+              help: run `cargo diversify sync` to restore it"#]]);
 }
 
 #[test]
@@ -98,11 +137,10 @@ fn a_lost_cfg_line_fails() {
         &format!("{line}pub fn highest"),
         "pub fn highest",
     );
-    fixture
-        .run("check --quick")
-        .exits(100)
-        .says("variant_b of `highest`")
-        .says("cfg");
+    fixture.run("check --quick").exits(100).errors(expect![[r#"
+            error: variant_b of `highest` has lost its cfg line
+              --> src/lib.rs:20
+              help: run `cargo diversify sync` to restore it"#]]);
 }
 
 #[test]
@@ -114,15 +152,24 @@ fn a_variant_that_no_longer_builds_or_agrees_fails() {
         "ahead.len() > behind.len()",
         "ahead.len() >= behind.len()",
     );
-    fixture
-        .run("check --quick")
-        .exits(100)
-        .says("was edited after it was judged");
-    fixture
-        .run("check")
-        .exits(100)
-        .says("variant_a of `is_committed` fails the `compile` gate")
-        .says("variant_b of `is_committed` fails the `agreement` gate");
+    fixture.run("check --quick").exits(100).errors(expect![[r#"
+            error: variant_a of `is_committed` was edited after it was judged
+              --> src/variant_a/lib.rs:6
+              help: run `cargo diversify sync` to judge the edit
+            error: variant_b of `is_committed` was edited after it was judged
+              --> src/variant_b/lib.rs:6
+              help: run `cargo diversify sync` to judge the edit"#]]);
+    fixture.run("check").exits(100).errors(expect![[r#"
+        error: variant_a of `is_committed` fails the `compile` gate
+          --> src/variant_a/lib.rs:6
+          note: does not compile: [OUTPUT]
+          note: [OUTPUT]
+          help: mend or undo the edit, then run `cargo diversify sync`
+        error: variant_b of `is_committed` fails the `agreement` gate
+          --> src/variant_b/lib.rs:6
+          note: it differs from the reference on a perturbed input
+          note: input: [COUNTEREXAMPLE]
+          help: mend or undo the edit, then run `cargo diversify sync`"#]]);
 }
 
 #[test]
@@ -145,7 +192,12 @@ fn a_variant_that_no_longer_passes_the_tests_fails() {
     fixture
         .run("check --variant variant_b")
         .exits(100)
-        .says("variant_b of `highest` fails the `tests` gate");
+        .errors(expect![[r#"
+            error: variant_b of `highest` fails the `tests` gate
+              --> src/variant_b/lib.rs:11
+              note: `highest_allocates_nothing` in demo tests/allocation.rs fails with the whole variant without debug assertions
+              note: [OUTPUT]
+              help: run `cargo diversify sync` to drop it, or mend it by hand"#]]);
 }
 
 #[test]
@@ -153,14 +205,20 @@ fn a_body_edited_into_a_copy_fails() {
     let fixture = diversified();
     let copy = "pub fn highest(all: &[u64]) -> u64 { let mut top = 0; for one in all { if top < *one { top = *one; } } top }\n";
     rewrite(&fixture, VARIANT_A, "highest", copy);
-    fixture
-        .run("check")
-        .exits(100)
-        .says("variant_a of `highest` fails the `source` gate");
+    fixture.run("check").exits(100).errors(expect![[r#"
+        error: variant_a of `highest` fails the `source` gate
+          --> src/variant_a/lib.rs:16
+          note: its distance from the reference is 0.00, below 0.2
+          note: Local names, messages, comments, layout, mirrored comparisons, wrappers and unused code do not count. Use another algorithm or another structure.
+          help: mend or undo the edit, then run `cargo diversify sync`"#]]);
     fixture
         .run("check --min-distance 0 --variant variant_a")
         .exits(100)
-        .says("fails the `binary` gate");
+        .errors(expect![[r#"
+            error: variant_a of `highest` fails the `binary` gate
+              --> src/variant_a/lib.rs:16
+              note: is the reference but for names, messages, wrappers or unused code
+              help: mend or undo the edit, then run `cargo diversify sync`"#]]);
 
     let fixture = diversified();
     let second = &quorum::SECOND[quorum::SECOND.find("pub fn highest").unwrap()..];
@@ -168,7 +226,11 @@ fn a_body_edited_into_a_copy_fails() {
     fixture
         .run("check --variant variant_a")
         .exits(100)
-        .says("distance from variant_b is 0.00");
+        .errors(expect![[r#"
+            error: variant_a of `highest` fails the `source` gate
+              --> src/variant_a/lib.rs:16
+              note: its source distance from variant_b is 0.00, and 0.20 is needed
+              help: mend or undo the edit, then run `cargo diversify sync`"#]]);
 }
 
 #[test]
@@ -183,18 +245,32 @@ fn a_share_below_its_threshold_fails() {
     fixture
         .run("check --quick --min-share 51")
         .exits(100)
-        .says("the share in variant_b of `demo` is 50.00%");
+        .errors(expect![[r#"
+            error: the share in variant_b of `demo` is 50.00%, below `--min-share 51`
+              --> Cargo.toml
+              help: run `cargo diversify` with a model to replace more items"#]]);
     fixture
         .run("check --quick --min-protected 51")
         .exits(100)
-        .says("the protected share of `demo` is 50.00%");
+        .errors(expect![[r#"
+            error: the protected share of `demo` is 50.00%, below `--min-protected 51`
+              --> Cargo.toml
+              help: run `cargo diversify` with a model to replace more items"#]]);
     fixture
         .run("check --quick --min-protected 1 --replicas 4")
         .exits(100);
     fixture
         .run("check --quick --min-share 1 --origin model,blind")
         .exits(100)
-        .says("only these origins count");
+        .errors(expect![[r#"
+            error: the share in variant_a of `demo` is 0.00%, below `--min-share 1`
+              --> Cargo.toml
+              note: only these origins count: model, blind
+              help: run `cargo diversify` with a model to replace more items
+            error: the share in variant_b of `demo` is 0.00%, below `--min-share 1`
+              --> Cargo.toml
+              note: only these origins count: model, blind
+              help: run `cargo diversify` with a model to replace more items"#]]);
 }
 
 #[test]
@@ -226,7 +302,11 @@ fn machine_code_that_has_converged_warns_and_leaves_the_share() {
     let after = fixture
         .run("check --json")
         .exits(0)
-        .says("variant_a of `rank` has converged")
+        .warnings(expect![[r#"
+            warning: variant_a of `rank` has converged, and leaves the share
+              --> src/variant_a/lib.rs:6
+              note: compiles to the same instructions as the reference
+              help: remove it with `cargo diversify remove --item`, and make another"#]])
         .json();
     assert_eq!(
         (
@@ -251,9 +331,41 @@ fn the_quick_check_holds_the_recorded_evidence_to_the_options() {
     fixture
         .run("check --quick --strict")
         .exits(100)
-        .says("forged private state");
+        .errors(expect![[r#"
+            error: variant_a of `highest` fails the `agreement` gate
+              --> src/variant_a/lib.rs:16
+              note: it disagrees with the reference on forged private state
+              help: mend it by hand, or take it out with `cargo diversify remove --item`
+            error: variant_b of `highest` fails the `agreement` gate
+              --> src/variant_b/lib.rs:11
+              note: it disagrees with the reference on forged private state
+              help: mend it by hand, or take it out with `cargo diversify remove --item`
+            error: variant_a of `is_committed` fails the `agreement` gate
+              --> src/variant_a/lib.rs:6
+              note: it disagrees with the reference on forged private state
+              help: mend it by hand, or take it out with `cargo diversify remove --item`
+            error: variant_b of `is_committed` fails the `agreement` gate
+              --> src/variant_b/lib.rs:6
+              note: it disagrees with the reference on forged private state
+              help: mend it by hand, or take it out with `cargo diversify remove --item`"#]]);
     fixture
         .run("check --quick --min-evidence compared")
         .exits(100)
-        .says("only tested");
+        .errors(expect![[r#"
+            error: variant_a of `highest` fails the `agreement` gate
+              --> src/variant_a/lib.rs:16
+              note: it is only tested
+              help: mend it by hand, or take it out with `cargo diversify remove --item`
+            error: variant_b of `highest` fails the `agreement` gate
+              --> src/variant_b/lib.rs:11
+              note: it is only tested
+              help: mend it by hand, or take it out with `cargo diversify remove --item`
+            error: variant_a of `is_committed` fails the `agreement` gate
+              --> src/variant_a/lib.rs:6
+              note: it is only tested
+              help: mend it by hand, or take it out with `cargo diversify remove --item`
+            error: variant_b of `is_committed` fails the `agreement` gate
+              --> src/variant_b/lib.rs:6
+              note: it is only tested
+              help: mend it by hand, or take it out with `cargo diversify remove --item`"#]]);
 }

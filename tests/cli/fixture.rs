@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::fs;
+use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::process::Command;
 
@@ -48,6 +49,13 @@ impl Fixture {
         fs::create_dir_all(path.parent().unwrap()).unwrap();
         fs::write(path, contents).unwrap();
         self
+    }
+
+    /// Writes a script that can be run, and returns its path.
+    pub fn program(&self, file: &str, script: &str) -> PathBuf {
+        let path = self.write(file, script).path(file);
+        fs::set_permissions(&path, fs::Permissions::from_mode(0o755)).unwrap();
+        path
     }
 
     /// Candidates for `src/lib.rs`, for `--from ../NAME`.
@@ -136,14 +144,6 @@ impl Ran {
     #[track_caller]
     pub fn exits(self, code: i32) -> Self {
         assert_eq!(self.code, Some(code), "{}\n{}", self.stdout, self.stderr);
-        self
-    }
-
-    /// On stdout or stderr.
-    #[track_caller]
-    pub fn says(self, text: &str) -> Self {
-        let found = self.stdout.contains(text) || self.stderr.contains(text);
-        assert!(found, "no {text:?} in:\n{}\n{}", self.stdout, self.stderr);
         self
     }
 

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
+use expect_test::{Expect, expect};
+
 use crate::fixture::{Fixture, MANIFEST};
 
 pub type Snapshot = BTreeMap<PathBuf, String>;
@@ -120,17 +122,20 @@ fn every_kind_of_item_is_replaced_and_removed_again() {
             .contains("super::super::peer::BASE")
     );
     fixture.run("check --quick").exits(0);
-    fixture
-        .run("remove --dry-run")
-        .exits(0)
-        .says("delete src/variant_a/net/peer.rs");
+    fixture.run("remove --dry-run").exits(0).stdout_line(
+        "delete src/variant_a/net",
+        expect!["delete src/variant_a/net/peer.rs"],
+    );
     assert_eq!(fixture.snapshot(), *DIVERSIFIED);
 
     let json = fixture.run("remove --json").exits(0).json();
     assert_eq!(json["bodies"], 10);
     assert_eq!(fixture.snapshot(), odd().snapshot());
     assert!(!fixture.path("src/variant_a").exists());
-    fixture.run("remove").exits(0).says("nothing to remove");
+    fixture
+        .run("remove")
+        .exits(0)
+        .message("note: ", expect!["note: there is nothing to remove"]);
 }
 
 #[test]
@@ -139,15 +144,19 @@ fn remove_takes_one_variant_or_some_items() {
     fixture
         .run("remove --variant variant_c")
         .exits(1)
-        .says("there is no variant_c");
+        .errors(expect![[r#"
+            error: there is no variant_c to remove
+              help: `cargo diversify list` shows the variants"#]]);
     fixture
         .run("remove --item absent")
         .exits(1)
-        .says("matches no item");
+        .errors(expect![[r#"
+            error: the filter matches no item that has a variant
+              help: `cargo diversify list` shows their names"#]]);
     fixture
         .run("remove --variant variant_b --item free")
         .exits(0)
-        .says("1 body");
+        .status("Removed", expect!["Removed 1 body, touching 3 files"]);
     assert!(
         fixture.path("src/variant_a/lib.rs").exists()
             && !fixture.path("src/variant_b/lib.rs").exists()
@@ -155,7 +164,7 @@ fn remove_takes_one_variant_or_some_items() {
     fixture
         .run("remove --variant variant_a")
         .exits(0)
-        .says("5 bodies");
+        .status("Removed", expect!["Removed 5 bodies, touching 7 files"]);
     assert!(
         fixture
             .snapshot()
@@ -222,19 +231,67 @@ fn the_advice_on_an_unreadable_lock_keeps_every_variant() {
     let utf16 = lock.encode_utf16().flat_map(u16::to_le_bytes).collect();
     let merged = format!("\u{feff}<<<<<<< ours\r\n{lock}=======\r\n>>>>>>> theirs\r\n");
     let newer = lock.replace("version = 1", "version = 2\nunheard = true");
-    for (saved, cause) in [
-        (Vec::new(), "is damaged"),
-        (utf16, "is damaged"),
-        (merged.into_bytes(), "merge conflict markers"),
-        (newer.into_bytes(), "from a newer version"),
-    ] {
+    let refused = |saved: Vec<u8>, error: Expect, warning_of_remove: Expect| {
         let before = fixture.write("diversify.lock", saved).snapshot();
-        for args in ["check --quick", "sync", "remove"] {
-            let ran = fixture.run(args).exits(1).says(cause);
-            ran.says("delete it and run `cargo diversify sync --keep .`");
-        }
+        fixture.run("check --quick").exits(1).errors(&error);
+        fixture.run("sync").exits(1).errors(&error);
+        fixture.run("remove").exits(1).warnings(warning_of_remove);
         assert_eq!(fixture.snapshot(), before);
-    }
+    };
+    refused(
+        Vec::new(),
+        expect![[r#"
+            error: `diversify.lock` is damaged
+              --> diversify.lock:1
+              note: it has no valid `version`
+              help: restore it from version control, or delete it and run `cargo diversify sync --keep .`, which keeps the variant files and judges every body again"#]],
+        expect![[r#"
+            warning: `diversify.lock` is damaged
+              --> diversify.lock:1
+              note: it has no valid `version`
+              note: without it, any body may hold your edits
+              help: restore it from version control, or delete it and run `cargo diversify sync --keep .`, which keeps the variant files and judges every body again"#]],
+    );
+    refused(
+        utf16,
+        expect![[r#"
+            error: `diversify.lock` is damaged
+              --> diversify.lock:1
+              note: invalid comment character, expected printable characters
+              help: restore it from version control, or delete it and run `cargo diversify sync --keep .`, which keeps the variant files and judges every body again"#]],
+        expect![[r#"
+            warning: `diversify.lock` is damaged
+              --> diversify.lock:1
+              note: invalid comment character, expected printable characters
+              note: without it, any body may hold your edits
+              help: restore it from version control, or delete it and run `cargo diversify sync --keep .`, which keeps the variant files and judges every body again"#]],
+    );
+    refused(
+        merged.into_bytes(),
+        expect![[r#"
+            error: `diversify.lock` holds merge conflict markers
+              --> diversify.lock:87
+              help: resolve the conflict, or delete it and run `cargo diversify sync --keep .`, which keeps the variant files and judges every body again"#]],
+        expect![[r#"
+            warning: `diversify.lock` holds merge conflict markers
+              --> diversify.lock:87
+              note: without it, any body may hold your edits
+              help: resolve the conflict, or delete it and run `cargo diversify sync --keep .`, which keeps the variant files and judges every body again"#]],
+    );
+    refused(
+        newer.into_bytes(),
+        expect![[r#"
+            error: `diversify.lock` has format 2, from a newer version of cargo-diversify
+              --> diversify.lock
+              note: this version reads format 1
+              help: upgrade with `cargo install cargo-diversify`, or delete it and run `cargo diversify sync --keep .`, which keeps the variant files and judges every body again"#]],
+        expect![[r#"
+            warning: `diversify.lock` has format 2, from a newer version of cargo-diversify
+              --> diversify.lock
+              note: this version reads format 1
+              note: without it, any body may hold your edits
+              help: upgrade with `cargo install cargo-diversify`, or delete it and run `cargo diversify sync --keep .`, which keeps the variant files and judges every body again"#]],
+    );
     std::fs::remove_file(fixture.path("diversify.lock")).unwrap();
     fixture.run("sync --keep . --min-distance 0").exits(0);
     let recovered = fixture.read("diversify.lock");
@@ -269,7 +326,10 @@ fn inherited_keys_and_cargos_lock_stay_and_no_unbuilt_twin_is_filed() {
     fixture
         .run("--variants 1 --from ../a")
         .exits(0)
-        .says("`package.include` leaves out src/variant_a/lib.rs\n");
+        .warnings(expect![[r#"
+            warning: `package.include` leaves out src/variant_a/lib.rs
+              --> Cargo.toml
+              help: add "/src/variant_*" and "/diversify.lock" to it before you publish"#]]);
     let lock = fixture.read("diversify.lock");
     assert!(
         lock.contains("ones@unix") && lock.matches("[items.").count() == 1,
@@ -288,22 +348,39 @@ fn remove_deletes_an_edit_only_when_forced() {
     let edited = fixture
         .replace("src/variant_a/lib.rs", "'1'", "\"1\"")
         .snapshot();
-    for args in ["remove", "remove --variant variant_a", "remove --item free"] {
-        fixture
-            .run(args)
-            .exits(1)
-            .says("src/variant_a/lib.rs:")
-            .says("--force");
+    let refused = |args| {
+        let ran = fixture.run(args).exits(1).errors(expect![[r#"
+            error: nothing was removed, as that would delete what you wrote
+              help: pass `--force` to delete it all the same"#]]);
         assert_eq!(fixture.snapshot(), edited);
-    }
+        ran
+    };
+    let whole_variant = expect![[r#"
+        warning: variant_a holds your edits
+          --> src/variant_a/lib.rs:6"#]];
+    refused("remove").warnings(&whole_variant);
+    refused("remove --variant variant_a").warnings(&whole_variant);
+    refused("remove --item free").warnings(expect![[r#"
+        warning: variant_a of `free` holds your edits
+          --> src/variant_a/lib.rs:6"#]]);
     // Removing something else does not make the edit pass for judged.
     fixture.run("remove --item nested").exits(0);
-    fixture.run("check --quick").exits(100).says("edited");
+    fixture.run("check --quick").exits(100).errors(expect![[r#"
+            error: variant_a of `free` was edited after it was judged
+              --> src/variant_a/lib.rs:6
+              help: run `cargo diversify sync` to judge the edit"#]]);
     fixture
         .write("diversify.lock", "=======\n")
         .run("remove")
         .exits(1)
-        .says("merge conflict");
+        .errors(expect![[r#"
+            error: nothing was removed, as that would delete what you wrote
+              help: pass `--force` to delete it all the same"#]])
+        .warnings(expect![[r#"
+            warning: `diversify.lock` holds merge conflict markers
+              --> diversify.lock:1
+              note: without it, any body may hold your edits
+              help: resolve the conflict, or delete it and run `cargo diversify sync --keep .`, which keeps the variant files and judges every body again"#]]);
     fixture.run("remove --force").exits(0);
     assert_eq!(fixture.snapshot(), odd().snapshot());
 }
@@ -313,8 +390,10 @@ fn a_lock_that_the_package_would_leave_out_is_named_even_without_rustfmt() {
     let fixture = odd();
     let mut command = fixture.command("--variants 1 --from ../a --min-distance 0 --item weight");
     let ran = crate::fixture::Ran::of(command.env("RUSTFMT", "no-such-program"));
-    ran.exits(0)
-        .says("`package.include` leaves out diversify.lock\n");
+    ran.exits(0).warnings(expect![[r#"
+        warning: `package.include` leaves out diversify.lock
+          --> Cargo.toml
+          help: add "/src/variant_*" and "/diversify.lock" to it before you publish"#]]);
     assert!(
         fixture
             .read("src/variant_a/net/peer.rs")

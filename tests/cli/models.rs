@@ -7,6 +7,8 @@ use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::time::Duration;
 
+use expect_test::expect;
+
 use crate::fixture::{Fixture, Ran};
 use server::{Server, completion};
 
@@ -86,9 +88,11 @@ fn a_model_is_told_each_reason_and_accepted_on_its_fourth_attempt() {
         .env_remove("NO_PROXY")
         .env_remove("no_proxy");
     let host = server.url.trim_start_matches("http://");
-    let ran = Ran::of(&mut command)
-        .exits(0)
-        .says(&format!("1 item to `scripted` at {host}"));
+    let ran = Ran::of(&mut command).exits(0).stderr_quotes(host).status(
+        "Sending",
+        expect![[r#"
+            Sending 1 item to `scripted` at 127.0.0.1:[PORT] (1 request, about [N] tokens)"#]],
+    );
 
     let json = ran.json();
     let candidates = json["candidates"].as_array().unwrap();
@@ -203,7 +207,9 @@ fn assert_replies_outlive(signal: i32) {
     unsafe { libc::kill(child.id() as libc::pid_t, signal) };
     child.wait().unwrap();
 
-    Ran::of(&mut run()).exits(100).says("Reusing");
+    Ran::of(&mut run())
+        .exits(100)
+        .status("Reusing", expect!["Reusing 2 answers from an earlier run"]);
     let asked = prompts(&server);
     assert_eq!(asked.len(), 5);
     assert_eq!(
@@ -235,9 +241,11 @@ fn a_prompt_states_the_least_distance_that_will_be_asked_of_its_answer() {
     fixture
         .run("--show-prompt")
         .exits(0)
-        .says("At least 20% of the tokens");
+        .stdout_line("2. Different source", expect![[r#"
+            2. Different source. At least 20% of the tokens must differ; aim for half, across the whole body. Adding to the original does not count. Local names, comments, messages, layout, mirrored comparisons and unused code count for nothing."#]]);
     fixture
         .run("--show-prompt --min-distance 0.55")
         .exits(0)
-        .says("At least 55% of the tokens");
+        .stdout_line("2. Different source", expect![[r#"
+            2. Different source. At least 55% of the tokens must differ; aim for more, across the whole body. Adding to the original does not count. Local names, comments, messages, layout, mirrored comparisons and unused code count for nothing."#]]);
 }

@@ -1,8 +1,9 @@
 //! Compares what a run printed with snapshots, one stream at a time and in whole messages.
 //!
-//! `UPDATE_EXPECT=1 cargo test --test cli NAME` rewrites the snapshots of a test. It fails on a
-//! snapshot that is reached twice, so fill those in a loop from the failure's diff.
+//! `UPDATE_EXPECT=1 cargo test --test cli NAME` rewrites the snapshots of a test. It garbles one
+//! that is reached twice, as in a loop, so copy that one from the failure's diff.
 
+use std::borrow::Borrow;
 use std::sync::LazyLock;
 
 use expect_test::{Expect, expect};
@@ -17,43 +18,72 @@ const WEAK_SANDBOX: &str = "warning: this system offers no ";
 /// The width to which a status line aligns its verb.
 const VERB_WIDTH: usize = 12;
 
+/// What precedes the later lines of a note.
+const QUOTE_INDENT: &str = "        ";
+
 impl Ran {
     /// The whole of stdout.
     #[track_caller]
-    pub fn stdout_is(self, expected: Expect) -> Self {
-        expected.assert_eq(&redact(&self.stdout));
+    pub fn stdout_is(self, expected: impl Borrow<Expect>) -> Self {
+        expected.borrow().assert_eq(&redact(&self.stdout));
         self
     }
 
     /// Each line of stdout that begins with `start`, without its indent.
     #[track_caller]
-    pub fn stdout_line(self, start: &str, expected: Expect) -> Self {
+    pub fn stdout_line(self, start: &str, expected: impl Borrow<Expect>) -> Self {
         let lines = self.stdout.lines().map(str::trim_start);
         self.compare(lines.filter(|line| line.starts_with(start)), expected);
         self
     }
 
-    /// Each message on stderr that begins with `start`, such as `Wrote` or `note: there is`.
+    /// Each message on stderr that begins with `start`, such as `note: ` or `Dropping`.
     #[track_caller]
-    pub fn message(self, start: &str, expected: Expect) -> Self {
+    pub fn message(self, start: &str, expected: impl Borrow<Expect>) -> Self {
         let messages = messages(&self.stderr).into_iter();
         self.compare(messages.filter(|it| it.starts_with(start)), expected);
         self
     }
 
+    /// The first status line that begins with `start`, as a step may run more than once.
+    #[track_caller]
+    pub fn status(self, start: &str, expected: impl Borrow<Expect>) -> Self {
+        let first = messages(&self.stderr)
+            .into_iter()
+            .find(|it| it.starts_with(start));
+        self.compare(first.into_iter(), expected);
+        self
+    }
+
     /// Every error on stderr, with its place, notes and help.
     #[track_caller]
-    pub fn errors(self, expected: Expect) -> Self {
+    pub fn errors(self, expected: impl Borrow<Expect>) -> Self {
         self.message("error: ", expected)
     }
 
     /// Every warning on stderr, but for the one about what this machine's sandbox lacks.
     #[track_caller]
-    pub fn warnings(self, expected: Expect) -> Self {
+    pub fn warnings(self, expected: impl Borrow<Expect>) -> Self {
         let warnings = messages(&self.stderr)
             .into_iter()
             .filter(|it| it.starts_with("warning: ") && !it.starts_with(WEAK_SANDBOX));
         self.compare(warnings, expected);
+        self
+    }
+
+    /// The reason that the JSON gives for the first candidate for `item`.
+    #[track_caller]
+    pub fn reason(self, item: &str, expected: impl Borrow<Expect>) -> Self {
+        self.compare(
+            self.candidate(item)["reason"].as_str().into_iter(),
+            expected,
+        );
+        self
+    }
+
+    /// Replaces each match on stderr, for a part of a message that varies within one test.
+    pub fn masking(mut self, regex: &str, mask: &str) -> Self {
+        self.stderr = pattern(regex).replace_all(&self.stderr, mask).into_owned();
         self
     }
 
@@ -81,14 +111,18 @@ impl Ran {
 
     /// An empty choice fails, so that no update can turn a snapshot into one of nothing.
     #[track_caller]
-    fn compare(&self, chosen: impl Iterator<Item = impl AsRef<str>>, expected: Expect) {
+    fn compare(
+        &self,
+        chosen: impl Iterator<Item = impl AsRef<str>>,
+        expected: impl Borrow<Expect>,
+    ) {
         let Self { stdout, stderr, .. } = self;
         let text = chosen.map(|it| redact(it.as_ref())).join("\n");
         assert!(
             !text.is_empty(),
             "no such output.\nstdout:\n{stdout}\nstderr:\n{stderr}"
         );
-        expected.assert_eq(&text);
+        expected.borrow().assert_eq(&text);
     }
 }
 
@@ -97,9 +131,14 @@ fn messages(stderr: &str) -> Vec<String> {
     static LEVEL: LazyLock<Regex> = LazyLock::new(|| pattern("^(error|warning|note): "));
     static VERB: LazyLock<Regex> = LazyLock::new(|| pattern("^ *[A-Z][a-z]+( [a-z]+)?$"));
     let mut messages = Vec::<String>::new();
+    let mut is_quoting = false;
     for line in stderr.lines() {
-        let is_status = (line.split_at_checked(VERB_WIDTH))
-            .is_some_and(|(verb, rest)| VERB.is_match(verb) && rest.starts_with(' '));
+        // Quoted output may hold a line that looks like a status.
+        let is_quoted = is_quoting && (line.is_empty() || line.starts_with(QUOTE_INDENT));
+        is_quoting = is_quoted || (line.starts_with("  note: ") && line.ends_with(':'));
+        let is_status = !is_quoted
+            && (line.split_at_checked(VERB_WIDTH))
+                .is_some_and(|(verb, rest)| VERB.is_match(verb) && rest.starts_with(' '));
         match messages.last_mut() {
             Some(last) if !is_status && !LEVEL.is_match(line) => {
                 last.push('\n');
@@ -124,6 +163,13 @@ fn redact(text: &str) -> String {
                 r"(?m)^  note: \s*(error\b|warning\b|running \d|Compiling |cd /).*(\n( {8}.*)?$)*",
                 "  note: [OUTPUT]",
             ),
+            (
+                r"(?m)(read the workspace\n  note:) .*(\n( {8}.*)?$)*",
+                "$1 [OUTPUT]",
+            ),
+            (r"(does not compile:) .*", "$1 [OUTPUT]"),
+            // Which of many differing inputs comes first is up to the search.
+            (r"(?m)(note: input:).*(\n {8}.*$)+", "$1 [COUNTEREXAMPLE]"),
             (r"(the command was: cd) .*", "$1 [COMMAND]"),
             (r"\n  note: .*`--sandbox off`.*", ""),
             (r"(?s)\n\n(Usage: |For more information).*", ""),
@@ -155,7 +201,7 @@ error: the reference does not build
   note: its output ends with:
         error[E0425]: cannot find it
 
-           Compiling demo
+        Test executable failed
   help: mend it
        Wrote 1 file
 ";

@@ -1,5 +1,6 @@
 //! `list`, `diff` and `report` on a crate that has variants.
 
+use expect_test::expect;
 use serde_json::{Value, json};
 
 use crate::fixture::Fixture;
@@ -13,8 +14,11 @@ fn list_gives_each_state_and_counts_only_settled_bodies() {
     fixture
         .run("list")
         .exits(0)
-        .says("variant_b: imported from second, ")
-        .says("share 100.0% (");
+        .stdout_line("variant_b: ", expect![[r#"
+            variant_b: imported from second, compared
+            variant_b: imported from second, compared"#]])
+        .stdout_line("demo variant_b", expect![[r#"
+            demo variant_b: share 100.0% (69.7% weighted by distance), 18 of 18 code lines in 2 items"#]]);
     quorum::fix_the_reference(&fixture);
     fixture.replace("src/variant_a/lib.rs", "[] => 0", "[] => 1");
     let document = fixture.run("list --json").exits(0).json();
@@ -32,7 +36,8 @@ fn list_gives_each_state_and_counts_only_settled_bodies() {
     fixture
         .run("report")
         .exits(0)
-        .says("leave out 3 stale, edited or broken");
+        .stdout_line("The shares", expect![[r#"
+            The shares leave out 3 stale, edited or broken replacements: run `cargo diversify sync`."#]]);
 }
 
 #[test]
@@ -64,8 +69,13 @@ fn diff_shows_the_weakest_first_and_colours_on_request() {
     let ran = fixture
         .run("diff")
         .exits(0)
-        .says("-    let mut best = 0;")
-        .says("+    match terms {");
+        .stdout_line(
+            "-    let mut best",
+            expect![[r#"
+            -    let mut best = 0;
+            -    let mut best = 0;"#]],
+        )
+        .stdout_line("+    match terms", expect!["+    match terms {"]);
     assert!(
         ran.stdout.starts_with("highest in variant_b\n"),
         "{}",
@@ -75,29 +85,33 @@ fn diff_shows_the_weakest_first_and_colours_on_request() {
     let ran = fixture
         .run("diff ^is_ --variant variant_a --color always")
         .exits(0)
-        .says("\x1b[32m+");
+        .stdout_quotes("\x1b[32m+");
     assert!(!ran.stdout.contains("highest") && !ran.stdout.contains("partition"));
-    fixture
-        .run("diff nothing")
-        .exits(1)
-        .says("no replaced item matches");
+    fixture.run("diff nothing").exits(1).errors(expect![[r#"
+        error: no replaced item matches
+          help: `cargo diversify list` shows the names"#]]);
     fixture.run("diff (").exits(2);
-    quorum::untouched().run("diff").exits(1).says("no variants");
+    quorum::untouched().run("diff").exits(1).errors(expect![[r#"
+            error: there are no variants to show
+              help: run `cargo diversify` to make some"#]]);
 }
 
 #[test]
 fn machine_code_and_counts_are_shown_once_check_has_measured_them() {
     let fixture = diversified();
-    fixture
-        .run("diff --asm")
-        .exits(1)
-        .says("run `cargo diversify check`");
+    fixture.run("diff --asm").exits(1).errors(expect![[r#"
+        error: no machine code is stored for 4 replacements
+          help: run `cargo diversify check`, which measures it"#]]);
     assert_eq!(
         fixture.run("report --json").json()["distances"][0]["machine_distance"],
         Value::Null
     );
     fixture.run("check").exits(0);
-    fixture.run("diff --asm").exits(0).says("ret").says("\n+");
+    fixture
+        .run("diff --asm")
+        .exits(0)
+        .stdout_quotes("ret")
+        .stdout_quotes("\n+");
     let document = fixture.run("report --format json").exits(0).json();
     assert!(
         document["distances"][0]["machine_distance"]
@@ -133,15 +147,27 @@ fn a_report_gives_each_package_and_the_total() {
     assert_eq!(document["total"]["protection"]["share"], 0.5);
     assert_eq!(document["distances"].as_array().unwrap().len(), 3);
     (fixture.run("report --workspace --replicas 4").exits(0))
-        .says("total variant_b: share 50.0%")
-        .says("by origin: imported 50.0%")
-        .says("demo: protected share 0.0%")
-        .says("need the reference and 3 variants")
-        .says("node: no variants");
+        .stdout_line("total variant_b", expect![[r#"
+            total variant_b: share 50.0% (34.8% weighted by distance), 18 of 36 code lines in 2 items"#]])
+        .stdout_line("by origin", expect![[r#"
+            by origin: imported 100.0%
+            by origin: imported 100.0%
+            by origin: imported 50.0%
+            by origin: imported 50.0%"#]])
+        .stdout_line("demo: protected", expect![[r#"
+            demo: protected share 0.0% (0.0% weighted by distance) at 4 replicas and 1 fault"#]])
+        .stdout_line("too few builds", expect![[r#"
+            too few builds: 4 replicas with 1 fault need the reference and 3 variants, not 2
+            too few builds: 4 replicas with 1 fault need the reference and 3 variants, not 2"#]])
+        .stdout_line("node: ", expect!["node: no variants"]);
     fixture
         .run("report --workspace --format markdown")
         .exits(0)
-        .says("| `variant_a` | 50.0% |");
+        .stdout_line(
+            "| `variant_a` | 50",
+            expect![[r#"
+            | `variant_a` | 50.0% | 31.9% | 2 | imported 50.0% | compared 50.0% |"#]],
+        );
     fixture
         .run("report --workspace --output out/page.html")
         .exits(0);
@@ -163,7 +189,7 @@ fn hostile_text_stays_text_in_every_format() {
     let page = fixture
         .run("report --format html")
         .exits(0)
-        .says("&lt;script&gt;")
+        .stdout_quotes("&lt;script&gt;")
         .stdout;
     for forbidden in ["<script", "src=", "url(", "http:", "https:", "\u{202e}"] {
         assert!(!page.contains(forbidden), "{forbidden}");
@@ -171,7 +197,7 @@ fn hostile_text_stays_text_in_every_format() {
     let markdown = fixture
         .run("report --format markdown")
         .exits(0)
-        .says("alert(1)")
+        .stdout_quotes("alert(1)")
         .stdout;
     for line in markdown.lines().filter(|line| line.contains("alert(1)")) {
         let outside_code: String = line.split('`').step_by(2).collect();
@@ -182,7 +208,7 @@ fn hostile_text_stays_text_in_every_format() {
         let ran = fixture
             .run(&format!("{command} --color always"))
             .exits(0)
-            .says("alert(1)");
+            .stdout_quotes("alert(1)");
         assert!(!ran.stdout.contains("\x1b[2J"));
     }
 }
@@ -190,10 +216,12 @@ fn hostile_text_stays_text_in_every_format() {
 #[test]
 fn a_crate_without_code_still_gets_a_report() {
     let fixture = Fixture::library("");
-    for format in ["text", "markdown", "html"] {
-        fixture
-            .run(&format!("report --format {format}"))
-            .exits(0)
-            .says("o variants");
-    }
+    let report = |format| fixture.run(&format!("report --format {format}")).exits(0);
+    report("text").stdout_line("demo", expect!["demo: no variants"]);
+    report("markdown").stdout_line("No ", expect!["No variants."]);
+    report("html").stdout_line(
+        "<h2>demo",
+        expect![[r#"
+        <h2>demo <small>0 code lines, 0 items</small></h2><p>No variants.</p>"#]],
+    );
 }

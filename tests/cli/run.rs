@@ -1,5 +1,6 @@
 //! The main command, from its arguments to the written tree.
 
+use expect_test::expect;
 use serde_json::{Value, json};
 
 use crate::fixture::{Fixture, MANIFEST, Ran};
@@ -20,8 +21,13 @@ fn two_sources_become_two_replicas_and_a_second_run_changes_nothing() {
     fixture
         .run(&format!("{BOTH} --dry-run"))
         .exits(0)
-        .says("+++ b/src/variant_a/lib.rs")
-        .says("compared on");
+        .stdout_line("+++ b/src/variant_a", expect!["+++ b/src/variant_a/lib.rs"])
+        .stdout_line(
+            "variant_a  ",
+            expect![[r#"
+            variant_a  highest       compared on [N] inputs, 2/2 branches ran
+            variant_a  is_committed  compared on [N] inputs, 1/1 branches ran"#]],
+        );
     assert_eq!(fixture.snapshot(), before);
 
     let document = fixture.run(&format!("{BOTH} --json")).exits(0).json();
@@ -39,14 +45,18 @@ fn two_sources_become_two_replicas_and_a_second_run_changes_nothing() {
     fixture
         .cargo("test --features variant_b")
         .exits(0)
-        .says("2 passed");
+        .stdout_quotes("2 passed");
 
     let written = fixture.snapshot();
     fixture
         .run(BOTH)
         .exits(0)
-        .says("no file changed")
-        .says("cargo build --release --features variant_a");
+        .status("Finished", expect!["Finished with no file changed"])
+        .stdout_line(
+            "build a replica",
+            expect![[r#"
+            build a replica with: cargo build --release --features variant_a"#]],
+        );
     assert_eq!(fixture.snapshot(), written);
 
     let again = fixture.run(&format!("{BOTH} --json")).exits(0).json();
@@ -73,7 +83,10 @@ fn a_body_that_equals_another_variants_is_rejected_and_the_empty_variant_fails_t
     let document = fixture
         .run(&format!("{BOTH} --json"))
         .exits(100)
-        .says("variant_b is empty")
+        .errors(expect![[r#"
+            error: variant_b is empty, so it would be the same replica as the reference
+              note: it gets no feature; the other variants do not depend on it
+              help: to fill it, run again with `--variants 2` and another `--model` or `--from`"#]])
         .json();
     assert_eq!(document["candidates"][2]["gate"], "source");
     assert!(!fixture.read("Cargo.toml").contains("variant_b"));
@@ -115,7 +128,12 @@ fn candidates_that_agree_against_the_reference_point_at_it() {
     let ran = fixture
         .run(&format!("{BOTH} --item is_committed --json"))
         .exits(100)
-        .says("THE BUG MAY BE YOURS");
+        .warnings(expect![[r#"
+            warning: THE BUG MAY BE YOURS: candidates for `is_committed` agree with each other and not with the reference
+              --> src/lib.rs:1
+              note: they come from ../first and ../second
+              note: input: [COUNTEREXAMPLE]
+              help: check the reference on this input, and add a test for it"#]]);
     assert_eq!(
         ran.json()["suspicions"][0]["sources"],
         json!(["../first", "../second"])
@@ -187,58 +205,71 @@ fn rules_never_take_the_place_of_other_work_unasked() {
         .run("remove --variant variant_b --item highest")
         .exits(0);
     let before = fixture.snapshot();
-    fixture.run("").exits(0).says("no source is named");
+    fixture.run("").exits(0).message("note: ", expect![[r#"
+        note: no source is named, so no gap is filled; pass `--model`, `--from`, `--command` or `--rules`"#]]);
     assert_eq!(fixture.snapshot(), before);
 }
 
 #[test]
 fn what_cannot_be_diversified_gets_a_clear_error_and_stays_untouched() {
-    let cases = [
-        (
-            REFERENCE.replace("), 7)", "), 8)"),
-            "",
-            101,
-            "the_highest_term_wins",
-        ),
-        (REFERENCE.replace("#[test]", ""), "", 1, "no tests ran"),
-        (
-            REFERENCE.replace("best = *term;", "best = ;"),
-            "",
-            101,
-            "src/lib.rs:15",
-        ),
-        (REFERENCE.to_owned(), "--item nothing", 1, "matches no item"),
-        (REFERENCE.to_owned(), "--item (", 2, "not a valid pattern"),
-        (
-            REFERENCE.to_owned(),
-            "chek",
-            2,
-            "similar subcommand exists: 'check'",
-        ),
-        (
-            REFERENCE.to_owned(),
-            "report --replicas 3 --faults 3",
-            2,
-            "fewer `--faults`",
-        ),
-        (REFERENCE.to_owned(), "--variants 9", 2, "from 1 to 8"),
-        (REFERENCE.to_owned(), "--min-distance NaN", 2, "from 0 to 1"),
-        (REFERENCE.to_owned(), "-F variant_a", 2, "cannot be among"),
-        (
-            REFERENCE.to_owned(),
-            "--strict check",
-            2,
-            "stands before `check`",
-        ),
-        (REFERENCE.to_owned(), "--from ../absent", 1, "../absent"),
-    ];
-    for (source, args, code, message) in cases {
-        let fixture = Fixture::library(&source);
+    let refused = |source: &str, args: &str, code| {
+        let fixture = Fixture::library(source);
         let before = fixture.snapshot();
-        fixture.run(args).exits(code).says(message);
+        let ran = fixture.run(args).exits(code);
         assert_eq!(fixture.snapshot(), before);
-    }
-    Fixture::empty().run("").exits(1).says("Cargo.toml");
+        ran
+    };
+    refused(&REFERENCE.replace("), 7)", "), 8)"), "", 101).errors(expect![[r#"
+        error: the reference does not pass its tests: `tests::the_highest_term_wins` in demo src/lib.rs failed
+          note: the command was: cd [COMMAND]
+          note: its output ends with: [OUTPUT]
+          help: fix the tests, or leave some out with `-- --skip NAME` or `--test-package`"#]]);
+    refused(&REFERENCE.replace("#[test]", ""), "", 1).errors(expect![[r#"
+        error: no tests ran for `demo`
+          note: without tests, no candidate can be judged
+          help: write tests, or name yours with `--test-package` or `--test-command`"#]]);
+    refused(&REFERENCE.replace("best = *term;", "best = ;"), "", 101).errors(expect![[r#"
+        error: syntax error: expected expression
+          --> src/lib.rs:15
+          help: the crate must build as it is: see what `cargo check` says"#]]);
+    refused(REFERENCE, "--item nothing", 1).errors(expect![[r#"
+        error: the filter matches no item that can be replaced
+          help: `cargo diversify list` shows every item's name, and why any is skipped"#]]);
+    refused(REFERENCE, "--item (", 2).errors(expect![[r#"
+        error: `(` is not a valid pattern for `--item`
+          note: regex parse error:
+                    (
+                    ^
+                error: unclosed group
+          help: put a backslash before a character that is meant literally"#]]);
+    refused(REFERENCE, "chek", 2).errors(expect![[r#"
+        error: unexpected argument 'chek' found
+
+          tip: a similar subcommand exists: 'check'"#]]);
+    refused(REFERENCE, "report --replicas 3 --faults 3", 2).errors(expect![[r#"
+        error: no protocol tolerates 3 of 3 replicas failing
+          help: give fewer `--faults` than `--replicas`"#]]);
+    refused(REFERENCE, "--variants 9", 2).errors(expect![[r#"
+        error: `variants` cannot be 9
+          help: give a number from 1 to 8"#]]);
+    refused(REFERENCE, "--min-distance NaN", 2).errors(expect![[r#"
+        error: `min-distance` cannot be NaN
+          help: give a number from 0 to 1"#]]);
+    refused(REFERENCE, "-F variant_a", 2).errors(expect![[r#"
+        error: `variant_a` cannot be among the selected features
+          help: leave it out: each variant is switched on in turn"#]]);
+    refused(REFERENCE, "--strict check", 2).errors(expect![[r#"
+        error: `--strict` stands before `check`: move it behind, or leave it out"#]]);
+    refused(REFERENCE, "--from ../absent", 1).errors(expect![[r#"
+        error: `--from ../absent` is not a folder
+          help: name a folder that mirrors the package, as `DIR/src/lib.rs` does `src/lib.rs`"#]]);
+    Fixture::empty()
+        .run("")
+        .exits(1)
+        .errors(expect![[r#"
+            error: could not find `Cargo.toml` in `[TEMP]/crate` or any parent directory
+              help: run this inside a crate, or pass `--manifest-path`"#]])
+        .stderr_quotes("Cargo.toml");
 }
 
 #[test]
@@ -263,16 +294,27 @@ fn keys_set_options_and_flags_win() {
     configure("min_distanse = 0.3")
         .run("list")
         .exits(1)
-        .says("did you mean `min-distance`?");
+        .errors(expect![[r#"
+            error: unknown key `min_distanse` in `[package.metadata.diversify]`
+              --> Cargo.toml
+              help: did you mean `min-distance`?"#]]);
     configure("variants = \"two\"")
         .run("list")
         .exits(1)
-        .says("`variants` in `[package.metadata.diversify]`");
+        .errors(expect![[r#"
+            error: `variants` in `[package.metadata.diversify]` has a wrong value: invalid type: string "two", expected usize
+              --> Cargo.toml
+              help: see `--variants` in `cargo diversify --help`"#]]);
     for key in ["base-url", "command", "sandbox"] {
         configure(&format!("{key} = \"x\""))
             .run("list")
             .exits(1)
-            .says("on the command line");
+            .masking(&format!("`(--)?{key}`"), "`${1}KEY`")
+            .errors(expect![[r#"
+                error: `KEY` cannot be set in `[package.metadata.diversify]`
+                  --> Cargo.toml
+                  note: a cloned repository must not decide where code and keys go
+                  help: pass `--KEY` on the command line"#]]);
     }
 }
 
@@ -299,15 +341,25 @@ fn new_recursion_is_named_when_it_is_filed_and_strict_rejects_it() {
     let strict = fixture.run(&format!("{run} --strict --dry-run")).exits(0);
     assert_eq!(strict.gate("is_committed"), "accepted");
     assert_eq!(strict.gate("highest"), "agreement");
-    strict.says("it recurses");
+    strict.reason(
+        "highest",
+        expect![[r#"
+        it recurses and the reference does not, so a large input may overflow the stack"#]],
+    );
 
     let warning = "variant_a of `highest` needs a look: it recurses";
-    fixture.run(run).exits(0).says(warning);
+    fixture.run(run).exits(0).warnings(expect![[r#"
+        warning: variant_a of `highest` needs a look: it recurses and the reference does not, so a large input may overflow the stack
+          help: make sure that its depth is bounded, or take it out with `cargo diversify remove --item`; `--strict` rejects such bodies"#]]);
     assert!(!fixture.run(run).exits(0).stderr.contains(warning));
     fixture
         .run("check --quick --strict")
         .exits(100)
-        .says("it recurses");
+        .errors(expect![[r#"
+            error: variant_a of `highest` fails the `agreement` gate
+              --> src/variant_a/lib.rs:16
+              note: it recurses and the reference does not, so a large input may overflow the stack
+              help: mend it by hand, or take it out with `cargo diversify remove --item`"#]]);
 }
 
 #[test]
@@ -319,17 +371,19 @@ fn runs() { assert_eq!(one(), 1); }",
     )
     .run("")
     .exits(100)
-    .says("the rules found nothing to rewrite");
+    .message(
+        "note: the rules",
+        expect!["note: the rules found nothing to rewrite in these items"],
+    );
 
     let fixture = quorum::diversified();
     fixture
         .run("remove --variant variant_b --item highest")
         .exits(0);
     quorum::fix_the_reference(&fixture);
-    fixture
-        .run("sync")
-        .exits(100)
-        .says("`cargo diversify remove --variant variant_b`");
+    fixture.run("sync").exits(100).errors(expect![[r#"
+        error: variant_b is empty, so it would be the same replica as the reference
+          help: fill it with `cargo diversify --model NAME` or `--from DIR`, or take it out with `cargo diversify remove --variant variant_b`"#]]);
     fixture.run("remove --variant variant_b").exits(0);
     fixture.run("check --quick").exits(0);
 }
@@ -368,7 +422,10 @@ fn a_member_without_tests_is_passed_over() {
     );
     fixture.write("tool/src/main.rs", "fn main() {}\n");
     let args = "--workspace --from ../first --variants 1 --item highest|main";
-    fixture.run(args).exits(0).says("`tool` has no tests");
+    fixture.run(args).exits(0).message(
+        "warning: `tool`",
+        expect!["warning: `tool` has no tests, and is left as it is"],
+    );
     assert!(fixture.read("src/variant_a/lib.rs").contains("fn highest"));
 }
 
@@ -388,5 +445,8 @@ fn a_folder_that_is_named_one_level_too_deep_is_an_error() {
     quorum::diversified()
         .run("--from ../first/src")
         .exits(1)
-        .says("holds no file that the package has");
+        .errors(expect![[r#"
+            error: `--from ../first/src/` holds no file that the package has
+              --> ../first/src/lib.rs
+              help: name a folder that mirrors the package, as `DIR/src/lib.rs` does `src/lib.rs`"#]]);
 }

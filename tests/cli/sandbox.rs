@@ -5,6 +5,8 @@ use std::os::unix::net::UnixListener;
 use std::path::PathBuf;
 use std::process::Command;
 
+use expect_test::expect;
+
 use crate::fixture::{Fixture, Ran};
 use crate::lab::{HIGHEST, RUN, with_test};
 
@@ -113,20 +115,20 @@ impl Machine {
 fn a_candidate_reaches_no_file_secret_or_listener_outside() {
     let machine = Machine::new();
     let ran = machine.run("require");
-    if ran.stderr.contains("error: this system offers no") {
-        ran.exits(1);
-        return assert_eq!(
-            machine.found(),
-            "",
-            "nothing runs when `require` cannot be met"
-        );
-    }
-    assert_eq!(
-        machine.found(),
-        "granted-socket loopback own-socket passed ran temporary",
-        "{}",
-        ran.stderr
-    );
+    let stderr = ran.stderr.clone();
+    let reached = if stderr.contains("error: this system offers no") {
+        // Nothing runs when `require` cannot be met.
+        ran.exits(1)
+            .masking("offers no .*", "offers no [PART]")
+            .errors(expect![[r#"
+                error: this system offers no [PART]
+                  note: `--sandbox require` was passed
+                  help: use Linux 5.19 or newer, with Landlock and user namespaces enabled"#]]);
+        ""
+    } else {
+        "granted-socket loopback own-socket passed ran temporary"
+    };
+    assert_eq!(machine.found(), reached, "{stderr}");
     assert!(!machine.home.join("written").exists());
 }
 
@@ -143,14 +145,14 @@ fn the_same_candidate_reaches_them_all_with_the_sandbox_off() {
 fn a_system_without_a_sandbox_gets_one_warning_or_with_require_an_error() {
     let machine = Machine::new();
     let run = |mode| Ran::of(without_sandbox_calls(&mut machine.command(mode)));
-    run("require")
-        .exits(1)
-        .says("error: this system offers no sandbox");
+    run("require").exits(1).errors(expect![[r#"
+        error: this system offers no sandbox, so candidates can use your files and the network
+          note: `--sandbox require` was passed
+          help: use Linux 5.19 or newer, with Landlock and user namespaces enabled"#]]);
     assert_eq!(machine.found(), "");
 
-    let stderr = run("auto").stderr;
-    let warning = "warning: this system offers no sandbox";
-    assert_eq!(stderr.matches(warning).count(), 1, "{stderr}");
+    run("auto").message("warning: this system", expect![[r#"
+        warning: this system offers no sandbox, so candidates can use your files and the network"#]]);
     let found = machine.found();
     assert!(
         found.contains("secret") && !found.contains("variable"),
@@ -216,6 +218,15 @@ fn a_manifest_cannot_loosen_the_sandbox() {
             "[workspace]",
             &format!("[workspace.metadata.diversify]\n{key}"),
         );
-        fixture.run(RUN).exits(1).says("cannot be set in");
+        let name = key.split(' ').next().unwrap();
+        fixture
+            .run(RUN)
+            .exits(1)
+            .masking(&format!("`(--)?{name}`"), "`${1}KEY`")
+            .errors(expect![[r#"
+                error: `KEY` cannot be set in `[workspace.metadata.diversify]`
+                  --> Cargo.toml
+                  note: a cloned repository must not decide where code and keys go
+                  help: pass `--KEY` on the command line"#]]);
     }
 }

@@ -1,5 +1,7 @@
 //! The gates that read a candidate's text, through the real binary.
 
+use expect_test::expect;
+
 use crate::fixture::Fixture;
 
 /// Each item's name, a body for it, and the gate that must reject that body.
@@ -65,9 +67,13 @@ fn a_folder_past_the_limits_is_refused_and_nothing_overflows() {
     let ran = fixture
         .run("--from ../deep --from ../deeper --from ../large --from ../many --variants 1 --json")
         .exits(100)
-        .says("it nests more than 256 brackets")
-        .says("of at most 256 KiB")
-        .says("more than 516 definitions");
+        .warnings(expect![[r#"
+            warning: no candidate is taken from this file: it nests more than 256 brackets
+              --> ../deeper/src/lib.rs:1
+            warning: no candidate is taken from this file: it is not a regular file of at most 256 KiB
+              --> ../large/src/lib.rs
+            warning: no candidate is taken from this file: it has more than 516 definitions
+              --> ../many/src/lib.rs"#]]);
 
     let document = ran.json();
     let rows = document["candidates"].as_array().unwrap();

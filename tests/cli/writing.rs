@@ -5,6 +5,8 @@ use std::io::{BufRead, BufReader};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::process::Stdio;
 
+use expect_test::expect;
+
 use crate::fixture::{Fixture, Ran};
 use crate::layout::{Snapshot, diversified, odd};
 
@@ -46,7 +48,12 @@ fn assert_all_or_nothing(tree: fn() -> Fixture, args: &str, fault: &str) {
             (Some(0), _) => break,
             (code, "kill") => assert_eq!(code, None, "{}", ran.stderr),
             _ if ran.stderr.contains("no file was changed") => assert_eq!(fixture.snapshot(), old),
-            _ => drop(ran.exits(1).says("completes the write")),
+            _ => {
+                drop(ran.exits(1).errors(expect![[r#"
+                error: could not finish writing the changes
+                  note: no storage space
+                  help: mend the cause: the next `cargo diversify` command completes the write"#]]))
+            }
         }
         let left = recovered(&fixture);
         assert!(left == old || left == new, "{fault}:{step} left {left:#?}");
@@ -107,7 +114,10 @@ fn a_write_is_completed_even_if_its_completion_is_killed_too() {
     assert!(fixture.read("Cargo.toml").contains("variant_a"));
     assert!(!fixture.path("diversify.lock").exists());
     assert_eq!(with_fault(&fixture, "check --quick", "kill", 3).code, None);
-    fixture.run("check --quick").exits(0).says("Completing");
+    fixture.run("check --quick").exits(0).status(
+        "Completing",
+        expect!["Completing a write that was interrupted"],
+    );
     fixture.run("remove").exits(0);
     assert_eq!(fixture.snapshot(), odd().snapshot());
 }
@@ -126,7 +136,10 @@ fn a_file_that_is_edited_during_a_run_is_not_overwritten() {
     fs::set_permissions(&editor, fs::Permissions::from_mode(0o755)).unwrap();
     Ran::of(command.env("RUSTFMT", editor))
         .exits(1)
-        .says("`src/net/peer.rs` changed while this command ran");
+        .errors(expect![[r#"
+            error: `src/net/peer.rs` changed while this command ran
+              --> src/net/peer.rs
+              help: run the command again: it keeps your edit, and reuses what it has judged"#]]);
     expected.write("src/net/peer.rs", "// Meanwhile.");
     assert_eq!(fixture.snapshot(), expected.snapshot());
 }
@@ -147,10 +160,9 @@ fn completing_a_write_spares_a_later_edit() {
         (1..50).step_by(2).find(is_committed).unwrap(),
     );
     fixture.replace("src/net/peer.rs", "BASE: u32 = 1", "BASE: u32 = 2");
-    fixture
-        .run("remove")
-        .exits(0)
-        .says("`src/net/peer.rs` changed during a write");
+    fixture.run("remove").exits(0).warnings(expect![[r#"
+        warning: `src/net/peer.rs` changed during a write, and is left as it is
+          help: run `cargo diversify sync` or `cargo diversify remove` to bring it in line"#]]);
     let expected = odd();
     expected.replace("src/net/peer.rs", "BASE: u32 = 1", "BASE: u32 = 2");
     assert_eq!(fixture.snapshot(), expected.snapshot());
@@ -163,10 +175,10 @@ fn a_journal_cannot_name_a_file_outside_the_workspace() {
         ".diversify-journal",
         r#"[{"file":"../a/src/lib.rs","before":null,"after":null}]"#,
     );
-    fixture
-        .run("remove")
-        .exits(1)
-        .says("journal of an interrupted write is damaged");
+    fixture.run("remove").exits(1).errors(expect![[r#"
+        error: the journal of an interrupted write is damaged
+          --> .diversify-journal
+          help: delete it, then run `cargo diversify sync` to mend what was half written"#]]);
 }
 
 #[test]
@@ -179,10 +191,11 @@ fn permissions_and_symlinks_are_kept_and_a_read_only_file_stops_everything() {
     symlink("real.toml", fixture.path("Cargo.toml")).unwrap();
     let before = fixture.snapshot();
     mode(0o444);
-    fixture
-        .run("remove")
-        .exits(1)
-        .says("`src/lib.rs` is read-only");
+    fixture.run("remove").exits(1).errors(expect![[r#"
+        error: `src/lib.rs` is read-only
+          --> src/lib.rs
+          note: no file was changed
+          help: make it writable, then run the command again"#]]);
     assert_eq!(fixture.snapshot(), before);
 
     mode(0o750);
@@ -212,7 +225,8 @@ fn a_second_run_waits_for_the_first() {
         .spawn()
         .unwrap();
     let mut lines = BufReader::new(second.stderr.take().unwrap()).lines();
-    assert!(lines.next().unwrap().unwrap().contains("Blocking"));
+    expect!["    Blocking waiting for another `cargo diversify` in this workspace"]
+        .assert_eq(&lines.next().unwrap().unwrap());
     assert!(fixture.path("diversify.lock").exists());
     first.unlock().unwrap();
     assert!(second.wait().unwrap().success());

@@ -5,6 +5,7 @@ mod names;
 mod skips;
 mod text;
 
+use expect_test::expect;
 use serde_json::Value;
 
 use crate::fixture::{Fixture, MANIFEST};
@@ -126,7 +127,9 @@ fn a_filter_that_matches_nothing_is_an_error() {
     fixture
         .run("list --item three")
         .exits(1)
-        .says("matches no item");
+        .errors(expect![[r#"
+            error: the filter matches no item
+              help: `cargo diversify list` without a filter shows every item's name"#]]);
 }
 
 #[test]
@@ -135,13 +138,19 @@ fn a_missing_or_broken_manifest_is_explained() {
     fixture
         .run("list")
         .exits(1)
-        .says("could not find `Cargo.toml`")
-        .says("--manifest-path");
+        .errors(expect![[r#"
+            error: could not find `Cargo.toml` in `[TEMP]/crate` or any parent directory
+              help: run this inside a crate, or pass `--manifest-path`"#]])
+        .stderr_quotes("could not find `Cargo.toml`");
     fixture
         .write("Cargo.toml", "[package\n")
         .run("list")
         .exits(1)
-        .says("Cargo.toml:1");
+        .errors(expect![[r#"
+            error: cargo could not read the workspace
+              note: [OUTPUT]
+              help: `cargo metadata --no-deps` must succeed first"#]])
+        .stderr_quotes("Cargo.toml:1");
 }
 
 #[test]
@@ -171,8 +180,7 @@ fn packages_are_chosen_as_cargo_chooses_them() {
     ] {
         assert_eq!(Listed::of(&fixture, args).names(), names, "{args}");
     }
-    fixture
-        .run("list -p nodes")
-        .exits(1)
-        .says("the members are core, node-a, node-b");
+    fixture.run("list -p nodes").exits(1).errors(expect![[r#"
+        error: no member of the workspace matches `nodes`
+          help: the members are core, node-a, node-b"#]]);
 }

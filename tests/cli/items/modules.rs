@@ -120,11 +120,10 @@ fn files_that_are_not_the_packages_alone_are_skipped() {
 #[test]
 fn a_missing_module_file_is_a_broken_reference() {
     let fixture = Fixture::library("\nmod gone;\n");
-    fixture
-        .run("list")
-        .exits(101)
-        .says("src/gone.rs")
-        .says("src/lib.rs:2");
+    fixture.run("list").exits(101).errors(expect![[r#"
+        error: cannot read the module file src/gone.rs: No such file or directory (os error 2)
+          --> src/lib.rs:2
+          help: the crate must build as it is: see what `cargo check` says"#]]);
 }
 
 #[test]

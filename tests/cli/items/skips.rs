@@ -120,7 +120,10 @@ fn functions_in_macros_are_mentioned_and_their_lines_are_counted() {
     let listed = Listed::of(&fixture, "");
     listed.skips(&[("hidden::f", "declared inside a macro")]);
     assert_eq!((listed.items().len(), listed.code_lines()), (1, 7));
-    (fixture.run("list").exits(0))
-        .says("src/lib.rs:2  skipped: functions from the macro `getter!`")
-        .says("src/lib.rs:3  skipped: functions from `include!`");
+    (fixture.run("list").exits(0)).stdout_line(
+        "src/lib.rs:",
+        expect![[r#"
+        src/lib.rs:2  skipped: functions from the macro `getter!` are not replaced
+        src/lib.rs:3  skipped: functions from `include!` are not replaced"#]],
+    );
 }

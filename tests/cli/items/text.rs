@@ -39,56 +39,75 @@ fn a_manifest_in_any_toml_spelling_is_read() {
 fn a_syntax_error_is_a_broken_reference() {
     let fixture = Fixture::library("mod log;\n");
     fixture.write("src/log.rs", "fn good() {}\n\nfn bad() { let = ; }\n");
-    fixture
-        .run("list")
-        .exits(101)
-        .says("syntax error")
-        .says("src/log.rs:3");
+    fixture.run("list").exits(101).errors(expect![[r#"
+        error: syntax error: expected pattern
+          --> src/log.rs:3
+          help: the crate must build as it is: see what `cargo check` says"#]]);
     fixture
         .write("src/log.rs", "// Old Mac.\rfn f() {}\r")
         .run("list")
         .exits(101)
-        .says("carriage return");
+        .errors(expect![[r#"
+            error: cannot read src/log.rs: its lines end in a bare carriage return
+              --> src/log.rs
+              help: save it with LF or CRLF line endings"#]]);
     fixture
         .write("src/log.rs", b"// \xe9\n")
         .run("list")
         .exits(101)
-        .says("not UTF-8");
+        .errors(expect![[r#"
+            error: cannot read src/log.rs: it is not UTF-8
+              --> src/log.rs
+              help: save it as UTF-8, as rustc demands"#]]);
     fixture
         .write("src/lib.rs", "#[cfg(windows)]\nmod log;\n")
         .run("list")
         .exits(0)
-        .says("not UTF-8");
+        .stdout_is(expect![[r#"
+            src/log.rs:1  skipped: cannot read src/log.rs: it is not UTF-8
+
+            demo: 0 items can be replaced, with 0 of 2 code lines; 0 skipped
+        "#]]);
 }
 
 #[test]
 fn a_file_past_the_limits_is_refused_and_a_function_past_them_is_skipped() {
     let nested = |depth| format!("fn f() {{ {}1{} }}", "(".repeat(depth), ")".repeat(depth));
     let chained = |length| format!("fn f() {{ 1{} }}", ".abs()".repeat(length));
-    for (source, code, words) in [
-        (nested(100_000), 1, "more than 256 brackets"),
-        (chained(100_000), 1, "more than 4096 operations"),
-        (" ".repeat(17 << 20), 1, "larger than 16 MiB"),
-        (nested(250), 0, "skipped: it nests more than 64 brackets"),
-        (
-            chained(2000),
-            0,
-            "skipped: it chains more than 512 operations",
-        ),
-        (
-            format!("fn f() {{ {}1 }}", "!".repeat(1000)),
-            0,
-            "skipped: it chains",
-        ),
-        (
-            format!("impl {}A {{ fn f() {{}} }}", "& ".repeat(600)),
-            0,
-            "::f",
-        ),
-    ] {
-        Fixture::library(&source)
-            .run("list")
-            .exits(code)
-            .says(words);
-    }
+    let list = |source: &str| Fixture::library(source).run("list");
+    list(&nested(100_000)).exits(1).errors(expect![[r#"
+        error: src/lib.rs is past the limits of this tool: it nests more than 256 brackets
+          --> src/lib.rs:1
+          help: split it up, or bring generated code in with `include!`"#]]);
+    list(&chained(100_000)).exits(1).errors(expect![[r#"
+        error: src/lib.rs is past the limits of this tool: it chains more than 4096 operations
+          --> src/lib.rs:1
+          help: split it up, or bring generated code in with `include!`"#]]);
+    list(&" ".repeat(17 << 20)).exits(1).errors(expect![[r#"
+        error: src/lib.rs is past the limits of this tool: it is larger than 16 MiB
+          --> src/lib.rs
+          help: split it up, or bring generated code in with `include!`"#]]);
+
+    list(&nested(250)).exits(0).stdout_line(
+        "f ",
+        expect![[r#"
+        f   1 line   src/lib.rs:1  skipped: it nests more than 64 brackets"#]],
+    );
+    list(&chained(2000)).exits(0).stdout_line(
+        "f ",
+        expect![[r#"
+            f   1 line   src/lib.rs:1  skipped: it chains more than 512 operations"#]],
+    );
+    list(&format!("fn f() {{ {}1 }}", "!".repeat(1000)))
+        .exits(0)
+        .stdout_line(
+            "f ",
+            expect![[r#"
+            f   1 line   src/lib.rs:1  skipped: it chains more than 512 operations"#]],
+        );
+
+    let long_type = Fixture::library(&format!("impl {}A {{ fn f() {{}} }}", "& ".repeat(600)));
+    let name = Listed::of(&long_type, "").names().concat();
+    assert!(name.ends_with("::f"), "{name}");
+    long_type.run("list").exits(0).stdout_quotes(&name);
 }

@@ -3,6 +3,8 @@
 use std::os::unix::fs::symlink;
 use std::process::Command;
 
+use expect_test::expect;
+
 use super::{HIGHEST, OTHER_HIGHEST, RUN, manifest, with_test};
 use crate::fixture::{Fixture, Ran};
 
@@ -101,7 +103,10 @@ fn an_awkward_workspace_works_in_the_copy_and_is_not_written_through() {
         Ran::of(command.current_dir(&root)).exits(0)
     };
 
-    run().says("Ran demo tests/plain.rs");
+    run().status(
+        "Ran demo tests/plain.rs",
+        expect!["Ran demo tests/plain.rs: Passed in [TIME]"],
+    );
     assert!(root.join("src/variant_a/lib.rs").exists());
     assert_eq!(fixture.read("common.rs"), "// shared");
     assert!(!root.join("Cargo.lock").exists());
@@ -132,7 +137,7 @@ fn what_a_test_did_to_the_copy_is_undone() {
         fixture
             .run(RUN)
             .exits(101)
-            .says(r#"found (Ok("intact"), false)"#);
+            .stderr_quotes(r#"found (Ok("intact"), false)"#);
     }
 }
 
@@ -144,7 +149,7 @@ fn checkouts_that_share_a_target_folder_get_their_own_results() {
     for (name, fixture) in &checkouts {
         Ran::of(fixture.command(RUN).env("CARGO_TARGET_DIR", &target))
             .exits(101)
-            .says(&format!("in {name}"));
+            .stderr_quotes(&format!("in {name}"));
     }
 }
 
@@ -155,7 +160,7 @@ fn a_stale_lock_file_stays_as_it_is_and_locked_refuses_it() {
     fixture
         .run(&format!("{RUN} --locked"))
         .exits(101)
-        .says("--locked was passed");
-    fixture.run(RUN).exits(101).says("it was built");
+        .stderr_quotes("--locked was passed");
+    fixture.run(RUN).exits(101).stderr_quotes("it was built");
     assert_eq!(fixture.read("Cargo.lock"), "version = 4\n");
 }

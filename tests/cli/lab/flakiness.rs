@@ -1,5 +1,7 @@
 //! A test that fails by chance is named, and neither condemns nor covers for a candidate in silence.
 
+use expect_test::expect;
+
 use super::{RUN, with_test};
 use crate::fixture::Fixture;
 
@@ -33,8 +35,13 @@ fn a_test_that_is_flaky_in_the_baseline_is_named_and_gets_more_runs_with_the_var
     let ran = fixture
         .run(&format!("{RUN} --json"))
         .exits(0)
-        .says("`bystander` in demo src/lib.rs is flaky")
-        .says("fails once with variant_a");
+        .warnings(expect![[r#"
+            warning: `bystander` in demo src/lib.rs is flaky: on the reference it both passed and failed
+              help: fix it, or leave it out with `-- --skip NAME`
+            warning: flaky test: `bystander` in demo src/lib.rs fails once with variant_a, and then passes
+              note: it is flaky on the reference too
+            warning: flaky test: `bystander` in demo src/lib.rs fails once with variant_a, and then passes
+              note: it is flaky on the reference too"#]]);
     assert_eq!(ran.gate("highest"), "accepted");
 }
 
@@ -44,11 +51,11 @@ fn a_failure_of_the_whole_variant_is_excused_only_when_the_reference_shows_it() 
         r#"if cfg!(feature = "variant_a") { assert!(earlier_runs("variant") >= 1); }"#,
     );
     let before = fixture.snapshot();
-    fixture
-        .run(RUN)
-        .exits(1)
-        .says("flaky test: `bystander` in demo src/lib.rs fails once with variant_a")
-        .says("the variant may be at fault");
+    fixture.run(RUN).exits(1).errors(expect![[r#"
+        error: flaky test: `bystander` in demo src/lib.rs fails once with variant_a, and then passes
+          note: the reference always passed it, so the variant may be at fault
+          note: [OUTPUT]
+          help: make the test deterministic, or leave it out with `-- --skip NAME`"#]]);
     assert_eq!(fixture.snapshot(), before);
 
     // Now it fails once more with the variant, and after that once on the reference.
@@ -61,7 +68,11 @@ fn a_failure_of_the_whole_variant_is_excused_only_when_the_reference_shows_it() 
         .replace("src/lib.rs", "if cfg!", late)
         .run(RUN)
         .exits(0)
-        .says("it is flaky on the reference too");
+        .warnings(expect![[r#"
+            warning: `bystander` in demo src/lib.rs is flaky: on the reference it both passed and failed
+              help: fix it, or leave it out with `-- --skip NAME`
+            warning: flaky test: `bystander` in demo src/lib.rs fails once with variant_a, and then passes
+              note: it is flaky on the reference too"#]]);
 }
 
 #[test]
@@ -90,8 +101,10 @@ fn a_failure_that_only_candidates_ever_show_rejects_those_that_the_test_ran() {
     let ran = fixture
         .run(&format!("{RUN} --json"))
         .exits(0)
-        .says("test `randomised` is flaky with candidates")
-        .says("it ran 2 candidates");
+        .warnings(expect![[r#"
+            warning: test `randomised` is flaky with candidates, and never on the reference
+              note: it ran 2 candidates, and any may be at fault, so none is accepted
+              help: make the test deterministic, or leave it out with `-- --skip NAME`"#]]);
     let gates = ["left", "right", "apart"].map(|item| ran.gate(item));
     assert_eq!(gates, ["tests", "tests", "accepted"]);
 }

@@ -5,6 +5,8 @@ use std::os::unix::process::ExitStatusExt;
 use std::process::Stdio;
 use std::time::Duration;
 
+use expect_test::expect;
+
 use super::{OTHER_HIGHEST, RUN, with_test};
 use crate::fixture::Fixture;
 
@@ -31,7 +33,11 @@ fn a_test_that_hangs_is_killed_with_its_children() {
     fixture
         .run(&format!("{RUN} --timeout 3"))
         .exits(101)
-        .says("demo src/lib.rs timed out");
+        .errors(expect![[r#"
+            error: the reference does not pass its tests: demo src/lib.rs timed out after 3 s
+              note: the command was: cd [COMMAND]
+              note: its output ends with: [OUTPUT]
+              help: raise `--timeout`, or leave some out with `-- --skip NAME` or `--test-package`"#]]);
     assert_child_is_killed(&fixture);
 }
 
@@ -42,7 +48,12 @@ fn a_build_that_never_ends_is_stopped() {
     fixture
         .run(&format!("{RUN} --build-timeout 1"))
         .exits(101)
-        .says("the build timed out after 1 s");
+        .errors(expect![[r#"
+            error: the reference does not build
+              note: the command was: cd [COMMAND]
+              note: its output ends with: [OUTPUT]
+              help: make `cargo test` build, or choose other features or a `--test-package`"#]])
+        .stderr_quotes("error: the build timed out after 1 s (see `--build-timeout`)");
 }
 
 #[test]
@@ -70,12 +81,16 @@ fn a_test_cannot_allocate_past_the_memory_limit() {
     fixture
         .run(&format!("{RUN} --memory-limit 200"))
         .exits(101)
-        .says("crashed")
-        .says("memory allocation of");
+        .errors(expect![[r#"
+            error: the reference does not pass its tests: demo src/lib.rs crashed
+              note: the command was: cd [COMMAND]
+              note: its output ends with: [OUTPUT]
+              help: fix the tests, or leave some out with `-- --skip NAME` or `--test-package`"#]])
+        .stderr_quotes("memory allocation of");
     fixture
         .run(&format!("{RUN} --memory-limit 0"))
         .exits(101)
-        .says("got 314572800");
+        .stderr_quotes("got 314572800");
 }
 
 #[test]
@@ -128,5 +143,5 @@ fn a_candidate_that_hangs_a_test_is_timed_out() {
     let ran = fixture.run(&format!("{RUN} --timeout 2 --json")).exits(0);
     assert_eq!(ran.gate("highest"), "accepted");
     assert_eq!(ran.gate("half"), "tests");
-    ran.says("timed out with it");
+    ran.reason("half", expect!["test `only` timed out with it"]);
 }

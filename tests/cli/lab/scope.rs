@@ -1,7 +1,9 @@
 //! Which tests run, and with which features.
 
+use expect_test::expect;
+
 use super::{HIGHEST, OTHER_HIGHEST, RUN, manifest, with_test};
-use crate::fixture::Fixture;
+use crate::fixture::{Fixture, Ran};
 
 const FEATURES: &str = r#"
 [features]
@@ -37,22 +39,41 @@ fn the_tests_of_dependents_count_and_the_users_features_apply_to_the_package_alo
     fixture
         .run(&run)
         .exits(101)
-        .says("the tests of demo, ")
-        .says("`connects` in database src/lib.rs failed");
+        .status(
+            "Testing the reference",
+            expect![[r#"
+            Testing the reference with the tests of demo, harness, database"#]],
+        )
+        .errors(expect![[r#"
+            error: the reference does not pass its tests: `connects` in database src/lib.rs failed
+              note: the command was: cd [COMMAND]
+              note: its output ends with: [OUTPUT]
+              help: fix the tests, or leave some out with `-- --skip NAME` or `--test-package`"#]]);
     fixture
         .run(&format!("{run} --test-package harnes"))
         .exits(2)
-        .says("no member `harnes`");
+        .errors(expect![[r#"
+            error: the workspace has no member `harnes`
+              help: pass `--test-package` one of: demo, harness, database"#]]);
     fixture
         .run(&format!("{run} --test-package unrelated"))
         .exits(2)
-        .says("no test package depends on `demo`");
+        .errors(expect![[r#"
+            error: no test package depends on `demo`
+              help: pass `--test-package` one of: demo, harness, database"#]]);
 
     fixture.replace("Cargo.toml", "2021", "2018");
     let ran = fixture
         .run(&format!("{run} --test-package harness --json"))
         .exits(0);
-    assert_eq!(ran.says("the tests of harness").gate("highest"), "accepted");
+    assert_eq!(
+        ran.status(
+            "Testing the reference",
+            expect!["Testing the reference with the tests of harness"]
+        )
+        .gate("highest"),
+        "accepted"
+    );
 }
 
 /// The command asks for every feature, and `reference` among them would switch the variant off.
@@ -67,7 +88,7 @@ fn the_users_command_tests_the_variant_whatever_features_it_names() {
         "#,
     );
     let mut command = fixture.command(RUN);
-    crate::fixture::Ran::of(
+    Ran::of(
         command
             .args(["--test-command", "$CARGO test --all-features"])
             .env("CARGO", env!("CARGO")),
@@ -92,15 +113,52 @@ fn doctests_run_unless_they_are_left_out() {
     fixture
         .run(RUN)
         .exits(101)
-        .says("in demo doctests failed")
-        .says("from the docs");
+        .errors(expect![[r#"
+            error: the reference does not pass its tests: `src/lib.rs - highest (line 1)` in demo doctests failed
+              note: the command was: cd [COMMAND]
+              note: its output ends with: [OUTPUT]
+              help: fix the tests, or leave some out with `-- --skip NAME` or `--test-package`"#]])
+        .stderr_quotes("from the docs");
     fixture
         .run(&format!("{RUN} --no-doctests"))
         .exits(1)
-        .says("no tests ran");
+        .errors(expect![[r#"
+            error: no tests ran for `demo`
+              note: without tests, no candidate can be judged
+              help: write tests, or name yours with `--test-package` or `--test-command`"#]]);
 }
 
-/// A machine without nextest must be told so.
+#[test]
+fn a_machine_without_nextest_is_told_to_install_it() {
+    let fixture = with_test("");
+    let script = format!(
+        "#!/bin/sh\n[ \"$1\" != nextest ] && exec '{}' \"$@\"\n",
+        env!("CARGO")
+    );
+    let cargo = fixture.program("../bin/cargo", &script);
+    Ran::of(
+        fixture
+            .command(&format!("{RUN} --nextest"))
+            .env("CARGO", cargo),
+    )
+    .exits(1)
+    .errors(expect![[r#"
+        error: `--nextest` needs cargo-nextest, which is not installed
+          help: run `cargo install --locked cargo-nextest`, or leave the option out"#]]);
+}
+
+/// Takes nextest's arguments, and runs the tests with `cargo test`.
+const NEXTEST: &str = r#"#!/bin/sh
+[ "$2" = --version ] && exit
+shift 2
+for word; do
+    shift
+    case $word in --no-tests*) ;; *) set -- "$@" "$word" ;; esac
+done
+NEXTEST=1 exec "$CARGO" test "$@"
+"#;
+
+/// The stand-in comes last in `PATH`, so the real nextest runs wherever it is installed.
 #[test]
 fn nextest_judges_the_candidates_and_the_whole_variant() {
     let fixture = with_test(
@@ -114,12 +172,18 @@ fn nextest_judges_the_candidates_and_the_whole_variant() {
     fixture
         .replace("src/lib.rs", "#[test]", lowest)
         .candidates("other", &format!("{OTHER_HIGHEST}{wrong}"));
-    let ran = fixture.run(&format!("{RUN} --nextest --json"));
-    if fixture.cargo("nextest --version").code != Some(0) {
-        ran.exits(1).says("cargo install --locked cargo-nextest");
-        return;
-    }
-    let ran = ran.exits(0);
+    let stand_in = fixture.program("bin/cargo-nextest", NEXTEST);
+    let path = format!(
+        "{}:{}",
+        std::env::var("PATH").unwrap(),
+        stand_in.parent().unwrap().display()
+    );
+    let ran = Ran::of(
+        fixture
+            .command(&format!("{RUN} --nextest --json"))
+            .env("PATH", path),
+    )
+    .exits(0);
     assert_eq!(ran.candidate("highest")["evidence"], "compared");
     assert_eq!(ran.gate("highest"), "accepted");
     assert_eq!(ran.gate("lowest"), "tests");

@@ -4,6 +4,8 @@ use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::Path;
 use std::process::Command;
 
+use expect_test::expect;
+
 use super::{HIGHEST, OTHER_HIGHEST, RUN, manifest, with_test};
 use crate::fixture::{Fixture, Ran};
 
@@ -30,7 +32,12 @@ fn every_build_uses_the_toolchain_that_the_workspace_pins() {
         Ran::of(command.current_dir(fixture.path("..")))
     };
 
-    run().exits(101).says("`only` in demo src/lib.rs failed");
+    let unpinned = expect![[r#"
+        error: the reference does not pass its tests: `only` in demo src/lib.rs failed
+          note: the command was: cd [COMMAND]
+          note: its output ends with: [OUTPUT]
+          help: fix the tests, or leave some out with `-- --skip NAME` or `--test-package`"#]];
+    run().exits(101).errors(&unpinned);
     fixture.write(
         "rust-toolchain.toml",
         format!("[toolchain]\npath = {pinned:?}\n"),
@@ -38,8 +45,11 @@ fn every_build_uses_the_toolchain_that_the_workspace_pins() {
     // The two compilers print one version, so cargo would find the first one's work fresh.
     std::fs::remove_dir_all(fixture.path("target")).unwrap();
     // Only rustup reads the file.
-    let has_rustup = Command::new("rustup").arg("--version").output().is_ok();
-    run().exits(if has_rustup { 0 } else { 101 });
+    if Command::new("rustup").arg("--version").output().is_ok() {
+        run().exits(0);
+    } else {
+        run().exits(101).errors(unpinned);
+    }
 }
 
 #[test]
@@ -51,11 +61,19 @@ fn the_target_decides_what_is_listed_and_what_is_built() {
     let windows = "#[cfg(windows)]\npub fn separator() -> char { ';' }\n#[test]";
     fixture.replace("src/lib.rs", "#[test]", windows);
 
-    fixture.run("list").exits(0).says("1 skipped");
+    fixture.run("list").exits(0).stdout_line(
+        "demo: ",
+        expect![[r#"
+            demo: 1 item can be replaced, with 3 of 5 code lines; 1 skipped"#]],
+    );
     fixture
         .run("list --target x86_64-pc-windows-gnu")
         .exits(0)
-        .says("0 skipped");
+        .stdout_line(
+            "demo: ",
+            expect![[r#"
+            demo: 2 items can be replaced, with 5 of 5 code lines; 0 skipped"#]],
+        );
     fixture.run(RUN).exits(101);
     let ran = fixture
         .run(&format!("{RUN} --target {host} --json"))
@@ -64,7 +82,13 @@ fn the_target_decides_what_is_listed_and_what_is_built() {
     fixture
         .run(&format!("{RUN} --target no-such-triple"))
         .exits(101)
-        .says("no-such-triple");
+        .errors(expect![[r#"
+            error: the reference does not build
+              note: the command was: cd [COMMAND]
+              note: its output ends with: [OUTPUT]
+              note: `cargo fetch` failed too: [OUTPUT]
+              help: make `cargo test` build, or choose other features or a `--test-package`"#]])
+        .stderr_quotes("no-such-triple");
 }
 
 #[test]
