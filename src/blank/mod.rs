@@ -29,7 +29,7 @@ const LEAST_TELLING_LINES: usize = 4;
 #[derive(Default)]
 pub struct Blank<'a> {
     pub hidden: Vec<&'a Item>,
-    /// Those that the copy needs in order to compile, and why.
+    /// The bodies that the copy needs in order to compile, and why.
     pub kept: Vec<(&'a Item, &'static str)>,
 }
 
@@ -146,7 +146,7 @@ fn block(lines: &str, text: &str, offset: usize) -> String {
     format!("{{\n{lines}{margin}}}").replace('\n', text::newline(text))
 }
 
-/// After the crate's own attributes, so that it overrides them.
+/// Our line comes after the crate's own attributes, so that it overrides them.
 fn allow_unused(text: &mut String, root: &ast::SourceFile) {
     let first = root
         .syntax()

@@ -6,7 +6,7 @@ use ra_ap_syntax::ast::{self, AstNode, HasGenericArgs};
 /// Traits that `()` has, and most of the other stand-ins too.
 const COMMON: [&str; 7] = ["Clone", "Copy", "Debug", "Send", "Sized", "Sync", "Unpin"];
 
-/// Its lines, without braces. `todo!()` alone has no type from which the compiler could infer an
+/// Returns its lines, without braces. `todo!()` alone has no type from which the compiler could infer an
 /// `impl Trait`, so a stand-in of a fitting type follows it.
 pub fn body(function: &ast::Fn) -> Option<String> {
     let returned = function.ret_type().and_then(|it| it.ty());

@@ -7,7 +7,7 @@ pub mod guard;
 mod reach;
 pub mod recursion;
 pub mod shape;
+pub mod siblings;
 pub mod source;
 pub mod trial;
-pub mod twins;
 pub mod whole_variant;

@@ -3,34 +3,33 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use ra_ap_syntax::ast::{self, AstNode, HasName};
+use ra_ap_syntax::SyntaxKind;
+use ra_ap_syntax::ast::{self, AstNode};
 
 use crate::items::{Candidate, Function, Owner};
 use crate::syntax;
 use crate::workspace::Edition;
 
 pub fn is_new(candidate: Candidate, edition: Edition) -> bool {
-    let is_method = !matches!(candidate.item.owner, Owner::Free);
-    recurses(candidate.function, is_method, edition)
-        && !recurses(&candidate.item.function, is_method, edition)
+    let kind = if matches!(candidate.item.owner, Owner::Free) {
+        Callee::Free
+    } else {
+        Callee::Method
+    };
+    recurses(candidate.function, kind, edition)
+        && !recurses(&candidate.item.function, kind, edition)
 }
 
 /// Whether the function, or one nested in it, can reach itself by calls that stand in its text.
-fn recurses(function: &Function, is_method: bool, edition: Edition) -> bool {
+fn recurses(function: &Function, kind: fn(String) -> Callee, edition: Edition) -> bool {
     let outer = function.syntax(edition);
     let mut calls = BTreeMap::<Callee, BTreeSet<Callee>>::new();
     for caller in outer.syntax().descendants().filter_map(ast::Fn::cast) {
-        let name = caller
-            .name()
-            .map(|name| name.to_string())
-            .unwrap_or_default();
-        let is_in_impl = caller
-            .syntax()
-            .parent()
-            .is_some_and(|it| ast::AssocItemList::can_cast(it.kind()));
-        let callee = match is_in_impl || (is_method && caller == outer) {
-            true => Callee::Method(name),
-            false => Callee::Free(name),
+        let name = syntax::item_name(caller.syntax()).unwrap_or_default();
+        let callee = match caller.syntax().parent().map(|it| it.kind()) {
+            Some(SyntaxKind::ASSOC_ITEM_LIST) => Callee::Method(name),
+            _ if caller == outer => kind(name),
+            _ => Callee::Free(name),
         };
         calls.entry(callee).or_default().extend(callees(&caller));
     }
@@ -50,7 +49,7 @@ enum Callee {
     Method(String),
 }
 
-/// By tokens, so that calls in the arguments of macros count.
+/// It reads tokens, so that calls in the arguments of macros count.
 fn callees(caller: &ast::Fn) -> BTreeSet<Callee> {
     let own = syntax::tokens(caller.syntax())
         .filter(|token| token.parent_ancestors().find_map(ast::Fn::cast).as_ref() == Some(caller));
@@ -74,32 +73,33 @@ fn callees(caller: &ast::Fn) -> BTreeSet<Callee> {
 
 #[cfg(test)]
 mod tests {
+    use super::Callee::{Free, Method};
     use super::*;
 
     #[track_caller]
-    fn check(body: &str, is_method: bool, expected: bool) {
+    fn check(body: &str, kind: fn(String) -> Callee, expected: bool) {
         let edition = Edition::Edition2024;
         let function = Function::parse(&format!("fn sum() {{ {body} }}"), edition).unwrap();
-        assert_eq!(recurses(&function, is_method, edition), expected);
+        assert_eq!(recurses(&function, kind, edition), expected);
     }
 
     #[test]
     fn a_cycle_of_calls_is_recursion() {
-        check("1 + sum(rest)", false, true);
-        check("Total { all: sum::<u8>(rest) }", false, true);
-        check("vec![Self::sum(rest)]", true, true);
-        check("self.sum()", true, true);
-        check("fn a() { b() } fn b() { a() } a()", true, true);
+        check("1 + sum(rest)", Free, true);
+        check("Total { all: sum::<u8>(rest) }", Free, true);
+        check("vec![Self::sum(rest)]", Method, true);
+        check("self.sum()", Method, true);
+        check("fn a() { b() } fn b() { a() } a()", Method, true);
     }
 
     #[test]
     fn a_namesake_or_a_chain_of_calls_is_none() {
         check(
             "let sum = all.iter().sum(); Iterator::sum(sum)",
-            false,
+            Free,
             false,
         );
-        check("self.inner.sum() + sum(self.all)", true, false);
-        check("fn a() { b() } fn b() {} a() + a()", false, false);
+        check("self.inner.sum() + sum(self.all)", Method, false);
+        check("fn a() { b() } fn b() {} a() + a()", Free, false);
     }
 }

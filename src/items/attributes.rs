@@ -1,5 +1,6 @@
 //! What the attributes of a function, or of what holds it, mean for replacing it.
 
+use itertools::Itertools;
 use ra_ap_syntax::ast::{self, AstNode, AstToken, CfgPredicate, Meta};
 use ra_ap_syntax::{SyntaxKind, SyntaxNode};
 
@@ -43,7 +44,7 @@ const PORTABLE: [&str; 6] = [
 pub struct Standing {
     /// The first reason not to replace it.
     pub skip: Option<String>,
-    /// Its `cfg` conditions, outermost first, which tell twins apart.
+    /// Its `cfg` conditions, outermost first, which tell namesakes apart.
     pub conditions: Vec<String>,
     /// The selected build may leave it out, so its file need not exist or parse.
     pub is_optional: bool,
@@ -54,9 +55,7 @@ impl Standing {
     pub fn inside(&self, node: &SyntaxNode, configuration: &Configuration) -> Self {
         let mut standing = self.clone();
         for meta in cfg::attributes(node).filter_map(|attribute| attribute.meta()) {
-            // A file's own attributes are the compiler's: macros are not allowed there.
-            let may_be_macro = node.kind() != SyntaxKind::SOURCE_FILE;
-            standing.apply(&meta, configuration, may_be_macro);
+            standing.apply(&meta, node, configuration);
         }
         standing
     }
@@ -75,7 +74,7 @@ impl Standing {
         self.conditions.push(text);
     }
 
-    fn apply(&mut self, meta: &Meta, configuration: &Configuration, may_be_macro: bool) {
+    fn apply(&mut self, meta: &Meta, node: &SyntaxNode, configuration: &Configuration) {
         match meta {
             Meta::CfgMeta(cfg) => {
                 if let Some(condition) = cfg.cfg_predicate() {
@@ -92,11 +91,12 @@ impl Standing {
                     _ => configuration.may_hold(&condition),
                 };
                 for inner in choice.metas().filter(applies) {
-                    self.apply(&inner, configuration, may_be_macro);
+                    self.apply(&inner, node, configuration);
                 }
             }
-            _ if may_be_macro => self.skip = self.skip.take().or_else(|| obstacle(meta)),
-            _ => {}
+            // A file's own attributes are the compiler's: macros are not allowed there.
+            _ if node.kind() == SyntaxKind::SOURCE_FILE => {}
+            _ => self.skip = self.skip.take().or_else(|| obstacle(meta)),
         }
     }
 }
@@ -118,8 +118,8 @@ pub fn docs(node: &SyntaxNode) -> String {
             cfg::string_in(ast::Attr::cast(node).filter(is_doc)?.syntax())
         }
     });
-    let lines = parts.map(|it| it.strip_prefix(' ').unwrap_or(&it).trim_end().to_owned());
-    lines.collect::<Vec<_>>().join("\n")
+    let mut lines = parts.map(|it| it.strip_prefix(' ').unwrap_or(&it).trim_end().to_owned());
+    lines.join("\n")
 }
 
 /// `#[doc = …]`, which is a comment in another spelling.

@@ -11,19 +11,19 @@ use crate::workspace::paths;
 /// The folders that the `mod` declarations of one module start from.
 #[derive(Clone, Debug)]
 pub struct Location {
-    /// For `#[path]`.
+    /// A `#[path]` starts here.
     explicit: Utf8PathBuf,
-    /// For `name.rs` and `name/mod.rs`.
+    /// `name.rs` and `name/mod.rs` lie here.
     implicit: Utf8PathBuf,
 }
 
 impl Location {
-    /// Of a crate root, a `mod.rs` or a file named by `#[path]`.
+    /// The location of a crate root, a `mod.rs` or a file named by `#[path]`.
     pub fn beside(file: &Utf8Path) -> Self {
         Self::folder(file.parent().unwrap_or(file).to_owned())
     }
 
-    /// Of `mod name { … }`.
+    /// The location of `mod name { … }`.
     pub fn inline(&self, name: &str, path: Option<&str>) -> Self {
         Self::folder(path.map_or(self.implicit.join(name), |path| self.explicit.join(path)))
     }

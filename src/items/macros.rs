@@ -15,7 +15,7 @@ pub struct Macros(HashMap<String, Definitions>);
 #[derive(Default)]
 struct Definitions {
     count: usize,
-    /// Reachable by path, so also from above its definition.
+    /// It can be reached by path, so also from above its definition.
     is_exported: bool,
     calls: BTreeSet<String>,
     mentions_super: bool,
@@ -51,9 +51,10 @@ impl Macros {
             let mut pending = vec![called];
             while let Some(name) = pending.pop() {
                 if let Some(why) = self.own_hazard(name, scope, offset) {
-                    return Some(match name == called {
-                        true => format!("`{name}!` {why}"),
-                        false => format!("`{called}!` calls `{name}!`, which {why}"),
+                    return Some(if name == called {
+                        format!("`{name}!` {why}")
+                    } else {
+                        format!("`{called}!` calls `{name}!`, which {why}")
                     });
                 }
                 let inner = self.0.get(name).into_iter().flat_map(|it| &it.calls);

@@ -43,7 +43,7 @@ pub struct Inventory {
     pub no_std: bool,
     /// Every file of the library's and the binaries' module trees, test-only ones left out.
     pub files: BTreeMap<Utf8PathBuf, SourceFile>,
-    /// In file and line order.
+    /// They are in file and line order.
     pub items: Vec<Item>,
     /// The denominator of every share.
     pub code_lines: usize,
@@ -94,18 +94,18 @@ pub struct Item {
     /// The `mod name { … }` blocks around it in this file, outermost first.
     pub inline_modules: Vec<InlineModule>,
     pub owner: Owner,
-    /// From its first doc comment or attribute to its closing brace.
+    /// It reaches from its first doc comment or attribute to its closing brace.
     pub range: Range<usize>,
     /// Where `function` starts.
     pub function_start: usize,
     pub docs: String,
-    /// As written, doc comments left out.
+    /// They are as written, without doc comments.
     pub attributes: Vec<String>,
-    /// As written; empty when private.
+    /// It is as written, and empty for a private item.
     pub visibility: String,
     pub function: Function,
     pub code_lines: usize,
-    /// Of the function and of those attributes that can change what it does.
+    /// It covers the function, and those attributes that can change what it does.
     pub fingerprint: Digest,
     /// Why it cannot be replaced.
     pub skip: Option<String>,
@@ -138,10 +138,10 @@ pub enum Owner {
 pub struct Block {
     /// The name of the trait that it defines, or of the type that it is for.
     pub name: Option<String>,
-    /// As written, from after the attributes to before the opening brace.
+    /// It is as written, from after the attributes to before the opening brace.
     pub header: String,
     pub attributes: Vec<String>,
-    /// From its first doc comment or attribute to its closing brace.
+    /// It reaches from its first doc comment or attribute to its closing brace.
     pub range: Range<usize>,
 }
 

@@ -1,6 +1,7 @@
 //! Inventories for unit tests.
 
 use camino::Utf8Path;
+use tempfile::TempDir;
 
 use super::{Inventory, Item};
 use crate::workspace::{FeatureSelection, Workspace};
@@ -11,7 +12,7 @@ pub fn library(source: &str) -> (Workspace, Inventory) {
 }
 
 impl Inventory {
-    /// Of a library with this `src/lib.rs`.
+    /// The inventory of a library with this `src/lib.rs`.
     pub fn of_library(source: &str, edition: u16) -> Self {
         read(source, edition).1
     }
@@ -25,14 +26,24 @@ impl Inventory {
 }
 
 fn read(source: &str, edition: u16) -> (Workspace, Inventory) {
+    let (_, workspace, inventory) = package(&[("src/lib.rs", source)], edition);
+    (workspace, inventory)
+}
+
+/// A package with these files, which last as long as the folder.
+pub fn package(files: &[(&str, &str)], edition: u16) -> (TempDir, Workspace, Inventory) {
     let temp = tempfile::tempdir().unwrap();
     let root = Utf8Path::from_path(temp.path()).unwrap();
     let manifest = format!("[package]\nname = 'demo'\nedition = '{edition}'\n[workspace]\n");
-    fs_err::create_dir(root.join("src")).unwrap();
-    fs_err::write(root.join("Cargo.toml"), manifest).unwrap();
-    fs_err::write(root.join("src/lib.rs"), source).unwrap();
+    for (file, text) in files.iter().chain(&[("Cargo.toml", &*manifest)]) {
+        fs_err::create_dir_all(root.join(file).parent().unwrap()).unwrap();
+        fs_err::write(root.join(file), text).unwrap();
+    }
     let workspace = Workspace::load(Some(&root.join("Cargo.toml")), Default::default()).unwrap();
-    let (package, features) = (&workspace.members[0], FeatureSelection::default());
-    let inventory = Inventory::read(&workspace, package, &features);
-    (workspace, inventory.unwrap())
+    let inventory = Inventory::read(
+        &workspace,
+        &workspace.members[0],
+        &FeatureSelection::default(),
+    );
+    (temp, workspace, inventory.unwrap())
 }

@@ -285,7 +285,7 @@ impl Scan<'_, '_> {
         });
     }
 
-    /// On disk, after its docs and attributes.
+    /// The line on disk where `node` starts, after its docs and attributes.
     fn line(&self, node: &SyntaxNode) -> usize {
         let start = syntax::start_after_visibility(node);
         self.reference.line_on_disk(self.code.lines.number(start))

@@ -41,3 +41,31 @@ fn lines_are_those_of_the_file_on_disk() {
         [2, 5, 6, 8]
     );
 }
+
+#[test]
+fn the_walk_for_tests_enters_test_code_and_leaves_out_what_is_past_the_limits() {
+    let deep = format!("const A: u8 = {}1{};", "(".repeat(5000), ")".repeat(5000));
+    let files = [
+        ("src/lib.rs", "#[cfg(test)] mod unit;"),
+        ("src/unit.rs", "#![cfg(test)]"),
+        (
+            "tests/all/main.rs",
+            "mod deep; mod missing; mod variant_a; mod last;",
+        ),
+        ("tests/all/deep.rs", &deep),
+        ("tests/all/variant_a.rs", ""),
+        ("tests/all/last.rs", ""),
+    ];
+    let (_folder, workspace, inventory) = super::sample::package(&files, 2021);
+    assert_eq!(Vec::from_iter(inventory.files.keys()), ["src/lib.rs"]);
+    let sources = super::tested_sources(&workspace, &[&workspace.members[0]], &inventory);
+    assert_eq!(
+        Vec::from_iter(sources.keys()),
+        [
+            "src/lib.rs",
+            "src/unit.rs",
+            "tests/all/last.rs",
+            "tests/all/main.rs"
+        ]
+    );
+}

@@ -61,12 +61,12 @@ pub fn tested_sources(workspace: &Workspace, packages: &[&Package], known: &Inve
         for target in declared.flat_map(|it| &it.targets) {
             if !(target.is_proc_macro() || target.is_custom_build() || target.is_bench()) {
                 let file = paths::relative(&workspace.root, &target.src_path);
-                // What was read before a fault is kept.
                 let mut standing = Standing {
                     is_optional: true,
                     ..Standing::default()
                 };
                 standing.skip("it is only read for its types");
+                // What was read before a fault is kept.
                 _ = walk.root(0, &file, standing);
             }
         }
@@ -93,7 +93,7 @@ pub struct Walk<'a> {
     /// The lines of files that `include!` brings in.
     included: BTreeMap<Utf8PathBuf, usize>,
     files: BTreeMap<Utf8PathBuf, SourceFile>,
-    /// By real path: the file's name, and the macros that it leaves in scope.
+    /// For each real path, the file's name and the macros that it leaves in scope.
     visited: HashMap<Utf8PathBuf, (Utf8PathBuf, Scope)>,
     parents: HashMap<Utf8PathBuf, Utf8PathBuf>,
     shared: BTreeSet<Utf8PathBuf>,
@@ -298,7 +298,7 @@ impl<'a> Walk<'a> {
         Ok(text)
     }
 
-    /// Also tells whether the whole file is within the limits for one function.
+    /// The result also tells whether the whole file is within the limits for one function.
     fn parse(&self, file: &Utf8Path) -> Result<(Reference, ast::SourceFile, bool), Problem> {
         let edition = self.package.edition;
         let reference = match self.reach {

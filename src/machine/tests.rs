@@ -27,7 +27,7 @@ impl Copy for u32 {}
 pub struct Location(&'static str, u32);
 extern "Rust" { fn say(text: &str); fn at(place: &Location); fn number(n: u32); fn real(x: f64); }
 
-macro_rules! twin { ($name:ident, $holder:ident, $text:expr, $line:expr, $real:expr, $inner:expr) => {
+macro_rules! sibling { ($name:ident, $holder:ident, $text:expr, $line:expr, $real:expr, $inner:expr) => {
     #[inline(never)]
     unsafe fn $name(n: u32) {
         #[inline(never)]
@@ -49,13 +49,13 @@ macro_rules! twin { ($name:ident, $holder:ident, $text:expr, $line:expr, $real:e
 } }
 "#;
 
-const TWINS: &str = r#"
-twin!(twin_0, keep_reference, "hello", 10, 1.234, 7);
-twin!(twin_1, keep_copy, "hello", 10, 1.234, 7);
-twin!(twin_2, keep_moved, "hello", 99, 1.234, 7);
-twin!(twin_3, keep_text, "howdy", 10, 1.234, 7);
-twin!(twin_4, keep_constant, "hello", 10, 5.678, 7);
-twin!(twin_5, keep_nested, "hello", 10, 1.234, 8);
+const SIBLINGS: &str = r#"
+sibling!(sibling_0, keep_reference, "hello", 10, 1.234, 7);
+sibling!(sibling_1, keep_copy, "hello", 10, 1.234, 7);
+sibling!(sibling_2, keep_moved, "hello", 99, 1.234, 7);
+sibling!(sibling_3, keep_text, "howdy", 10, 1.234, 7);
+sibling!(sibling_4, keep_constant, "hello", 10, 5.678, 7);
+sibling!(sibling_5, keep_nested, "hello", 10, 1.234, 8);
 "#;
 
 fn rustc() -> Command {
@@ -92,14 +92,14 @@ fn listing(bytes: &[u8], holder: &str) -> Listing {
         .functions()
         .find(|it| it.name.ends_with(holder))
         .unwrap();
-    list(&file, &holder, &Regex::new(r"twin_\d").unwrap()).unwrap()
+    list(&file, &holder, &Regex::new(r"sibling_\d").unwrap()).unwrap()
 }
 
 #[test]
 fn listings_show_content_and_hide_places_on_every_platform() {
     let dir = TempDir::new().unwrap();
     for target in TARGETS {
-        let bytes = std::fs::read(compile(dir.path(), target, TWINS)).unwrap();
+        let bytes = std::fs::read(compile(dir.path(), target, SIBLINGS)).unwrap();
         let reference = listing(&bytes, "keep_reference");
         let text = reference.instructions.join("\n");
         for part in [
@@ -122,7 +122,7 @@ fn listings_show_content_and_hide_places_on_every_platform() {
                 "{target} {different}: {distance}"
             );
         }
-        let alone = r#"twin!(twin_7, keep_alone, "hello", 3, 1.234, 7);"#;
+        let alone = r#"sibling!(sibling_7, keep_alone, "hello", 3, 1.234, 7);"#;
         let other_batch = std::fs::read(compile(dir.path(), target, alone)).unwrap();
         assert_eq!(listing(&other_batch, "keep_alone"), reference, "{target}");
     }
@@ -133,8 +133,8 @@ fn stripped_executables_differ_by_instructions_and_not_by_order() {
     let dir = TempDir::new().unwrap();
     let libraries = run(rustc().arg("--print=target-libdir"));
     let linker = Path::new(libraries.trim_end()).with_file_name("bin/rust-lld");
-    let link = |target: &str, twins: [&str; 2]| {
-        let object = compile(dir.path(), target, &twins.concat());
+    let link = |target: &str, siblings: [&str; 2]| {
+        let object = compile(dir.path(), target, &siblings.concat());
         let flags = match target.split_once("-apple") {
             Some((processor, _)) => format!(
                 "-flavor darwin -dylib -arch {} -platform_version macos 11 11 -undefined dynamic_lookup -x",
@@ -151,16 +151,19 @@ fn stripped_executables_differ_by_instructions_and_not_by_order() {
         std::fs::read(linked).unwrap()
     };
     for target in TARGETS {
-        let twin = |name: &str, text: &str, inner: u32| {
-            format!("twin!(twin_{name}, keep_{name}, {text:?}, 1, 1.5, {inner});")
+        let sibling = |name: &str, text: &str, inner: u32| {
+            format!("sibling!(sibling_{name}, keep_{name}, {text:?}, 1, 1.5, {inner});")
         };
         let longer = "#[no_mangle] pub unsafe fn more(n: u32) { if let 4 = n { say(\"four\") } }";
         let builds = [
-            link(target, [&twin("a", "one", 1), &twin("b", "three", 2)]),
-            link(target, [&twin("a", "three", 2), &twin("b", "one", 1)]),
+            link(target, [&sibling("a", "one", 1), &sibling("b", "three", 2)]),
+            link(target, [&sibling("a", "three", 2), &sibling("b", "one", 1)]),
             link(
                 target,
-                [&twin("a", "one", 1), &(twin("b", "three", 2) + longer)],
+                [
+                    &sibling("a", "one", 1),
+                    &(sibling("b", "three", 2) + longer),
+                ],
             ),
         ];
         assert_ne!(builds[0], builds[1]);

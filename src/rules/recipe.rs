@@ -26,9 +26,10 @@ impl Recipe {
         for (index, family) in FAMILIES.iter().enumerate() {
             let roll = mix(dice ^ index as u64);
             let turn = (mix(start ^ index as u64) >> 48) as usize + number;
-            let rule = match family[0].is_lasting {
-                true => &family[turn % family.len()],
-                false => &family[(roll >> 8) as usize % family.len()],
+            let rule = if family[0].is_lasting {
+                &family[turn % family.len()]
+            } else {
+                &family[(roll >> 8) as usize % family.len()]
             };
             let sites = match (rule.is_lasting, roll % 8) {
                 (true, 0) | (false, 0..=2) => continue,

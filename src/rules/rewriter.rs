@@ -27,13 +27,13 @@ pub struct Rewriter<'a> {
 
 pub struct Rewrite {
     pub text: String,
-    /// Those that changed something.
+    /// The rules that changed something.
     pub rules: Vec<&'static Rule>,
 }
 
 /// One text of the function, and what is known of it.
 struct Draft<'a> {
-    /// Boxed, because the knowledge holds addresses in it.
+    /// It is boxed, because the knowledge holds addresses in it.
     tree: Box<ItemFn>,
     knowledge: Knowledge<'a>,
     results: RefCell<HashMap<(&'static str, u64), Option<String>>>,
@@ -142,9 +142,10 @@ impl Pass<'_> {
         };
         if !block.stmts.iter().any(imports) {
             for (index, statement) in block.stmts.iter().enumerate().rev() {
-                match index + 1 == block.stmts.len() {
-                    true => self.statement(statement, exit, Place::Tail),
-                    false => self.statement(statement, None, Place::Statement),
+                if index + 1 == block.stmts.len() {
+                    self.statement(statement, exit, Place::Tail)
+                } else {
+                    self.statement(statement, None, Place::Statement)
                 }
             }
             if let Form::Statements(rewrite) = self.step.rule.form {
@@ -235,7 +236,7 @@ impl Pass<'_> {
 #[derive(Clone, Copy)]
 enum Place {
     Operand,
-    /// With no semicolon or comma after it, perhaps.
+    /// It may have no semicolon or comma after it.
     Statement,
     Tail,
     Else,

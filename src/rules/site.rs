@@ -14,13 +14,13 @@ use crate::syntax::splice;
 use crate::workspace::Edition;
 
 pub struct Site<'a> {
-    /// Inside the head of an `if`, a `match` or a loop, where a block would be hard to read.
+    /// The site is in the head of an `if`, a `match` or a loop, where a block would be hard to read.
     pub in_condition: bool,
     source: &'a str,
     has_attributes: bool,
     knowledge: &'a Knowledge<'a>,
     inventory: &'a Inventory,
-    /// In order, and apart from each other.
+    /// They are in order, and apart from each other.
     edits: Vec<Edit>,
 }
 
@@ -44,7 +44,7 @@ pub fn range(node: &impl Spanned) -> Range<usize> {
     node.span().byte_range()
 }
 
-/// Between the braces.
+/// The range between the braces.
 pub fn inside(block: &Block) -> Range<usize> {
     let braces = block.brace_token.span;
     braces.open().byte_range().end..braces.close().byte_range().start
@@ -60,7 +60,7 @@ impl<'a> Rest<'a> {
         }
     }
 
-    /// From the first statement to the closing brace.
+    /// The range from the first statement to the closing brace.
     pub fn whole(&self) -> Range<usize> {
         range(self.first).start..inside(self.block).end
     }
@@ -86,7 +86,7 @@ impl<'a> Site<'a> {
         self.slice(range(node))
     }
 
-    /// In parentheses, which are taken off later wherever they are not needed.
+    /// The text in parentheses, which are taken off later wherever they are not needed.
     pub fn operand(&self, expr: &Expr) -> String {
         format!("({})", self.text(expr))
     }

@@ -12,7 +12,7 @@ use super::site::{inside, range};
 use crate::syntax::strict;
 use crate::workspace::Edition;
 
-/// `None` if the result would not be the same tree.
+/// Returns `None` if the result would not be the same tree.
 pub fn tidy(text: &str, edition: Edition) -> Option<String> {
     let (bare, stripped) = strip(text, edition)?;
     // When `syn` prints a tree, it adds the parentheses that are needed, without spans.
@@ -124,7 +124,7 @@ fn helps_a_reader(outer: BinOp, inner: &Expr) -> bool {
             && (is_bitwise(outer) || is_bitwise(inner.op)))
 }
 
-/// From the first to the last token that has a span.
+/// The range from the first to the last token that has a span.
 fn extent(tokens: TokenStream) -> Option<Range<usize>> {
     let mut ranges = tokens.into_iter().filter_map(|token| match &token {
         TokenTree::Group(group) if group.span().byte_range().is_empty() => extent(group.stream()),

@@ -29,7 +29,7 @@ const BOM: &str = "\u{feff}";
 /// Why a text was not parsed.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Invalid {
-    /// Counted from 1.
+    /// Lines are counted from 1.
     pub line: usize,
     pub message: String,
     /// It may be good Rust, but it is past our limits.
@@ -92,7 +92,7 @@ pub fn start_after_visibility(node: &SyntaxNode) -> usize {
     start_after(node, &[SyntaxKind::ATTR, SyntaxKind::VISIBILITY])
 }
 
-/// Without the comments before it, which the parser counts as part of an item.
+/// Leaves out the comments before `node`, which the parser counts as part of an item.
 pub fn code_range(node: &SyntaxNode) -> Range<usize> {
     start_after(node, &[])..node.text_range().end().into()
 }

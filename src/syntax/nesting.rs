@@ -16,13 +16,13 @@ pub struct Limits {
 }
 
 impl Limits {
-    /// For a source file.
+    /// These hold for a source file.
     pub const FILE: Self = Self {
         bytes: 16 << 20,
         brackets: 256,
         depth: 4096,
     };
-    /// For one function, and for any text that goes to `syn`.
+    /// These hold for one function, and for any text that goes to `syn`.
     pub const FUNCTION: Self = Self {
         bytes: 1 << 20,
         brackets: 64,
@@ -59,7 +59,7 @@ pub fn check(text: &str, edition: Edition, limits: Limits) -> Result<(), Invalid
                     group.tallest_child = group.tallest_child.max(height + 1);
                 }
             }
-            _ => group.step(kind, previous.0, previous.1.end == range.start),
+            _ => group.step((kind, &range), (previous.0, &previous.1)),
         }
         if outer.len() > limits.brackets {
             let message = format!("it nests more than {} brackets", limits.brackets);
@@ -73,6 +73,8 @@ pub fn check(text: &str, edition: Edition, limits: Limits) -> Result<(), Invalid
     }
     Ok(())
 }
+
+type Lexed<'a> = (SyntaxKind, &'a std::ops::Range<usize>);
 
 /// The inside of one pair of brackets: a list of statements, arguments or items.
 #[derive(Default)]
@@ -89,8 +91,8 @@ struct Group {
 }
 
 impl Group {
-    fn step(&mut self, kind: SyntaxKind, previous: SyntaxKind, is_joint: bool) {
-        let follows = |mark| is_joint && previous == mark;
+    fn step(&mut self, (kind, range): Lexed, (previous, before): Lexed) {
+        let follows = |mark| before.end == range.start && previous == mark;
         let is_word = kind == IDENT || kind.is_keyword(Edition::CURRENT);
         let starts_statement = matches!(kind, T![#] | LIFETIME_IDENT)
             || (is_word && !matches!(kind, T![else] | T![as] | T![in]));

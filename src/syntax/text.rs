@@ -35,7 +35,7 @@ pub fn tokens(text: &str) -> Vec<Token<'_>> {
     lex(text).filter(|token| !token.kind.is_trivia()).collect()
 }
 
-/// False when a stray quote or `/*` may have swallowed code.
+/// Returns false when a stray quote or `/*` may have swallowed code.
 pub fn lexes(text: &str) -> bool {
     // The lexer takes a CRLF in a string for a bare carriage return.
     lexer(&text.replace('\r', "")).errors().next().is_none()
@@ -54,7 +54,7 @@ pub fn significant(text: &str) -> Vec<Token<'_>> {
         .collect()
 }
 
-/// The same for two spellings of an attribute, a header or a declaration.
+/// The result is the same for two spellings of an attribute, a header or a declaration.
 pub fn canonical(text: &str) -> String {
     let mut words = significant(text).into_iter().map(|token| token.text);
     words.join(" ").replace("\r\n", "\n")
@@ -85,7 +85,7 @@ pub fn group_length(tokens: &[Token]) -> Option<usize> {
     None
 }
 
-/// For a text that starts in mid-line: takes its last line's indentation off every line.
+/// Takes the last line's indentation off every line of a text that starts in mid-line.
 pub fn dedent(text: &str) -> String {
     let last = text.lines().last().unwrap_or_default();
     let margin = &last[..last.len() - last.trim_start().len()];
@@ -126,7 +126,7 @@ pub fn rename_function(code: &str, name: &str) -> String {
     splice(code, Vec::from_iter(edit))
 }
 
-/// Without comments and line breaks.
+/// Replaces comments and line breaks with spaces.
 pub fn one_line(text: &str) -> String {
     let all = tokens(text);
     let gaps = all
@@ -153,7 +153,7 @@ pub fn with_newline(text: &str, newline: &str) -> String {
     text.replace("\r\n", "\n").replace('\n', newline)
 }
 
-/// Counted from 1.
+/// Lines are counted from 1.
 pub fn line_number(text: &str, offset: usize) -> usize {
     let before = text.bytes().take(offset);
     before.filter(|byte| *byte == b'\n').count() + 1
@@ -165,7 +165,7 @@ pub fn line_start(text: &str, offset: usize) -> usize {
     previous.map_or(bom_length(text).min(offset), |previous| previous + 1)
 }
 
-/// After the line ending, if the line has one.
+/// Returns the offset after the line ending, if the line has one.
 pub fn next_line(text: &str, offset: usize) -> Option<usize> {
     text[offset..].find('\n').map(|end| offset + end + 1)
 }

@@ -17,17 +17,17 @@ const REPORTS: [&str; 17] = [
     "println", "eprint", "eprintln", "bail", "ensure", "anyhow",
 ];
 
-/// On one line, so that `line!()` is the same in all twins of an item.
+/// The result is on one line, so that `line!()` is the same in all siblings of an item.
 pub fn normalise(function: &Function) -> Option<String> {
     Some(rewrite(function.text().parse().ok()?).to_string())
 }
 
-/// The reference with its recursive calls going to `twin`, as they would in a nested function that
-/// wraps it. `None` when it has none.
-pub fn calling_itself(item: &Item, twin: &str) -> Option<String> {
+/// The reference with its recursive calls going to `sibling`, as they would in a nested function
+/// that wraps it. Returns `None` when it has no such call.
+pub fn calling_itself(item: &Item, sibling: &str) -> Option<String> {
     let plain = normalise(&item.function)?;
-    let recursive = redirect(plain.parse().ok()?, item, twin).to_string();
-    recursive.contains(twin).then_some(recursive)
+    let recursive = redirect(plain.parse().ok()?, item, sibling).to_string();
+    recursive.contains(sibling).then_some(recursive)
 }
 
 fn rewrite(stream: TokenStream) -> TokenStream {
@@ -96,7 +96,7 @@ fn without_wording(token: TokenTree) -> TokenTree {
     Literal::string(&format!("{MESSAGE}{placeholders}")).into()
 }
 
-fn redirect(stream: TokenStream, item: &Item, twin: &str) -> TokenStream {
+fn redirect(stream: TokenStream, item: &Item, sibling: &str) -> TokenStream {
     let mut output: Vec<TokenTree> = Vec::new();
     for token in stream {
         let TokenTree::Group(group) = token else {
@@ -115,10 +115,10 @@ fn redirect(stream: TokenStream, item: &Item, twin: &str) -> TokenStream {
                 _ => false,
             };
             if is_own {
-                *name = Ident::new(twin, name.span()).into();
+                *name = Ident::new(sibling, name.span()).into();
             }
         }
-        output.push(Group::new(group.delimiter(), redirect(group.stream(), item, twin)).into());
+        output.push(Group::new(group.delimiter(), redirect(group.stream(), item, sibling)).into());
     }
     output.into_iter().collect()
 }

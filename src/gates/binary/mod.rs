@@ -1,8 +1,8 @@
 //! The `binary` gate: a candidate's optimised machine code differs from the reference's.
 
 mod body;
-mod contest;
-mod keeper;
+mod item_build;
+mod locator;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::time::SystemTime;
@@ -11,18 +11,18 @@ use anyhow::Result;
 use camino::Utf8Path;
 use serde::{Deserialize, Serialize};
 
+use super::siblings::{self, Draft, Staged};
 use super::source;
-use super::twins::{self, Draft, Staged};
 use crate::domain::{Gate, Problem, Verdict};
 use crate::items::Candidate;
 use crate::lab::{Build, BuildConfig, Built, Demoted, Goal, Objects, Profile, Subject};
 use crate::machine::{Listing, ObjectFile};
-use contest::Contest;
+use item_build::ItemBuild;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct MachineCode {
     pub reference: Listing,
-    /// Comparable with the listings of the item's other candidates, from any batch.
+    /// It can be compared with the listings of the item's other candidates, from any batch.
     pub candidate: Listing,
 }
 
@@ -48,46 +48,46 @@ pub fn judge(subject: Subject, candidates: &[Candidate]) -> Result<Vec<Verdict<M
             (by_item.entry(&candidate.item.id).or_default()).push((index, candidate));
         }
     }
-    let mut contests: Vec<_> = (by_item.values())
-        .map(|entrants| Contest::new(subject.inventory, entrants))
+    let mut items: Vec<_> = (by_item.values())
+        .map(|candidates| ItemBuild::new(subject.inventory, candidates))
         .collect();
 
     let mut demoted = Demoted::new(&EXPECTED_LINTS);
-    measure(subject, Goal::Package, &mut contests, &mut demoted)?;
+    measure(subject, Goal::Package, &mut items, &mut demoted)?;
     // Only generic items that the package itself never instantiates are left.
-    contests.iter_mut().for_each(Contest::close_unless_generic);
-    measure(subject, Goal::Tests, &mut contests, &mut demoted)?;
+    items.iter_mut().for_each(ItemBuild::close_unless_generic);
+    measure(subject, Goal::Tests, &mut items, &mut demoted)?;
 
-    verdicts.extend(contests.iter().flat_map(Contest::verdicts));
+    verdicts.extend(items.iter().flat_map(ItemBuild::verdicts));
     Ok(verdicts.into_values().collect())
 }
 
-/// Builds the open contests, again without the twins that fail, and reads their listings.
+/// Builds the open items, again without the siblings that fail, and reads their listings.
 fn measure(
     subject: Subject,
     goal: Goal,
-    contests: &mut [Contest],
+    items: &mut [ItemBuild],
     demoted: &mut Demoted,
 ) -> Result<()> {
-    while contests.iter().any(Contest::is_open) {
+    while items.iter().any(ItemBuild::is_open) {
         let mut draft = Draft::new(subject.inventory);
-        for contest in contests.iter().filter(|it| it.is_open()) {
-            contest.write(&mut draft);
+        for build in items.iter().filter(|it| it.is_open()) {
+            build.write(&mut draft);
         }
         let staged = draft.finish();
         let dir = subject.lab.exchange_dir("objects")?;
         let built = build(subject, goal, &staged, &dir, demoted)?;
         if built.success {
-            return read(&dir, contests);
+            return read(&dir, items);
         }
         let mut learnt = demoted.learn(&built);
         for error in built.errors().filter(|error| error.lint().is_none()) {
-            if let Some(region) = twins::blame(&staged, error) {
+            if let Some(region) = siblings::blame(&staged, error) {
                 let (item, part) = region.label;
                 let what = format!("a body of `{}`: {}", item.id, error.rendered);
                 subject.workspace.events.detail("Withdrawn", what);
-                let owners = contests.iter_mut().filter(|it| it.item.id == item.id);
-                owners.for_each(|contest| contest.withdraw(part));
+                let owners = items.iter_mut().filter(|it| it.item.id == item.id);
+                owners.for_each(|it| it.withdraw(part));
                 learnt = true;
             }
         }
@@ -114,7 +114,7 @@ fn build(
         *text += &format!("\n// {:?}\n", SystemTime::now());
     }
 
-    // Rustc hands over every function. LLVM drops all that no keeper needs, tests included, and
+    // Rustc hands over every function. LLVM drops all that no locator needs, tests included, and
     // only then optimises: so it is quick, and inlines as it would in a whole program.
     let pipeline = [
         "-Csymbol-mangling-version=v0",
@@ -127,7 +127,7 @@ fn build(
     let mut rustc_args = Vec::from(pipeline.map(str::to_owned));
     rustc_args.push(format!(
         "-Cllvm-args=-internalize-public-api-list={}",
-        keeper::GLOB
+        locator::GLOB
     ));
     rustc_args.extend(demoted.rustc_args());
     if goal != Goal::Tests {
@@ -142,15 +142,15 @@ fn build(
     subject.build(&changes, &Build::new(goal, config))
 }
 
-fn read(dir: &Utf8Path, contests: &mut [Contest]) -> Result<()> {
+fn read(dir: &Utf8Path, items: &mut [ItemBuild]) -> Result<()> {
     let paths = fs_err::read_dir(dir)?.map(|entry| Ok(entry?.path()));
     let paths: BTreeSet<_> = paths.collect::<Result<_>>()?;
     let contents: Vec<_> = paths.iter().map(fs_err::read).collect::<Result<_, _>>()?;
     let files = contents.iter().map(|bytes| ObjectFile::parse(bytes));
     let files: Vec<_> = files.collect::<Result<_>>()?;
-    let keepers = keeper::Index::of(&files);
-    for contest in contests.iter_mut().filter(|it| it.is_open()) {
-        contest.read(&keepers);
+    let locators = locator::Index::of(&files);
+    for build in items.iter_mut().filter(|it| it.is_open()) {
+        build.read(&locators);
     }
     Ok(())
 }

@@ -8,7 +8,7 @@ use regex::Regex;
 
 use super::is_hard_error;
 use crate::domain::{Gate, Rejection, RejectionKind};
-use crate::gates::twins;
+use crate::gates::siblings;
 use crate::items::{Candidate, Item};
 use crate::lab::{Built, Diagnostic};
 
@@ -29,9 +29,10 @@ const UNSTABLE_NOTES: [&str; 8] = [
 /// `diagnostics` are not empty, and concern the candidate on these `lines` of the item's file.
 pub fn rejection(item: &Item, lines: &Range<usize>, diagnostics: &[&Diagnostic]) -> Rejection {
     let first = diagnostics[0];
-    let kind = match is_hard_error(first) {
-        true => "does not compile",
-        false => "has a new warning",
+    let kind = if is_hard_error(first) {
+        "does not compile"
+    } else {
+        "has a new warning"
     };
     let headline = first.message.lines().next().unwrap_or_default();
     let shown = diagnostics.iter().take(MOST_SHOWN);
@@ -41,19 +42,19 @@ pub fn rejection(item: &Item, lines: &Range<usize>, diagnostics: &[&Diagnostic])
     let rejection = Gate::Compile
         .reject(anonymous(&format!("{kind}: {headline}"), &item.ident))
         .with_detail(anonymous(&detail.join("\n"), &item.ident));
-    match diagnostics.iter().any(|it| is_hard_error(it)) {
-        true => rejection,
-        false => rejection.of_kind(RejectionKind::Lint),
+    if diagnostics.iter().any(|it| is_hard_error(it)) {
+        return rejection;
     }
+    rejection.of_kind(RejectionKind::Lint)
 }
 
-/// For a candidate that breaks the build from afar.
+/// Rejects a candidate that breaks the build from afar.
 pub fn unexplained(candidate: Candidate, built: &Built) -> Rejection {
     let errors: Vec<_> = built.errors().collect();
-    match errors.is_empty() {
-        true => Gate::Compile.reject("the build fails with it, and the compiler does not say why"),
-        false => rejection(candidate.item, &(0..0), &errors),
+    if errors.is_empty() {
+        return Gate::Compile.reject("the build fails with it, and the compiler does not say why");
     }
+    rejection(candidate.item, &(0..0), &errors)
 }
 
 /// Drops locations, and all quoted source but that on `lines` of `file`.
@@ -87,12 +88,12 @@ fn excerpt(rendered: &str, file: &str, lines: &Range<usize>) -> String {
     text
 }
 
-/// Gives twins the item's name, and takes locations out of the names of types.
+/// Gives siblings the item's name, and takes locations out of the names of types.
 fn anonymous(text: &str, ident: &str) -> String {
     static LOCATION: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(@| at )[^`{}@\n]*\.rs:\d+:\d+(: \d+:\d+)?").expect("the pattern is valid")
     });
-    let text = twins::NAMES.replace_all(text, regex::NoExpand(ident));
+    let text = siblings::NAMES.replace_all(text, regex::NoExpand(ident));
     LOCATION.replace_all(&text, "").into_owned()
 }
 

@@ -6,12 +6,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 
-use super::twins::{self, Draft, Family, Part, Role, Staged, Twin};
+use super::siblings::{self, Draft, Family, Part, Role, Sibling, Staged};
 use crate::domain::{Exit, ItemId, Problem, Verdict};
 use crate::items::{Candidate, Item};
 use crate::lab::{Build, Built, Diagnostic, Goal, Subject};
 
-/// The number of the reference's twin. A candidate's is its index plus one.
+/// The number of the reference's sibling. A candidate's is its index plus one.
 const REFERENCE: usize = 0;
 
 pub fn judge(subject: Subject, candidates: &[Candidate]) -> Result<Vec<Verdict>> {
@@ -19,7 +19,7 @@ pub fn judge(subject: Subject, candidates: &[Candidate]) -> Result<Vec<Verdict>>
         subject,
         candidates,
         verdicts: vec![Ok(()); candidates.len()],
-        twinless: BTreeSet::new(),
+        immovable: BTreeSet::new(),
         demoted: BTreeSet::new(),
         in_place: None,
     };
@@ -33,11 +33,11 @@ struct Batch<'a> {
     subject: Subject<'a>,
     candidates: &'a [Candidate<'a>],
     verdicts: Vec<Verdict>,
-    /// Items whose own body does not compile as a twin. That is our fault, not a candidate's.
-    twinless: BTreeSet<&'a ItemId>,
+    /// Items whose reference does not compile as a sibling. That is our fault, not a candidate's.
+    immovable: BTreeSet<&'a ItemId>,
     /// Denied lints that fire through no candidate's fault, and would hide the later passes.
     demoted: BTreeSet<String>,
-    /// Once candidates are built in their items' places: the lints that each reference has there.
+    /// The lints of each reference in its own place, once candidates are built there.
     in_place: Option<Lints<'a>>,
 }
 
@@ -61,16 +61,16 @@ impl<'a> Batch<'a> {
         Ok(())
     }
 
-    /// For an error that no span explains.
+    /// Looks for the cause of an error that no span explains.
     fn bisect(&mut self, group: &[usize], built: &Built) -> Result<()> {
         let suspects: Vec<_> = (group.iter().copied())
             .filter(|&index| self.is_staged(index) && self.verdicts[index].is_ok())
             .collect();
         match suspects[..] {
-            [] => (self.twinless).extend(group.iter().map(|&it| &self.candidates[it].item.id)),
+            [] => (self.immovable).extend(group.iter().map(|&it| &self.candidates[it].item.id)),
             [only] if group.len() == 1 => {
                 self.verdicts[only] = Err(message::unexplained(self.candidates[only], built));
-                // With the candidate gone, this shows whether the reference's twin is to blame.
+                // With the candidate gone, this shows whether the reference's sibling is to blame.
                 self.settle(group)?;
             }
             _ => {
@@ -82,21 +82,19 @@ impl<'a> Batch<'a> {
         Ok(())
     }
 
-    /// The fallback: one candidate of each twinless item per build.
+    /// The fallback: one candidate of each immovable item per build.
     fn settle_in_place(&mut self) -> Result<()> {
         let mut lanes: Vec<Vec<usize>> = Vec::new();
         let mut seen = BTreeMap::new();
         let mut references = Draft::new(self.subject.inventory);
         for (index, &Candidate { item, .. }) in self.candidates.iter().enumerate() {
-            if !self.twinless.contains(&item.id) {
+            if !self.immovable.contains(&item.id) {
                 continue;
             }
             let lane = seen.entry(&item.id).or_insert(0);
             if *lane == 0 {
-                self.subject
-                    .workspace
-                    .events
-                    .detail("Compiling", format!("`{}` in its own place", item.id));
+                let what = format!("`{}` in its own place", item.id);
+                self.subject.workspace.events.detail("Compiling", what);
                 references.replace(item, Part::Function(REFERENCE), item.function.text());
             }
             lanes.resize(lanes.len().max(*lane + 1), Vec::new());
@@ -128,13 +126,13 @@ impl<'a> Batch<'a> {
         }
     }
 
-    /// The candidates that still stand. A reference's twin stays when they have all failed, since
+    /// The candidates that still stand. A reference's sibling stays when they have all failed, since
     /// their errors only count if it compiles.
     fn draft(&mut self, group: &[usize]) -> Option<Staged<'a>> {
         let mut draft = Draft::new(self.subject.inventory);
-        let mut families: BTreeMap<&ItemId, (&Item, Vec<Twin>)> = BTreeMap::new();
+        let mut families: BTreeMap<&ItemId, (&Item, Vec<Sibling>)> = BTreeMap::new();
         let mut is_empty = true;
-        let twin = |number, text: &str| Twin {
+        let sibling = |number, text: &str| Sibling {
             number,
             function: text.to_owned(),
             role: Role::Faithful,
@@ -143,20 +141,20 @@ impl<'a> Batch<'a> {
             let Candidate { item, function } = self.candidates[index];
             let stands = self.verdicts[index].is_ok();
             if self.in_place.is_none() {
-                let (_, twins) = (families.entry(&item.id))
-                    .or_insert_with(|| (item, vec![twin(REFERENCE, item.function.text())]));
-                twins.extend(stands.then(|| twin(index + 1, function.text())));
+                let (_, siblings) = (families.entry(&item.id))
+                    .or_insert_with(|| (item, vec![sibling(REFERENCE, item.function.text())]));
+                siblings.extend(stands.then(|| sibling(index + 1, function.text())));
             } else if stands {
                 draft.replace(item, Part::Function(index + 1), function.text());
                 is_empty = false;
             }
         }
-        for (item, twins) in families.values() {
+        for (item, siblings) in families.values() {
             if let Some(family) = Family::new(self.subject.inventory, item) {
-                draft.add_twins(&family, twins);
+                draft.add_siblings(&family, siblings);
                 is_empty = false;
             } else {
-                self.twinless.insert(&item.id);
+                self.immovable.insert(&item.id);
             }
         }
         (!is_empty).then(|| draft.finish())
@@ -182,7 +180,7 @@ impl<'a> Batch<'a> {
         let mut blamed = BTreeMap::new();
         // In a broken build, lints have run on some bodies and not on others.
         for diagnostic in (built.diagnostics.iter()).filter(|it| is_hard_error(it) == is_broken) {
-            let Some(region) = twins::blame(staged, diagnostic) else {
+            let Some(region) = siblings::blame(staged, diagnostic) else {
                 continue;
             };
             match region.label.1 {
@@ -190,7 +188,7 @@ impl<'a> Batch<'a> {
                     let entry = blamed.entry(number - 1).or_insert((region, Vec::new()));
                     entry.1.push(diagnostic);
                 }
-                _ if is_broken => _ = self.twinless.insert(&region.label.0.id),
+                _ if is_broken => _ = self.immovable.insert(&region.label.0.id),
                 _ => {}
             }
         }
@@ -202,7 +200,7 @@ impl<'a> Batch<'a> {
             };
             let new: Vec<_> = all.iter().copied().filter(is_new).collect();
             if !new.is_empty() {
-                let lines = twins::lines(staged, region);
+                let lines = siblings::lines(staged, region);
                 self.verdicts[index] = Err(message::rejection(region.label.0, &lines, &new));
             }
         }
@@ -214,7 +212,7 @@ impl<'a> Batch<'a> {
     fn demote(&mut self, staged: &Staged, built: &Built) {
         let denied = built.diagnostics.iter();
         for diagnostic in denied.filter(|it| it.is_error && !is_hard_error(it)) {
-            match twins::blame(staged, diagnostic).map(|region| region.label.1) {
+            match siblings::blame(staged, diagnostic).map(|region| region.label.1) {
                 Some(Part::Function(number))
                     if number != REFERENCE && self.verdicts[number - 1].is_err() => {}
                 _ => self.demoted.extend(diagnostic.code.clone()),
@@ -223,20 +221,20 @@ impl<'a> Batch<'a> {
     }
 
     fn is_staged(&self, index: usize) -> bool {
-        self.in_place.is_some() || !self.twinless.contains(&self.candidates[index].item.id)
+        self.in_place.is_some() || !self.immovable.contains(&self.candidates[index].item.id)
     }
 
     /// Grows whenever a build has taught us something.
     fn progress(&self) -> usize {
         let rejected = self.verdicts.iter().filter(|it| it.is_err()).count();
-        rejected + self.twinless.len() + self.demoted.len()
+        rejected + self.immovable.len() + self.demoted.len()
     }
 }
 
 fn reference_lints<'a>(staged: &Staged<'a>, built: &Built) -> Lints<'a> {
     let mut lints = Lints::new();
     for diagnostic in &built.diagnostics {
-        if let Some(region) = twins::blame(staged, diagnostic)
+        if let Some(region) = siblings::blame(staged, diagnostic)
             && region.label.1 == Part::Function(REFERENCE)
         {
             let key = (&region.label.0.id, diagnostic.code.clone());

@@ -7,7 +7,7 @@ use crate::syntax::strict::{self, group, is_punct, stream, word, words};
 
 #[derive(PartialEq, Eq)]
 pub struct Conditional {
-    /// With its parentheses.
+    /// It includes its parentheses.
     pub predicate: String,
     code: Vec<String>,
 }
@@ -33,7 +33,7 @@ impl Conditional {
     }
 }
 
-/// That of a statement, or else of the longest thing that an attribute can stand before.
+/// The length of a statement, or else of the longest thing that an attribute can stand before.
 fn reach(tokens: &[TokenTree]) -> usize {
     length(tokens, syn::Stmt::parse).unwrap_or_else(|| {
         let readings = [

@@ -3,27 +3,36 @@
 
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
-use super::catalogue::lists;
 use super::mentions::{Mention, Role};
 use super::names::Scope;
 use crate::syntax::Panicking;
 use crate::syntax::strict::{group, is_punct, stream, word, words};
 
-const EFFECTS: &str = "= += -= *= /= %= ^= &= |= ? break continue mut return";
-const MUTATORS: &str = "append clear compare_exchange drain entry extend fetch_add fetch_sub \
-    get_or_insert get_or_insert_with insert next next_back pop pop_back pop_first pop_front \
-    pop_last push push_back push_front read read_exact recv remove replace retain send set \
-    split_off store swap swap_remove take try_recv try_send write write_all";
+#[rustfmt::skip]
+const EFFECTS: &[&str] = &[
+    "=", "+=", "-=", "*=", "/=", "%=", "^=", "&=", "|=", "?", "break", "continue", "mut", "return",
+];
+#[rustfmt::skip]
+const MUTATORS: &[&str] = &[
+    "append", "clear", "compare_exchange", "drain", "entry", "extend", "fetch_add", "fetch_sub",
+    "get_or_insert", "get_or_insert_with", "insert", "next", "next_back", "pop", "pop_back",
+    "pop_first", "pop_front", "pop_last", "push", "push_back", "push_front", "read", "read_exact",
+    "recv", "remove", "replace", "retain", "send", "set", "split_off", "store", "swap",
+    "swap_remove", "take", "try_recv", "try_send", "write", "write_all",
+];
 
 /// The words of `code` through which it may change something.
 pub fn effects(code: TokenStream, scope: &Scope) -> Vec<String> {
     let words = words(code);
     let is_effect = |at: usize, word: &str| {
-        let is_called = words.get(at + 1).is_some_and(|next| lists("( :: !", next));
-        lists(EFFECTS, word)
+        let is_called = words
+            .get(at + 1)
+            .is_some_and(|next| matches!(&**next, "(" | "::" | "!"));
+        EFFECTS.contains(&word)
             || word == "<=" && at > 0 && words[at - 1] == "<"
             || word == ">=" && at > 0 && words[at - 1] == ">"
-            || is_called && (lists(MUTATORS, word) || word.ends_with("_mut") || scope.mutates(word))
+            || is_called
+                && (MUTATORS.contains(&word) || word.ends_with("_mut") || scope.mutates(word))
     };
     let effects = (words.iter().enumerate()).filter(|(at, word)| is_effect(*at, word));
     effects.map(|(_, word)| word.clone()).collect()

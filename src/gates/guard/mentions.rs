@@ -17,14 +17,14 @@ pub struct Mention<'a> {
 #[derive(Clone, Copy)]
 pub enum Role<'a> {
     Path,
-    /// After a `.`, or after the `>::` of a qualified path.
+    /// It stands after a `.`, or after the `>::` of a qualified path.
     Member {
         is_called: bool,
     },
     Macro(&'a Group),
 }
 
-/// Those of one level: it does not look into groups.
+/// Returns the mentions of one level. It does not look into groups.
 pub fn mentions(level: &[TokenTree]) -> Vec<Mention<'_>> {
     let mut found = Vec::new();
     let mut end = 0;

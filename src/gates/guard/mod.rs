@@ -1,22 +1,22 @@
-//! The `guard` gate: a candidate gains no power, and loses no check or log call.
+//! The `guard` gate: a candidate gains no capability, and loses no check or log call.
 //!
 //! It reads tokens, not trees, so that macro arguments and definitions hide nothing.
 
+mod capabilities;
 mod catalogue;
 mod conditional;
 mod debug_only;
-mod duties;
 mod mentions;
 mod names;
-mod powers;
+mod obligations;
 #[cfg(test)]
 mod tests;
 
 use proc_macro2::TokenStream;
 use quote::ToTokens;
 
-use self::duties::Duties;
 use self::names::Scope;
+use self::obligations::Obligations;
 use super::source;
 use crate::domain::{Gate, Verdict};
 use crate::items::{Candidate, Function, Inventory, Item};
@@ -27,14 +27,16 @@ pub fn judge(inventory: &Inventory, candidate: Candidate) -> Verdict {
         let read = |function| Reading::new(inventory, candidate.item, function);
         let (old, new) = (read(&candidate.item.function), read(candidate.function));
         let (old, new) = (old?, new?);
-        let had = powers::of(old.all.clone(), &old.scope);
-        let mut has = powers::of(new.all.clone(), &new.scope).into_iter();
-        if let Some((power, through)) = has.find(|(power, _)| !had.contains_key(power)) {
+        let had = capabilities::of(old.all.clone(), &old.scope);
+        let mut has = capabilities::of(new.all.clone(), &new.scope).into_iter();
+        if let Some((capability, through)) =
+            has.find(|(capability, _)| !had.contains_key(capability))
+        {
             return Err(format!(
-                "it {power} (`{through}`), and the reference does not"
+                "it {capability} (`{through}`), and the reference does not"
             ));
         }
-        old.duties().are_kept_by(&new.duties())
+        old.obligations().are_kept_by(&new.obligations())
     })
     .map_err(|reason| Gate::Guard.reject(reason))
 }
@@ -44,7 +46,7 @@ pub fn judge(inventory: &Inventory, candidate: Candidate) -> Verdict {
 pub fn obligations(inventory: &Inventory, item: &Item) -> Vec<String> {
     strict::on_deep_stack(|| {
         Reading::new(inventory, item, &item.function)
-            .map(|reference| reference.duties().quote(item.function.text()))
+            .map(|reference| reference.obligations().quote(item.function.text()))
             .unwrap_or_default()
     })
 }
@@ -52,7 +54,7 @@ pub fn obligations(inventory: &Inventory, item: &Item) -> Vec<String> {
 /// One function, ready to be searched.
 struct Reading<'a> {
     all: TokenStream,
-    /// Without the code that never runs, where a check or a log call is as good as lost.
+    /// This lacks the code that never runs, where a check or a log call is as good as lost.
     live: TokenStream,
     scope: Scope<'a>,
 }
@@ -70,7 +72,7 @@ impl<'a> Reading<'a> {
         })
     }
 
-    fn duties(&self) -> Duties {
-        Duties::of(self.all.clone(), self.live.clone(), &self.scope)
+    fn obligations(&self) -> Obligations {
+        Obligations::of(self.all.clone(), self.live.clone(), &self.scope)
     }
 }

@@ -54,7 +54,7 @@ fn check(function: &str, cases: &[(&str, &str)]) {
 }
 
 #[test]
-fn every_power_is_refused() {
+fn every_capability_is_refused() {
     check(
         "plain",
         &[
@@ -91,7 +91,7 @@ fn every_power_is_refused() {
 }
 
 #[test]
-fn no_other_name_hides_a_power() {
+fn no_other_name_hides_a_capability() {
     check(
         "plain",
         &[
@@ -134,7 +134,7 @@ fn no_other_name_hides_a_power() {
 }
 
 #[test]
-fn a_name_that_only_looks_like_a_power_passes() {
+fn a_name_that_only_looks_like_a_capability_passes() {
     check(
         "plain",
         &[
@@ -237,7 +237,7 @@ fn conditional_code_is_kept_to_its_end() {
 }
 
 #[test]
-fn duties_are_seen_through_the_macros_of_the_package() {
+fn obligations_are_seen_through_the_macros_of_the_package() {
     check(
         "relayed",
         &[
@@ -249,7 +249,7 @@ fn duties_are_seen_through_the_macros_of_the_package() {
 }
 
 #[test]
-fn the_powers_of_the_reference_may_be_used() {
+fn the_capabilities_of_the_reference_may_be_used() {
     check(
         "mighty",
         &[

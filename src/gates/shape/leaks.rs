@@ -24,8 +24,8 @@ const LOCAL: &[&str] = &[
     "track_caller",
 ];
 
-/// Attributes that are powers, which `guard` judges.
-const POWERS: &[&str] = &[
+/// Attributes that are capabilities, which `guard` judges.
+const CAPABILITIES: &[&str] = &[
     "cfg",
     "export_name",
     "link",
@@ -108,7 +108,7 @@ impl Leaks {
                     self.0.insert(Leak::Doctest(text));
                 }
             }
-            name if LOCAL.contains(&name) || POWERS.contains(&name) => {}
+            name if LOCAL.contains(&name) || CAPABILITIES.contains(&name) => {}
             name => drop(self.0.insert(Leak::Attribute(name.into()))),
         }
     }

@@ -47,7 +47,7 @@ fn check_text(code: &str, reference: &str, edition: Edition) -> Result<(), Strin
     Ok(())
 }
 
-/// Those that reorder or hide text in an editor or a terminal.
+/// The characters that reorder or hide text in an editor or a terminal.
 fn hidden_characters(code: &str) -> BTreeSet<char> {
     let misleads = |&c: &char| {
         let directs_text = matches!(c, '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}');

@@ -50,7 +50,7 @@ pub fn judge(candidate: Candidate, edition: Edition, least: f64) -> Verdict<f64>
     ))
 }
 
-/// From 0 for the same normalised tokens to 1. Symmetric.
+/// The distance is symmetric, and goes from 0, for the same normalised tokens, to 1.
 pub fn distance(one: &Function, other: &Function, edition: Edition) -> f64 {
     let [one, other] = [one, other].map(|function| Normalised::of(function.text(), edition));
     one.distance(&other)

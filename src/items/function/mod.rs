@@ -40,7 +40,7 @@ impl Function {
         }
     }
 
-    /// `None` for a declaration without a body.
+    /// Returns `None` for a declaration without a body.
     pub fn of(function: &ast::Fn) -> Option<Self> {
         let body = syntax::bytes(function.body()?.syntax().text_range());
         let node = syntax::bytes(function.syntax().text_range());
@@ -62,12 +62,12 @@ impl Function {
         self.text[..self.body_start].trim_end()
     }
 
-    /// With its braces.
+    /// The body includes its braces.
     pub fn body(&self) -> &str {
         &self.text[self.body_start..]
     }
 
-    /// For showing: with LF, and with its closing brace at the margin like its first line.
+    /// The text to show, with LF, and with its closing brace at the margin like its first line.
     pub fn unindented(&self) -> String {
         syntax::text::dedent(&self.text)
     }

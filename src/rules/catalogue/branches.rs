@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
 use syn::{BinOp, Expr, ExprIf, Pat};
 
 use super::parts::{binds, else_of, negated, require};
@@ -24,12 +25,12 @@ pub fn decision_table(site: &Site, expr: &Expr) -> Option<String> {
     }
     require((2..=MOST_COLUMNS).contains(&rows.len()))?;
     let pattern = |row: usize| {
-        let cells = (0..rows.len()).map(|column| match column.cmp(&row) {
+        let mut cells = (0..rows.len()).map(|column| match column.cmp(&row) {
             std::cmp::Ordering::Less => "false",
             std::cmp::Ordering::Equal => "true",
             std::cmp::Ordering::Greater => "_",
         });
-        cells.collect::<Vec<_>>().join(", ")
+        cells.join(", ")
     };
     let conditions: Vec<_> = rows.iter().map(|row| site.operand(&row.cond)).collect();
     let mut text = format!("match ({}) {{\n", conditions.join(", "));
@@ -83,10 +84,10 @@ pub fn comparison_to_cmp(site: &Site, expr: &Expr) -> Option<String> {
         _ => format!("Ord::cmp(&{left}, &{right})"),
     };
     let cases = |names: &[&str]| {
-        let paths = names
+        let mut paths = names
             .iter()
             .map(|name| format!("{}::cmp::Ordering::{name}", site.core()));
-        paths.collect::<Vec<_>>().join(" | ")
+        paths.join(" | ")
     };
     let mut arms = [
         (

@@ -2,7 +2,7 @@
 
 use syn::{Expr, Stmt};
 
-use super::loop_draft::LoopDraft;
+use super::loop_draft::{LoopDraft, Passing};
 use super::parts::{Call, negated, require};
 use crate::rules::knowledge::{Type, mentions};
 use crate::rules::site::{Edit, Rest, Site, range};
@@ -70,21 +70,27 @@ fn as_loop(site: &Site, expr: &Expr) -> Option<(String, String)> {
         }
         (("any", [test]), _) => (
             "false".into(),
-            stop(site.operand(draft.enter(test, false)?), "true"),
+            stop(site.operand(draft.enter(test, Passing::ByValue)?), "true"),
         ),
         (("all", [test]), _) => (
             "true".into(),
-            stop(negated(site, draft.enter(test, false)?)?, "false"),
+            stop(
+                negated(site, draft.enter(test, Passing::ByValue)?)?,
+                "false",
+            ),
         ),
         (("find", [test]), _) => {
-            let test = site.operand(draft.enter(test, true)?);
+            let test = site.operand(draft.enter(test, Passing::ByReference)?);
             (
                 "None".into(),
                 stop(test, &format!("Some({})", draft.current)),
             )
         }
         (("position", [test]), _) => {
-            let (test, index) = (site.operand(draft.enter(test, false)?), site.fresh("index"));
+            let (test, index) = (
+                site.operand(draft.enter(test, Passing::ByValue)?),
+                site.fresh("index"),
+            );
             draft.enumerate(&index)?;
             ("None".into(), stop(test, &format!("Some({index})")))
         }

@@ -1,5 +1,6 @@
 //! Guard clauses, to and from branches.
 
+use itertools::Itertools;
 use syn::{BinOp, Block, Expr, Stmt};
 
 use super::parts::{binds, else_of, jumps, lone_if, negated, operands, require, same};
@@ -114,9 +115,10 @@ pub fn branch_to_guard(site: &Site, rest: Rest) -> Option<Edit> {
             match block.stmts.last() {
                 Some(Stmt::Expr(last, None)) => {
                     let before = site.slice(inside(block).start..range(last).start);
-                    match has_value {
-                        true => format!("{before}return {};", site.operand(last)),
-                        false => format!("{before}{};\n{jump};", site.text(last)),
+                    if has_value {
+                        format!("{before}return {};", site.operand(last))
+                    } else {
+                        format!("{before}{};\n{jump};", site.text(last))
                     }
                 }
                 _ if has_value => return None,
@@ -164,10 +166,10 @@ pub fn split_guard(site: &Site, rest: Rest) -> Option<Edit> {
     require(conditions.len() > 1 && body.stmts.len() == 1 && jumps(body))?;
     // One closure type must not become two.
     require(!mentions(body, "|") && !mentions(body, "||") && !mentions(body, "async"))?;
-    let guards = conditions
+    let mut guards = conditions
         .iter()
         .map(|condition| format!("if {} {}", site.operand(condition), site.text(body)));
-    Some((range(rest.first), guards.collect::<Vec<_>>().join("\n")))
+    Some((range(rest.first), guards.join("\n")))
 }
 
 /// The inside of a guard's block, for a place where reaching its end does what its jump did.

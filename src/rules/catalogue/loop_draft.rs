@@ -26,6 +26,13 @@ pub struct LoopDraft<'a> {
     changed: Vec<String>,
 }
 
+/// How an adaptor hands the item to its closure.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Passing {
+    ByValue,
+    ByReference,
+}
+
 impl<'a> LoopDraft<'a> {
     pub fn over(site: &'a Site, chain: &Expr) -> Option<Self> {
         // Items are then dropped at other times than in the chain, which must not show.
@@ -41,9 +48,11 @@ impl<'a> LoopDraft<'a> {
         let call = adaptor?;
         this.is_filtered = call.method == "filter";
         match call.parts() {
-            ("map", [mapping]) => this.current = site.operand(this.enter(mapping, false)?),
+            ("map", [mapping]) => {
+                this.current = site.operand(this.enter(mapping, Passing::ByValue)?)
+            }
             ("filter", [test]) => {
-                let test = site.operand(this.enter(test, true)?);
+                let test = site.operand(this.enter(test, Passing::ByReference)?);
                 this.lines += &format!("if {test} {{\n");
                 this.open_blocks += 1;
             }
@@ -117,7 +126,7 @@ impl<'a> LoopDraft<'a> {
     }
 
     /// Binds a closure's parameter to the item, and returns its body.
-    pub fn enter<'e>(&mut self, closure: &'e Expr, by_reference: bool) -> Option<&'e Expr> {
+    pub fn enter<'e>(&mut self, closure: &'e Expr, passing: Passing) -> Option<&'e Expr> {
         let closure = inlinable(self.site, closure)?;
         let (pattern, body) = (closure.inputs.first()?, unbraced(&closure.body));
         let names: Vec<_> = words(pattern.to_token_stream())
@@ -133,7 +142,7 @@ impl<'a> LoopDraft<'a> {
         require(!matches!(body, Expr::Block(_)) && self.site.has_inert_temporaries(body))?;
         self.keep_apart(pattern, body)?;
         self.bound.extend(names);
-        if !by_reference {
+        if passing == Passing::ByValue {
             self.bind(&self.site.text(pattern));
             return Some(body);
         }

@@ -41,7 +41,7 @@ macro_rules! rule {
     };
 }
 
-/// In the order in which they apply. A candidate takes at most one rule of each family.
+/// The families are in the order in which they apply. A candidate takes at most one rule of each family.
 pub const FAMILIES: &[&[Rule]] = &[
     &[
         rule!(Statements numbers::count_if_it_fits, is_lasting, is_const),

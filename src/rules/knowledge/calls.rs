@@ -116,9 +116,10 @@ impl Knowledge<'_> {
             Expr::Closure(closure) => {
                 let mut value = self.closure(closure, &input.clone().unwrap_or_default());
                 value.is_pure &= self.owns_nothing(closure);
-                match super::escapes(self.facts, &closure.body) {
-                    true => Value::default(),
-                    false => value,
+                if super::escapes(self.facts, &closure.body) {
+                    Value::default()
+                } else {
+                    value
                 }
             }
             _ if input.is_some() && index + 1 == call.args.len() => {

@@ -19,7 +19,7 @@ pub struct Facts {
     pub(super) modules: BTreeSet<String>,
     /// The methods that the package's own traits declare, which can shadow those of its types.
     pub(super) trait_methods: BTreeSet<String>,
-    /// Those among them whose trait may be implemented for a type of the standard library.
+    /// The methods among them whose trait may be implemented for a type of the standard library.
     pub(super) extension_methods: BTreeSet<String>,
     /// Every function and macro that the package defines, wherever it is.
     pub(super) functions: BTreeSet<String>,
@@ -176,7 +176,7 @@ impl Context {
         inner
     }
 
-    /// Inside a type's definition, whose parameters get their meaning where it is used.
+    /// The context inside a type's definition, whose parameters get their meaning where it is used.
     pub fn defining(generics: &syn::Generics) -> Self {
         let names = generics
             .params

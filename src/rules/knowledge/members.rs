@@ -15,7 +15,7 @@ type Key = (String, String);
 #[derive(Default)]
 struct Members<'a> {
     values: Vec<(Key, Value)>,
-    /// Of the functions that may be pure.
+    /// The bodies of the functions that may be pure.
     bodies: Vec<Body<'a>>,
 }
 
@@ -31,12 +31,12 @@ pub fn define(facts: &mut Facts, items: &[&Item]) {
     items.iter().for_each(|item| members.item(facts, item));
     let Members { values, mut bodies } = members;
     for (key, value) in values {
-        let is_twin = facts.members.contains_key(&key)
+        let is_namesake = facts.members.contains_key(&key)
             || (key.0.is_empty() && facts.ambiguous.contains(&key.1));
-        if is_twin {
+        if is_namesake {
             bodies.retain(|body| body.key != key);
         }
-        let value = if is_twin { Value::default() } else { value };
+        let value = if is_namesake { Value::default() } else { value };
         facts.members.insert(key, value);
     }
     for _ in 0..MOST_INDIRECTIONS {

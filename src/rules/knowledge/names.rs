@@ -19,7 +19,7 @@ const OUTSIDE_THE_PRELUDE: &[&str] = &[
 struct Imports {
     /// Each path, which ends in a name or in `*`.
     paths: Vec<Vec<String>>,
-    /// From the new name to the old.
+    /// Each is a new name and the old one.
     renames: Vec<(String, String)>,
 }
 

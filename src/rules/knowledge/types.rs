@@ -4,7 +4,7 @@
 pub enum Type {
     #[default]
     Unknown,
-    /// With its name, which is empty for a literal without a suffix.
+    /// It holds its name, which is empty for a literal without a suffix.
     Integer(String),
     /// A primitive other than an integer, or a type of the standard library.
     Std(&'static str, Vec<Type>),

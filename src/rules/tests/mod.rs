@@ -86,9 +86,10 @@ fn check_behaviour(edition: u16) {
         texts.remove(item.function.text());
         for text in texts {
             count += 1;
-            let (name, twin) = (&item.ident, format!("twin_{count}"));
-            writeln!(program, "{}", text.replacen(name, &twin, 1)).unwrap();
-            calls += &format!("compare({text:?}, &|w| show({name}(w)), &|w| show({twin}(w)));\n");
+            let (name, rewritten) = (&item.ident, format!("rewritten_{count}"));
+            writeln!(program, "{}", text.replacen(name, &rewritten, 1)).unwrap();
+            calls +=
+                &format!("compare({text:?}, &|w| show({name}(w)), &|w| show({rewritten}(w)));\n");
         }
     }
     assert!(misjudged.is_empty(), "{misjudged:#?}");

@@ -3,7 +3,7 @@
 use proc_macro2::{Delimiter, Group, Ident, Spacing, TokenStream, TokenTree};
 use syn::ext::IdentExt;
 
-/// Without any `r#`.
+/// Returns the name without any `r#`.
 pub fn name(ident: &Ident) -> String {
     ident.unraw().to_string()
 }

@@ -47,7 +47,7 @@ pub struct Entry<'a> {
     pub module: Module,
     /// The name of its `Self` type or its trait.
     pub owner: Option<String>,
-    /// With those in its `impl` header.
+    /// These include the names in its `impl` header.
     pub in_signature: Names,
     pub in_body: Names,
     pub calls: Names,

@@ -1,16 +1,13 @@
-//! The reference's files with twins in them, and which bytes are whose.
+//! The reference's files with siblings in them, and which bytes are whose.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
-use regex::Regex;
-
-use super::{Family, Role, Signature, Twin, attributes};
+use super::{Family, Role, Sibling, Signature, attributes};
 use crate::items::{Inventory, Item, Owner};
 use crate::lab::Diagnostic;
 use crate::syntax::{self, Patch, Patched, text};
 
-/// Edits to the reference. Twins go on the last line of their item or its block, and bring only
+/// Edits to the reference. Siblings go on the last line of their item or its block, and bring only
 /// their own line breaks.
 pub struct Draft<'a> {
     inventory: &'a Inventory,
@@ -23,7 +20,7 @@ pub type Region<'a> = syntax::Region<(&'a Item, Part)>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Part {
-    /// The function of this number, as a twin or in the item's place.
+    /// The function of this number, as a sibling or in the item's place.
     Function(usize),
     /// Attributes and helper traits.
     Scaffold,
@@ -37,43 +34,34 @@ impl<'a> Draft<'a> {
         }
     }
 
-    /// Once per item.
-    pub fn add_twins(&mut self, family: &Family<'a>, twins: &[Twin]) {
-        static ASSOCIATED: LazyLock<Regex> =
-            LazyLock::new(|| Regex::new(r"\bSelf\s*::\s*[A-Z]").expect("the pattern is valid"));
+    /// This may be called once for each item.
+    pub fn add_siblings(&mut self, family: &Family<'a>, siblings: &[Sibling]) {
         let item = family.item;
         let context = attributes::context(&item.attributes);
         let mut declarations = String::new();
         let mut pieces = Vec::new();
-        for twin in twins {
-            let name = family.name(twin.number);
-            let mut function = twin.function.clone();
+        for sibling in siblings {
+            let name = family.name(sibling.number);
+            let function = text::rename_function(&sibling.function, &name);
             if let Some(signature) = Signature::parse(&function, self.inventory.edition) {
-                function.replace_range(signature.name().unwrap_or_default(), &name);
                 let declaration = signature.declaration(&name);
                 declarations += &format!("{context}#[allow(dead_code)] {declaration}; ");
             }
-            let inline = match twin.role {
-                Role::Faithful => "",
-                Role::OutOfLine | Role::Scaffold => "#[inline(never)] ",
+            // A line of its own keeps our attributes out of the compiler's messages.
+            let (inline, gap) = match sibling.role {
+                Role::Faithful => ("", "\n"),
+                Role::OutOfLine | Role::Scaffold => ("#[inline(never)] ", ""),
             };
-            let carried = attributes::of_twin(item, twin.role);
+            let carried = attributes::of_sibling(item, sibling.role);
             let visibility = &item.visibility;
             let start =
                 format!(" {inline}{carried}#[doc(hidden)] #[allow(dead_code)] {visibility} ");
-            // A line of its own keeps our attributes out of the compiler's messages.
-            let gap = if twin.role == Role::Faithful {
-                "\n"
-            } else {
-                ""
-            };
             pieces.push((Part::Scaffold, format!("{gap}{start}{gap}")));
-            pieces.push((Part::Function(twin.number), function));
+            pieces.push((Part::Function(sibling.number), function));
             pieces.push((Part::Scaffold, gap.to_owned()));
         }
         if let Some(helper) = &family.helper {
-            let names_associated_items = twins.iter().any(|it| ASSOCIATED.is_match(&it.function));
-            let (before, after) = helper.around(&declarations, names_associated_items);
+            let (before, after) = helper.around(&declarations, siblings);
             pieces.insert(0, (Part::Scaffold, format!(" {before}")));
             pieces.push((Part::Scaffold, after));
         }

@@ -1,4 +1,4 @@
-//! Which attributes a twin takes over from its item and its block.
+//! Which attributes a sibling takes over from its item and its block.
 
 use proc_macro2::{TokenStream, TokenTree};
 
@@ -10,7 +10,7 @@ const LEVELS: [&str; 5] = ["allow", "expect", "warn", "deny", "forbid"];
 /// Two functions cannot share these.
 const UNIQUE: [&str; 5] = ["no_mangle", "export_name", "unsafe", "panic_handler", "doc"];
 
-pub fn of_twin(item: &Item, role: Role) -> String {
+pub fn of_sibling(item: &Item, role: Role) -> String {
     select(&item.attributes, |name| match role {
         Role::Faithful => !UNIQUE.contains(&name),
         Role::OutOfLine => !UNIQUE.contains(&name) && name != "inline",
@@ -31,7 +31,7 @@ fn is_context(name: &str) -> bool {
     name == "cfg" || LEVELS.contains(&name)
 }
 
-/// On one line, each followed by a space.
+/// Returns the attributes on one line, each followed by a space.
 fn select(attributes: &[String], keep: impl Fn(&str) -> bool) -> String {
     let lexed = attributes.iter().flat_map(|it| it.parse::<TokenStream>());
     let tokens: Vec<_> = lexed.flatten().collect();

@@ -5,23 +5,31 @@ use std::ops::Range;
 
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
-use super::catalogue::lists;
 use super::conditional::Conditional;
 use super::mentions::{Mention, Role, last, mentions};
 use super::names::Scope;
 use crate::syntax::Panicking;
 use crate::syntax::strict::{self, group, stream, words};
 
-const LOGGING: &str = "trace debug info warn error crit log event span trace_span debug_span info_span warn_span error_span print println eprint eprintln";
-const METRICS: &str = "counter gauge histogram increment_counter increment_gauge decrement_gauge";
-const METRIC_METHODS: &str =
-    "inc inc_by dec observe increment record start_timer with_label_values";
-const FAIL_POINTS: &str = "fail_point failpoint";
+#[rustfmt::skip]
+const LOGGING: &[&str] = &[
+    "trace", "debug", "info", "warn", "error", "crit", "log", "event", "span", "trace_span",
+    "debug_span", "info_span", "warn_span", "error_span", "print", "println", "eprint", "eprintln",
+];
+#[rustfmt::skip]
+const METRICS: &[&str] = &[
+    "counter", "gauge", "histogram", "increment_counter", "increment_gauge", "decrement_gauge",
+];
+#[rustfmt::skip]
+const METRIC_METHODS: &[&str] = &[
+    "inc", "inc_by", "dec", "observe", "increment", "record", "start_timer", "with_label_values",
+];
+const FAIL_POINTS: &[&str] = &["fail_point", "failpoint"];
 
 #[derive(Default)]
-pub struct Duties {
-    /// Each with its place in the function's text.
-    listed: Vec<(Duty, Range<usize>)>,
+pub struct Obligations {
+    /// Each comes with its place in the function's text.
+    listed: Vec<(Obligation, Range<usize>)>,
     /// The places other than assertions where a release build can panic on purpose.
     other_checks: usize,
     /// The conditions of its debug assertions.
@@ -33,8 +41,8 @@ pub struct Duties {
 }
 
 #[derive(PartialEq, Eq)]
-enum Duty {
-    /// With its condition.
+enum Obligation {
+    /// It holds its condition.
     Assertion(Vec<String>),
     /// A log, metric or fail point macro, or `cfg!`.
     Call(String),
@@ -44,47 +52,58 @@ enum Duty {
     Conditional(Conditional),
 }
 
-impl Duties {
+/// The builds in which a piece of code runs.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Builds {
+    All,
+    Debug,
+}
+
+impl Obligations {
     pub fn of(all: TokenStream, live: TokenStream, scope: &Scope) -> Self {
-        let mut duties = Self::default();
+        let mut obligations = Self::default();
         strict::each_level(all.clone(), &mut |level| {
             for rest in (0..level.len()).map(|at| &level[at..]) {
                 if let Some((conditional, length)) = Conditional::starting(rest) {
-                    let duty = Duty::Conditional(conditional);
-                    duties.listed.push((duty, place(&rest[..length])));
+                    let obligation = Obligation::Conditional(conditional);
+                    obligations
+                        .listed
+                        .push((obligation, place(&rest[..length])));
                 }
             }
         });
         let is_switch = |word: &&String| *word == "debug_assertions";
-        duties.debug_switches = words(all).iter().filter(is_switch).count();
-        duties.names = words(live.clone());
-        duties.search(live, scope, true);
-        duties.listed.sort_by_key(|(_, place)| place.start);
-        duties
+        obligations.debug_switches = words(all).iter().filter(is_switch).count();
+        obligations.names = words(live.clone());
+        obligations.search(live, scope, Builds::All);
+        obligations.listed.sort_by_key(|(_, place)| place.start);
+        obligations
     }
 
     pub fn are_kept_by(&self, candidate: &Self) -> Result<(), String> {
-        for (duty, _) in &self.listed {
-            let is_lost = candidate.count(duty) < self.count(duty);
-            match duty {
-                Duty::Call(call) if is_lost => {
+        for (obligation, _) in &self.listed {
+            let is_lost = candidate.count(obligation) < self.count(obligation);
+            match obligation {
+                Obligation::Call(call) if is_lost => {
                     return Err(format!("it loses a `{call}` of the reference"));
                 }
-                Duty::Metric(name) if !candidate.names.contains(name) => {
+                Obligation::Metric(name) if !candidate.names.contains(name) => {
                     return Err(format!("it loses the metric `{name}`"));
                 }
-                Duty::Conditional(Conditional { predicate, .. }) if is_lost => {
+                Obligation::Conditional(Conditional { predicate, .. }) if is_lost => {
                     return Err(format!("it loses or changes code under `cfg{predicate}`"));
                 }
-                Duty::Assertion(condition) if is_lost && candidate.demotes(condition, self) => {
+                Obligation::Assertion(condition)
+                    if is_lost && candidate.demotes(condition, self) =>
+                {
                     return Err("it turns an `assert!` into a `debug_assert!`".into());
                 }
                 _ => {}
             }
         }
-        for (duty, _) in &candidate.listed {
-            if let Duty::Conditional(Conditional { predicate, .. }) = duty
-                && candidate.count(duty) > self.count(duty)
+        for (obligation, _) in &candidate.listed {
+            if let Obligation::Conditional(Conditional { predicate, .. }) = obligation
+                && candidate.count(obligation) > self.count(obligation)
             {
                 return Err(format!("it adds code under `cfg{predicate}`"));
             }
@@ -99,7 +118,7 @@ impl Duties {
         Ok(())
     }
 
-    /// Each duty as `function` writes it, but not those inside another.
+    /// Each obligation as `function` writes it, but not those inside another.
     pub fn quote(&self, function: &str) -> Vec<String> {
         let mut end = 0;
         let outermost = self.listed.iter().filter(|(_, place)| {
@@ -114,14 +133,17 @@ impl Duties {
         quotes
     }
 
-    fn count(&self, duty: &Duty) -> usize {
-        self.listed.iter().filter(|(own, _)| own == duty).count()
+    fn count(&self, obligation: &Obligation) -> usize {
+        self.listed
+            .iter()
+            .filter(|(own, _)| own == obligation)
+            .count()
     }
 
     fn assertions(&self) -> usize {
-        let duties = self.listed.iter();
-        duties
-            .filter(|(duty, _)| matches!(duty, Duty::Assertion(_)))
+        let obligations = self.listed.iter();
+        obligations
+            .filter(|(obligation, _)| matches!(obligation, Obligation::Assertion(_)))
             .count()
     }
 
@@ -129,7 +151,7 @@ impl Duties {
         self.debug_conditions.contains(condition) && !reference.debug_conditions.contains(condition)
     }
 
-    fn search(&mut self, tokens: TokenStream, scope: &Scope, in_release: bool) {
+    fn search(&mut self, tokens: TokenStream, scope: &Scope, builds: Builds) {
         let level = Vec::from_iter(tokens);
         let mentions = mentions(&level);
         let mut debug_only = BTreeSet::new();
@@ -149,10 +171,12 @@ impl Duties {
                         debug_only.extend((mention.end..level.len()).find(is_block));
                     }
                     let place = place(&level[mention.start..mention.end]);
-                    self.call(&name, arguments.stream(), place, in_release);
+                    self.call(&name, arguments.stream(), place, builds);
                 }
-                Role::Member { is_called: true } if lists("expect unwrap", mention.name()) => {
-                    self.other_checks += usize::from(in_release);
+                Role::Member { is_called: true }
+                    if matches!(mention.name(), "expect" | "unwrap") =>
+                {
+                    self.other_checks += usize::from(builds == Builds::All);
                 }
                 _ => self
                     .listed
@@ -163,35 +187,38 @@ impl Duties {
             if let TokenTree::Group(inner) = token
                 && !quoted.contains(&at)
             {
+                let is_debug = debug_only.contains(&at);
                 self.search(
                     inner.stream(),
                     scope,
-                    in_release && !debug_only.contains(&at),
+                    if is_debug { Builds::Debug } else { builds },
                 );
             }
         }
     }
 
-    fn call(&mut self, name: &str, arguments: TokenStream, place: Range<usize>, in_release: bool) {
+    fn call(&mut self, name: &str, arguments: TokenStream, place: Range<usize>, builds: Builds) {
         let leading = |count| {
             let entries = strict::entries(arguments.clone());
             words(stream(&entries[..entries.len().min(count)].concat()))
         };
         let condition = || leading(if name.ends_with("assert") { 1 } else { 2 });
-        let duty = match Panicking::of(name) {
+        let obligation = match Panicking::of(name) {
             Some(Panicking::DebugAssertion(_)) => return self.debug_conditions.push(condition()),
-            Some(Panicking::Assertion(_)) if !in_release || condition() == ["true"] => return,
-            Some(Panicking::Assertion(_)) => Duty::Assertion(condition()),
-            Some(Panicking::Panic | Panicking::Unreachable) => {
-                return self.other_checks += usize::from(in_release);
+            Some(Panicking::Assertion(_)) if builds == Builds::Debug || condition() == ["true"] => {
+                return;
             }
-            _ if lists(METRICS, name) || lists(FAIL_POINTS, name) || name == "cfg" => {
-                Duty::Call(format!("{name}!({})", leading(1).concat()))
+            Some(Panicking::Assertion(_)) => Obligation::Assertion(condition()),
+            Some(Panicking::Panic | Panicking::Unreachable) => {
+                return self.other_checks += usize::from(builds == Builds::All);
+            }
+            _ if METRICS.contains(&name) || FAIL_POINTS.contains(&name) || name == "cfg" => {
+                Obligation::Call(format!("{name}!({})", leading(1).concat()))
             }
             _ if name.is_empty() => return,
-            _ => Duty::Call(format!("{name}!")),
+            _ => Obligation::Call(format!("{name}!")),
         };
-        self.listed.push((duty, place));
+        self.listed.push((obligation, place));
     }
 }
 
@@ -206,19 +233,19 @@ fn known_macro(mention: &Mention, scope: &Scope) -> String {
     let known = names.find(|name| {
         Panicking::is_debug_assertion(name)
             || Panicking::is_deliberate(name)
-            || holds_duty(name, scope)
+            || holds_obligation(name, scope)
     });
     known.unwrap_or_default().into()
 }
 
-/// Whether the macro is a duty, or expands to one through any number of the package's macros.
-fn holds_duty(name: &str, scope: &Scope) -> bool {
+/// Whether the macro is an obligation, or expands to one through any number of the package's macros.
+fn holds_obligation(name: &str, scope: &Scope) -> bool {
     let mut seen = BTreeSet::new();
     let mut pending = vec![name.to_owned()];
     while let Some(name) = pending.pop() {
-        let duties = [LOGGING, METRICS, FAIL_POINTS, "cfg"];
+        let obligations = [LOGGING, METRICS, FAIL_POINTS, &["cfg"]];
         let asserts = matches!(Panicking::of(&name), Some(Panicking::Assertion(_)));
-        if asserts || duties.iter().any(|list| lists(list, &name)) {
+        if asserts || obligations.iter().any(|list| list.contains(&&*name)) {
             return true;
         }
         let Some(rules) = scope.definition(&name).filter(|_| seen.insert(name)) else {
@@ -248,7 +275,7 @@ fn metric(
     next: Option<&Mention>,
     level: &[TokenTree],
     scope: &Scope,
-) -> Option<(Duty, Range<usize>)> {
+) -> Option<(Obligation, Range<usize>)> {
     let next = next.filter(|next| next.start == mention.end + 1)?;
     let Role::Member { is_called } = next.role else {
         return None;
@@ -258,13 +285,13 @@ fn metric(
     let name =
         if holder.to_lowercase().ends_with("metrics") && !(is_called && next.name() == "clone") {
             next.name()
-        } else if is_global && lists(METRIC_METHODS, next.name()) {
+        } else if is_global && METRIC_METHODS.contains(&next.name()) {
             holder
         } else {
             return None;
         };
     Some((
-        Duty::Metric(name.into()),
+        Obligation::Metric(name.into()),
         place(&level[mention.start..next.end]),
     ))
 }

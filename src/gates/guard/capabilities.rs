@@ -5,7 +5,7 @@ use std::fmt;
 
 use proc_macro2::{TokenStream, TokenTree};
 
-use super::catalogue::{self, FOREIGN, NAMES, STATICS, UNSAFE, lists};
+use super::catalogue::{self, FOREIGN, NAMES, STATICS, UNSAFE};
 use super::debug_only;
 use super::mentions::{Mention, Path, Role, last, mentions};
 use super::names::Scope;
@@ -15,7 +15,7 @@ use crate::syntax::Panicking;
 use crate::syntax::strict::{self, stream, word, words};
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Power {
+pub enum Capability {
     /// One of the catalogue's.
     Kind(&'static str),
     Static(String),
@@ -33,8 +33,8 @@ pub enum Power {
     Untraceable(String),
 }
 
-/// Each power, with the first words through which the function has it.
-pub fn of(function: TokenStream, scope: &Scope) -> BTreeMap<Power, String> {
+/// Each capability, with the first words through which the function has it.
+pub fn of(function: TokenStream, scope: &Scope) -> BTreeMap<Capability, String> {
     let mut search = Search {
         scope,
         found: BTreeMap::new(),
@@ -46,7 +46,7 @@ pub fn of(function: TokenStream, scope: &Scope) -> BTreeMap<Power, String> {
 
 struct Search<'a> {
     scope: &'a Scope<'a>,
-    found: BTreeMap<Power, String>,
+    found: BTreeMap<Capability, String>,
     expanded: BTreeSet<String>,
 }
 
@@ -60,7 +60,7 @@ impl Search<'_> {
         });
         for (.., import) in BTreeSet::from_iter(declared) {
             for meaning in self.meanings(import) {
-                self.path(&meaning, true);
+                self.path(&meaning, catalogue::of_path(&meaning));
             }
         }
         strict::each_level(tokens, &mut |level| {
@@ -74,7 +74,7 @@ impl Search<'_> {
     fn mention(&mut self, mention: &Mention, level: &[TokenTree]) {
         let name = mention.name();
         for segment in mention.path.iter().filter(|segment| is_reserved(segment)) {
-            self.add(Power::Reserved(segment.clone()), segment);
+            self.add(Capability::Reserved(segment.clone()), segment);
         }
         match (mention.role, name) {
             (Role::Member { is_called: true }, _) => self.kind(catalogue::of_function(name), name),
@@ -96,7 +96,7 @@ impl Search<'_> {
             }
             _ => {
                 for meaning in self.meanings(&mention.path) {
-                    self.path(&meaning, false);
+                    self.path(&meaning, catalogue::of_mention(&meaning));
                 }
             }
         }
@@ -105,20 +105,20 @@ impl Search<'_> {
     fn meanings(&mut self, path: &[String]) -> BTreeSet<Path> {
         let meanings = self.scope.meanings(path);
         if !meanings.are_complete {
-            self.add(Power::Untraceable(path[0].clone()), &path[0]);
+            self.add(Capability::Untraceable(path[0].clone()), &path[0]);
         }
         meanings.paths
     }
 
-    fn path(&mut self, path: &[String], is_import: bool) {
+    fn path(&mut self, path: &[String], kind: Option<&'static str>) {
         self.statics(path);
-        self.kind(catalogue::of_path(path, is_import), &path.join("::"));
+        self.kind(kind, &path.join("::"));
     }
 
     fn statics(&mut self, path: &[String]) {
         let name = last(path);
         if self.scope.is_static(name) {
-            self.add(Power::Static(name.into()), name);
+            self.add(Capability::Static(name.into()), name);
         }
     }
 
@@ -127,14 +127,14 @@ impl Search<'_> {
         self.kind(catalogue::of_macro(name), &through);
         if Panicking::is_debug_assertion(name) {
             for effect in debug_only::effects(arguments.clone(), self.scope) {
-                self.add(Power::DebugEffect(effect.clone()), &effect);
+                self.add(Capability::DebugEffect(effect.clone()), &effect);
             }
         }
         match name {
             "cfg" | "cfg_select" => self.condition(arguments),
             "env" | "option_env" | "include" | "include_str" | "include_bytes" => {
                 let input = format!("{through}({})", words(arguments).concat());
-                self.add(Power::BuildInput(input), &through);
+                self.add(Capability::BuildInput(input), &through);
             }
             // A format string reads the names in its braces.
             _ => {
@@ -151,7 +151,7 @@ impl Search<'_> {
             && let Some(rules) = self.scope.definition(name)
         {
             if hides_its_effect(&words(rules.clone())) {
-                self.add(Power::Macro(name.into()), &through);
+                self.add(Capability::Macro(name.into()), &through);
             }
             self.tokens(rules);
         }
@@ -169,7 +169,7 @@ impl Search<'_> {
             }
             ("path", _) => {
                 let input = words(stream(tokens)).concat();
-                self.add(Power::BuildInput(input), "#[path]");
+                self.add(Capability::BuildInput(input), "#[path]");
             }
             ("export_name" | "link" | "link_section" | "no_mangle", _) => {
                 self.kind(Some(FOREIGN), &name);
@@ -181,24 +181,28 @@ impl Search<'_> {
     fn condition(&mut self, predicate: TokenStream) {
         let predicate = words(predicate).concat();
         let through = format!("cfg({predicate})");
-        self.add(Power::Condition(predicate), &through);
+        self.add(Capability::Condition(predicate), &through);
     }
 
     fn kind(&mut self, kind: Option<&'static str>, through: &str) {
         if let Some(kind) = kind {
-            self.add(Power::Kind(kind), through);
+            self.add(Capability::Kind(kind), through);
         }
     }
 
-    fn add(&mut self, power: Power, through: &str) {
-        self.found.entry(power).or_insert_with(|| through.into());
+    fn add(&mut self, capability: Capability, through: &str) {
+        self.found
+            .entry(capability)
+            .or_insert_with(|| through.into());
     }
 }
 
 /// Whether a macro's rules take parts of paths, or repeat tokens, which can split a path too.
 fn takes_pieces(rules: &[String]) -> bool {
     rules.windows(4).any(|it| {
-        it[0] == "$" && (it[1] == "(" || (it[2] == ":" && lists("ident tt path meta", &it[3])))
+        it[0] == "$"
+            && (it[1] == "("
+                || (it[2] == ":" && matches!(&*it[3], "ident" | "tt" | "path" | "meta")))
     })
 }
 
@@ -219,7 +223,7 @@ fn is_reserved(name: &str) -> bool {
         || (name.starts_with("variant_") && name.parse::<Variant>().is_ok())
 }
 
-impl fmt::Display for Power {
+impl fmt::Display for Capability {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(match self {
             Self::Kind(kind) => kind,

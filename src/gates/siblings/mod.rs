@@ -10,18 +10,18 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 pub use draft::{Draft, Part, Staged, blame, lines};
-pub use signature::Signature;
+pub use signature::{Async, Signature};
 
 use crate::items::{Inventory, Item, Owner};
 use crate::workspace::Edition;
 use helper_trait::HelperTrait;
 
-/// Matches the name of any twin or helper trait.
+/// Matches the name of any sibling or helper trait.
 pub static NAMES: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"diversify_twin_\d+_\d+|DiversifyTwins\d+").expect("the pattern is valid")
 });
 
-/// An item, and how its twins are named and declared.
+/// An item, and how its siblings are named and declared.
 pub struct Family<'a> {
     pub item: &'a Item,
     /// The item's place in the inventory, so that names are the same in every batch.
@@ -31,27 +31,27 @@ pub struct Family<'a> {
 }
 
 /// One function to declare beside an item.
-pub struct Twin {
-    /// Tells it from the item's other twins.
+pub struct Sibling {
+    /// Tells it from the item's other siblings.
     pub number: usize,
-    /// From its qualifiers to its closing brace, under any name.
+    /// The text from its qualifiers to its closing brace, under any name.
     pub function: String,
     pub role: Role,
 }
 
-/// Decides which of the item's attributes a twin carries.
+/// Decides which of the item's attributes a sibling carries.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Role {
     /// It is compiled as the item would be.
     Faithful,
-    /// The same, but never inlined.
+    /// It is compiled as the item would be, but never inlined.
     OutOfLine,
-    /// Our own code, which only exists where the item does. Never inlined.
+    /// It is our own code, which exists only where the item does. It is never inlined.
     Scaffold,
 }
 
 impl<'a> Family<'a> {
-    /// `None` when the header of the item's block is beyond us.
+    /// Returns `None` when the header of the item's block is beyond us.
     pub fn new(inventory: &Inventory, item: &'a Item) -> Option<Self> {
         let ordinal = inventory.position(&item.id)?;
         let name = format!("DiversifyTwins{ordinal}");
@@ -67,7 +67,7 @@ impl<'a> Family<'a> {
         })
     }
 
-    /// All of one length, because a macro may put its function's name into a string.
+    /// All names have one length, because a macro may put its function's name into a string.
     pub fn name(&self, number: usize) -> String {
         format!("diversify_twin_{number:04}_{}", self.ordinal)
     }
@@ -81,7 +81,7 @@ impl<'a> Family<'a> {
             && qualifiers.any(|it| it == "async")
     }
 
-    /// Names a twin from the body of the item or of another twin, without the function's own
+    /// Names a sibling from the body of the item or of another sibling, without the function's own
     /// generic arguments. A receiver is passed as the first argument.
     pub fn path(&self, number: usize) -> String {
         let name = self.name(number);
@@ -95,8 +95,9 @@ impl<'a> Family<'a> {
 
 /// The path of the `core` crate, or of a crate that re-exports it.
 pub fn core_path(inventory: &Inventory) -> &'static str {
-    match inventory.edition == Edition::Edition2015 && !inventory.no_std {
-        true => "::std",
-        false => "::core",
+    if inventory.edition == Edition::Edition2015 && !inventory.no_std {
+        "::std"
+    } else {
+        "::core"
     }
 }

@@ -1,11 +1,15 @@
-//! A private trait that holds the twins of a trait's method.
+//! A private trait that holds the siblings of a trait's method.
 
+use std::sync::LazyLock;
+
+use itertools::Itertools;
 use proc_macro2::Span;
 use quote::{ToTokens, quote};
+use regex::Regex;
 use syn::visit_mut::{self, VisitMut};
 use syn::{GenericParam, Generics, Lifetime, Type, parse_quote};
 
-use super::{attributes, core_path};
+use super::{Sibling, attributes, core_path};
 use crate::items::{Block, Inventory};
 use crate::workspace::Edition;
 
@@ -44,7 +48,7 @@ impl HelperTrait {
         Some(Self::new(name, header.generics, original, block, inventory))
     }
 
-    /// As an expression names it.
+    /// The trait's path, as an expression names it.
     pub fn path(&self) -> String {
         let name = &self.name;
         let arguments = self
@@ -59,16 +63,12 @@ impl HelperTrait {
         quote!(#name<#(#arguments),*>).to_string()
     }
 
-    /// The text before and after the twins. `Self::Output` only resolves through a supertrait,
-    /// which can bring bounds of its own, so it is named only with `names_associated_items`.
-    pub fn around(&self, declarations: &str, names_associated_items: bool) -> (String, String) {
-        let Self {
-            name,
-            context,
-            async_trait,
-            core,
-            ..
-        } = self;
+    /// The text before and after the siblings. `Self::Output` only resolves through a supertrait,
+    /// which can bring bounds of its own, so it is named only where one of them needs it.
+    pub fn around(&self, declarations: &str, siblings: &[Sibling]) -> (String, String) {
+        static ASSOCIATED: LazyLock<Regex> =
+            LazyLock::new(|| Regex::new(r"\bSelf\s*::\s*[A-Z]").expect("the pattern is valid"));
+        let (name, context, async_trait) = (&self.name, &self.context, &self.async_trait);
         let (parameters, arguments, bounds) = self.generics.split_for_impl();
         let [parameters, arguments, bounds] = [text(parameters), text(arguments), text(bounds)];
         let original = text(&self.original);
@@ -77,11 +77,12 @@ impl HelperTrait {
             let before = format!("{start}: {original} {bounds} {{ ");
             return (before, format!(" }} {}", self.blanket_impl()));
         };
-        let sized = (self.is_sized(implementor)).then(|| format!("{core}::marker::Sized"));
+        let sized = (self.is_sized(implementor)).then(|| format!("{}::marker::Sized", self.core));
+        let is_needed = siblings.iter().any(|it| ASSOCIATED.is_match(&it.function));
         let supertraits = sized
-            .into_iter()
-            .chain(names_associated_items.then_some(original));
-        let supertraits = supertraits.collect::<Vec<_>>().join(" + ");
+            .iter()
+            .chain(is_needed.then_some(&original))
+            .join(" + ");
         let before = format!(
             "{start}: {supertraits} {bounds} {{ {declarations} }} \
              {context}{ALLOW} const _: () = {{ {import} \

@@ -1,45 +1,48 @@
-//! The code that keeps twins in the object file, and leads us to them there.
+//! The code that keeps siblings in the object file, and leads us to them there.
 //!
-//! Each twin has a keeper, which returns its address. So the twin is found even when it was merged
+//! Each sibling has a locator, which returns its address. So the sibling is found even when it was merged
 //! with another, and the optimiser cannot change how it is called. A generic item also gets an
-//! anchor: a call of all its keepers, in a branch that rustc keeps and LLVM folds. So rustc
-//! instantiates the twins wherever it instantiates the item, and no instruction of that is left.
+//! anchor: a call of all its locators, in a branch that rustc keeps and LLVM folds. So rustc
+//! instantiates the siblings wherever it instantiates the item, and no instruction of that is left.
 
 use std::collections::BTreeMap;
 
+use itertools::Itertools;
 use ra_ap_syntax::AstNode;
 use ra_ap_syntax::ast;
 
-use crate::gates::twins::{self, Draft, Family, Part, Role, Signature, Twin, core_path};
+use crate::gates::siblings::{
+    self, Async, Draft, Family, Part, Role, Sibling, Signature, core_path,
+};
 use crate::items::{Inventory, Item, Owner};
 use crate::machine::{self, FunctionName as Function, Listing, ObjectFile};
 
-/// A keeper's number is its twin's plus this.
+/// A locator's number is its sibling's plus this.
 const FIRST: usize = 5000;
-/// Matches the symbols of keepers.
+/// Matches the symbols of locators.
 pub const GLOB: &str = "*diversify_twin_5*";
-/// Calls the keepers, so that an anchor is of one size however many there are.
+/// Calls the locators, so that an anchor is of one size however many there are.
 const DISPATCHER: usize = FIRST - 1;
 const NEVER: &str = "0u8.count_ones() == 1";
 
-pub struct Keepers<'a> {
+pub struct Locators<'a> {
     pub family: Family<'a>,
     signature: Signature,
     core: &'static str,
 }
 
-/// The keepers of a build, by name and then by instance.
+/// The locators of a build, by name and then by instance.
 pub struct Index<'a>(BTreeMap<String, BTreeMap<String, (&'a ObjectFile<'a>, Function<'a>)>>);
 
-/// The twin that cannot do without the function of this number.
-pub fn twin_of(number: usize) -> usize {
+/// The sibling that cannot do without the function of this number.
+pub fn sibling_of(number: usize) -> usize {
     match number {
         DISPATCHER => 0,
         _ => number % FIRST,
     }
 }
 
-impl<'a> Keepers<'a> {
+impl<'a> Locators<'a> {
     pub fn new(inventory: &Inventory, item: &'a Item) -> Option<Self> {
         Some(Self {
             family: Family::new(inventory, item)?,
@@ -61,19 +64,15 @@ impl<'a> Keepers<'a> {
     }
 
     pub fn write(&self, functions: &BTreeMap<usize, String>, draft: &mut Draft<'a>) {
-        let scaffold = |number, function| Twin {
+        let new = |number, function, role| Sibling {
             number,
             function,
-            role: Role::Scaffold,
+            role,
         };
-        let mut twins = Vec::new();
+        let mut siblings = Vec::new();
         for (&number, function) in functions {
-            twins.push(Twin {
-                number,
-                function: function.clone(),
-                role: Role::OutOfLine,
-            });
-            twins.push(scaffold(FIRST + number, self.keeper(number)));
+            siblings.push(new(number, function.clone(), Role::OutOfLine));
+            siblings.push(new(FIRST + number, self.locator(number), Role::Scaffold));
         }
         if self.is_generic() {
             let arguments = self.signature.arguments();
@@ -81,73 +80,54 @@ impl<'a> Keepers<'a> {
                 .keys()
                 .map(|it| self.mention(FIRST + it, &arguments));
             let dispatcher = self.function("()", &calls.collect::<String>(), "()");
-            twins.push(scaffold(DISPATCHER, dispatcher));
-            let anchored = self
-                .signature
-                .with_prologue(|names| self.mention(DISPATCHER, names));
-            draft.replace(
-                self.family.item,
-                Part::Scaffold,
-                &anchored.unwrap_or_default(),
-            );
+            siblings.push(new(DISPATCHER, dispatcher, Role::Scaffold));
+            let anchored = (self.signature).with_prologue(|it| self.mention(DISPATCHER, it));
+            let anchored = anchored.unwrap_or_default();
+            draft.replace(self.family.item, Part::Scaffold, &anchored);
         }
-        draft.add_twins(&self.family, &twins);
+        draft.add_siblings(&self.family, &siblings);
     }
 
-    /// Of these twins, all at one instance: the same in every batch, as far as it can be.
+    /// Lists these siblings at one instance, which is the same in every batch, as far as it can be.
     pub fn listings(&self, index: &Index, numbers: &[usize]) -> BTreeMap<usize, Listing> {
         let instances = |number| index.0.get(&self.family.name(FIRST + number));
         let all = instances(numbers[0]).into_iter().flat_map(BTreeMap::keys);
         let Some(instance) =
-            all.min_by_key(|it| (twins::NAMES.is_match(it), it.contains("{closure")))
+            all.min_by_key(|it| (siblings::NAMES.is_match(it), it.contains("{closure")))
         else {
             return BTreeMap::new();
         };
         let list = |&number: &usize| {
-            let (file, keeper) = instances(number)?.get(instance)?;
-            let listing = machine::list(file, keeper, &twins::NAMES)?;
-            let shown = instance.replace('\0', &self.family.item.ident);
-            let shown = twins::NAMES.replace_all(&shown, "_");
-            Some((
-                number,
-                if self.is_generic() {
-                    listing.of_instance(&shown)
-                } else {
-                    listing
-                },
-            ))
+            let (file, locator) = instances(number)?.get(instance)?;
+            let mut listing = machine::list(file, locator, &siblings::NAMES)?;
+            if self.is_generic() {
+                let shown = instance.replace('\0', &self.family.item.ident);
+                listing = listing.of_instance(&siblings::NAMES.replace_all(&shown, "_"));
+            }
+            Some((number, listing))
         };
         numbers.iter().filter_map(list).collect()
     }
 
-    fn keeper(&self, number: usize) -> String {
+    fn locator(&self, number: usize) -> String {
         let arguments = self.signature.arguments();
         let blanks = vec!["_"; arguments.len()].join(", ");
-        let abi = self
-            .signature
-            .syntax()
-            .abi()
-            .map(|it| it.to_string())
-            .unwrap_or_default();
-        let twin = self.family.path(number) + &self.signature.turbofish();
+        let abi = self.signature.syntax().abi().iter().join("");
+        let sibling = self.family.path(number) + &self.signature.turbofish();
         let step = self.step(&abi, arguments.len());
         let statements = format!(
-            "let twin = {twin}; \
-             if {NEVER} {{ let _result = twin({}); loop {{}} }} \
-             let pointer: unsafe {abi} fn({blanks}) -> _ = twin; {}",
+            "let sibling = {sibling}; \
+             if {NEVER} {{ let _result = sibling({}); loop {{}} }} \
+             let pointer: unsafe {abi} fn({blanks}) -> _ = sibling; {}",
             arguments.join(", "),
             step.as_deref().unwrap_or_default(),
         );
-        let second = if step.is_some() {
-            "step(pointer)"
-        } else {
-            "0 as *const ()"
-        };
+        let second = step.map_or("0 as *const ()", |_| "step(pointer)");
         let addresses = format!("(pointer as *const (), {second})");
         self.function("(*const (), *const ())", &statements, &addresses)
     }
 
-    /// When the work is done by a future, iterator or closure that the item returns: a function
+    /// A future, iterator or closure that the item returns may do the work. This writes a function
     /// `step`, which gives the address of that work.
     fn step(&self, abi: &str, parameters: usize) -> Option<String> {
         let (function, core) = (self.signature.syntax(), self.core);
@@ -183,17 +163,20 @@ impl<'a> Keepers<'a> {
 
     /// A function with the item's parameters, which it does not drop.
     fn function(&self, returns: &str, statements: &str, result: &str) -> String {
-        let signature = self.signature.forwarder(self.family.is_boxed(), returns);
-        let arguments: String = self
+        let asyncness = if self.family.is_boxed() {
+            Async::Kept
+        } else {
+            Async::Dropped
+        };
+        let signature = self.signature.forwarder(asyncness, returns);
+        let arguments = self
             .signature
             .arguments()
-            .iter()
-            .map(|it| format!("{it}, "))
-            .collect();
-        let forget = format!(
-            "let _ = {}::mem::ManuallyDrop::new(({arguments}));",
-            self.core
-        );
+            .into_iter()
+            .map(|it| it + ", ")
+            .join("");
+        let core = self.core;
+        let forget = format!("let _ = {core}::mem::ManuallyDrop::new(({arguments}));");
         format!("{signature} {{ {statements} {forget} {result} }}")
     }
 
@@ -207,17 +190,20 @@ impl<'a> Keepers<'a> {
 
 impl<'a> Index<'a> {
     pub fn of(files: &'a [ObjectFile<'a>]) -> Self {
-        let mut keepers = BTreeMap::<_, BTreeMap<_, _>>::new();
+        let mut locators = BTreeMap::<_, BTreeMap<_, _>>::new();
         for file in files {
-            for function in file.functions().filter(|it| twins::NAMES.is_match(it.name)) {
+            for function in file
+                .functions()
+                .filter(|it| siblings::NAMES.is_match(it.name))
+            {
                 let path = machine::without_generics(function.name);
                 let name = path.rsplit("::").next().unwrap_or_default();
                 let instance = function.name.replacen(name, "\0", 1);
-                let instances = keepers.entry(name.to_owned()).or_default();
+                let instances = locators.entry(name.to_owned()).or_default();
                 instances.entry(instance).or_insert((file, function));
             }
         }
-        Self(keepers)
+        Self(locators)
     }
 }
 

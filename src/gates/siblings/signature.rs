@@ -1,15 +1,20 @@
-//! The parts of a function's text that a twin changes or passes on.
+//! The parts of a function's text that a sibling changes or passes on.
 
-use std::ops::Range;
-
+use itertools::Itertools;
 use ra_ap_syntax::ast::{self, HasAttrs, HasGenericParams, HasName};
-use ra_ap_syntax::{AstNode, SourceFile, SyntaxKind, SyntaxNode};
+use ra_ap_syntax::{AstNode, SourceFile, SyntaxKind};
 
-use crate::syntax::{bytes, splice};
+use crate::syntax::{bytes, splice, text};
 use crate::workspace::Edition;
 
 pub struct Signature {
     syntax: ast::Fn,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Async {
+    Kept,
+    Dropped,
 }
 
 impl Signature {
@@ -24,25 +29,15 @@ impl Signature {
         &self.syntax
     }
 
-    pub fn name(&self) -> Option<Range<usize>> {
-        Some(self.syntax.name()?.syntax().text_range().into())
-    }
-
-    /// Without a body and with plain parameters, as a trait declares it.
+    /// The signature without a body and with plain parameters, as a trait declares it.
     pub fn declaration(&self, name: &str) -> String {
-        let returns = self.syntax.ret_type().map(|it| one_line(it.syntax()));
-        let qualifiers = self.qualifiers(true);
-        self.write(&qualifiers, name, &returns.unwrap_or_default())
+        let returns = self.syntax.ret_type().iter().map(one_line).join("");
+        self.write(Async::Kept, name, &returns)
     }
 
-    /// A signature that takes the same parameters, under the names of
-    /// [`Self::arguments`].
-    pub fn forwarder(&self, keep_async: bool, returns: &str) -> String {
-        self.write(
-            &self.qualifiers(keep_async),
-            "forwarder",
-            &format!("-> {returns}"),
-        )
+    /// A signature that takes the same parameters, under the names of [`Self::arguments`].
+    pub fn forwarder(&self, asyncness: Async, returns: &str) -> String {
+        self.write(asyncness, "forwarder", &format!("-> {returns}"))
     }
 
     /// The names of the parameters in a declaration or a forwarder, `self` first.
@@ -59,9 +54,10 @@ impl Signature {
             .flat_map(|list| list.type_or_const_params())
             .filter_map(|parameter| Some(parameter.name()?.to_string()))
             .collect();
-        match names.is_empty() {
-            true => String::new(),
-            false => format!("::<{}>", names.join(", ")),
+        if names.is_empty() {
+            String::new()
+        } else {
+            format!("::<{}>", names.join(", "))
         }
     }
 
@@ -103,36 +99,24 @@ impl Signature {
         Some(splice(&text, renamed.chain([inserted]).collect()))
     }
 
-    fn write(&self, qualifiers: &str, name: &str, returns: &str) -> String {
-        let line = |node: Option<&SyntaxNode>| node.map(one_line).unwrap_or_default();
-        let generics = line(
-            self.syntax
-                .generic_param_list()
-                .as_ref()
-                .map(AstNode::syntax),
-        );
-        let bounds = line(self.syntax.where_clause().as_ref().map(AstNode::syntax));
-        let receiver = self.receiver().map(|receiver| {
-            let text = one_line(receiver.syntax());
-            text.strip_prefix("mut ").unwrap_or(&text).to_owned()
-        });
-        let others = self.parameters().enumerate().map(|(index, parameter)| {
-            let attributes: String = parameter.attrs().map(|it| one_line(it.syntax())).collect();
-            let ty = line(parameter.ty().as_ref().map(AstNode::syntax));
-            format!("{attributes}{}: {ty}", argument(index))
-        });
-        let parameters = receiver.into_iter().chain(others).collect::<Vec<_>>();
-        let parameters = parameters.join(", ");
-        format!("{qualifiers}fn {name}{generics}({parameters}) {returns} {bounds}")
-    }
-
-    fn qualifiers(&self, keep_async: bool) -> String {
+    fn write(&self, asyncness: Async, name: &str, returns: &str) -> String {
         let function = &self.syntax;
-        let is_async = function.async_token().filter(|_| keep_async);
+        let is_async = function.async_token().filter(|_| asyncness == Async::Kept);
         let keywords = [function.const_token(), is_async, function.unsafe_token()];
         let keywords = keywords.into_iter().flatten().map(|it| format!("{it} "));
         let abi = function.abi().map(|abi| format!("{abi} "));
-        keywords.chain(abi).collect()
+        let qualifiers: String = keywords.chain(abi).collect();
+        let generics = function.generic_param_list().iter().map(one_line).join("");
+        let bounds = function.where_clause().iter().map(one_line).join("");
+        let receiver = self.receiver().map(|it| one_line(&it));
+        let receiver = receiver.map(|text| text.trim_start_matches("mut ").to_owned());
+        let others = self.parameters().enumerate().map(|(index, parameter)| {
+            let attributes = parameter.attrs().map(|it| one_line(&it)).join("");
+            let ty = parameter.ty().iter().map(one_line).join("");
+            format!("{attributes}{}: {ty}", argument(index))
+        });
+        let parameters = receiver.into_iter().chain(others).join(", ");
+        format!("{qualifiers}fn {name}{generics}({parameters}) {returns} {bounds}")
     }
 
     fn receiver(&self) -> Option<ast::SelfParam> {
@@ -149,13 +133,6 @@ fn argument(index: usize) -> String {
     format!("diversify_argument_{index}")
 }
 
-fn one_line(node: &SyntaxNode) -> String {
-    let tokens = node.descendants_with_tokens();
-    tokens
-        .filter_map(|element| element.into_token())
-        .map(|token| match token.kind().is_trivia() {
-            true => " ".to_owned(),
-            false => token.text().to_owned(),
-        })
-        .collect()
+fn one_line(node: &impl AstNode) -> String {
+    text::one_line(&node.syntax().to_string())
 }
