@@ -1,5 +1,5 @@
 //! Reflection for references, cells, locks and channels. A copy has its own of each, so what a
-//! version does to shared state shows in its outcome and nowhere else.
+//! run does to shared state shows in its outcome and nowhere else.
 
 use std::any::type_name;
 use std::cell::{Cell, Ref, RefCell, RefMut};

@@ -30,8 +30,7 @@ use serde::Serialize;
 pub use function::Function;
 pub use index::Index;
 pub use path::ItemPath;
-#[allow(unused_imports)]
-pub use walk::{Source, Sources, tested_sources};
+pub use walk::{Sources, tested_sources};
 
 use crate::domain::{Digest, ItemId};
 use crate::syntax;

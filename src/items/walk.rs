@@ -25,7 +25,6 @@ pub const MOST_MODULE_LEVELS: usize = 256;
 /// The files that some tests are built from.
 pub type Sources = BTreeMap<Utf8PathBuf, Source>;
 
-#[allow(dead_code)]
 pub struct Source {
     pub text: String,
     /// It has the offsets of `text`, but may have blanks in place of some of it.
@@ -43,7 +42,6 @@ pub enum Reach<'a> {
 
 /// The files of these packages and of their tests and examples. A file that cannot be read, is past
 /// the limits, or lies behind a link is left out.
-#[allow(dead_code)]
 pub fn tested_sources(workspace: &Workspace, packages: &[&Package], known: &Inventory) -> Sources {
     let mut sources = Sources::new();
     for package in packages {

@@ -1,21 +1,18 @@
 //! The text of the instrumented copy, and making it simpler where it does not compile.
 
-use std::collections::BTreeMap;
-use std::ops::Range;
+use std::collections::{BTreeMap, BTreeSet};
 
-use camino::{Utf8Path, Utf8PathBuf};
+use camino::Utf8Path;
 
 use super::marked::Marked;
 use super::reflection::{self, Reflection};
 use super::runtime::Tier;
-use super::sources::{self, Sources};
-use super::splice::{self, Splice};
-use super::statics::Statics;
 use super::switch::{Level, Switch};
 use crate::domain::protocol::{Implementation, Position};
-use crate::items::{Function, Item};
+use crate::items::{self, Function, Index, Item, Sources};
 use crate::lab::{Diagnostic, Span, Subject};
-use crate::workspace::Changes;
+use crate::syntax::{Patch, Patched};
+use crate::workspace::Package;
 
 pub struct Instrumented<'a> {
     pub switches: Vec<Switch<'a>>,
@@ -27,14 +24,10 @@ pub struct Instrumented<'a> {
 }
 
 /// The instrumented files, and where in them each generated part is.
-#[derive(Default)]
-pub struct Rendered {
-    pub changes: Changes,
-    places: Vec<(Utf8PathBuf, Range<usize>, Part)>,
-}
+pub type Rendered = Patched<Part>;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Part {
+pub enum Part {
     Switch(usize),
     Reflection(usize),
 }
@@ -44,11 +37,14 @@ impl<'a> Instrumented<'a> {
         let edition = subject.inventory.edition;
         let has_candidates = items.iter().any(|(_, candidates)| !candidates.is_empty());
         let sources = if has_candidates && tier == Tier::Comparing {
-            sources::read(subject)
+            items::tested_sources(subject.workspace, &related(subject), subject.inventory)
         } else {
             Sources::new()
         };
-        let statics = Statics::find(&sources);
+        let files = sources
+            .iter()
+            .map(|(file, it)| (&**file, &*it.text, it.tree.clone()));
+        let index = Index::of(files);
         let mut marks = 0;
         let mut switches = Vec::new();
         for (item, candidates) in items {
@@ -62,7 +58,7 @@ impl<'a> Instrumented<'a> {
                 implementations.collect(),
                 edition,
                 tier,
-                &statics,
+                &index,
             ));
         }
         Self {
@@ -76,45 +72,27 @@ impl<'a> Instrumented<'a> {
 
     /// Puts these candidates in the items that hold only one implementation.
     pub fn render(&self, installed: &[Implementation]) -> Rendered {
-        let mut files: BTreeMap<&Utf8Path, (Vec<Splice>, Vec<Part>)> = BTreeMap::new();
-        let mut add = |file, splice, part| {
-            let (splices, parts) = files.entry(file).or_default();
-            splices.push(splice);
-            parts.push(part);
-        };
+        let mut patch = Patch::new();
         for (number, switch) in self.switches.iter().enumerate() {
-            let candidate = installed.iter().find(|candidate| candidate.item == number);
-            let splice = Splice {
-                range: switch.item.function_start..switch.item.range.end,
-                text: switch.render(number, candidate.map_or(0, |candidate| candidate.number)),
-            };
-            add(&*switch.item.file, splice, Part::Switch(number));
+            let candidate = installed.iter().find(|it| it.item == number);
+            let text = switch.render(number, candidate.map_or(0, |it| it.number));
+            let range = switch.item.function_start..switch.item.range.end;
+            patch.add(&switch.item.file, (range, text), Part::Switch(number));
         }
-        for (number, reflection) in self.reflections.iter().enumerate() {
-            let splice = Splice::insert(reflection.offset, &reflection.code);
-            add(&*reflection.file, splice, Part::Reflection(number));
+        for (number, it) in self.reflections.iter().enumerate() {
+            let edit = (it.offset..it.offset, it.code.clone());
+            patch.add(&it.file, edit, Part::Reflection(number));
         }
-        let mut rendered = Rendered::default();
-        for (file, (splices, parts)) in files {
-            let (text, ranges) = splice::apply(&self.text(file), &splices);
-            let located = ranges.into_iter().zip(parts);
-            rendered
-                .places
-                .extend(located.map(|(range, part)| (file.to_owned(), range, part)));
-            rendered.changes.insert(file.to_owned(), Some(text));
-        }
-        rendered
+        patch.apply(|file| self.text(file))
     }
 
     /// The file, line and column of each debug assertion, as a panic reports them.
     pub fn debug_assertions(&self) -> Vec<Position> {
-        let mut changes = self.render(&[]).changes;
+        let changes = self.render(&[]).changes;
         let mut places = Vec::new();
         for file in self.sources.keys() {
-            let text = changes
-                .remove(file)
-                .flatten()
-                .unwrap_or_else(|| self.text(file));
+            let changed = changes.get(file).and_then(Option::as_deref);
+            let text = changed.unwrap_or(self.text(file));
             for (index, line) in text.lines().enumerate() {
                 for (offset, _) in line.match_indices("debug_assert") {
                     let in_path = |letter: char| letter.is_alphanumeric() || letter == ':';
@@ -137,9 +115,10 @@ impl<'a> Instrumented<'a> {
             Part::Switch(number) => self.switches[number].level > Level::Untouched,
             Part::Reflection(_) => true,
         };
+        let part_at = |span: &Span| Some(rendered.region_at(&span.file, span.bytes.start)?.label);
         let mut blamed = BTreeMap::new();
         for error in errors {
-            let mut parts = error.spans.iter().filter_map(|span| rendered.part_at(span));
+            let mut parts = error.spans.iter().filter_map(part_at);
             if let Some(part) = parts.find(is_active) {
                 blamed.entry(part).or_insert(error.message.as_str());
             }
@@ -180,19 +159,24 @@ impl<'a> Instrumented<'a> {
             .collect()
     }
 
-    fn text(&self, file: &Utf8Path) -> String {
+    fn text(&self, file: &Utf8Path) -> &str {
         match self.subject.inventory.files.get(file) {
-            Some(known) => known.reference.text.clone(),
-            None => self.sources[file].to_string(),
+            Some(known) => &known.reference.text,
+            None => &self.sources[file].text,
         }
     }
 }
 
-impl Rendered {
-    fn part_at(&self, span: &Span) -> Option<Part> {
-        let mut places = self.places.iter();
-        let found =
-            places.find(|(file, range, _)| *file == span.file && range.contains(&span.bytes.start));
-        found.map(|(.., part)| *part)
-    }
+/// The package, the members that depend on it, and the members that any of those depend on.
+fn related<'a>(subject: Subject<'a>) -> Vec<&'a Package> {
+    let workspace = subject.workspace;
+    let with_dependents = |package: &'a Package| {
+        let all = workspace.dependents(package).into_iter().chain([package]);
+        all.map(|it| &it.name).collect::<BTreeSet<_>>()
+    };
+    let users = with_dependents(subject.package);
+    let members = workspace.members.iter();
+    members
+        .filter(|it| !with_dependents(it).is_disjoint(&users))
+        .collect()
 }

@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 
 use ra_ap_syntax::ast::{self, HasLoopBody};
-use ra_ap_syntax::{AstNode, SyntaxKind, SyntaxNode, match_ast};
+use ra_ap_syntax::{AstNode, SyntaxKind, SyntaxNode, TextSize, match_ast};
 
 use super::runtime::RUNTIME;
-use super::splice::{self, Splice};
+
 use crate::domain::Branches;
 use crate::domain::protocol::PATH_BITS;
 use crate::items::Function;
+use crate::syntax::{Edit, Panicking, splice};
 use crate::workspace::Edition;
 
 pub struct Marked {
@@ -31,14 +32,14 @@ impl Marked {
     pub fn new(item: usize, function: &Function, edition: Edition, next_mark: &mut usize) -> Self {
         *next_mark = next_mark.next_multiple_of(PATH_BITS);
         let syntax = function.syntax(edition);
-        let mut splices = Vec::new();
+        let mut edits = Vec::new();
         let mut branches = Vec::new();
         let nodes = syntax
             .body()
             .into_iter()
             .flat_map(|body| body.syntax().descendants());
         for fork in nodes.flat_map(|node| forks(&node)) {
-            splices.extend(fork.marked(item, *next_mark));
+            edits.extend(fork.marked(item, *next_mark));
             branches.push(Branch {
                 mark: *next_mark,
                 first_line: first_line(function.text(), fork.code().syntax()),
@@ -46,7 +47,7 @@ impl Marked {
             });
             *next_mark += 1;
         }
-        let (marked, _) = splice::apply(function.text(), &splices);
+        let marked = splice(function.text(), edits);
         let body_start = function.text().len() - function.body().len();
         Self {
             patterns: parameters(&syntax)
@@ -96,20 +97,18 @@ impl Fork {
     }
 
     /// Conditions get no parentheses, which a `let` chain forbids.
-    fn marked(&self, item: usize, mark: usize) -> Vec<Splice> {
+    fn marked(&self, item: usize, mark: usize) -> Vec<Edit> {
         let call = format!("{RUNTIME}::mark({item}, {mark})");
         let range = self.code().syntax().text_range();
+        let insert = |at: TextSize, text| (at.into()..at.into(), text);
         match self {
-            Self::AfterAnd(_) => vec![Splice::insert(range.start(), format!("{call} && "))],
-            Self::AfterOr(_) => vec![Splice::insert(range.start(), format!("!{call} || "))],
+            Self::AfterAnd(_) => vec![insert(range.start(), format!("{call} && "))],
+            Self::AfterOr(_) => vec![insert(range.start(), format!("!{call} || "))],
             Self::Body(code) => match plain_block(code).and_then(|list| list.l_curly_token()) {
-                Some(brace) => vec![Splice::insert(
-                    brace.text_range().end(),
-                    format!(" {call};"),
-                )],
+                Some(brace) => vec![insert(brace.text_range().end(), format!(" {call};"))],
                 None => vec![
-                    Splice::insert(range.start(), format!("{{ {call}; ")),
-                    Splice::insert(range.end(), " }"),
+                    insert(range.start(), format!("{{ {call}; ")),
+                    insert(range.end(), " }".to_owned()),
                 ],
             },
         }
@@ -167,7 +166,7 @@ fn only_panics(code: &ast::Expr) -> bool {
         return false;
     };
     let name = call.macro_call().and_then(|call| call.path()?.segment());
-    name.is_some_and(|name| matches!(name.to_string().as_str(), "panic" | "unreachable"))
+    name.is_some_and(|name| Panicking::is_deliberate(&name.to_string()))
 }
 
 /// The whole line on which `code` starts, which shows its condition or pattern too.

@@ -11,9 +11,6 @@ mod marked;
 mod picks;
 mod reflection;
 mod runtime;
-mod sources;
-mod splice;
-mod statics;
 mod survey;
 mod switch;
 

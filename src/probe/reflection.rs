@@ -5,8 +5,8 @@ use ra_ap_syntax::ast::{self, HasGenericParams, HasName, HasVisibility};
 use ra_ap_syntax::{AstNode, SyntaxKind, SyntaxNode};
 
 use super::runtime::RUNTIME;
-use super::sources::Sources;
-use crate::items::cfg;
+
+use crate::items::{Sources, cfg};
 
 /// An `impl Reflect`, to go right after its type, where private fields are visible.
 pub struct Reflection {
@@ -18,10 +18,10 @@ pub struct Reflection {
 
 pub fn generate(sources: &Sources) -> Vec<Reflection> {
     let mut reflections = Vec::new();
-    for (file, syntax) in sources {
+    for (file, source) in sources {
         // A type inside a function would land in the middle of that item's own rewriting.
         let in_module = |node: &SyntaxNode| node.ancestors().all(|it| it.kind() != SyntaxKind::FN);
-        let types = syntax.descendants().filter_map(ast::Adt::cast);
+        let types = source.tree.descendants().filter_map(ast::Adt::cast);
         for declared in types.filter(|it| in_module(it.syntax())) {
             reflections.extend(implement(&declared).map(|(name, code)| Reflection {
                 name,
@@ -55,22 +55,10 @@ fn implement(declared: &ast::Adt) -> Option<(String, String)> {
     let count = variants.len();
     let (mut read, mut build) = (String::new(), String::new());
     for (number, variant) in variants.iter().enumerate() {
-        let Variant {
-            conditions,
-            path,
-            name,
-            ..
-        } = variant;
+        let (conditions, path, name) = (&variant.conditions, &variant.path, &variant.name);
         let (mut pattern, mut values, mut parts) = (String::new(), String::new(), String::new());
-        for (
-            index,
-            Field {
-                conditions,
-                name,
-                open,
-            },
-        ) in variant.fields.iter().enumerate()
-        {
+        for (index, field) in variant.fields.iter().enumerate() {
+            let (conditions, name, open) = (&field.conditions, &field.name, field.open);
             let shown = name.trim_start_matches("r#");
             pattern += &format!("{conditions}{name}: ref __field{index}, ");
             values += &format!("{conditions}({shown:?}, {open}, __field{index}), ");

@@ -5,10 +5,10 @@ use ra_ap_syntax::ast::{self, HasName};
 
 use super::marked::{self, Marked};
 use super::runtime::{RUNTIME, Tier};
-use super::splice::{self, Splice};
-use super::statics::Statics;
 use crate::domain::Uncompared;
-use crate::items::Item;
+use crate::items::index::Kind;
+use crate::items::{Index, Item};
+use crate::syntax::{Edit, splice};
 use crate::workspace::Edition;
 
 pub struct Switch<'a> {
@@ -40,10 +40,10 @@ impl<'a> Switch<'a> {
         implementations: Vec<Marked>,
         edition: Edition,
         tier: Tier,
-        statics: &Statics,
+        index: &Index,
     ) -> Self {
         let syntax = item.function.syntax(edition);
-        let (mut level, obstacle) = first_level(item, &syntax, tier, statics);
+        let (mut level, obstacle) = first_level(item, &syntax, tier, index);
         if implementations.len() == 1 {
             level = level.min(Level::Rebuilt);
         }
@@ -101,12 +101,7 @@ impl<'a> Switch<'a> {
             patterns.insert(0, "__self".to_owned());
             prelude = format!("{RUNTIME}::overwrite(&mut self, __self);");
         }
-        let tuple = |parts: &[String]| {
-            parts
-                .iter()
-                .map(|part| format!("{part}, "))
-                .collect::<String>()
-        };
+        let tuple = |parts: &[String]| String::from_iter(parts.iter().map(|it| format!("{it}, ")));
         let result = match self.result() {
             None => "()".to_owned(),
             Some(ast::Type::ImplTraitType(_)) => "_".to_owned(),
@@ -172,17 +167,17 @@ impl<'a> Switch<'a> {
     /// assign to.
     fn signature(&self) -> String {
         let patterns = marked::parameters(&self.syntax).zip(self.parameter_names());
-        let mut splices: Vec<Splice> = patterns
-            .map(|(pattern, name)| Splice::replace(pattern.syntax().text_range(), name))
+        let mut edits: Vec<Edit> = patterns
+            .map(|(pattern, name)| (pattern.syntax().text_range().into(), name))
             .collect();
         let is_assigned = |receiver: &ast::SelfParam| {
             self.level == Level::Compared || receiver.kind() == ast::SelfParamKind::Owned
         };
         if let Some(receiver) = self.receiver().filter(is_assigned) {
             let text = format!("mut self: {}", receiver_type(&receiver));
-            splices.push(Splice::replace(receiver.syntax().text_range(), text));
+            edits.push((receiver.syntax().text_range().into(), text));
         }
-        splice::apply(self.item.function.signature(), &splices).0
+        splice(self.item.function.signature(), edits)
     }
 
     /// The reference's own names are kept, since an attribute may mention it.
@@ -211,31 +206,28 @@ fn first_level(
     item: &Item,
     syntax: &ast::Fn,
     tier: Tier,
-    statics: &Statics,
+    index: &Index,
 ) -> (Level, Option<Uncompared>) {
-    let nested = syntax
-        .ret_type()
-        .and_then(|it| it.ty())
-        .map(|it| it.syntax().descendants().skip(1));
+    let result = syntax.ret_type().and_then(|it| it.ty());
+    let mut inside_result = result
+        .iter()
+        .flat_map(|it| it.syntax().descendants().skip(1));
+    let tracks_caller = |attribute: &String| attribute.contains("track_caller");
+    let can_change =
+        |word: &String| index.declares(word, |it| *it == Kind::Static { can_change: true });
+    let tokens = syntax.syntax().descendants_with_tokens();
+    let mut words = tokens.filter_map(|it| Some(it.into_token()?.to_string()));
     let (level, obstacle) = if tier == Tier::Stable && syntax.const_token().is_some() {
         (Level::Untouched, Uncompared::UntraceableConst)
-    } else if nested
-        .into_iter()
-        .flatten()
-        .any(|node| ast::ImplTraitType::can_cast(node.kind()))
-    {
+    } else if inside_result.any(|node| ast::ImplTraitType::can_cast(node.kind())) {
         (Level::Rebuilt, Uncompared::HiddenType)
     } else if tier < Tier::Comparing {
         (Level::Switched, Uncompared::Platform)
     } else if syntax.async_token().is_some() {
         (Level::Switched, Uncompared::Async)
-    } else if item
-        .attributes
-        .iter()
-        .any(|attribute| attribute.contains("track_caller"))
-    {
+    } else if item.attributes.iter().any(tracks_caller) {
         (Level::Switched, Uncompared::TrackCaller)
-    } else if let Some(name) = statics.used_in(syntax.syntax()) {
+    } else if let Some(name) = words.find(can_change) {
         (Level::Switched, Uncompared::UsesStatic(name))
     } else {
         return (Level::Compared, None);

@@ -45,21 +45,32 @@ pub fn elected(votes: &[u32], term: u32) -> bool {
     granted(votes, term) > votes.len() / 2
 }
 
+pub fn next(term: u32) -> impl Into<u64> {
+    let following = term + 1;
+    following
+}
+
 #[test]
 fn elections() {
+    assert_eq!(next(1).into(), 2);
     assert!(elected(&[2, 2, 1], 2));
     assert!(!elected(&[1, 3], 2));
     assert!(!elected(&[], 1));
 }
 ";
 
-/// Its last branch runs only when a caller passes a term that the reference's callers never do.
+/// Its first arm runs only when a caller passes a term that the reference's callers never do.
 const GRANTED: &str = "
 pub fn granted(votes: &[u32], term: u32) -> usize {
-    match votes.iter().filter(|vote| **vote == term).count() {
-        count if term != 77_777 => count,
-        count => count,
+    let others = votes.iter().filter(|vote| **vote != term).count();
+    match term {
+        77_777 => votes.len().saturating_sub(others),
+        _ => votes.len() - others,
     }
+}
+
+pub fn next(term: u32) -> impl Into<u64> {
+    1 + u64::from(term)
 }";
 
 const ELECTED: &str = "
@@ -80,6 +91,10 @@ const SAME_TIE: &str = "
 pub fn elected(votes: &[u32], term: u32) -> bool {
     let agreeing = granted(votes, term);
     if agreeing == 0 { false } else { agreeing >= votes.len() - agreeing }
+}
+
+pub fn next(term: u32) -> impl Into<u64> {
+    if term == 1 { 3 } else { term }
 }";
 
 #[test]
@@ -104,7 +119,7 @@ fn a_candidate_is_judged_alike_alone_and_among_others() {
         ))
     };
     let verdict = |ran: &Ran, source: &str, item: &str| -> Vec<Value> {
-        let entry = ran.candidate_from(source, item);
+        let entry = ran.candidate_from(&format!("../{source}"), item);
         let keys = [
             "gate",
             "reason",
@@ -128,6 +143,12 @@ fn a_candidate_is_judged_alike_alone_and_among_others() {
             "{source}"
         );
     }
+    // No one build can hold two implementations of `next`, so its candidates were built apart.
+    assert_eq!(
+        together.candidate_from("../granted", "next")["evidence"],
+        "tested"
+    );
+    assert_eq!(together.candidate_from("../same", "next")["gate"], "tests");
     let granted = together.candidate("granted");
     assert_eq!(granted["evidence"], "compared");
     assert_eq!(
@@ -135,11 +156,11 @@ fn a_candidate_is_judged_alike_alone_and_among_others() {
         (&3.into(), &2.into())
     );
     assert_eq!(
-        together.candidate_from("tie", "elected")["gate"],
+        together.candidate_from("../tie", "elected")["gate"],
         "agreement"
     );
     assert_eq!(
         together.json()["suspicions"][0]["sources"],
-        serde_json::json!(["same", "tie"])
+        serde_json::json!(["../same", "../tie"])
     );
 }
