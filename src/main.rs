@@ -15,7 +15,7 @@ mod rules;
 mod share;
 mod sources;
 mod syntax;
-mod ui;
+
 mod workspace;
 
 fn main() -> std::process::ExitCode {

@@ -3,6 +3,7 @@
 mod args;
 mod commands;
 mod settings;
+mod ui;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -14,9 +15,9 @@ use clap::{ArgMatches, ColorChoice, CommandFactory, FromArgMatches};
 
 use self::args::{Cli, Command, OutputArgs};
 use self::commands::Context;
+use self::ui::Verbosity;
 use crate::cli::settings::Settings;
 use crate::domain::{Exit, Problem};
-use crate::ui::{self, Verbosity};
 use crate::workspace::PackageSelection;
 
 pub fn main() -> ExitCode {

@@ -4,7 +4,7 @@ mod author;
 mod bisect;
 pub mod decision;
 mod digest;
-#[allow(dead_code)]
+
 mod events;
 mod evidence;
 mod problem;

@@ -15,9 +15,12 @@ pub fn printable(text: impl Display) -> String {
         "\u{fffd}",
     )
     .split_inclusive('\n')
-    .map(|line| match line.trim_start().starts_with("::") {
-        true => line.replacen("::", "\u{200b}::", 1),
-        false => line.to_owned(),
+    .map(|line| {
+        if line.trim_start().starts_with("::") {
+            line.replacen("::", "\u{200b}::", 1)
+        } else {
+            line.to_owned()
+        }
     })
     .collect()
 }

@@ -149,9 +149,10 @@ pub fn breakdown(shares: &BTreeMap<impl fmt::Display, f64>) -> String {
     let parts = shares
         .iter()
         .map(|(name, share)| format!("{name} {}", percent(*share)));
-    match shares.is_empty() {
-        true => "none".to_owned(),
-        false => parts.collect::<Vec<_>>().join(", "),
+    if shares.is_empty() {
+        "none".to_owned()
+    } else {
+        parts.collect::<Vec<_>>().join(", ")
     }
 }
 

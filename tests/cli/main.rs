@@ -10,6 +10,7 @@ mod compile;
 mod fixture;
 mod items;
 mod lab;
+mod layers;
 mod layout;
 mod models;
 mod output;

@@ -6,11 +6,11 @@ use serde_json::json;
 
 use super::Context;
 use crate::blank::Blank;
+use crate::cli::ui;
 use crate::domain::{Exit, wording};
 use crate::report::entry;
 use crate::share;
 use crate::sources::folder::declaration;
-use crate::ui;
 
 #[derive(Debug, clap::Args)]
 pub struct BlankArgs {

@@ -7,6 +7,7 @@ use serde::Serialize;
 
 use super::Context;
 use crate::cli::settings::{GateOptions, Settings, Thresholds};
+use crate::cli::ui;
 use crate::domain::{Exit, Problem, Variant, wording};
 use crate::lab::LabOptions;
 use crate::layout::{self, InstalledPackage};
@@ -14,7 +15,6 @@ use crate::pipeline::audit::{Audit, Depth};
 use crate::report::annotation::annotation;
 use crate::report::summary::empty_variant_help;
 use crate::share::{self, Protection, VariantShare};
-use crate::ui;
 
 #[derive(Debug, clap::Args)]
 pub struct CheckArgs {
@@ -209,9 +209,10 @@ impl Findings {
                 .filter_map(|problem| annotation(&context.workspace, level, problem))
             {
                 // The runner reads both streams, and stdout may hold nothing but the document.
-                match context.json {
-                    true => eprintln!("{line}"),
-                    false => ui::print(format_args!("{line}\n"))?,
+                if context.json {
+                    eprintln!("{line}")
+                } else {
+                    ui::print(format_args!("{line}\n"))?
                 }
             }
         }

@@ -4,12 +4,12 @@ use anyhow::Result;
 use camino::Utf8Path;
 
 use crate::cli::settings::{ItemFilter, Settings};
-use crate::domain::{Exit, Problem, wording};
+use crate::cli::ui;
+use crate::domain::{Events, Exit, Problem, wording};
 use crate::items::Item;
 use crate::layout::InstalledPackage;
 use crate::report::summary::Summary;
 use crate::share::Cluster;
-use crate::ui;
 use crate::workspace::{CargoFlags, FeatureSelection, Package, PackageSelection, Workspace};
 
 pub struct Context {
@@ -27,8 +27,7 @@ impl Context {
         command_line: Settings,
         json: bool,
     ) -> Result<Self> {
-        let mut workspace =
-            Workspace::load(manifest, crate::domain::Events::to(crate::ui::Console))?;
+        let mut workspace = Workspace::load(manifest, Events::to(ui::Console))?;
         let root = workspace.members.iter().find(|member| member.dir == "");
         let flags = command_line.over_keys(&workspace, root)?.cargo.flags();
         workspace.target = flags.target.clone();
@@ -109,13 +108,14 @@ impl Context {
 
     /// A subcommand that answers for whole variants must not seem to obey a filter.
     pub fn refuse_item_filter(&self, subcommand: &str) -> Result<(), Problem> {
-        match self.filters_items() {
-            true => Err(
+        if self.filters_items() {
+            Err(
                 Problem::new(format!("`{subcommand}` works on whole variants"))
                     .help("leave out `--item`, `--skip` and `--file`")
                     .exit(Exit::Usage),
-            ),
-            false => Ok(()),
+            )
+        } else {
+            Ok(())
         }
     }
 

@@ -6,11 +6,11 @@ use regex::Regex;
 use serde_json::json;
 
 use super::Context;
+use crate::cli::ui;
 use crate::domain::{Exit, Problem, Variant, wording};
 use crate::report::diff;
 use crate::report::entry::{self, Entry, Replacement};
 use crate::share;
-use crate::ui;
 
 const BOLD: Style = Style::new().bold();
 const CYAN: Style = AnsiColor::Cyan.on_default();
@@ -101,12 +101,12 @@ pub fn run(context: &Context, args: &DiffArgs) -> Result<Exit> {
 
 /// The reference's text and the body's.
 fn sides(entry: &Entry, body: &Replacement, asm: bool) -> Option<[String; 2]> {
-    Some(match asm {
-        true => body
-            .listings
+    Some(if asm {
+        body.listings
             .as_ref()?
             .each_ref()
-            .map(|it| it.instructions.join("\n")),
-        false => [&entry.item.function, body.function].map(|it| it.unindented()),
+            .map(|it| it.instructions.join("\n"))
+    } else {
+        [&entry.item.function, body.function].map(|it| it.unindented())
     })
 }

@@ -5,6 +5,7 @@ use regex::RegexSet;
 
 use super::Context;
 use crate::cli::settings::{GateOptions, Settings, SourceOptions};
+use crate::cli::ui;
 use crate::domain::decision::Standing;
 use crate::domain::{Exit, Problem, Slot, Variant, wording};
 use crate::items::Item;
@@ -14,7 +15,6 @@ use crate::pipeline::{FillOptions, Job};
 use crate::report::outcome::PackageSummary;
 use crate::report::summary::Summary;
 use crate::sources::model::{self, ModelOptions, Models, Request};
-use crate::ui;
 
 #[derive(Debug, clap::Args)]
 pub struct DiversifyArgs {
@@ -169,9 +169,10 @@ fn show_prompts(installed: &InstalledPackage, settings: &Settings, items: &[&Ite
 }
 
 fn nothing_selected(context: &Context) -> Problem {
-    let message = match context.filters_items() {
-        true => "the filter matches no item that can be replaced",
-        false => "there is no item that can be replaced",
+    let message = if context.filters_items() {
+        "the filter matches no item that can be replaced"
+    } else {
+        "there is no item that can be replaced"
     };
     Problem::new(message)
         .help("`cargo diversify list` shows every item's name, and why any is skipped")

@@ -6,12 +6,12 @@ use anyhow::Result;
 use serde::Serialize;
 
 use super::Context;
+use crate::cli::ui;
 use crate::domain::{Exit, wording};
 use crate::items::Unread;
 use crate::layout::InstalledPackage;
 use crate::report::entry::{self, Entry, State};
 use crate::share::{self, VariantShare};
-use crate::ui;
 
 /// Longer names push their own line's columns aside, and not everyone's.
 const WIDEST_NAME: usize = 60;

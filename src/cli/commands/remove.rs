@@ -5,9 +5,9 @@ use std::collections::BTreeSet;
 use anyhow::{Result, bail};
 
 use super::Context;
+use crate::cli::ui;
 use crate::domain::{Exit, Problem, Variant, wording};
 use crate::layout::{self, KeepFeatures, Removal};
-use crate::ui;
 use crate::workspace::Package;
 
 #[derive(Debug, clap::Args)]
@@ -44,9 +44,10 @@ pub fn run(context: &Context, args: &RemoveArgs) -> Result<Exit> {
                 .help("`cargo diversify list` shows the variants")
         );
     }
-    let variants: BTreeSet<_> = match args.variant.is_empty() {
-        true => Variant::all().collect(),
-        false => args.variant.iter().copied().collect(),
+    let variants: BTreeSet<_> = if args.variant.is_empty() {
+        Variant::all().collect()
+    } else {
+        args.variant.iter().copied().collect()
     };
     for package in packages {
         if context.filters_items() {
@@ -107,9 +108,10 @@ fn packages<'a>(context: &'a Context, removal: &Removal) -> Result<Vec<&'a Packa
     let selected = context.workspace.select(&context.packages)?;
     let is_named = !context.packages.packages.is_empty() || context.packages.workspace;
     Ok(
-        match is_named || selected.iter().any(|it| !removal.variants(it).is_empty()) {
-            true => selected,
-            false => context.workspace.members.iter().collect(),
+        if is_named || selected.iter().any(|it| !removal.variants(it).is_empty()) {
+            selected
+        } else {
+            context.workspace.members.iter().collect()
         },
     )
 }

@@ -4,10 +4,10 @@ use anyhow::{Result, bail};
 use camino::Utf8PathBuf;
 
 use super::Context;
+use crate::cli::ui;
 use crate::domain::{Exit, Problem, wording};
 use crate::report::survey::Survey;
 use crate::report::{html, markdown};
-use crate::ui;
 
 #[derive(Debug, clap::Args)]
 pub struct ReportArgs {

@@ -5,13 +5,13 @@ use regex::RegexSet;
 
 use super::Context;
 use crate::cli::settings::{GateOptions, Settings};
+use crate::cli::ui;
 use crate::domain::{Exit, Problem};
 use crate::lab::LabOptions;
 use crate::layout;
 use crate::pipeline::{FillOptions, Job};
 use crate::report::outcome::PackageSummary;
 use crate::report::summary::Summary;
-use crate::ui;
 
 #[derive(Debug, clap::Args)]
 pub struct SyncArgs {

@@ -12,12 +12,12 @@ use itertools::{Itertools, iproduct};
 use serde::Serialize;
 
 use super::Context;
+use crate::cli::ui;
 use crate::domain::{Exit, Problem, Variant, wording};
 use crate::lab::Cargo;
 use crate::layout::{self, InstalledPackage};
 use crate::pipeline::audit::{Audit, Depth};
 use crate::share::{self, VariantShare};
-use crate::ui;
 use binary::Binary;
 use release::Release;
 use replica::{Builder, Replica};

@@ -11,9 +11,9 @@ use sha2::{Digest, Sha256};
 use tempfile::NamedTempFile;
 
 use super::replica::{Builder, Executable};
+use crate::cli::ui;
 use crate::domain::{Problem, Variant, hex, wording};
 use crate::machine::LinkedCode;
-use crate::ui;
 
 const MANIFEST: &str = "manifest.json";
 

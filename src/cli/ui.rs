@@ -9,7 +9,7 @@ use anstyle::{AnsiColor, Style};
 use indicatif::{MultiProgress, ProgressBar, ProgressStyle};
 
 use crate::domain::wording::printable;
-use crate::domain::{Event, Observer, Problem};
+use crate::domain::{Event, Observer, Problem, Progress};
 
 const GREEN: Style = AnsiColor::Green.on_default().bold();
 const YELLOW: Style = AnsiColor::Yellow.on_default().bold();
@@ -74,10 +74,10 @@ pub fn print(text: impl Display) -> std::io::Result<()> {
 }
 
 /// A progress bar with its stage and the time left, shown only on a terminal.
-pub struct Progress(ProgressBar);
+struct Bar(ProgressBar);
 
-impl Progress {
-    pub fn new(stage: &str, steps: usize) -> Self {
+impl Bar {
+    fn new(stage: &str, steps: usize) -> Self {
         if !shows(Verbosity::Normal) || !std::io::stderr().is_terminal() {
             return Self(ProgressBar::hidden());
         }
@@ -90,17 +90,9 @@ impl Progress {
         bar.enable_steady_tick(Duration::from_millis(250));
         Self(bar)
     }
-
-    pub fn working_on(&self, what: impl Display) {
-        self.0.set_message(printable(what));
-    }
-
-    pub fn step(&self) {
-        self.0.inc(1);
-    }
 }
 
-impl Drop for Progress {
+impl Drop for Bar {
     fn drop(&mut self) {
         self.0.finish_and_clear();
         BARS.remove(&self.0);
@@ -148,17 +140,17 @@ impl Observer for Console {
         }
     }
 
-    fn begin(&self, stage: &str, steps: usize) -> Box<dyn crate::domain::Progress> {
-        Box::new(Progress::new(stage, steps))
+    fn begin(&self, stage: &str, steps: usize) -> Box<dyn Progress> {
+        Box::new(Bar::new(stage, steps))
     }
 }
 
-impl crate::domain::Progress for Progress {
+impl Progress for Bar {
     fn working_on(&self, what: &str) {
-        self.working_on(what);
+        self.0.set_message(printable(what));
     }
 
     fn step(&self) {
-        self.step();
+        self.0.inc(1);
     }
 }
