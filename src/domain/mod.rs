@@ -2,9 +2,10 @@
 
 mod author;
 mod bisect;
+mod branch;
 pub mod decision;
 mod digest;
-
+mod dispute;
 mod events;
 mod evidence;
 mod problem;
@@ -18,7 +19,11 @@ pub mod wording;
 
 pub use author::{Attempt, Author, Origin};
 pub use bisect::shortest_failing_prefix;
+pub use branch::Branch;
 pub use digest::{Digest, hex};
+pub use dispute::{
+    Conclusion, Departure, Disagreement, Dispute, InputReach, Invariant, Ruling, Witness,
+};
 pub use events::{Event, Events, Observer, Progress};
 pub use evidence::Evidence;
 pub use problem::{Exit, Problem};
