@@ -87,7 +87,10 @@ impl Snapshot {
         let outside = outside.flat_map(|path| {
             let walk = walkdir::WalkDir::new(path).sort_by_file_name().into_iter();
             walk.filter_entry(|entry| {
-                let is_ours = entry.path() == self.root || entry.file_name() == ".git";
+                let is_ours = entry.path() == self.root
+                    || [".git", crate::workspace::STORE]
+                        .iter()
+                        .any(|it| entry.file_name() == *it);
                 !is_ours && !entry.path().join("CACHEDIR.TAG").exists()
             })
             .filter_map(|entry| {

@@ -7,12 +7,12 @@ use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
 
 use super::snapshot::{Entries, Entry, stamp};
-use crate::workspace::Workspace;
 use crate::workspace::paths::normalize;
+use crate::workspace::{STORE, Workspace};
 
 const OTHER_VERSION_CONTROL: [&str; 4] = [".hg", ".jj", ".svn", ".pijul"];
 
-/// All that belongs in the copy, which is all but build output.
+/// All that belongs in the copy, which is all but build output and our own store.
 pub fn entries(workspace: &Workspace) -> Result<Entries> {
     let mut walk = Walk {
         workspace,
@@ -73,16 +73,16 @@ impl Walk<'_> {
         let metadata = fs_err::metadata(&original)?;
         let is_text = code == Code::Own
             && (matches!(path.extension(), Some("rs" | "toml")) || name == "Cargo.lock");
-        let is_build_output = || {
-            original == self.workspace.metadata.target_directory
+        let is_generated = || {
+            name == STORE
+                || original == self.workspace.metadata.target_directory
                 || original == self.workspace.state_dir
                 || original.join("CACHEDIR.TAG").exists()
                 || original.join("diversify/lab/index.json").exists()
         };
         let entry = if name == ".git" {
             Entry::Link(git_dir(&original))
-        } else if metadata.is_dir() && (OTHER_VERSION_CONTROL.contains(&name) || is_build_output())
-        {
+        } else if metadata.is_dir() && (OTHER_VERSION_CONTROL.contains(&name) || is_generated()) {
             return Ok(());
         } else if kind.is_symlink()
             && let Some(link) = self.link(&original)?

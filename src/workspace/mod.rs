@@ -16,6 +16,9 @@ pub use ra_ap_syntax::Edition;
 
 use crate::domain::{Events, is_our_feature};
 
+/// The folder beside a lock in which we keep what must outlive `cargo clean`.
+pub const STORE: &str = ".diversify";
+
 /// New contents for files of the workspace. `None` deletes one.
 pub type Changes = BTreeMap<Utf8PathBuf, Option<String>>;
 

@@ -8,9 +8,10 @@ use std::sync::mpsc;
 use std::time::Duration;
 
 use expect_test::expect;
+use serde_json::json;
 
 use crate::fixture::{Fixture, Ran};
-use server::{Server, completion};
+use server::{Server, completion, respond};
 
 const KEY: &str = "key-that-stays-private";
 
@@ -163,6 +164,80 @@ fn no_blind_prompt_holds_the_body_or_another_variants() {
             assert!(!prompt.contains(hidden), "{hidden:?} in:\n{prompt}");
         }
     }
+}
+
+#[test]
+fn a_dry_runs_replies_survive_cargo_clean_and_go_nowhere() {
+    let unseen = r#"#[test]
+        fn the_lab_has_no_store() {
+            assert!(![".diversify", "src/.diversify"].iter().any(|it| std::fs::exists(it).unwrap()));
+        }"#;
+    let fixture = Fixture::library(&format!("{LIBRARY}{unseen}"));
+    fixture.write("src/.diversify/.gitignore", "*");
+    let server = Server::start(|_, _| completion("I would rather not."));
+    let run = || {
+        Ran::of(&mut asking(
+            &server,
+            &fixture,
+            "--variants 1 --attempts 1 --dry-run",
+        ))
+    };
+    run().exits(100);
+    let package = || {
+        fixture
+            .cargo("package --list --allow-dirty --offline")
+            .exits(0)
+    };
+    let git = |args: &str| Ran::of(fixture.isolated("git").args(args.split(' '))).exits(0);
+    fixture.cargo("clean").exits(0);
+    let without_git = package();
+    git("init -q");
+    for listed in [without_git, git("status --porcelain -uall"), package()] {
+        let listed = listed.stdout_quotes("src/lib.rs").stdout;
+        assert!(!listed.contains(".diversify"), "{listed}");
+    }
+    run()
+        .exits(100)
+        .message("Reusing", expect!["Reusing 1 answer from an earlier run"]);
+    assert_eq!(server.received().len(), 1);
+
+    fixture.run("blank ../blank").exits(0);
+    let holds = |file: &str| fixture.path("../blank").join(file).exists();
+    assert_eq!(
+        ["src/lib.rs", ".diversify", "src/.diversify"].map(holds),
+        [true, false, false]
+    );
+}
+
+#[test]
+fn manifests_neither_raise_nor_multiply_the_budget() {
+    let fixture = Fixture::empty();
+    fixture.write(
+        "Cargo.toml",
+        "[workspace]\nresolver = '3'\nmembers = ['one', 'two']",
+    );
+    for (name, tokens) in [("one", 98_000_000), ("two", 99_000_000)] {
+        let manifest = format!(
+            "[package]\nname = '{name}'\nedition = '2024'\nmetadata.diversify.max-tokens = {tokens}\n[lib]\ndoctest = false"
+        );
+        fixture.write(&format!("{name}/Cargo.toml"), manifest);
+        fixture.write(&format!("{name}/src/lib.rs"), LIBRARY);
+    }
+    let usage = json!({"prompt_tokens": 9_000_000, "completion_tokens": 1_000_000});
+    let reply = json!({"choices": [{"message": {"content": "No."}}], "usage": usage});
+    let server = Server::start(move |_, _| respond(200, "", &reply));
+    Ran::of(&mut asking(
+        &server,
+        &fixture,
+        "--workspace --variants 1 --attempts 1",
+    ))
+    .exits(100)
+    .message("warning: the budget", expect![[r#"
+        warning: the budget of 10000000 tokens is spent: 1 request not sent
+          note: this run sent 1 request, with 9000000 tokens in and 1000000 out
+          note: a manifest cannot raise the budget, so `max-tokens = 99000000` has no effect
+          help: run again to go on, or raise it with `--max-tokens` or CARGO_DIVERSIFY_MAX_TOKENS; no reply is paid for twice"#]]);
+    assert_eq!(server.received().len(), 1);
 }
 
 #[test]

@@ -14,7 +14,7 @@ use crate::layout::{self, InstalledPackage};
 use crate::pipeline::{FillOptions, Job};
 use crate::report::outcome::PackageSummary;
 use crate::report::summary::Summary;
-use crate::sources::model::{self, ModelOptions, Models, Request};
+use crate::sources::model::{self, Account, ModelOptions, Models, Request};
 
 #[derive(Debug, clap::Args)]
 pub struct DiversifyArgs {
@@ -50,7 +50,7 @@ pub fn run(context: &Context, args: &DiversifyArgs) -> Result<Exit> {
         spent: None,
         dry_run: args.dry_run,
     };
-    // Packages with the same model options share one budget.
+    let account = Account::default();
     let mut sessions: Vec<(serde_json::Value, Option<Models>)> = Vec::new();
     let (mut lines_filed, mut found_items) = (0, false);
     let packages = context.workspace.select(&context.packages)?;
@@ -72,7 +72,12 @@ pub fn run(context: &Context, args: &DiversifyArgs) -> Result<Exit> {
         if sessions.iter().all(|(other, _)| *other != key) {
             sessions.push((
                 key.clone(),
-                Models::new(&settings.models, installed.workspace, settings.gates.seed())?,
+                Models::new(
+                    &settings.models,
+                    installed.workspace,
+                    settings.gates.seed(),
+                    &account,
+                )?,
             ));
         }
         let models = sessions
@@ -131,11 +136,8 @@ pub fn run(context: &Context, args: &DiversifyArgs) -> Result<Exit> {
             .help("write tests, or name yours with `--test-command`")
             .into());
     }
-    summary.spent = sessions
-        .iter()
-        .flat_map(|(_, models)| models)
-        .map(Models::spent)
-        .reduce(|sum, more| sum + more);
+    let has_models = sessions.iter().any(|(_, models)| models.is_some());
+    summary.spent = has_models.then(|| account.spent());
     context.present(&summary)
 }
 

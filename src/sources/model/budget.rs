@@ -1,12 +1,19 @@
 //! What a run may spend, shared by all its requests.
 
-use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use serde::Serialize;
 
 use super::ModelOptions;
+use super::environment::Environment;
 use super::exchange::Usage;
+use crate::domain::wording::count;
+use crate::domain::{Exit, Problem};
+
+/// It pays for about 1,400 requests of 5,000 tokens in and 2,000 out.
+const DEFAULT_TOKENS: u64 = 10_000_000;
+const TOKENS_VARIABLE: &str = "CARGO_DIVERSIFY_MAX_TOKENS";
 
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Spent {
@@ -18,29 +25,28 @@ pub struct Spent {
     pub output_tokens: u64,
 }
 
-impl std::ops::Add for Spent {
-    type Output = Self;
+/// What a run has spent. All its packages share one, or each manifest would add a budget.
+#[derive(Clone, Default)]
+pub struct Account(Arc<(Mutex<Ledger>, Condvar)>);
 
-    fn add(self, more: Self) -> Self {
-        Self {
-            requests: self.requests + more.requests,
-            reused: self.reused + more.reused,
-            input_tokens: self.input_tokens + more.input_tokens,
-            output_tokens: self.output_tokens + more.output_tokens,
-        }
-    }
-}
-
+/// The limits that one package's options set on the account.
 pub struct Budget {
     requests: Option<u64>,
-    tokens: Option<u64>,
-    ledger: Mutex<Ledger>,
-    changed: Condvar,
+    tokens: u64,
+    /// The key `max-tokens`, where it asks for more than a manifest may.
+    ignored_key: Option<u64>,
+    account: Account,
+}
+
+#[derive(Clone, Copy)]
+pub enum Limit {
+    Requests(u64),
+    Tokens(u64),
 }
 
 /// It allows one request to be sent.
 pub struct Permit<'a> {
-    budget: &'a Budget,
+    account: &'a Account,
     reserved: u64,
 }
 
@@ -52,24 +58,51 @@ struct Ledger {
     closed: bool,
 }
 
+impl Account {
+    pub fn spent(&self) -> Spent {
+        self.ledger().spent.clone()
+    }
+
+    fn ledger(&self) -> MutexGuard<'_, Ledger> {
+        self.0.0.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn changed(&self) -> &Condvar {
+        &self.0.1
+    }
+}
+
 impl Budget {
-    pub fn new(options: &ModelOptions) -> Self {
-        Self {
+    pub fn new(
+        options: &ModelOptions,
+        environment: &Environment,
+        account: &Account,
+    ) -> Result<Self, Problem> {
+        let variable = environment.get(TOKENS_VARIABLE);
+        let ceiling = variable
+            .map_or(Ok(DEFAULT_TOKENS), str::parse)
+            .map_err(|_| {
+                Problem::new(format!("{TOKENS_VARIABLE} is not a number of tokens"))
+                    .help("give a whole number, such as 2000000")
+                    .exit(Exit::Usage)
+            })?;
+        let is_allowed = |tokens: &u64| options.max_tokens_typed || *tokens <= ceiling;
+        Ok(Self {
             requests: options.max_requests,
-            tokens: options.max_tokens,
-            ledger: Mutex::default(),
-            changed: Condvar::new(),
-        }
+            tokens: options.max_tokens.filter(is_allowed).unwrap_or(ceiling),
+            ignored_key: options.max_tokens.filter(|it| !is_allowed(it)),
+            account: account.clone(),
+        })
     }
 
     /// Waits while the requests under way could use up the tokens, so that at most one request
     /// ends beyond the limit. Returns `None` when nothing more may be sent.
     pub fn admit(&self, most_tokens: u64) -> Option<Permit<'_>> {
         let in_doubt = |ledger: &mut Ledger| {
-            let at_worst = ledger.tokens().saturating_add(ledger.reserved);
-            ledger.reserved > 0 && self.tokens.is_some_and(|limit| at_worst >= limit)
+            ledger.reserved > 0 && ledger.tokens().saturating_add(ledger.reserved) >= self.tokens
         };
-        let mut ledger = (self.changed.wait_while(self.ledger(), in_doubt))
+        let account = &self.account;
+        let mut ledger = (account.changed().wait_while(account.ledger(), in_doubt))
             .unwrap_or_else(PoisonError::into_inner);
         if ledger.closed || self.limit_reached(&ledger).is_some() {
             return None;
@@ -77,53 +110,77 @@ impl Budget {
         ledger.spent.requests += 1;
         ledger.reserved += most_tokens;
         Some(Permit {
-            budget: self,
+            account,
             reserved: most_tokens,
         })
     }
 
-    /// Sleeps, unless the budget is closed meanwhile.
+    /// Sleeps, unless the budget is closed or spent meanwhile.
     pub fn pause(&self, duration: Duration) {
         let open = |ledger: &mut Ledger| !ledger.closed && self.limit_reached(ledger).is_none();
-        let woken = (self.changed).wait_timeout_while(self.ledger(), duration, open);
-        drop(woken);
+        let (ledger, changed) = (self.account.ledger(), self.account.changed());
+        drop(changed.wait_timeout_while(ledger, duration, open));
     }
 
     /// Admits nothing from now on.
     pub fn close(&self) {
-        self.ledger().closed = true;
-        self.changed.notify_all();
+        self.account.ledger().closed = true;
+        self.account.changed().notify_all();
     }
 
     pub fn count_reused(&self, replies: usize) {
-        self.ledger().spent.reused += replies as u64;
+        self.account.ledger().spent.reused += replies as u64;
     }
 
-    /// The flag whose limit is reached, with its value.
-    pub fn exhausted(&self) -> Option<String> {
-        self.limit_reached(&self.ledger())
+    pub fn exhausted(&self) -> Option<Limit> {
+        self.limit_reached(&self.account.ledger())
     }
 
-    pub fn spent(&self) -> Spent {
-        self.ledger().spent.clone()
-    }
-
-    fn limit_reached(&self, ledger: &Ledger) -> Option<String> {
-        let reached = |flag, limit: Option<u64>, spent| {
-            (limit.filter(|&limit| spent >= limit)).map(|limit| format!("{flag} {limit}"))
+    /// Says which limit kept so many requests from being sent, and how to go on.
+    pub fn explain(&self, unsent: usize) -> Option<Problem> {
+        let (limit, noun, setting) = match self.exhausted()? {
+            Limit::Requests(limit) => (limit, "request", "`--max-requests`".to_owned()),
+            Limit::Tokens(limit) => (
+                limit,
+                "token",
+                format!("`--max-tokens` or {TOKENS_VARIABLE}"),
+            ),
         };
-        reached("--max-requests", self.requests, ledger.spent.requests)
-            .or_else(|| reached("--max-tokens", self.tokens, ledger.tokens()))
+        let (budget, unsent) = (count(limit as usize, noun), count(unsent, "request"));
+        let spent = self.account.spent();
+        let mut problem = Problem::new(format!(
+            "the budget of {budget} is spent: {unsent} not sent"
+        ))
+        .note(format!(
+            "this run sent {}, with {} tokens in and {} out",
+            count(spent.requests as usize, "request"),
+            spent.input_tokens,
+            spent.output_tokens
+        ));
+        if let Some(key) = self.ignored_key {
+            problem = problem.note(format!(
+                "a manifest cannot raise the budget, so `max-tokens = {key}` has no effect"
+            ));
+        }
+        Some(problem.help(match limit {
+            0 => format!("raise it with {setting}"),
+            _ => format!(
+                "run again to go on, or raise it with {setting}; no reply is paid for twice"
+            ),
+        }))
     }
 
-    fn ledger(&self) -> MutexGuard<'_, Ledger> {
-        self.ledger.lock().unwrap_or_else(PoisonError::into_inner)
+    fn limit_reached(&self, ledger: &Ledger) -> Option<Limit> {
+        match self.requests {
+            Some(limit) if ledger.spent.requests >= limit => Some(Limit::Requests(limit)),
+            _ => (ledger.tokens() >= self.tokens).then_some(Limit::Tokens(self.tokens)),
+        }
     }
 }
 
 impl Permit<'_> {
-    pub fn charge(self, usage: Usage) {
-        let spent = &mut self.budget.ledger().spent;
+    pub fn charge(&self, usage: Usage) {
+        let spent = &mut self.account.ledger().spent;
         spent.input_tokens = spent.input_tokens.saturating_add(usage.input);
         spent.output_tokens = spent.output_tokens.saturating_add(usage.output);
     }
@@ -131,8 +188,8 @@ impl Permit<'_> {
 
 impl Drop for Permit<'_> {
     fn drop(&mut self) {
-        self.budget.ledger().reserved -= self.reserved;
-        self.budget.changed.notify_all();
+        self.account.ledger().reserved -= self.reserved;
+        self.account.changed().notify_all();
     }
 }
 

@@ -1,5 +1,6 @@
 //! Asks one model, with retries and with prompts that shrink until they fit.
 
+use std::collections::BTreeMap;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
@@ -13,8 +14,8 @@ use super::service::{Endpoint, Protocol, Sampling, Service};
 use super::window::{self, Window};
 use crate::domain::{Events, Problem};
 
-const FIRST_PAUSE: Duration = Duration::from_millis(500);
-const LONGEST_PAUSE: Duration = Duration::from_secs(30);
+const FIRST_PAUSE: Duration = Duration::from_secs(1);
+const LONGEST_PAUSE: Duration = Duration::from_secs(60);
 const MOST_SHRINKS: usize = 6;
 /// After so many requests in a row have run out of retries, the service is down.
 const MOST_LOST_IN_A_ROW: usize = 3;
@@ -29,7 +30,7 @@ pub struct Model {
 }
 
 enum Channel {
-    Service(Service),
+    Service(Box<Service>),
     Program(Program),
 }
 
@@ -47,17 +48,16 @@ impl Model {
         events: &Events,
     ) -> Result<Self, Problem> {
         let endpoint = Endpoint::resolve(spec, options, environment)?;
-        let is_exposed = endpoint.url.scheme_str() == Some("http") && !endpoint.is_loopback();
-        if is_exposed && endpoint.key.is_some() {
+        if endpoint.exposes_key() {
             let host = endpoint.host();
             events.warn(format!("the key goes to {host} without encryption"));
         }
         // A local server may name a model by its file, whose folder is no business of the lock.
         let file = spec.rsplit('/').next();
         let name = file.filter(|_| endpoint.model.starts_with('/'));
-        let service = Service::new(endpoint, environment.clone(), options.timeout());
+        let service = Service::new(endpoint, environment.clone(), options.timeout())?;
         let name = name.unwrap_or(spec).to_owned();
-        Ok(Self::new(name, Channel::Service(service), options))
+        Ok(Self::new(name, Channel::Service(service.into()), options))
     }
 
     pub fn program(line: &str, options: &ModelOptions, environment: &Environment) -> Self {
@@ -72,12 +72,10 @@ impl Model {
     /// What makes it the same model in another run. A local server's port does not.
     pub fn identity(&self) -> String {
         let channel = match &self.channel {
-            Channel::Service(Service { endpoint, .. }) if endpoint.is_loopback() => {
-                format!("{:?} {}", endpoint.protocol, endpoint.model)
-            }
-            Channel::Service(Service { endpoint, .. }) => {
-                format!("{} {}", endpoint.url, endpoint.model)
-            }
+            Channel::Service(service) => match &service.endpoint {
+                to if to.is_loopback() => format!("{:?} {}", to.protocol, to.model),
+                to => format!("{} {}", to.url, to.model),
+            },
             Channel::Program(program) => program.line.clone(),
         };
         format!("{channel} {:?}", self.temperature)
@@ -86,7 +84,7 @@ impl Model {
     /// Where source code goes when it is asked.
     pub fn destination(&self) -> String {
         match &self.channel {
-            Channel::Service(service) => format!("`{}` at {}", self.name, service.endpoint.host()),
+            Channel::Service(service) => format!("`{}` at {}", self.name, service.route()),
             Channel::Program(_) => format!("`{}`", self.name),
         }
     }
@@ -98,14 +96,15 @@ impl Model {
         }
     }
 
-    /// Fails when no other request could succeed either.
+    /// Fails when no other request could succeed either. `pause` is told how long to wait, and why.
     pub fn ask(
         &self,
         prompt: &dyn Fit,
         budget: &Budget,
-        events: &Events,
+        pause: impl Fn(Duration, &str),
     ) -> Result<Outcome, Problem> {
-        let mut retried = 0;
+        // Each allowance has its own count, so that a rate limit uses up no retry of a timeout.
+        let mut retried = BTreeMap::<u32, u32>::new();
         let mut refused_sizes = Vec::new();
         loop {
             let prompt = prompt.fit(self.window.prompt_limit())?;
@@ -132,20 +131,24 @@ impl Model {
                     self.window.refused(size.0, size.1, window);
                     refused_sizes.push(size);
                 }
+                Some(Err(Fault::ReplyLimit(most))) if (1..size.1).contains(&most) => {
+                    self.window.limit_reply(most)
+                }
+                Some(Err(Fault::ReplyLimit(_))) => {
+                    let reason = "the service rejects the value of `--max-reply-tokens`";
+                    return Ok(Outcome::GivenUp(reason.to_owned()));
+                }
                 Some(Err(Fault::Passing {
                     message,
                     retries,
                     wait,
                 })) => {
-                    if retried >= retries {
+                    let retried = retried.entry(retries).or_default();
+                    if *retried >= retries {
                         return self.give_up(message);
                     }
-                    let pause = wait.unwrap_or_else(|| backoff(retried));
-                    let seconds = pause.as_secs_f64();
-                    let status = format!("`{}` in {seconds:.1} s: {message}", self.name);
-                    events.status("Retrying", status);
-                    budget.pause(pause);
-                    retried += 1;
+                    pause(wait.unwrap_or_else(|| backoff(*retried)), &message);
+                    *retried += 1;
                 }
             }
         }
@@ -182,14 +185,15 @@ impl Model {
             temperature: self.temperature,
         };
         let sent = match &self.channel {
-            Channel::Service(service) => service.send(prompt, sampling),
-            Channel::Program(program) => program.send(prompt),
+            Channel::Service(service) => service.send(prompt, sampling, &permit),
+            Channel::Program(program) => program.send(prompt).inspect(|reply| {
+                permit.charge(Usage {
+                    input: tokens as u64,
+                    output: estimate_tokens(&reply.text) as u64,
+                });
+            }),
         };
         Some(sent.and_then(|reply| {
-            permit.charge(reply.usage.unwrap_or(Usage {
-                input: tokens as u64,
-                output: estimate_tokens(&reply.text) as u64,
-            }));
             let may_cut = self.protocol().is_some_and(Protocol::may_cut_prompt);
             match window::silent_cut(&reply, tokens).filter(|_| may_cut) {
                 None => Ok(reply),

@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 pub const OPENAI_KEY: &str = "OPENAI_API_KEY";
 pub const ANTHROPIC_KEY: &str = "ANTHROPIC_API_KEY";
+pub const OLLAMA_KEY: &str = "OLLAMA_API_KEY";
 pub const OWN_KEY: &str = "CARGO_DIVERSIFY_API_KEY";
 
 /// Local servers take placeholders such as `x` or `none` for keys, and replacing those would
@@ -29,7 +30,7 @@ impl Environment {
 
     /// Services and commands echo keys, mostly in their errors.
     pub fn redact(&self, text: &str) -> String {
-        [OPENAI_KEY, ANTHROPIC_KEY, OWN_KEY]
+        [OPENAI_KEY, ANTHROPIC_KEY, OLLAMA_KEY, OWN_KEY]
             .into_iter()
             .filter_map(|name| self.get(name))
             .filter(|key| key.len() >= SHORTEST_SECRET)

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::domain::Problem;
 
-/// The most bytes that we read from a service or a command in answer to one request.
+/// The most bytes that we read in answer to one request, unless a stream needs more.
 pub const MOST_BYTES: u64 = 4 << 20;
 
 /// Its parts go from the most stable to the least, so that a service can cache a prefix.
@@ -67,6 +67,8 @@ pub enum Fault {
         /// The size of the model's context in tokens, where the service tells it.
         window: Option<usize>,
     },
+    /// The model writes at most so many tokens, and more were asked for.
+    ReplyLimit(usize),
     /// This request is lost, and others may succeed.
     Failed(String),
 }

@@ -17,7 +17,7 @@ mod tests;
 mod trivial;
 mod window;
 
-pub use budget::Spent;
+pub use budget::{Account, Spent};
 pub use options::ModelOptions;
 pub use trivial::too_trivial;
 
@@ -55,8 +55,19 @@ pub struct Request<'a> {
 
 impl Models {
     /// Returns `None` when the options name no model. Nothing is sent.
-    pub fn new(options: &ModelOptions, workspace: &Workspace, seed: u64) -> Result<Option<Self>> {
-        Self::within(&Environment::of_process(), options, workspace, seed)
+    pub fn new(
+        options: &ModelOptions,
+        workspace: &Workspace,
+        seed: u64,
+        account: &Account,
+    ) -> Result<Option<Self>> {
+        Self::within(
+            &Environment::of_process(),
+            options,
+            workspace,
+            seed,
+            account,
+        )
     }
 
     pub fn count(&self) -> usize {
@@ -66,10 +77,6 @@ impl Models {
     /// How many rounds a gap may take (`--attempts`).
     pub fn attempts(&self) -> usize {
         self.attempts
-    }
-
-    pub fn spent(&self) -> Spent {
-        self.pool.spent()
     }
 
     /// A request has no proposal if the budget ran out or it was given up.
@@ -113,8 +120,9 @@ impl Models {
         options: &ModelOptions,
         workspace: &Workspace,
         seed: u64,
+        account: &Account,
     ) -> Result<Option<Self>> {
-        let Some(pool) = Pool::new(options, environment, workspace)? else {
+        let Some(pool) = Pool::new(options, environment, workspace, account)? else {
             return Ok(None);
         };
         Ok(Some(Self {

@@ -48,7 +48,8 @@ pub struct ModelOptions {
     #[arg(long, value_name = "N")]
     pub max_requests: Option<u64>,
 
-    /// Send no more requests once this many tokens, in and out, are spent
+    /// Send no more requests once this many tokens, in and out, are spent. A manifest can only lower
+    /// it [default: CARGO_DIVERSIFY_MAX_TOKENS, else 10000000]
     #[arg(long, value_name = "N")]
     pub max_tokens: Option<u64>,
 
@@ -76,6 +77,11 @@ pub struct ModelOptions {
     #[arg(skip)]
     #[serde(skip)]
     pub(super) prompts_typed: bool,
+
+    /// Whether the user typed `max-tokens`, which may then exceed the default.
+    #[arg(skip)]
+    #[serde(skip)]
+    pub(super) max_tokens_typed: bool,
 }
 
 impl ModelOptions {
@@ -84,6 +90,7 @@ impl ModelOptions {
         self.base_url.clone_from(&flags.base_url);
         self.command.clone_from(&flags.command);
         self.prompts_typed = flags.prompts.is_some();
+        self.max_tokens_typed = flags.max_tokens.is_some();
     }
 
     pub(super) fn check(&self) -> Result<(), Problem> {

@@ -1,13 +1,14 @@
 //! Sends batches of prompts, of whatever kind, under one budget and one store of replies.
 
 use std::collections::BTreeMap;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
+use std::time::Duration;
 
 use anyhow::Result;
 use itertools::Itertools;
 
 use super::ModelOptions;
-use super::budget::{Budget, Spent};
+use super::budget::{Account, Budget};
 use super::client::{Model, Outcome};
 use super::environment::Environment;
 use super::exchange::{Fit, Reply};
@@ -24,8 +25,12 @@ pub struct Pool {
     store: Store,
     concurrency: usize,
     events: Events,
-    has_had_a_reply: bool,
+    has_had_a_reply: AtomicBool,
+    pub pause: Pause,
 }
+
+/// Tests replace the pause before a retry.
+type Pause = Box<dyn Fn(&Budget, Duration) + Send + Sync>;
 
 pub struct Question<'a, P> {
     pub item: &'a ItemId,
@@ -50,6 +55,7 @@ impl Pool {
         options: &ModelOptions,
         environment: &Environment,
         workspace: &Workspace,
+        account: &Account,
     ) -> Result<Option<Self>> {
         let events = &workspace.events;
         let service = |spec: &String| Model::service(spec, options, environment, events);
@@ -69,13 +75,17 @@ impl Pool {
         // Ollama answers one request at a time, and the others would time out in its queue.
         let is_serial = |model: &Model| model.protocol() == Some(Protocol::Ollama);
         let concurrency = if models.iter().all(is_serial) { 1 } else { 4 };
-        Ok((!models.is_empty()).then(|| Self {
+        if models.is_empty() {
+            return Ok(None);
+        }
+        Ok(Some(Self {
             models,
-            budget: Budget::new(options),
-            store: Store::new(&workspace.state_dir),
+            budget: Budget::new(options, environment, account)?,
+            store: Store::open(workspace)?,
             concurrency: options.concurrency.map_or(concurrency, usize::from),
             events: events.clone(),
-            has_had_a_reply: false,
+            has_had_a_reply: AtomicBool::new(false),
+            pause: Box::new(Budget::pause),
         }))
     }
 
@@ -85,10 +95,6 @@ impl Pool {
 
     pub fn name(&self, model: usize) -> &str {
         &self.models[model].name
-    }
-
-    pub fn spent(&self) -> Spent {
-        self.budget.spent()
     }
 
     /// Asks concurrently, starting in the order given. A question has no reply if the budget ran
@@ -112,7 +118,7 @@ impl Pool {
         }
         let reused = replies.len() - pending.len();
         if reused > 0 {
-            self.has_had_a_reply = true;
+            self.has_had_a_reply.store(true, Relaxed);
             self.budget.count_reused(reused);
             let message = format!("{} from an earlier run", count(reused, "answer"));
             self.events.status("Reusing", message);
@@ -120,7 +126,6 @@ impl Pool {
         let outcomes = self.send(&pending).map_err(|it| self.with_way_out(it))?;
         for (gap, outcome) in replies.iter_mut().filter(|it| it.is_none()).zip(outcomes) {
             if let Outcome::Answered(reply, _) = outcome {
-                self.has_had_a_reply = true;
                 *gap = Some(reply);
             }
         }
@@ -129,7 +134,8 @@ impl Pool {
 
     /// After an error it starts nothing, but waits for the replies that are being paid for.
     fn send(&self, batch: &[Pending]) -> Result<Vec<Outcome>> {
-        if self.budget.exhausted().is_none() {
+        if self.budget.exhausted().is_none() && !batch.is_empty() {
+            self.store.check()?;
             self.announce(batch)?;
         }
         let progress = self.events.progress("Asking", batch.len());
@@ -172,7 +178,13 @@ impl Pool {
 
     fn send_one(&self, pending: &Pending) -> Result<Outcome> {
         let Pending { item, model, .. } = pending;
-        let outcome = model.ask(&*pending.prompt, &self.budget, &self.events)?;
+        let pause = |duration: Duration, reason: &str| {
+            let (name, seconds) = (&model.name, duration.as_secs_f64());
+            let message = format!("`{name}` in {seconds:.1} s: {reason}");
+            self.events.status("Retrying", message);
+            (self.pause)(&self.budget, duration);
+        };
+        let outcome = model.ask(&*pending.prompt, &self.budget, pause)?;
         if let Outcome::Answered(reply, prompt) = &outcome {
             let entry = Entry {
                 reply_tokens: model.window.most_reply,
@@ -180,6 +192,7 @@ impl Pool {
                 prompt: prompt.to_string(),
             };
             let path = self.store.put(&pending.key, &entry)?;
+            self.has_had_a_reply.store(true, Relaxed);
             self.events.detail("Answered", format!("`{item}`: {path}"));
         }
         Ok(outcome)
@@ -202,11 +215,10 @@ impl Pool {
                 "left context out of {prompts}, to fit the model or `--max-prompt-tokens`"
             ));
         }
-        if let Some(limit) = self.budget.exhausted().filter(|_| unsent > 0) {
-            let unsent = count(unsent, "request");
-            let message = format!("the budget is spent (`{limit}`): {unsent} not sent");
-            let help = "run again to go on; no reply is paid for twice";
-            self.events.warning(&Problem::new(message).help(help));
+        if unsent > 0
+            && let Some(problem) = self.budget.explain(unsent)
+        {
+            self.events.warning(&problem);
         }
         let total = lost.values().map(Vec::len).sum();
         let mut problem = Problem::new(format!("gave up {} to a model", count(total, "request")));
@@ -216,7 +228,7 @@ impl Pool {
                 all => format!("`{}` and {} more: {reason}", items[0], all - 1),
             });
         }
-        if total > 0 && total == batch.len() && !self.has_had_a_reply {
+        if total > 0 && total == batch.len() && !self.has_had_a_reply.load(Relaxed) {
             return Err(problem.help("no request was answered: mend the cause, and run again"));
         }
         if total > 0 {
@@ -228,9 +240,8 @@ impl Pool {
 
     fn with_way_out(&self, mut error: anyhow::Error) -> anyhow::Error {
         let note = "the replies so far are stored: `--max-requests 0` uses them and sends nothing";
-        let spent = self.spent();
         if let Some(problem) = error.downcast_mut::<Problem>()
-            && spent.reused + spent.input_tokens > 0
+            && self.has_had_a_reply.load(Relaxed)
         {
             problem.notes.push(note.to_owned());
         }

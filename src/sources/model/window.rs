@@ -14,6 +14,8 @@ pub struct Window {
     pub most_reply: usize,
     /// The room for both together, which only shrinks.
     size: AtomicUsize,
+    /// The most that the model has said it writes.
+    model_reply: AtomicUsize,
 }
 
 impl Window {
@@ -22,6 +24,7 @@ impl Window {
             most_prompt,
             most_reply,
             size: AtomicUsize::new(most_prompt.saturating_add(most_reply)),
+            model_reply: AtomicUsize::new(most_reply),
         }
     }
 
@@ -38,7 +41,11 @@ impl Window {
 
     pub fn reply_limit(&self, prompt: usize) -> usize {
         let room = self.size().saturating_sub(prompt).max(SHORTEST_REPLY);
-        self.most_reply.min(room)
+        self.model_reply.load(Relaxed).min(room)
+    }
+
+    pub fn limit_reply(&self, most: usize) {
+        self.model_reply.fetch_min(most, Relaxed);
     }
 
     /// A request of this size was too long. Where the service names no window, or one that the

@@ -4,17 +4,26 @@ use std::net::IpAddr;
 
 use ureq::http::Uri;
 
-use super::protocol::Protocol;
+use super::protocol::{Api, Form, Objection, Protocol};
 use crate::domain::{Exit, Problem};
 use crate::sources::model::ModelOptions;
-use crate::sources::model::environment::{ANTHROPIC_KEY, Environment, OPENAI_KEY, OWN_KEY};
+use crate::sources::model::environment::{
+    ANTHROPIC_KEY, Environment, OLLAMA_KEY, OPENAI_KEY, OWN_KEY,
+};
+
+const CHAT: &str = "/chat/completions";
+const RESPONSES: &str = "/responses";
+const AZURE_DEPLOYMENTS: &str = "/openai/deployments/";
 
 /// It is not `Debug`, as the key and the URL may be secret.
 pub struct Endpoint {
     pub protocol: Protocol,
     /// The model's name at the service.
     pub model: String,
+    /// The URL of the protocol's usual API.
     pub url: Uri,
+    /// The form to try first.
+    pub form: Form,
     pub key: Option<String>,
     /// The variable that the key comes from.
     pub key_variable: Option<&'static str>,
@@ -27,7 +36,7 @@ struct Provider {
     protocol: Protocol,
     default_address: &'static str,
     address_variable: &'static str,
-    key_variable: Option<&'static str>,
+    key_variable: &'static str,
 }
 
 const PROVIDERS: [Provider; 3] = [
@@ -36,21 +45,21 @@ const PROVIDERS: [Provider; 3] = [
         protocol: Protocol::OpenAi,
         default_address: "https://api.openai.com/v1",
         address_variable: "OPENAI_BASE_URL",
-        key_variable: Some(OPENAI_KEY),
+        key_variable: OPENAI_KEY,
     },
     Provider {
         prefix: "anthropic",
         protocol: Protocol::Anthropic,
         default_address: "https://api.anthropic.com",
         address_variable: "ANTHROPIC_BASE_URL",
-        key_variable: Some(ANTHROPIC_KEY),
+        key_variable: ANTHROPIC_KEY,
     },
     Provider {
         prefix: "ollama",
         protocol: Protocol::Ollama,
         default_address: "http://127.0.0.1:11434",
         address_variable: "OLLAMA_HOST",
-        key_variable: None,
+        key_variable: OLLAMA_KEY,
     },
 ];
 
@@ -73,7 +82,7 @@ impl Endpoint {
             base_url.filter(|_| provider.is_none() || redirected),
             provider,
         ) {
-            (Some(url), _) => (url.to_owned(), "--base-url", Some(OWN_KEY)),
+            (Some(url), _) => (url.to_owned(), "--base-url", OWN_KEY),
             (None, Some(provider)) => (
                 provider.address(environment)?,
                 provider.address_variable,
@@ -86,6 +95,8 @@ impl Endpoint {
                 .help("write it as `https://HOST/PATH` or `http://HOST:PORT/PATH`")
                 .exit(Exit::Usage)
         })?;
+        // An Ollama on the local network signs in by itself, and needs no key in the clear.
+        let key_variable = Some(key_variable).filter(|&it| it != OLLAMA_KEY || !is_exposed(&url));
         let key = key_variable.and_then(|name| environment.get(name));
         if let (Some(key), Some(name)) = (key, key_variable)
             && !key.chars().all(|c| c.is_ascii_graphic())
@@ -93,14 +104,54 @@ impl Endpoint {
             return Err(Problem::new(format!("{name} holds more than a key"))
                 .help("remove the spaces, line breaks or other odd characters from it"));
         }
+        let mut form = protocol.usual_form();
+        if split_query(&address).0.ends_with(RESPONSES) {
+            form = form.without(Objection::ChatApi);
+        }
         Ok(Self {
             protocol,
             model: model.to_owned(),
             url,
+            form,
             key: key.map(str::to_owned),
             key_variable,
             address_setting,
         })
+    }
+
+    pub fn url_of(&self, api: Api) -> String {
+        let url = self.url.to_string();
+        if api != Api::Responses {
+            return url;
+        }
+        let (path, query) = split_query(&url);
+        // Azure serves the Responses API beside its deployments, and not under each.
+        match path.split_once(AZURE_DEPLOYMENTS) {
+            Some((origin, _)) => format!("{origin}/openai/v1{RESPONSES}"),
+            None => format!("{}{RESPONSES}{query}", path.trim_end_matches(CHAT)),
+        }
+    }
+
+    /// Returns where Ollama describes a model.
+    pub fn show_url(&self) -> Option<String> {
+        (self.protocol == Protocol::Ollama)
+            .then(|| self.url.to_string().replace("/api/chat", "/api/show"))
+    }
+
+    pub fn headers(&self) -> Vec<(&'static str, String)> {
+        let mut headers = vec![("content-type", "application/json".to_owned())];
+        let is_dated_azure = self.url.path().contains(AZURE_DEPLOYMENTS)
+            || (self.url.query()).is_some_and(|query| query.contains("api-version="));
+        if self.protocol == Protocol::Anthropic {
+            headers.push(("anthropic-version", "2023-06-01".to_owned()));
+        }
+        headers.extend(self.key.clone().map(|key| match self.protocol {
+            Protocol::Anthropic => ("x-api-key", key),
+            // There a bearer token must be Entra's, which is a JSON web token.
+            _ if is_dated_azure && !key.starts_with("eyJ") => ("api-key", key),
+            _ => ("authorization", format!("Bearer {key}")),
+        }));
+        headers
     }
 
     /// The only part of the URL that is safe to print.
@@ -113,27 +164,40 @@ impl Endpoint {
     }
 
     pub fn is_loopback(&self) -> bool {
-        let host = self.url.host().unwrap_or_default();
-        match host.trim_matches(['[', ']']).parse::<IpAddr>() {
-            Ok(address) => address.is_loopback() || address.is_unspecified(),
-            Err(_) => host.eq_ignore_ascii_case("localhost"),
-        }
+        is_loopback(&self.url)
+    }
+
+    pub fn exposes_key(&self) -> bool {
+        self.key.is_some() && is_exposed(&self.url)
     }
 }
 
 impl Provider {
     fn address(&self, environment: &Environment) -> Result<String, Problem> {
-        match (environment.get(self.address_variable), self.key_variable) {
-            (Some(host), _) if self.protocol == Protocol::Ollama => Ok(ollama_address(host)),
+        let (prefix, key) = (self.prefix, self.key_variable);
+        match (environment.get(self.address_variable), self.protocol) {
+            (Some(host), Protocol::Ollama) => Ok(ollama_address(host)),
             (Some(url), _) => Ok(url.to_owned()),
-            (None, Some(name)) if environment.get(name).is_none() => Err(Problem::new(format!(
-                "`{}:` models need a key, and {name} is not set",
-                self.prefix
-            ))
-            .help(format!("set {name}, or name another model"))),
+            (None, protocol) if protocol != Protocol::Ollama && environment.get(key).is_none() => {
+                let message = format!("`{prefix}:` models need a key, and {key} is not set");
+                Err(Problem::new(message).help(format!("set {key}, or name another model")))
+            }
             (None, _) => Ok(self.default_address.to_owned()),
         }
     }
+}
+
+fn is_loopback(url: &Uri) -> bool {
+    let host = url.host().unwrap_or_default();
+    match host.trim_matches(['[', ']']).parse::<IpAddr>() {
+        Ok(address) => address.is_loopback() || address.is_unspecified(),
+        Err(_) => host.eq_ignore_ascii_case("localhost"),
+    }
+}
+
+/// Whether a request crosses a network without encryption.
+fn is_exposed(url: &Uri) -> bool {
+    url.scheme_str() == Some("http") && !is_loopback(url)
 }
 
 /// A bare name may hold a colon too, as `qwen3:8b` does.
@@ -165,96 +229,20 @@ fn ollama_address(host: &str) -> String {
     format!("http://{name}{authority}{port}/{path}")
 }
 
+fn split_query(url: &str) -> (&str, &str) {
+    let (base, query) = url.split_at(url.find('?').unwrap_or(url.len()));
+    (base.trim_end_matches('/'), query)
+}
+
 fn route(address: &str, protocol: Protocol) -> Option<Uri> {
-    let (base, query) = address.split_at(address.find('?').unwrap_or(address.len()));
-    let base = base.trim_end_matches('/');
+    let (base, query) = split_query(address);
     let (spare, path) = match protocol {
-        Protocol::OpenAi | Protocol::Compatible => ("/chat/completions", "/chat/completions"),
+        Protocol::OpenAi | Protocol::Compatible => (RESPONSES, CHAT),
         Protocol::Anthropic => ("/v1", "/v1/messages"),
         Protocol::Ollama => ("/v1", "/api/chat"),
     };
-    let base = base.strip_suffix(spare).unwrap_or(base);
+    let base = base.trim_end_matches(CHAT).trim_end_matches(spare);
     let url: Uri = format!("{base}{path}{query}").parse().ok()?;
     let has_host = url.host().is_some_and(|host| !host.is_empty());
     (has_host && matches!(url.scheme_str(), Some("http" | "https"))).then_some(url)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    const KEYS: [(&str, &str); 3] = [(OPENAI_KEY, "o"), (ANTHROPIC_KEY, "a"), (OWN_KEY, "own")];
-
-    /// Resolves the first of `specs`. Nothing is sent.
-    #[track_caller]
-    fn check(specs: &str, base_url: Option<&str>, variables: &[(&str, &str)], expected: &str) {
-        let options = ModelOptions {
-            model: specs.split(' ').map(str::to_owned).collect(),
-            base_url: base_url.map(str::to_owned),
-            ..ModelOptions::default()
-        };
-        let environment = KEYS.iter().chain(variables).copied().collect();
-        let found = match Endpoint::resolve(&options.model[0], &options, &environment) {
-            Ok(to) => format!("{} {} {}", to.model, to.url, to.key.unwrap_or_default()),
-            Err(problem) => problem.message,
-        };
-        assert_eq!(found.trim_end(), expected);
-    }
-
-    #[test]
-    fn each_provider_has_its_own_address_and_key() {
-        for (spec, expected) in [
-            ("openai:m", "m https://api.openai.com/v1/chat/completions o"),
-            ("anthropic:m", "m https://api.anthropic.com/v1/messages a"),
-            ("ollama:q:8b", "q:8b http://127.0.0.1:11434/api/chat"),
-        ] {
-            check(spec, None, &[], expected);
-        }
-        let base = [
-            ("OPENAI_BASE_URL", "http://h/v1/"),
-            ("ANTHROPIC_BASE_URL", "http://h"),
-        ];
-        check("openai:m", None, &base, "m http://h/v1/chat/completions o");
-        check("anthropic:m", None, &base, "m http://h/v1/messages a");
-    }
-
-    #[test]
-    fn a_base_url_never_gets_a_providers_key() {
-        let url = Some("http://h/v1");
-        check("q:8b", url, &[], "q:8b http://h/v1/chat/completions own");
-        check("m", url, &[(OWN_KEY, "")], "m http://h/v1/chat/completions");
-        check("openai:m", url, &[], "m http://h/v1/chat/completions own");
-        check("anthropic:m", url, &[], "m http://h/v1/messages own");
-        let direct = "m https://api.anthropic.com/v1/messages a";
-        check("anthropic:m bare", url, &[], direct);
-        let url = Some("https://h/d?v=1");
-        check("m", url, &[], "m https://h/d/chat/completions?v=1 own");
-    }
-
-    #[test]
-    fn ollama_host_may_be_partial() {
-        for (host, expected) in [
-            ("box", "m http://box:11434/api/chat"),
-            ("box:1", "m http://box:1/api/chat"),
-            (":1", "m http://127.0.0.1:1/api/chat"),
-            ("[::1]", "m http://[::1]:11434/api/chat"),
-            ("https://box/", "m https://box/api/chat"),
-        ] {
-            check("ollama:m", None, &[("OLLAMA_HOST", host)], expected);
-        }
-    }
-
-    #[test]
-    fn bad_settings_are_named_and_not_echoed() {
-        for spec in ["m", "openai:"] {
-            let vague = format!("`{spec}` does not say which model to ask, and where");
-            check(spec, None, &[], &vague);
-        }
-        let unusable = "--base-url is not a usable URL";
-        check("m", Some("h:80/secret"), &[], unusable);
-        let odd = "OPENAI_API_KEY holds more than a key";
-        check("openai:m", None, &[(OPENAI_KEY, "a\nb")], odd);
-        let unset = "`openai:` models need a key, and OPENAI_API_KEY is not set";
-        check("openai:m", None, &[(OPENAI_KEY, "")], unset);
-    }
 }

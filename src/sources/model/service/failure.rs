@@ -1,31 +1,39 @@
 //! A service's error, read loosely: no two agree on its shape.
 
+use std::fmt;
 use std::sync::LazyLock;
-use std::time::{Duration, SystemTime};
+use std::time::Duration;
 
 use regex::Regex;
 use serde_json::Value;
-use ureq::http::HeaderMap;
 
+use super::protocol::Objection;
+use super::wait;
 use crate::sources::model::exchange::shorten;
 
 pub struct Failure {
-    pub status: u16,
+    /// An error under status 200 has none, unless its code is one.
+    pub status: Option<u16>,
     /// The service's own words.
     pub message: String,
-    /// The whole body in lower case, which holds the error's type and code wherever they are.
-    body: String,
+    pub wait: Option<Duration>,
+    /// How many tokens the model wrote before the error.
+    pub written: u64,
+    /// The whole error in lower case, which holds the error's type and code wherever they are.
+    pub body: String,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Cause {
     Key,
+    /// A local Ollama needs an account for a cloud model.
+    SignIn,
     Quota,
     UnknownModel,
     Redirect,
     TooLong,
-    /// The server wants `max_completion_tokens`.
-    CapField,
+    /// The model writes at most so many tokens.
+    ReplyLimit(usize),
     /// The service's filter objects to this prompt.
     Filtered,
     Loading,
@@ -34,22 +42,54 @@ pub enum Cause {
 }
 
 impl Failure {
-    /// Gateways report errors under status 200, with the real one as the error's code.
-    pub fn read(status: u16, body: &str) -> Self {
+    /// `body` is JSON, and `wait` is what the headers ask for.
+    pub fn read(status: Option<u16>, body: &str, wait: Option<Duration>) -> Self {
         let json: Value = serde_json::from_str(body).unwrap_or_default();
-        let json = json.get(0).unwrap_or(&json);
-        let error = &json["error"];
-        let places = [&error["message"], error, &json["message"], &json["detail"]];
-        let message = places.into_iter().find_map(Value::as_str).unwrap_or(body);
-        let code = error["code"].as_u64().and_then(|code| code.try_into().ok());
-        Self {
-            status: match status {
-                200..300 => code.filter(|code| (400..600).contains(code)).unwrap_or(502),
-                _ => status,
-            },
-            message: shorten(message.trim(), 600),
-            body: body.to_lowercase(),
+        let mut error = json.get(0).unwrap_or(&json);
+        while error["error"].is_object() {
+            error = &error["error"];
         }
+        let places = [&error["message"], &error["error"], &error["detail"], error];
+        let message = places.into_iter().find_map(Value::as_str).unwrap_or(body);
+        let code = error["code"].to_string().trim_matches('"').parse().ok();
+        let body = body.to_lowercase();
+        Self {
+            status: status.or(code.filter(|code| (400..600).contains(code))),
+            message: shorten(message.trim(), 600),
+            wait: wait.or_else(|| wait::in_text(&body)),
+            written: 0,
+            body,
+        }
+    }
+
+    /// Lists the changes of form after which the request may succeed, the likeliest first.
+    pub fn objections(&self) -> impl Iterator<Item = Objection> {
+        const NOT_FOR_CHAT: &[&str] = &[
+            "v1/responses",
+            "responses api",
+            "not a chat model",
+            "unsupported_api_for_model",
+            "chatcompletion operation does not work",
+        ];
+        let is_about_form = matches!(self.cause(), Cause::BadRequest | Cause::UnknownModel);
+        let names = |name| {
+            let mut words = self.body.split(|c: char| !c.is_alphabetic() && c != '_');
+            words.any(|word| word == name)
+        };
+        let objections = [
+            (Objection::ChatApi, self.says(NOT_FOR_CHAT)),
+            (
+                Objection::OldCapField,
+                names("max_completion_tokens") && names("max_tokens"),
+            ),
+            (
+                Objection::StreamOptions,
+                names("stream_options") || names("include_usage"),
+            ),
+            (Objection::Streaming, names("stream") || names("streaming")),
+        ];
+        (objections.into_iter())
+            .filter_map(move |(it, holds)| (holds && is_about_form).then_some(it))
     }
 
     pub fn cause(&self) -> Cause {
@@ -64,76 +104,65 @@ impl Failure {
             "available context size",
             "prompt is too long",
             "request too large",
+            "greater than max_model_len",
         ];
         const FILTERED: &[&str] = &["content_filter", "content_policy", "invalid_prompt"];
-        let says = |phrases: &[&str]| phrases.iter().any(|phrase| self.body.contains(phrase));
+        const FLAGGED: &[&str] = &["flagged", "moderation", "guardrail", "request blocked"];
         match self.status {
-            300..400 => Cause::Redirect,
-            401 | 403 => Cause::Key,
-            402 => Cause::Quota,
-            404 => Cause::UnknownModel,
-            413 => Cause::TooLong,
-            _ if says(QUOTA) => Cause::Quota,
-            _ if says(&["invalid_api_key"]) => Cause::Key,
-            _ if says(&["model_not_found"]) => Cause::UnknownModel,
-            _ if says(TOO_LONG) => Cause::TooLong,
-            400 if says(&["max_completion_tokens"]) && says(&["max_tokens"]) => Cause::CapField,
-            400 if says(FILTERED) => Cause::Filtered,
-            503 if says(&["loading"]) => Cause::Loading,
-            408 | 409 | 429 | 500.. => Cause::Busy,
-            _ => Cause::BadRequest,
+            Some(300..400) => Cause::Redirect,
+            Some(401) if self.says(&["signin_url"]) => Cause::SignIn,
+            Some(403) if self.says(FLAGGED) || self.says(FILTERED) => Cause::Filtered,
+            Some(401 | 403) => Cause::Key,
+            // OpenRouter limits what the requests under way may cost together.
+            Some(402) if self.wait.is_some() => Cause::Busy,
+            Some(402) => Cause::Quota,
+            Some(404) => Cause::UnknownModel,
+            Some(413) => Cause::TooLong,
+            _ if self.says(QUOTA) => Cause::Quota,
+            _ if self.says(&["invalid_api_key"]) => Cause::Key,
+            _ if self.says(&["model_not_found"]) => Cause::UnknownModel,
+            _ if self.says(TOO_LONG) => Cause::TooLong,
+            None | Some(400) if self.says(FILTERED) => Cause::Filtered,
+            Some(503) if self.says(&["loading"]) => Cause::Loading,
+            None | Some(408 | 409 | 429 | 500..) => Cause::Busy,
+            _ => (self.reply_limit()).map_or(Cause::BadRequest, Cause::ReplyLimit),
         }
     }
 
     /// The size of the model's context, where the error tells it.
     pub fn window(&self) -> Option<usize> {
         static WINDOW: LazyLock<Regex> = LazyLock::new(|| {
-            let pattern =
-                r#"(?:"n_ctx": ?|length (?:is|of) |window of |context size \(| > )([0-9]+)"#;
+            let pattern = r#"(?:"n_ctx": ?|length (?:is|of) |window of |context size \(| > |max_model_len=[a-z_=]*)([0-9]+)"#;
             Regex::new(pattern).expect("the pattern is valid")
         });
         WINDOW.captures(&self.body)?[1].parse().ok()
     }
+
+    fn reply_limit(&self) -> Option<usize> {
+        static LIMIT: LazyLock<Regex> = LazyLock::new(|| {
+            let pattern = r"max_[a-z_]*tokens.*?(?:at most | > |or equal to `?|is \[1, )([0-9]+)";
+            Regex::new(pattern).expect("the pattern is valid")
+        });
+        LIMIT.captures(&self.body)?[1].parse().ok()
+    }
+
+    fn says(&self, phrases: &[&str]) -> bool {
+        phrases.iter().any(|phrase| self.body.contains(phrase))
+    }
 }
 
-/// `retry-after-ms`, else `retry-after` as seconds or a date.
-pub fn requested_wait(headers: &HeaderMap, now: SystemTime) -> Option<Duration> {
-    let header = |name| Some(headers.get(name)?.to_str().ok()?.trim());
-    let seconds = |name| Duration::try_from_secs_f64(header(name)?.parse().ok()?).ok();
-    let until_date = || {
-        let date = httpdate::parse_http_date(header("retry-after")?).ok()?;
-        Some(date.duration_since(now).unwrap_or_default())
-    };
-    (seconds("retry-after-ms").map(|wait| wait / 1000))
-        .or_else(|| seconds("retry-after"))
-        .or_else(until_date)
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(status) = self.status {
+            write!(f, "status {status}: ")?;
+        }
+        f.write_str(&self.message)
+    }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn a_wait_is_read_in_every_spelling() {
-        let now = httpdate::parse_http_date("Mon, 01 Jan 2024 00:00:00 GMT").unwrap();
-        let check = |headers: &[(&str, &str)], milliseconds: Option<u64>| {
-            let parse =
-                |(name, value): &(&str, &str)| (name.parse().unwrap(), value.parse().unwrap());
-            let wait = requested_wait(&headers.iter().map(parse).collect(), now);
-            assert_eq!(wait, milliseconds.map(Duration::from_millis), "{headers:?}");
-        };
-        check(&[("retry-after", "2")], Some(2000));
-        check(&[("retry-after", "0.25")], Some(250));
-        check(&[("retry-after", "9"), ("retry-after-ms", "40")], Some(40));
-        check(
-            &[("retry-after", "Mon, 01 Jan 2024 00:00:07 GMT")],
-            Some(7000),
-        );
-        check(&[("retry-after", "Sun, 31 Dec 2023 00:00:00 GMT")], Some(0));
-        for junk in ["-1", "NaN", "inf", "soon"] {
-            check(&[("retry-after", junk)], None);
-        }
-    }
 
     #[test]
     fn the_window_is_read_from_each_services_words() {
@@ -155,7 +184,7 @@ mod tests {
                 None,
             ),
         ] {
-            let failure = Failure::read(400, body);
+            let failure = Failure::read(Some(400), body, None);
             assert_eq!(
                 (failure.cause(), failure.window()),
                 (Cause::TooLong, window),

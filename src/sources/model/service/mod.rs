@@ -1,129 +1,206 @@
 //! A model behind an HTTP service.
 
+mod connection;
 mod endpoint;
 mod failure;
 mod protocol;
+mod proxy;
+mod response;
+mod wait;
 
 pub use endpoint::Endpoint;
 pub use protocol::{Protocol, Sampling};
 
-use std::io::ErrorKind;
-use std::sync::Arc;
+use std::io::{ErrorKind, Read};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, SystemTime};
 
-use serde_json::Value;
-use ureq::tls::{RootCerts, TlsConfig};
-use ureq::{Agent, Error, Proxy, Timeout};
+use serde_json::{Value, json};
+use ureq::http::{self, Uri};
+use ureq::{Agent, Body, Error, Timeout};
 
+use super::budget::Permit;
 use super::environment::Environment;
-use super::exchange::{Ending, Fault, MOST_BYTES, Prompt, Reply};
+use super::exchange::{Fault, MOST_BYTES, Prompt, Reply, Usage};
 use crate::domain::Problem;
 use failure::{Cause, Failure};
+use protocol::Form;
+use response::Response;
 
-const RETRIES: u32 = 4;
+const RETRIES: u32 = 8;
 /// A local server can take minutes to load its model.
-const RETRIES_WHILE_LOADING: u32 = 10;
-const LONGEST_WAIT: Duration = Duration::from_secs(120);
+const RETRIES_WHILE_LOADING: u32 = 14;
+/// The service may charge for each reply that broke off.
+const RETRIES_AT_A_COST: u32 = 2;
+/// Daily quotas ask for the longest waits.
+const LONGEST_WAIT: Duration = Duration::from_secs(24 * 60 * 60);
+/// A stream wraps each token in a few hundred bytes.
+const BYTES_PER_TOKEN: u64 = 1024;
+const LARGEST_STREAM: u64 = 256 << 20;
 
 pub struct Service {
     pub endpoint: Endpoint,
     environment: Environment,
     agent: Agent,
+    form: Mutex<Form>,
+    /// The host to which Ollama passes this model's requests on.
+    upstream: OnceLock<Option<String>>,
     /// Once it has, a refused connection is a restart and not a wrong address.
     has_responded: AtomicBool,
-    /// Whether a compatible server turned out to want OpenAI's newer field.
-    wants_new_cap: AtomicBool,
+}
+
+/// Why one HTTP request has no reply.
+enum Unanswered {
+    Broken(Error),
+    Rejected(Failure),
+    WebPage,
 }
 
 impl Service {
-    pub fn new(endpoint: Endpoint, environment: Environment, timeout: Duration) -> Self {
-        #[allow(
-            deprecated,
-            reason = "the other provider makes installing the tool far slower"
-        )]
-        let provider = Arc::new(rustls::crypto::ring::default_provider());
-        let tls = TlsConfig::builder()
-            .root_certs(RootCerts::PlatformVerifier)
-            .unversioned_rustls_crypto_provider(provider)
-            .build();
-        let config = Agent::config_builder()
-            .tls_config(tls)
-            .http_status_as_error(false)
-            // A redirect would take the key and the source code to a host that nobody named.
-            .max_redirects(0)
-            .proxy(Proxy::try_from_env().filter(|_| !endpoint.is_loopback()))
-            // Connections would idle through a round's builds, and be dead by the next.
-            .max_idle_connections(0)
-            .timeout_connect(Some(Duration::from_secs(20)))
-            .timeout_global(Some(timeout))
-            .user_agent(concat!("cargo-diversify/", env!("CARGO_PKG_VERSION")))
-            .build();
-        Self {
+    pub fn new(
+        endpoint: Endpoint,
+        environment: Environment,
+        timeout: Duration,
+    ) -> Result<Self, Problem> {
+        Ok(Self {
+            agent: connection::agent(proxy::choose(&endpoint, &environment)?, timeout),
+            form: Mutex::new(endpoint.form),
             endpoint,
             environment,
-            agent: config.new_agent(),
+            upstream: OnceLock::new(),
             has_responded: AtomicBool::new(false),
-            wants_new_cap: AtomicBool::new(false),
+        })
+    }
+
+    /// Names every host that a prompt is known to reach.
+    pub fn route(&self) -> String {
+        match self.upstream.get_or_init(|| self.find_upstream()) {
+            Some(upstream) => format!("{upstream} by way of {}", self.address()),
+            None => self.address(),
         }
     }
 
-    /// Sends one request, and never a second.
-    pub fn send(&self, prompt: &Prompt, sampling: Sampling) -> Result<Reply, Fault> {
-        let mut protocol = self.endpoint.protocol;
-        if self.wants_new_cap.load(Relaxed) {
-            protocol = Protocol::OpenAi;
+    /// Sends a request again only in another form, which the server asked for at no cost.
+    pub fn send(
+        &self,
+        prompt: &Prompt,
+        sampling: Sampling,
+        permit: &Permit,
+    ) -> Result<Reply, Fault> {
+        loop {
+            let form = *self.form();
+            let failure = match self.exchange(form, prompt, sampling, permit) {
+                Ok(reply) => return Ok(reply),
+                Err(Unanswered::Rejected(failure)) => failure,
+                Err(Unanswered::Broken(error)) => return Err(self.broken(&error)),
+                Err(Unanswered::WebPage) => {
+                    let problem = self.problem("sent a web page in place of a reply");
+                    return Err(Fault::Fatal(problem.help(self.check_address())));
+                }
+            };
+            let Some(objection) = failure.objections().find(|&it| form.without(it) != form) else {
+                return Err(self.failed(&failure));
+            };
+            let mut shared = self.form();
+            *shared = shared.without(objection);
         }
-        let mut request = self.agent.post(&self.endpoint.url);
-        for (name, value) in protocol.headers(self.endpoint.key.as_deref()) {
+    }
+
+    fn exchange(
+        &self,
+        form: Form,
+        prompt: &Prompt,
+        sampling: Sampling,
+        permit: &Permit,
+    ) -> Result<Reply, Unanswered> {
+        let estimate = |output| Usage {
+            input: prompt.tokens() as u64,
+            output,
+        };
+        let request = form.request(&self.endpoint.model, prompt, sampling);
+        let posted = self.post(&self.endpoint.url_of(form.api), &request);
+        if let Err(Error::Timeout(Timeout::Global)) = posted {
+            permit.charge(estimate(0));
+        }
+        let (head, body) = posted.map_err(Unanswered::Broken)?.into_parts();
+        self.has_responded.store(true, Relaxed);
+        let room = sampling.reply_tokens as u64 * BYTES_PER_TOKEN;
+        let (body, interruption) = read(body, room.clamp(MOST_BYTES, LARGEST_STREAM));
+        let wait = wait::in_headers(&head.headers, SystemTime::now());
+        let failure = |status, error: Value| {
+            // JSON can spell a key in many ways, so it is given one spelling first.
+            Failure::read(status, &self.environment.redact(&error.to_string()), wait)
+        };
+        if !head.status.is_success() {
+            let error = serde_json::from_str(&body).unwrap_or_else(|_| body.into());
+            return Err(Unanswered::Rejected(failure(
+                Some(head.status.as_u16()),
+                error,
+            )));
+        }
+        if body.trim_start().starts_with('<') {
+            return Err(Unanswered::WebPage);
+        }
+        let response = Response::read(form.api, &body);
+        let (ending, usage, written) = (response.ending(), response.usage(), response.written());
+        if ending.is_ok() || written > 0 || interruption.is_some() || usage.is_some() {
+            permit.charge(usage.unwrap_or(estimate(written)));
+        }
+        match (ending, interruption) {
+            (Ok(ending), _) => {
+                // A stream can split a key between two events.
+                let text = self.environment.redact(&response.text);
+                Ok(Reply {
+                    text,
+                    ending,
+                    usage,
+                })
+            }
+            (Err(_), Some(error @ (Error::Timeout(_) | Error::BodyExceedsLimit(_)))) => {
+                Err(Unanswered::Broken(error))
+            }
+            (Err(error), _) => Err(Unanswered::Rejected(Failure {
+                written,
+                ..failure(None, error)
+            })),
+        }
+    }
+
+    fn post(&self, url: &str, body: &Value) -> Result<http::Response<Body>, Error> {
+        let mut request = self.agent.post(url);
+        for (name, value) in self.endpoint.headers() {
             request = request.header(name, value);
         }
-        let body = protocol.request(&self.endpoint.model, prompt, sampling);
-        let mut response = request
-            .send(body.to_string())
-            .map_err(|error| self.broken(&error))?;
-        self.has_responded.store(true, Relaxed);
-        let bytes = (response.body_mut().with_config().limit(MOST_BYTES))
-            .read_to_vec()
-            .map_err(|error| self.broken(&error))?;
-        // JSON can spell a key in many ways, so it is given one spelling first.
-        let text = match serde_json::from_slice::<Value>(&bytes) {
-            Ok(json) => json.to_string(),
-            Err(_) => String::from_utf8_lossy(&bytes).into_owned(),
-        };
-        let text = self.environment.redact(&text);
-
-        if response.status().is_success() {
-            let json: Value = serde_json::from_str(&text).unwrap_or_default();
-            if let Some(reply) = protocol.reply(&json) {
-                return Ok(reply);
-            }
-            if text.trim_start().starts_with('<') {
-                let problem = self.problem("sent a web page in place of a reply");
-                return Err(Fault::Fatal(problem.help(self.check_address())));
-            }
-        }
-        let failure = Failure::read(response.status().as_u16(), &text);
-        let wait = failure::requested_wait(response.headers(), SystemTime::now());
-        self.failed(protocol, &failure, wait)
+        request.send(body.to_string())
     }
 
-    fn failed(
-        &self,
-        protocol: Protocol,
-        failure: &Failure,
-        wait: Option<Duration>,
-    ) -> Result<Reply, Fault> {
-        let message = format!("status {}: {}", failure.status, failure.message);
+    /// A cloud model may have been copied to any name, so Ollama is asked too.
+    fn find_upstream(&self) -> Option<String> {
+        let asked = self.endpoint.show_url().and_then(|url| {
+            let response = self.post(&url, &json!({"model": self.endpoint.model}));
+            let (body, _) = read(response.ok()?.into_body(), MOST_BYTES);
+            let shown: Value = serde_json::from_str(&body).ok()?;
+            let upstream: Uri = shown["remote_host"].as_str()?.parse().ok()?;
+            upstream.host().map(str::to_owned)
+        });
+        let (_, tag) = self.endpoint.model.rsplit_once(':').unwrap_or_default();
+        let is_cloud = tag.to_lowercase().rsplit('-').next() == Some("cloud");
+        (asked.or_else(|| is_cloud.then(|| "ollama.com".to_owned())))
+            .filter(|host| Some(host.as_str()) != self.endpoint.url.host())
+    }
+
+    fn failed(&self, failure: &Failure) -> Fault {
+        let (message, wait) = (failure.to_string(), failure.wait);
         let fatal =
             |what: &str, help: &str| Fault::Fatal(self.problem(what).note(&message).help(help));
-        let passing = |retries, wait| Fault::Passing {
+        let passing = |retries| Fault::Passing {
             message: message.clone(),
             retries,
             wait,
         };
-        Err(match failure.cause() {
-            Cause::Filtered => return Ok(Reply::new(&failure.message, Ending::Refused)),
+        match failure.cause() {
+            Cause::SignIn => fatal("is not signed in", "run `ollama signin`"),
             Cause::Key => match self.endpoint.key_variable {
                 Some(name) if self.endpoint.key.is_none() => {
                     fatal("wants a key, and none is set", &format!("set {name}"))
@@ -143,24 +220,22 @@ impl Service {
                 "redirects, and we follow no redirect",
                 &self.check_address(),
             ),
-            Cause::TooLong => Fault::TooLong {
-                window: failure.window(),
-            },
-            Cause::CapField if protocol == Protocol::Compatible => {
-                self.wants_new_cap.store(true, Relaxed);
-                passing(RETRIES, Some(Duration::ZERO))
-            }
-            Cause::CapField | Cause::BadRequest => fatal(
+            Cause::BadRequest => fatal(
                 "rejected the request",
                 "check the model's name, `--temperature` and `--max-reply-tokens`",
             ),
-            Cause::Loading | Cause::Busy if wait > Some(LONGEST_WAIT) => fatal(
-                &format!("asks us to wait {} s", wait.unwrap_or_default().as_secs()),
-                "run again later",
-            ),
-            Cause::Loading => passing(RETRIES_WHILE_LOADING, wait),
-            Cause::Busy => passing(RETRIES, wait),
-        })
+            Cause::Filtered => Fault::Failed(format!("a filter stopped it: {message}")),
+            Cause::TooLong => Fault::TooLong {
+                window: failure.window(),
+            },
+            Cause::ReplyLimit(most) => Fault::ReplyLimit(most),
+            Cause::Loading | Cause::Busy if wait > Some(LONGEST_WAIT) => {
+                fatal("asks us to wait for more than a day", "run again later")
+            }
+            Cause::Loading => passing(RETRIES_WHILE_LOADING),
+            Cause::Busy if failure.written > 0 => passing(RETRIES_AT_A_COST),
+            Cause::Busy => passing(RETRIES),
+        }
     }
 
     fn broken(&self, error: &Error) -> Fault {
@@ -182,8 +257,8 @@ impl Service {
         };
         let message = self.environment.redact(&error.to_string());
         match error {
-            Error::BodyExceedsLimit(_) => {
-                Fault::Failed(format!("the reply is larger than {} MiB", MOST_BYTES >> 20))
+            Error::BodyExceedsLimit(limit) => {
+                Fault::Failed(format!("the reply is larger than {} MiB", limit >> 20))
             }
             _ if unreachable && !self.has_responded.load(Relaxed) => {
                 let help = format!("start the server, or {}", self.check_address());
@@ -195,11 +270,32 @@ impl Service {
         }
     }
 
+    fn form(&self) -> MutexGuard<'_, Form> {
+        self.form.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// A proxy's login is left out.
+    fn address(&self) -> String {
+        let host = self.endpoint.host();
+        match self.agent.config().proxy() {
+            Some(proxy) => format!("{host} through the proxy {}:{}", proxy.host(), proxy.port()),
+            None => host,
+        }
+    }
+
     fn problem(&self, what: &str) -> Problem {
-        Problem::new(format!("the service at {} {what}", self.endpoint.host()))
+        Problem::new(format!("the service at {} {what}", self.address()))
     }
 
     fn check_address(&self) -> String {
         format!("check {}", self.endpoint.address_setting)
     }
+}
+
+/// Returns what arrived, and the error that ended it early, if any did.
+fn read(body: Body, most_bytes: u64) -> (String, Option<Error>) {
+    let mut bytes = Vec::new();
+    let mut reader = body.into_with_config().limit(most_bytes).reader();
+    let error = reader.read_to_end(&mut bytes).err().map(Error::from);
+    (String::from_utf8_lossy(&bytes).into_owned(), error)
 }

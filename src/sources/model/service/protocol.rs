@@ -1,9 +1,10 @@
-//! The JSON that each kind of service takes and returns.
+//! The request that each kind of service takes.
 
 use serde_json::{Value, json};
 
-use crate::sources::model::exchange::{Ending, Prompt, Reply, Usage};
+use crate::sources::model::exchange::Prompt;
 
+/// The names of its variants are part of the keys of stored replies.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Protocol {
     OpenAi,
@@ -12,6 +13,44 @@ pub enum Protocol {
     Anthropic,
     /// The native one, since `/v1` cannot set the context's size and cuts prompts in silence.
     Ollama,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Api {
+    Chat,
+    Responses,
+    Messages,
+    Ollama,
+}
+
+/// The form of a request. It starts as the protocol's usual one, and follows the server's errors.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Form {
+    pub api: Api,
+    cap_field: CapField,
+    streaming: Streaming,
+}
+
+/// What a server finds wrong with a request's form.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Objection {
+    ChatApi,
+    OldCapField,
+    StreamOptions,
+    Streaming,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum CapField {
+    Old,
+    New,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+enum Streaming {
+    WithOptions,
+    Plain,
+    Off,
 }
 
 /// What a request asks for beside its prompt.
@@ -25,7 +64,7 @@ pub struct Sampling {
 }
 
 impl Protocol {
-    /// The limit leaves room to reason first. Anthropic wants streaming not far above its figure.
+    /// The limit leaves room to reason first.
     pub fn default_reply_tokens(self) -> usize {
         match self {
             Self::OpenAi | Self::Anthropic => 16_000,
@@ -38,15 +77,34 @@ impl Protocol {
         matches!(self, Self::Compatible | Self::Ollama)
     }
 
-    pub fn headers(self, key: Option<&str>) -> Vec<(&'static str, String)> {
-        let mut headers = vec![("content-type", "application/json".to_owned())];
-        if self == Self::Anthropic {
-            headers.push(("anthropic-version", "2023-06-01".to_owned()));
-            headers.extend(key.map(|key| ("x-api-key", key.to_owned())));
-        } else {
-            headers.extend(key.map(|key| ("authorization", format!("Bearer {key}"))));
+    pub fn usual_form(self) -> Form {
+        let (api, cap_field) = match self {
+            Self::OpenAi => (Api::Chat, CapField::New),
+            Self::Compatible => (Api::Chat, CapField::Old),
+            Self::Anthropic => (Api::Messages, CapField::Old),
+            Self::Ollama => (Api::Ollama, CapField::Old),
+        };
+        Form {
+            api,
+            cap_field,
+            streaming: Streaming::WithOptions,
         }
-        headers
+    }
+}
+
+impl Form {
+    /// No change is ever undone, so a server can make us try only a few forms.
+    pub fn without(mut self, objection: Objection) -> Self {
+        match (objection, self.api, self.streaming) {
+            (Objection::ChatApi, Api::Chat, _) => self.api = Api::Responses,
+            (Objection::OldCapField, Api::Chat, _) => self.cap_field = CapField::New,
+            (Objection::StreamOptions, Api::Chat, Streaming::WithOptions) => {
+                self.streaming = Streaming::Plain;
+            }
+            (Objection::Streaming, ..) => self.streaming = Streaming::Off,
+            _ => {}
+        }
+        self
     }
 
     pub fn request(self, model: &str, prompt: &Prompt, sampling: Sampling) -> Value {
@@ -55,106 +113,49 @@ impl Protocol {
             {"role": "user", "content": prompt.question()},
         ]);
         let cap = sampling.reply_tokens;
-        let mut body = match self {
-            Self::OpenAi => json!({"messages": messages, "max_completion_tokens": cap}),
-            Self::Compatible => json!({"messages": messages, "max_tokens": cap}),
-            Self::Anthropic => json!({
-                "system": [cached(&prompt.rules)],
-                "messages": [{
-                    "role": "user",
-                    "content": [cached(&prompt.context), {"type": "text", "text": prompt.task}],
-                }],
-                "max_tokens": cap,
-            }),
-            Self::Ollama => json!({
+        let mut body = match (self.api, self.cap_field) {
+            (Api::Chat, CapField::New) => {
+                json!({"messages": messages, "max_completion_tokens": cap})
+            }
+            (Api::Chat, CapField::Old) => json!({"messages": messages, "max_tokens": cap}),
+            // Unlike a chat, a response is kept by the service unless we object.
+            (Api::Responses, _) => {
+                json!({"input": messages, "max_output_tokens": cap, "store": false})
+            }
+            (Api::Messages, _) => {
+                let mut content = cached(&prompt.context);
+                content.push(json!({"type": "text", "text": prompt.task}));
+                json!({
+                    "system": cached(&prompt.rules),
+                    "messages": [{"role": "user", "content": content}],
+                    "max_tokens": cap,
+                })
+            }
+            (Api::Ollama, _) => json!({
                 "messages": messages,
-                "stream": false,
                 "truncate": false,
                 "shift": false,
                 "options": {"num_ctx": sampling.window, "num_predict": cap},
             }),
         };
         body["model"] = model.into();
+        body["stream"] = (self.streaming != Streaming::Off).into();
+        if (self.api, self.streaming) == (Api::Chat, Streaming::WithOptions) {
+            body["stream_options"] = json!({"include_usage": true});
+        }
         if let Some(temperature) = sampling.temperature {
-            let settings = match self {
-                Self::Ollama => &mut body["options"],
+            let settings = match self.api {
+                Api::Ollama => &mut body["options"],
                 _ => &mut body,
             };
             settings["temperature"] = temperature.into();
         }
         body
     }
-
-    /// Returns `None` when `body` is no reply of this protocol. Reasoning in fields of its own is ignored.
-    pub fn reply(self, body: &Value) -> Option<Reply> {
-        let counts = &body["usage"];
-        let (content, reason, usage) = match self {
-            Self::OpenAi | Self::Compatible => {
-                let choice = body["choices"].get(0)?;
-                let usage = usage(counts, &["prompt_tokens"], "completion_tokens");
-                match choice["message"]["refusal"].as_str() {
-                    None | Some("") => (
-                        &choice["message"]["content"],
-                        choice["finish_reason"].as_str(),
-                        usage,
-                    ),
-                    Some(_) => (&choice["message"]["refusal"], Some("refusal"), usage),
-                }
-            }
-            Self::Anthropic => {
-                let inputs = [
-                    "input_tokens",
-                    "cache_creation_input_tokens",
-                    "cache_read_input_tokens",
-                ];
-                let usage = usage(counts, &inputs, "output_tokens");
-                (body.get("content")?, body["stop_reason"].as_str(), usage)
-            }
-            Self::Ollama => (
-                &body.get("message")?["content"],
-                body["done_reason"].as_str(),
-                usage(body, &["prompt_eval_count"], "eval_count"),
-            ),
-        };
-        let ending = match reason {
-            Some("length" | "max_tokens" | "model_context_window_exceeded" | "pause_turn") => {
-                Ending::CutOff
-            }
-            Some("refusal" | "content_filter") => Ending::Refused,
-            _ => Ending::Finished,
-        };
-        Some(Reply {
-            text: text(content),
-            ending,
-            usage,
-        })
-    }
 }
 
-/// A block that ends a prefix which the service should keep for the next request.
-fn cached(text: &str) -> Value {
-    json!({"type": "text", "text": text, "cache_control": {"type": "ephemeral"}})
-}
-
-/// Content is a string, null, or a list of blocks of which only some are text.
-fn text(content: &Value) -> String {
-    match content {
-        Value::String(text) => text.clone(),
-        Value::Array(blocks) => blocks
-            .iter()
-            .filter(|block| block["type"] == "text")
-            .filter_map(|block| block["text"].as_str())
-            .collect(),
-        _ => String::new(),
-    }
-}
-
-fn usage(counts: &Value, inputs: &[&str], output: &str) -> Option<Usage> {
-    let inputs = inputs.iter().filter_map(|name| counts[name].as_u64());
-    let usage = Usage {
-        input: inputs.fold(0, u64::saturating_add),
-        output: counts[output].as_u64()?,
-    };
-    // Some servers fill in zeros, which would never exhaust a budget.
-    (usage.total() > 0).then_some(usage)
+/// Makes a block that ends a prefix which the service should keep. Anthropic rejects an empty one.
+fn cached(text: &str) -> Vec<Value> {
+    let block = json!({"type": "text", "text": text, "cache_control": {"type": "ephemeral"}});
+    Vec::from_iter((!text.is_empty()).then_some(block))
 }

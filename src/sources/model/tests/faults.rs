@@ -9,7 +9,7 @@ use crate::sources::model::exchange::estimate_tokens;
 
 const AT_ONCE: &str = "retry-after-ms: 1\r\n";
 
-fn failing_once(failure: Response) -> Server {
+pub fn failing_once(failure: Response) -> Server {
     Server::start(move |_, earlier| match earlier {
         0 => failure.clone(),
         _ => completion(ANSWER),
@@ -17,7 +17,7 @@ fn failing_once(failure: Response) -> Server {
 }
 
 /// Its prompt has well over 4,096 tokens, most of them optional.
-fn large_demo() -> Demo {
+pub fn large_demo() -> Demo {
     let method = |n| {
         format!(
             "pub fn method_with_a_long_name_{n}(&self, term: Term) -> Option<Term> {{ None }}\n"
@@ -54,7 +54,7 @@ fn passing_faults_are_retried() {
 #[test]
 fn a_server_that_is_loading_its_model_gets_more_time() {
     let server = Server::start(|_, earlier| match earlier {
-        0..8 => respond(
+        0..12 => respond(
             503,
             AT_ONCE,
             json!({"error": {"code": 503, "message": "Loading model"}}),
@@ -71,7 +71,7 @@ fn retries_are_bounded_and_a_dead_service_stops_the_run() {
     let mut models = demo.models(&server.url, &options("--model m --concurrency 1"));
     let problem = demo.ask(&mut models, &demo.requests(8)).unwrap_err();
     assert_holds(&told(problem), &["keeps failing", "status 500: on fire"]);
-    assert_eq!(server.received().len(), 3 * 5);
+    assert_eq!(server.received().len(), 3 * 9);
 }
 
 #[test]
@@ -119,8 +119,8 @@ fn lasting_faults_stop_at_once_with_the_services_message() {
             "`--temperature`",
         ),
         (
-            respond(429, "retry-after: 121\r\n", error("type", "rate_limit")),
-            "wait 121 s",
+            respond(429, "retry-after: 90000\r\n", error("type", "rate_limit")),
+            "more than a day",
         ),
     ] {
         let server = Server::start(move |_, _| failure.clone());
@@ -201,7 +201,7 @@ fn a_silent_server_times_out_and_is_tried_once_more() {
 fn an_endless_reply_is_dropped() {
     let server = failing_once(respond(200, "", " ".repeat(5 << 20)));
     assert_holds(
-        &Demo::new().outcome(&server.url, "--model m"),
+        &Demo::new().outcome(&server.url, "--model m --max-reply-tokens 900"),
         &["larger than 4 MiB"],
     );
 }
@@ -236,7 +236,7 @@ fn a_prompt_shrinks_until_it_fits_a_small_context() {
             }
             completion(ANSWER)
         });
-        let _ = std::fs::remove_dir_all(&demo.workspace.state_dir);
+        demo.forget_replies();
         let mut models = demo.models(&server.url, &options("--model m --concurrency 1"));
         let answers = demo.ask(&mut models, &demo.requests(2)).unwrap();
         assert!(answers.iter().all(Option::is_some));

@@ -1,19 +1,26 @@
 //! Models asked about a small crate, over real sockets and through a real shell. Nothing is built.
 
+mod addresses;
 mod commands;
 mod faults;
 mod money;
 mod prompts;
 mod protocols;
+mod providers;
 mod server;
+mod streams;
 
-use camino::Utf8Path;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use camino::{Utf8Path, Utf8PathBuf};
 use clap::Parser;
+use itertools::Itertools;
 use tempfile::TempDir;
 
 use super::environment::{ANTHROPIC_KEY, Environment, OPENAI_KEY, OWN_KEY};
-use super::{ModelOptions, Models, Request};
-use crate::domain::{Attempt, Problem, Rejection, Variant};
+use super::{Account, ModelOptions, Models, Request, Spent};
+use crate::domain::{Attempt, Event, Events, Observer, Problem, Progress, Rejection, Variant};
 use crate::items::{Inventory, Item};
 use crate::workspace::{FeatureSelection, Workspace};
 
@@ -70,6 +77,38 @@ pub struct Demo {
     _temp: TempDir,
     workspace: Workspace,
     pub inventory: Inventory,
+    run: Arc<Mutex<Run>>,
+}
+
+/// What has happened since models were last set up.
+#[derive(Default)]
+struct Run {
+    account: Account,
+    messages: Vec<String>,
+    /// No test waits for them.
+    pauses: Vec<Duration>,
+}
+
+struct Listener(Arc<Mutex<Run>>);
+
+impl std::fmt::Debug for Listener {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Listener")
+    }
+}
+
+impl Observer for Listener {
+    fn observe(&self, event: Event) {
+        self.0.lock().unwrap().messages.extend(match event {
+            Event::Status(verb, message) => Some(format!("{verb} {message}")),
+            Event::Warning(problem) => Some(told(problem.clone())),
+            _ => None,
+        });
+    }
+
+    fn begin(&self, _: &str, _: usize) -> Box<dyn Progress> {
+        Box::new(())
+    }
 }
 
 /// The function of each proposal, or why there is none.
@@ -90,12 +129,16 @@ impl Demo {
         fs_err::write(root.join("src/lib.rs"), library).unwrap();
         let mut workspace =
             Workspace::load(Some(&root.join("Cargo.toml")), Default::default()).unwrap();
+        workspace.metadata.target_directory = root.join("target");
         workspace.state_dir = root.join("target/diversify");
+        let run = Arc::default();
+        workspace.events = Events::to(Listener(Arc::clone(&run)));
         let (package, features) = (&workspace.members[0], FeatureSelection::default());
         Self {
             inventory: Inventory::read(&workspace, package, &features).unwrap(),
             workspace,
             _temp: temp,
+            run,
         }
     }
 
@@ -117,8 +160,12 @@ impl Demo {
         Variant::all().take(variants).map(request).collect()
     }
 
-    /// Every provider's address is `url`, so that no test can reach a real service.
     fn models(&self, url: &str, options: &ModelOptions) -> Models {
+        self.models_with(url, options, &[])
+    }
+
+    /// Every provider's address is `url`, so that no test can reach a real service.
+    fn models_with(&self, url: &str, options: &ModelOptions, more: &[(&str, &str)]) -> Models {
         let environment: Environment = [
             ("OPENAI_BASE_URL", format!("{url}/v1").as_str()),
             ("ANTHROPIC_BASE_URL", url),
@@ -128,14 +175,53 @@ impl Demo {
             (OWN_KEY, "own-secret"),
         ]
         .into_iter()
+        .chain(more.iter().copied())
         .collect();
         let mut options = options.clone();
         if options.model.iter().any(|spec| !spec.contains(':')) {
             options.base_url = Some(format!("{url}/v1"));
         }
-        Models::within(&environment, &options, &self.workspace, 0)
-            .unwrap()
-            .unwrap()
+        let (run, account) = (self.run.clone(), Account::default());
+        *run.lock().unwrap() = Run {
+            account: account.clone(),
+            ..Run::default()
+        };
+        let models = Models::within(&environment, &options, &self.workspace, 0, &account);
+        let mut models = models.unwrap().unwrap();
+        models.pool.pause = Box::new(move |_, pause| run.lock().unwrap().pauses.push(pause));
+        models
+    }
+
+    fn spent(&self) -> Spent {
+        self.run.lock().unwrap().account.spent()
+    }
+
+    fn pauses(&self) -> Vec<Duration> {
+        self.run.lock().unwrap().pauses.clone()
+    }
+
+    /// The status lines and warnings that start in this way.
+    fn heard(&self, start: &str) -> String {
+        let messages = &self.run.lock().unwrap().messages;
+        messages
+            .iter()
+            .filter(|it| it.starts_with(start))
+            .join("\n")
+    }
+
+    fn store(&self) -> Utf8PathBuf {
+        self.workspace.root.join(".diversify/replies")
+    }
+
+    /// The names of the stored replies.
+    fn stored(&self) -> Vec<String> {
+        let files = self.store().read_dir_utf8().unwrap().flatten();
+        let names = files.map(|file| file.file_name().to_owned());
+        names.filter(|name| name != ".gitignore").collect()
+    }
+
+    fn forget_replies(&self) {
+        let _ = std::fs::remove_dir_all(self.store());
     }
 
     fn ask(&self, models: &mut Models, requests: &[Request]) -> Result<Answers, Problem> {
@@ -146,7 +232,7 @@ impl Demo {
 
     /// One request in a run with no stored reply: its function, else all that the user is told.
     fn outcome(&self, url: &str, flags: &str) -> String {
-        let _ = std::fs::remove_dir_all(&self.workspace.state_dir);
+        self.forget_replies();
         match self.ask(&mut self.models(url, &options(flags)), &self.requests(1)) {
             Ok(mut answers) => answers.remove(0).unwrap().unwrap_or_else(|why| why),
             Err(problem) => told(problem),
@@ -202,6 +288,12 @@ fn assert_lacks(text: &str, parts: &[&str]) {
 #[test]
 fn a_key_in_the_environment_names_no_model() {
     let environment = [(OPENAI_KEY, "openai-secret")].into_iter().collect();
-    let models = Models::within(&environment, &options(""), &Demo::new().workspace, 0);
+    let models = Models::within(
+        &environment,
+        &options(""),
+        &Demo::new().workspace,
+        0,
+        &Account::default(),
+    );
     assert!(models.unwrap().is_none());
 }

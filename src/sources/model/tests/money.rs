@@ -1,19 +1,21 @@
 use std::sync::Barrier;
 use std::sync::atomic::{AtomicUsize, Ordering::SeqCst};
 
+use expect_test::expect;
 use serde_json::json;
 
 use super::server::{Server, completion, respond};
 use super::{ANSWER, Demo, LIBRARY, assert_holds, attempt, options, told};
 use crate::domain::Gate;
-use crate::sources::model::Request;
+use crate::sources::model::budget::Budget;
+use crate::sources::model::{Account, Request};
 
 /// One run: which of `requests` it has an answer for, and how many requests it sent.
 fn run(demo: &Demo, flags: &str, requests: &[Request]) -> (Vec<bool>, usize) {
     let server = Server::start(|_, _| completion(ANSWER));
     let mut models = demo.models(&server.url, &options(flags));
     let answers = demo.ask(&mut models, requests).unwrap();
-    assert_eq!(models.spent().requests as usize, server.received().len());
+    assert_eq!(demo.spent().requests as usize, server.received().len());
     (
         answers.iter().map(Option::is_some).collect(),
         server.received().len(),
@@ -59,7 +61,7 @@ fn tokens_are_estimated_where_the_service_counts_none() {
     let mut models = demo.models(&server.url, &options("--model m --max-tokens 500"));
     demo.ask(&mut models, &demo.requests(3)).unwrap();
     assert_eq!(server.received().len(), 1);
-    assert!(models.spent().output_tokens > 0);
+    assert!(demo.spent().output_tokens > 0);
 }
 
 #[test]
@@ -121,10 +123,7 @@ fn another_model_mode_attempt_or_reference_is_asked_anew() {
         (">= term", "> term", 1),
     ] {
         let mut edited = Demo::of(&LIBRARY.replace(old, new));
-        edited
-            .workspace
-            .state_dir
-            .clone_from(&demo.workspace.state_dir);
+        edited.workspace.root.clone_from(&demo.workspace.root);
         assert_eq!(
             run(&edited, "--model m", &edited.requests(1)).1,
             sent,
@@ -168,8 +167,78 @@ fn a_damaged_reply_or_one_cut_off_under_a_lower_limit_is_asked_again() {
         [0, 1, 0]
     );
 
-    for entry in fs_err::read_dir(demo.workspace.state_dir.join("replies")).unwrap() {
-        fs_err::write(entry.unwrap().path(), "{").unwrap();
+    for name in demo.stored() {
+        fs_err::write(demo.store().join(name), "{").unwrap();
     }
     assert_eq!(sent("--model m"), 1);
+}
+
+#[test]
+fn only_a_flag_or_the_environment_raises_the_default_budget() {
+    let demo = Demo::new();
+    let usage = json!({"prompt_tokens": 3_000_000, "completion_tokens": 1_000_000});
+    let costly = json!({"choices": [{"message": {"content": ANSWER}}], "usage": usage});
+    let server = Server::start(move |_, _| respond(200, "", &costly));
+    let sent = |flag: &str, key: Option<u64>, variable: &str| {
+        let (flags, mut merged) = (options(flag), options("--model m --concurrency 1"));
+        merged.max_tokens = flags.max_tokens.or(key);
+        merged.keep_flag_only(&flags);
+        demo.forget_replies();
+        let variables = [("CARGO_DIVERSIFY_MAX_TOKENS", variable)];
+        let mut models = demo.models_with(&server.url, &merged, &variables);
+        demo.ask(&mut models, &demo.requests(6)).unwrap();
+        demo.spent().requests
+    };
+    assert_eq!(sent("", None, ""), 3);
+    assert_eq!(sent("", Some(5_000_000), ""), 2);
+    assert_eq!(sent("--max-tokens 20000000", Some(1), "1"), 5);
+    assert_eq!(sent("", None, "16000000"), 4);
+    assert_eq!(sent("", Some(5_000_000), "16000000"), 2);
+    assert_eq!(sent("", Some(5_000_000), "1"), 1);
+    assert_eq!(sent("", Some(99_000_000), ""), 3);
+    expect![[r#"
+        the budget of 10000000 tokens is spent: 3 requests not sent
+        this run sent 3 requests, with 9000000 tokens in and 3000000 out
+        a manifest cannot raise the budget, so `max-tokens = 99000000` has no effect
+        run again to go on, or raise it with `--max-tokens` or CARGO_DIVERSIFY_MAX_TOKENS; no reply is paid for twice"#]]
+    .assert_eq(&demo.heard("the budget"));
+
+    let environment = [("CARGO_DIVERSIFY_MAX_TOKENS", "2M")].into_iter().collect();
+    let problem = Budget::new(&options(""), &environment, &Account::default()).err();
+    assert_holds(&told(problem.unwrap()), &["is not a number of tokens"]);
+}
+
+#[test]
+fn the_replies_under_target_are_adopted_except_errors() {
+    let demo = Demo::new();
+    run(&demo, "--model m --concurrency 1", &demo.requests(2));
+    let (names, old) = (
+        demo.stored(),
+        demo.workspace.root.join("target/diversify/replies"),
+    );
+    fs_err::create_dir_all(&old).unwrap();
+    for (name, text) in names.iter().zip([ANSWER, ""]) {
+        let reply = json!({"text": text, "ending": "finished", "usage": null});
+        let entry = json!({"reply_tokens": 8192, "reply": reply, "prompt": ""});
+        fs_err::write(old.join(name), entry.to_string()).unwrap();
+    }
+    demo.forget_replies();
+    demo.models("http://127.0.0.1", &options("--model m"));
+    fs_err::remove_dir_all(old).unwrap();
+    assert_eq!(demo.stored(), names[..1]);
+    assert_eq!(
+        run(&demo, "--model m", &demo.requests(2)),
+        (vec![true; 2], 1)
+    );
+}
+
+#[test]
+fn nothing_is_paid_for_that_could_not_be_stored() {
+    let (demo, server) = (Demo::new(), Server::start(|_, _| completion(ANSWER)));
+    fs_err::write(demo.workspace.root.join(".diversify"), "").unwrap();
+    assert_holds(
+        &demo.outcome(&server.url, "--model m"),
+        &["cannot store a model's reply"],
+    );
+    assert!(server.received().is_empty());
 }

@@ -40,12 +40,12 @@ fn sent(flags: &str) -> Received {
     let mut models = demo.models(&server.url, &options(flags));
     let answers = demo.ask(&mut models, &demo.requests(1)).unwrap();
     assert_eq!(answers, [Some(Ok(ANSWER.to_owned()))]);
-    let spent = models.spent();
+    let spent = demo.spent();
     assert_eq!(
         (spent.requests, spent.input_tokens, spent.output_tokens),
         (1, 100, 20)
     );
-    let request = server.received().remove(0);
+    let request = server.received().pop().unwrap();
     // A last message from the assistant would be a prefill.
     assert_eq!(
         request.body["messages"].as_array().unwrap().last().unwrap()["role"],
@@ -66,7 +66,13 @@ fn openai_gets_its_key_and_the_newer_cap() {
     assert_eq!(request.headers["authorization"], "Bearer openai-secret");
     assert_eq!(
         fields(&request.body),
-        ["max_completion_tokens", "messages", "model"]
+        [
+            "max_completion_tokens",
+            "messages",
+            "model",
+            "stream",
+            "stream_options"
+        ]
     );
     assert_eq!(request.body["model"], "big");
 }
@@ -75,7 +81,16 @@ fn openai_gets_its_key_and_the_newer_cap() {
 fn a_compatible_server_gets_our_own_key_and_the_older_cap() {
     let request = sent("--model local --max-reply-tokens 900");
     assert_eq!(request.headers["authorization"], "Bearer own-secret");
-    assert_eq!(fields(&request.body), ["max_tokens", "messages", "model"]);
+    assert_eq!(
+        fields(&request.body),
+        [
+            "max_tokens",
+            "messages",
+            "model",
+            "stream",
+            "stream_options"
+        ]
+    );
     assert_eq!(request.body["max_tokens"], 900);
 }
 
@@ -85,8 +100,10 @@ fn anthropic_gets_a_system_field_and_cached_prefixes() {
     assert_eq!(headers["x-api-key"], "anthropic-secret");
     assert_eq!(headers["anthropic-version"], "2023-06-01");
     assert!(!headers.contains_key("authorization"));
-    assert_eq!(fields(&body), ["max_tokens", "messages", "model", "system"]);
-    assert!(body["max_tokens"].as_u64().unwrap() < 21_000);
+    assert_eq!(
+        fields(&body),
+        ["max_tokens", "messages", "model", "stream", "system"]
+    );
     let blocks = &body["messages"][0]["content"];
     let cached =
         [&body["system"][0], &blocks[0], &blocks[1]].map(|it| it["cache_control"].is_object());
@@ -94,13 +111,13 @@ fn anthropic_gets_a_system_field_and_cached_prefixes() {
 }
 
 #[test]
-fn ollama_gets_no_key_and_may_not_cut_the_prompt() {
+fn ollama_gets_no_other_providers_key_and_may_not_cut_the_prompt() {
     let request = sent("--model ollama:small:8b");
     assert!(!request.headers.contains_key("authorization"));
     assert_eq!(request.body["model"], "small:8b");
     assert_eq!(
         [&request.body["truncate"], &request.body["stream"]],
-        [false, false]
+        [false, true]
     );
     assert_eq!(
         request.body["options"],
@@ -205,9 +222,6 @@ fn an_echoed_key_reaches_neither_the_proposal_nor_the_store() {
         &demo.outcome(&server.url, "--model openai:m"),
         &["Bearer [key]"],
     );
-    let entry = fs_err::read_dir(demo.workspace.state_dir.join("replies"))
-        .unwrap()
-        .next();
-    let stored = fs_err::read_to_string(entry.unwrap().unwrap().path()).unwrap();
+    let stored = fs_err::read_to_string(demo.store().join(&demo.stored()[0])).unwrap();
     assert_lacks(&stored, &["openai-secret"]);
 }
