@@ -25,7 +25,7 @@ pub use dispute::{
     Conclusion, Departure, Disagreement, Dispute, InputReach, Invariant, Ruling, Witness,
 };
 pub use events::{Event, Events, Observer, Progress};
-pub use evidence::Evidence;
+pub use evidence::{Evidence, Standard};
 pub use problem::{Exit, Problem};
 pub use protocol::Uncompared;
 pub use slot::{ItemId, Slot};

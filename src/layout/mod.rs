@@ -21,14 +21,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
-use self::format::mirror;
-
 use self::disk::{Disk, Position, StoredBody};
+use self::format::mirror;
 pub use self::render::blame::Blame;
 use self::render::blame::Landmarks;
 use self::render::rustfmt::Rustfmt;
 pub use self::write::{KeepFeatures, Removal, exclude_other_runs, reference_tree};
-use crate::domain::{Author, Digest, Evidence, ItemId, Origin, Problem, Slot, Variant};
+use crate::domain::{Author, Digest, Evidence, ItemId, Origin, Problem, Slot, Standard, Variant};
 use crate::items::{Function, Inventory};
 use crate::workspace::{Changes, Package, Workspace};
 
@@ -72,6 +71,12 @@ pub struct Body {
     pub forged: bool,
     /// Why it counts for no share.
     pub idle: Option<Idle>,
+    /// What its `evidence` meant when it was accepted.
+    pub standard: Standard,
+    /// The first line of each branch that never ran.
+    pub unrun: Vec<String>,
+    /// The feature selections under which it was judged. They are unknown if this is empty.
+    pub features: Vec<String>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]

@@ -137,6 +137,9 @@ impl<'a> Assessment<'a> {
             reference: self.item.fingerprint.clone(),
             forged: self.differs_on_forged_state(),
             idle: None,
+            standard: Default::default(),
+            unrun: Vec::new(),
+            features: Vec::new(),
         })
     }
 

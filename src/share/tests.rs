@@ -27,6 +27,9 @@ fn planned(inventory: &Inventory, change: impl Fn(&mut Body)) -> Plan {
             reference: item.fingerprint.clone(),
             forged: false,
             idle: None,
+            standard: Default::default(),
+            unrun: Vec::new(),
+            features: Vec::new(),
         };
         if variant.index() == 0 {
             change(&mut body);

@@ -15,7 +15,6 @@ use crate::layout::format::lock::Lock;
 use crate::layout::format::site::{Form, Site};
 use crate::layout::format::variant_file::{FiledFn, VariantFile};
 use crate::layout::format::{manifest, mirror};
-
 use crate::syntax::{Invalid, Lines, text};
 use crate::workspace::{Package, Workspace};
 
@@ -80,11 +79,21 @@ impl Disk {
                 Err(invalid) => drop(unparsed.insert(path.clone(), invalid)),
             }
         }
+        let mut lock = footprint.lock(package)?.unwrap_or_default();
+        lock.choose(|slot, record| {
+            let file = variant_files.get(&package.dir.join(&record.file));
+            let is_filed = file
+                .is_some_and(|file| file.entries.iter().any(|it| it.fingerprint == record.body));
+            let is_current = inventory
+                .item(&slot.item)
+                .is_some_and(|it| it.fingerprint == record.reference);
+            (is_filed, is_current)
+        });
         let sources = footprint.sources.iter();
         let additions = sources.map(|(file, text)| (file.clone(), inserted(text)));
         Ok(Self {
             additions: additions.collect(),
-            lock: footprint.lock(package)?.unwrap_or_default(),
+            lock,
             manifest: footprint::read(workspace, &package.manifest())?.unwrap_or_default(),
             footprint,
             variant_files,

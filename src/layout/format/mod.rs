@@ -1,7 +1,8 @@
-//! Format 1: how each thing that we write is spelled, and how it is recognised again. No I/O.
+//! How each thing that we write is spelled, and how it is recognised again. No I/O.
 
 mod async_trait;
 pub mod attribute;
+pub mod conflict;
 pub mod frame;
 mod helper_name;
 pub mod lock;

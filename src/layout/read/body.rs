@@ -49,6 +49,9 @@ pub fn read(
                 reference: reference.clone(),
                 forged: record.forged,
                 idle: record.idle,
+                standard: record.standard,
+                unrun: record.unrun.clone(),
+                features: record.features.clone(),
             };
             (body, drift)
         }
@@ -126,6 +129,9 @@ fn adopted(function: Function) -> (Body, Drift) {
         reference: unknown(),
         forged: false,
         idle: None,
+        standard: Default::default(),
+        unrun: Vec::new(),
+        features: Vec::new(),
     };
     let drift = Drift {
         stale: true,

@@ -36,7 +36,13 @@ impl InstalledPackage<'_> {
         files.extend(old_files.map(|file| (file.clone(), None)));
         let mut lock = Lock {
             variants: plan.variants.clone(),
-            records: BTreeMap::new(),
+            order: self
+                .inventory
+                .items
+                .iter()
+                .map(|it| it.id.clone())
+                .collect(),
+            ..Lock::default()
         };
         let mut landmarks = Landmarks::new(self);
         for (home, parts) in self.parts(plan, &sites) {
@@ -146,6 +152,9 @@ impl InstalledPackage<'_> {
             evidence: body.evidence,
             forged: body.forged,
             idle: body.idle,
+            standard: body.standard,
+            unrun: body.unrun.clone(),
+            features: body.features.clone(),
         }
     }
 

@@ -202,14 +202,10 @@ fn a_feature_that_turns_on_another_build_is_a_defect() {
 }
 
 #[test]
-fn an_unreadable_lock_says_how_to_keep_the_variants() {
+fn the_remedy_for_an_unreadable_lock_keeps_its_records() {
     for (old, new, expected) in [
-        ("version = 1", "version = 2", "from a newer version"),
-        (
-            "version = 1",
-            "<<<<<<< HEAD\nversion = 1",
-            "diversify.lock:2: `diversify.lock` holds merge conflict markers",
-        ),
+        ("version = 2", "version = 3", "from a newer version"),
+        ("version = 2", "", "is damaged"),
         ("\"compared\"", "\"proved\"", "is damaged"),
         ("[items", "[[[items", "is damaged"),
     ] {
@@ -219,7 +215,7 @@ fn an_unreadable_lock_says_how_to_keep_the_variants() {
                 .try_with("demo", |_| Ok(())),
         );
         assert!(
-            refusal.contains(expected) && refusal.contains("keeps the variant files"),
+            refusal.contains(expected) && !refusal.contains("delete"),
             "{refusal}"
         );
     }

@@ -246,7 +246,7 @@ proptest! {
             text.replace_range(start..text.floor_char_boundary(start + length), new);
         }
         match Lock::parse(&text, "diversify.lock".into()) {
-            Ok(lock) => prop_assert_eq!(Lock::parse(&lock.to_text(), "".into()).unwrap(), lock),
+            Ok(lock) => prop_assert_eq!(Lock::parse(&lock.to_text(), "".into()).unwrap().records, lock.records),
             Err(problem) => prop_assert!(!edits.is_empty() && problem.help.is_some()),
         }
     }

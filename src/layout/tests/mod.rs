@@ -173,6 +173,9 @@ fn copies(installed: &InstalledPackage, variants: usize) -> Plan {
                 reference: item.fingerprint.clone(),
                 forged: false,
                 idle: None,
+                standard: Default::default(),
+                unrun: Vec::new(),
+                features: Vec::new(),
             };
             plan.bodies.insert(Slot::new(&item.id, variant), body);
         }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use camino::Utf8PathBuf;
 
 use super::{edits, journal};
@@ -73,8 +73,11 @@ impl<'a> Removal<'a> {
     ) -> Result<()> {
         let footprint = Footprint::find(self.workspace, package)?;
         if !footprint.variants.is_subset(variants) {
-            // The variants that stay need their records.
-            footprint.lock(package)?;
+            // The variants that stay need their records, and only a reading can choose among them.
+            let lock = footprint.lock(package)?.unwrap_or_default();
+            if !lock.alternatives.is_empty() {
+                bail!(lock::unmerged(package, lock.conflict.unwrap_or(1)));
+            }
         }
         self.edits
             .extend(edits::in_variants(package, &footprint, variants));

@@ -41,7 +41,11 @@ fn in_lock(installed: &InstalledPackage) -> Vec<Defect> {
         };
         Defect::new(*variant, problem)
     });
-    defects.collect()
+    let conflicts = listed.iter().filter_map(|variant| {
+        let problem = lock::unmerged(installed.package, installed.disk.lock.conflict?);
+        Some(Defect::new(*variant, problem))
+    });
+    defects.chain(conflicts).collect()
 }
 
 fn outside_bodies(variant: Variant, problem: Problem) -> Defect {
