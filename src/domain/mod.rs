@@ -29,6 +29,6 @@ pub use evidence::{Evidence, Standard};
 pub use problem::{Exit, Problem};
 pub use protocol::Uncompared;
 pub use slot::{ItemId, Slot};
-pub use trial::{Branches, Counterexample, Trial};
+pub use trial::{Branches, Counterexample, Finding, Trial};
 pub use variant::{REFERENCE_FEATURE, Variant, is_our_feature};
 pub use verdict::{Gate, Rejection, RejectionKind, Verdict};

@@ -1,34 +1,45 @@
 //! What running a candidate beside the reference showed.
 
+use camino::Utf8PathBuf;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::protocol::Message;
-use super::{Digest, Evidence, Rejection, Uncompared};
+use super::{Branch, Digest, Disagreement, Rejection, Uncompared};
 
 /// What running one candidate showed. It depends on no other candidate, and on no option but the
-/// seed: `--strict` and `--min-evidence` are applied to it afterwards.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+/// seed: the policy is applied to it afterwards.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Trial {
-    /// It comes from `reach`, `agreement` or `tests`.
+    /// It comes from `reach` or `tests`.
     pub rejection: Option<Rejection>,
-    pub evidence: Evidence,
-    /// Why it is only `tested`.
+    /// Why it could not run beside the reference.
     pub uncompared: Option<Uncompared>,
     /// On how many inputs it was compared.
     pub inputs: u64,
     pub branches: Branches,
-    /// A disagreement that needed forged private state.
-    pub forged: Option<Counterexample>,
-    /// All the disagreements on inputs that a caller could make, the simplest first.
-    pub disagreements: Vec<Counterexample>,
+    pub reference_branches: Branches,
+    /// The most telling comes first.
+    pub disagreements: Vec<Disagreement>,
+    pub findings: Vec<Finding>,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Branches {
     pub total: usize,
     pub ran: usize,
-    /// The first line of each branch that never ran, except those that only panic.
-    pub never_ran: Vec<String>,
+    /// The index of each branch that never ran, except those that only panic.
+    pub unrun: Vec<usize>,
+}
+
+/// An input that a caller could make, on which the reference overflows, panics unasked or hangs.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Finding {
+    /// It is relative to the workspace's root.
+    pub file: Utf8PathBuf,
+    pub line: usize,
+    /// What the reference does, such as "attempt to subtract with overflow".
+    pub message: String,
+    pub input: String,
 }
 
 /// A disagreement, cut down to the fields that differ.
@@ -49,11 +60,36 @@ impl Serialize for Uncompared {
     }
 }
 
-/// Release 0.1.0 stored the wording, which `Uncopyable` shows as it is.
 impl<'de> Deserialize<'de> for Uncompared {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        String::deserialize(deserializer)
-            .map(|it| Self::decode(&it).unwrap_or(Self::Uncopyable(it)))
+        Self::decode(&String::deserialize(deserializer)?)
+            .ok_or_else(|| serde::de::Error::custom("unknown reason"))
+    }
+}
+
+impl Trial {
+    pub fn unrun(&self) -> impl Iterator<Item = Branch> {
+        let reference = self
+            .reference_branches
+            .unrun
+            .iter()
+            .copied()
+            .map(Branch::Reference);
+        reference.chain(self.branches.unrun.iter().copied().map(Branch::Body))
+    }
+}
+
+impl Counterexample {
+    /// The input and both outcomes, each indented under its name.
+    pub fn sections(&self) -> String {
+        let sections = [
+            ("input", &self.input),
+            ("reference", &self.reference),
+            ("candidate", &self.candidate),
+        ];
+        sections
+            .map(|(name, text)| format!("{name}:\n  {}", text.replace('\n', "\n  ")))
+            .join("\n")
     }
 }
 
@@ -62,18 +98,5 @@ impl std::fmt::Display for Counterexample {
         writeln!(f, "input: {}", self.input)?;
         writeln!(f, "reference: {}", self.reference)?;
         write!(f, "candidate: {}", self.candidate)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_stored_reason_comes_back_whichever_release_stored_it() {
-        let read = |json: &str| serde_json::from_str::<Uncompared>(json).unwrap();
-        let why = Uncompared::UsesStatic("CLOCK".to_owned());
-        assert_eq!(read(&serde_json::to_string(&why).unwrap()), why);
-        assert_eq!(read("\"it is `async`\"").to_string(), "it is `async`");
     }
 }

@@ -4,6 +4,7 @@ mod agreement;
 pub mod binary;
 pub mod compile;
 pub mod guard;
+pub mod invariant;
 mod reach;
 pub mod recursion;
 pub mod shape;

@@ -1,5 +1,6 @@
 //! The gates that run candidates: `reach`, then `agreement`, then `tests`, which is here too.
 
+use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use anyhow::Result;
@@ -8,7 +9,7 @@ use regex::Regex;
 
 use super::{agreement, reach};
 use crate::domain::protocol::PLAN_VARIABLE;
-use crate::domain::{Gate, Rejection, RejectionKind, Trial, Verdict};
+use crate::domain::{Gate, Invariant, ItemId, Rejection, RejectionKind, Trial, Verdict};
 use crate::items::Candidate;
 use crate::lab::{Ending, Subject};
 use crate::probe::{self, Observation, TestFailure, Tested};
@@ -16,7 +17,11 @@ use crate::probe::{self, Observation, TestFailure, Tested};
 const LOG_LINES: usize = 60;
 
 /// Returns a trial for each of the candidates, which have passed `compile`.
-pub fn judge(subject: Subject, candidates: &[Candidate]) -> Result<Vec<Trial>> {
+pub fn judge(
+    subject: Subject,
+    candidates: &[Candidate],
+    _invariants: &BTreeMap<ItemId, Vec<Invariant>>,
+) -> Result<Vec<Trial>> {
     let observations = probe::observe(subject, candidates)?;
     Ok(observations.iter().map(conclude).collect())
 }
@@ -26,7 +31,7 @@ fn conclude(observation: &Observation) -> Trial {
     if let Err(unreached) = reach::conclude(&observation.reach) {
         trial.rejection = Some(unreached);
         trial.uncompared.clone_from(&observation.obstacle);
-    } else if trial.rejection.is_none() {
+    } else {
         trial.rejection = tests(observation.tests.as_ref().unwrap_or(&Tested::NeverRan)).err();
     }
     trial

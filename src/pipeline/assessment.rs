@@ -122,7 +122,12 @@ impl<'a> Assessment<'a> {
     }
 
     pub fn differs_on_forged_state(&self) -> bool {
-        (self.measurements.trial.as_ref()).is_some_and(|trial| trial.forged.is_some())
+        (self.measurements.trial.as_ref()).is_some_and(|trial| {
+            trial
+                .disagreements
+                .iter()
+                .any(|it| it.reach == crate::domain::InputReach::Forged)
+        })
     }
 
     /// What to file, if it is accepted.

@@ -87,9 +87,14 @@ impl<'a> Judge<'a> {
         self.stage(Stage::Compile, batch, compile::judge, |it, verdict| {
             it.measurements.compile = Some(verdict);
         })?;
-        self.stage(Stage::Probe, batch, trial::judge, |it, trial| {
-            it.measurements.trial = Some(trial);
-        })?;
+        self.stage(
+            Stage::Probe,
+            batch,
+            |subject, batch| trial::judge(subject, batch, &BTreeMap::new()),
+            |it, trial| {
+                it.measurements.trial = Some(trial);
+            },
+        )?;
         self.stage(Stage::Binary, batch, binary::judge, |it, verdict| {
             it.measurements.binary = Some(verdict.map(|code| it.machine_code = Some(code)));
         })

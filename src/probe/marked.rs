@@ -23,8 +23,23 @@ pub struct Marked {
 
 struct Branch {
     mark: usize,
-    first_line: String,
+    site: BranchSite,
     only_panics: bool,
+}
+
+/// Where a branch stands in its function.
+#[derive(Clone, Debug)]
+pub struct BranchSite {
+    /// It counts from 0 among the lines of the function's text.
+    pub line: usize,
+    /// That whole line, which shows the condition or pattern too.
+    pub text: String,
+}
+
+/// The branches of `function`, in the order of their indices.
+pub fn branches(function: &Function, edition: Edition) -> Vec<BranchSite> {
+    let marked = Marked::new(0, function, edition, &mut 0);
+    marked.branches.into_iter().map(|it| it.site).collect()
 }
 
 impl Marked {
@@ -42,7 +57,7 @@ impl Marked {
             edits.extend(fork.marked(item, *next_mark));
             branches.push(Branch {
                 mark: *next_mark,
-                first_line: first_line(function.text(), fork.code().syntax()),
+                site: site(function.text(), fork.code().syntax()),
                 only_panics: only_panics(fork.code()),
             });
             *next_mark += 1;
@@ -60,17 +75,17 @@ impl Marked {
     }
 
     pub fn branches(&self, marks_run: &BTreeSet<usize>) -> Branches {
-        let missed = || {
-            self.branches
-                .iter()
-                .filter(|branch| !marks_run.contains(&branch.mark))
-        };
+        let missed = self
+            .branches
+            .iter()
+            .enumerate()
+            .filter(|(_, it)| !marks_run.contains(&it.mark));
         Branches {
             total: self.branches.len(),
-            ran: self.branches.len() - missed().count(),
-            never_ran: missed()
-                .filter(|branch| !branch.only_panics)
-                .map(|branch| branch.first_line.clone())
+            ran: self.branches.len() - missed.clone().count(),
+            unrun: missed
+                .filter(|(_, it)| !it.only_panics)
+                .map(|(index, _)| index)
                 .collect(),
         }
     }
@@ -170,17 +185,20 @@ fn only_panics(code: &ast::Expr) -> bool {
 }
 
 /// The whole line on which `code` starts, which shows its condition or pattern too.
-fn first_line(text: &str, code: &SyntaxNode) -> String {
-    let line_at = |offset: usize| {
-        let start = text[..offset].rfind('\n').map_or(0, |end| end + 1);
-        text[start..].lines().next().unwrap_or_default().trim()
+fn site(text: &str, code: &SyntaxNode) -> BranchSite {
+    let site_of = |node: &SyntaxNode| {
+        let line = text[..node.text_range().start().into()]
+            .matches('\n')
+            .count();
+        let text = text.lines().nth(line).unwrap_or_default().trim().to_owned();
+        BranchSite { line, text }
     };
-    let line = line_at(code.text_range().start().into());
+    let own = site_of(code);
     match code.parent() {
-        Some(parent) if line == "{" && code.kind() == SyntaxKind::BLOCK_EXPR => {
-            line_at(parent.text_range().start().into()).to_owned()
+        Some(parent) if own.text == "{" && code.kind() == SyntaxKind::BLOCK_EXPR => {
+            site_of(&parent)
         }
-        _ => line.to_owned(),
+        _ => own,
     }
 }
 
@@ -198,7 +216,7 @@ mod tests {
             .replace(&format!("{RUNTIME}::mark(7, "), "m(");
         assert_eq!(short, format!("{{ {marked} }}"));
         assert_eq!(
-            implementation.branches(&BTreeSet::new()).never_ran.len(),
+            implementation.branches(&BTreeSet::new()).unrun.len(),
             never_ran
         );
     }

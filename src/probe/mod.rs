@@ -22,6 +22,7 @@ use itertools::Itertools;
 use self::build::InstrumentedBuild;
 pub use self::journal::Comparison;
 pub use self::lanes::{TestFailure, Tested};
+pub use self::marked::{BranchSite, branches};
 use self::survey::Survey;
 use self::switch::Level;
 use crate::domain::protocol::Implementation;
@@ -35,9 +36,10 @@ pub struct Observation {
     /// Why its item cannot be compared at all.
     pub obstacle: Option<Uncompared>,
     pub comparison: Comparison,
-    /// The tests do not run with a candidate that is unreached, or differs for a caller.
+    /// The tests do not run with a candidate that is unreached.
     pub tests: Option<Tested>,
     pub branches: Branches,
+    pub reference_branches: Branches,
 }
 
 /// Whether the tests call the reference.
@@ -46,6 +48,11 @@ pub enum Reach {
     Reached,
     Unreached,
     Untraceable(Uncompared),
+}
+
+/// Whether the platform and the toolchain allow any comparison.
+pub fn can_compare(subject: Subject) -> Result<bool> {
+    Ok(runtime::Runtime::compile(subject)?.tier == runtime::Tier::Comparing)
 }
 
 /// Which of `items` the tests run.
@@ -99,10 +106,7 @@ pub fn observe(subject: Subject, candidates: &[Candidate]) -> Result<Vec<Observa
 fn run(build: &mut InstrumentedBuild, candidates: &[Implementation]) -> Result<Vec<Observation>> {
     let survey = Survey::take(build)?;
     let mut compared = comparison::run(build, &survey, candidates)?;
-    let is_standing = |candidate: &Implementation| {
-        let comparison = compared.comparisons.get(candidate);
-        survey.reaches(candidate.item) && !comparison.is_some_and(Comparison::differs_for_a_caller)
-    };
+    let is_standing = |candidate: &Implementation| survey.reaches(candidate.item);
     let standing = candidates.iter().copied().filter(is_standing).collect_vec();
     let (mut tested, marks) = lanes::run(build, &survey, &standing)?;
     compared.marks.extend(marks);
@@ -117,6 +121,7 @@ fn run(build: &mut InstrumentedBuild, candidates: &[Implementation]) -> Result<V
             obstacle: switch.obstacle.clone(),
             comparison: compared.comparisons.remove(candidate).unwrap_or_default(),
             tests: tested.remove(candidate),
+            reference_branches: switch.implementations[0].branches(&compared.marks),
             branches: switch.implementations[candidate.number].branches(&compared.marks),
         }
     };

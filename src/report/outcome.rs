@@ -124,12 +124,19 @@ impl CandidateRow {
             variant: candidate.variant,
             new: candidate.variant.is_some_and(is_new),
             trial: candidate.measurements.trial.as_ref().map(|trial| TrialRow {
-                evidence: trial.evidence,
+                evidence: trial
+                    .uncompared
+                    .as_ref()
+                    .map_or(Evidence::Compared, |_| Evidence::Tested),
                 uncompared: trial.uncompared.as_ref().map(ToString::to_string),
                 inputs: trial.inputs,
                 branches: trial.branches.total,
                 branches_ran: trial.branches.ran,
-                forged: trial.forged.clone(),
+                forged: trial
+                    .disagreements
+                    .iter()
+                    .find(|it| it.reach == crate::domain::InputReach::Forged)
+                    .map(|it| it.example.clone()),
             }),
             source_distance: candidate
                 .function

@@ -28,6 +28,8 @@ impl Suspicion {
                 .trial
                 .iter()
                 .flat_map(|trial| &trial.disagreements)
+                .filter(|it| it.reach != crate::domain::InputReach::Forged)
+                .map(|it| &it.example)
             {
                 let suspicion = by_digest
                     .entry((&item.id, &counterexample.digest))

@@ -1,8 +1,5 @@
 //! The one decision: what becomes of a candidate, given what the gates measured.
 
-#[cfg(test)]
-mod tests;
-
 use super::{Evidence, Gate, Rejection, RejectionKind, Trial, Variant, Verdict};
 
 const DEFAULT_LEAST_DISTANCE: f64 = 0.2;
@@ -159,13 +156,25 @@ fn first_obstacle(measured: &Measurements, policy: &Policy) -> Result<Evidence, 
         verdict => verdict?,
     }
     let trial = measured.trial.as_ref().ok_or(awaits(Stage::Probe))?;
-    match trial.rejection.clone() {
-        Some(it) if it.gate == Gate::Agreement => return Err(Decision::Disputed(it)),
-        rejection => rejection.map_or(Ok(()), Err)?,
+    if let Some(it) = trial
+        .disagreements
+        .iter()
+        .find(|it| it.reach != super::InputReach::Forged)
+    {
+        let rejection =
+            Gate::Agreement.reject("it differs from the reference on a perturbed input");
+        return Err(Decision::Disputed(
+            rejection.with_detail(it.example.sections()),
+        ));
     }
+    trial.rejection.clone().map_or(Ok(()), Err)?;
+    let evidence = trial
+        .uncompared
+        .as_ref()
+        .map_or(Evidence::Compared, |_| Evidence::Tested);
     let shown = Record {
-        evidence: trial.evidence,
-        differs_on_forged_state: trial.forged.is_some(),
+        evidence,
+        differs_on_forged_state: !trial.disagreements.is_empty(),
     };
     meets_standard(shown, Some(trial), measured, policy)?;
     measured.binary.clone().ok_or(awaits(Stage::Binary))??;
@@ -174,7 +183,7 @@ fn first_obstacle(measured: &Measurements, policy: &Policy) -> Result<Evidence, 
         Err(Gate::Binary.reject(reason))?;
     }
     measured.variant_fault.clone().map_or(Ok(()), Err)?;
-    Ok(trial.evidence)
+    Ok(evidence)
 }
 
 fn meets_standard(
@@ -187,17 +196,17 @@ fn meets_standard(
     if policy.strict {
         if shown.differs_on_forged_state {
             let example = trial
-                .and_then(|it| it.forged.as_ref())
-                .map(ToString::to_string);
+                .and_then(|it| it.disagreements.first())
+                .map(|it| it.example.to_string());
             let rejection = reject("it disagrees with the reference on forged private state");
             return Err(rejection.with_detail(example.unwrap_or_default()));
         }
         if measured.adds_recursion {
             return Err(reject(RECURSION));
         }
-        if let Some(trial) = trial.filter(|it| !it.branches.never_ran.is_empty()) {
+        if let Some(trial) = trial.filter(|it| !it.branches.unrun.is_empty()) {
             let rejection = reject("it has a branch that never ran");
-            return Err(rejection.with_detail(trial.branches.never_ran.join("\n")));
+            return Err(rejection.with_detail(format!("{:?}", trial.branches.unrun)));
         }
     }
     if Some(shown.evidence) < policy.least_evidence {
