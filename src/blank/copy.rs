@@ -1,4 +1,4 @@
-//! The files of a blank copy: the reference tree, without all that could hold a body.
+//! The files of a blank copy: the reference tree, without all that could hold a body or a secret.
 
 use std::collections::BTreeMap;
 
@@ -23,6 +23,8 @@ const HIDDEN_BUT_NEEDED: [&str; 5] = [
     ".rustfmt.toml",
 ];
 const BACKUP_ENDINGS: [&str; 7] = [".bak", ".bk", ".diff", ".orig", ".patch", ".rej", "~"];
+/// These usually hold keys or settings, so they are copied only if git tracks them.
+const KEY_ENDINGS: [&str; 6] = [".env", ".jks", ".key", ".p12", ".pem", ".pfx"];
 
 pub struct WorkspaceCopy {
     files: BTreeMap<Utf8PathBuf, Content>,
@@ -147,7 +149,16 @@ fn is_left_out(workspace: &Workspace, entry: &DirEntry) -> bool {
         .path()
         .parent()
         .is_some_and(|it| it.ends_with(".cargo"));
-    (name.starts_with('.') && !HIDDEN_BUT_NEEDED.contains(&name))
+    let files = workspace.files();
+    let Some(path) = Utf8Path::from_path(entry.path()) else {
+        return true;
+    };
+    let path = paths::relative(&workspace.root, path);
+    let is_key = KEY_ENDINGS.iter().any(|ending| name.ends_with(ending));
+    let is_ignored = files.below(&path).next().is_none();
+    is_ignored
+        || (is_key && !files.is_tracked(&path))
+        || (name.starts_with('.') && !HIDDEN_BUT_NEEDED.contains(&name))
         || (is_in_cargo_folder && !name.starts_with("config"))
         || BACKUP_ENDINGS.iter().any(|ending| name.ends_with(ending))
         || name.parse::<Variant>().is_ok()

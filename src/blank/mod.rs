@@ -17,7 +17,7 @@ use crate::items::Item;
 use crate::layout::InstalledPackage;
 use crate::sources::folder::declaration;
 use crate::syntax::{self, Patch, text};
-use crate::workspace::Workspace;
+use crate::workspace::{Files, Workspace};
 
 const BRIEF_FILE: &str = "DIVERSIFY-BRIEF.md";
 const BRIEF: &str = include_str!("../../templates/brief.md");
@@ -47,11 +47,17 @@ impl<'a> Blank<'a> {
         let evaluated = Evaluated::find(copy.sources());
         let mut blank = Self::default();
         for (installed, items) in wanted {
-            blank.empty_bodies(installed, items, &evaluated, &mut copy);
+            let mut items = items.clone();
+            items.retain(|item| workspace.files().is_shareable(&item.file));
+            blank.empty_bodies(installed, &items, &evaluated, &mut copy);
         }
+        warn_of_ignored_sources(workspace, wanted);
         blank.warn_of_leaks(&copy, &workspace.events);
         copy.add(BRIEF_FILE, BRIEF.to_owned());
-        copy.add(declaration::FILE, blank.declaration(wanted));
+        copy.add(
+            declaration::FILE,
+            blank.declaration(workspace.files(), wanted),
+        );
         copy.write(workspace, dir)?;
         Ok(blank)
     }
@@ -115,7 +121,7 @@ impl<'a> Blank<'a> {
         }
     }
 
-    fn declaration(&self, wanted: &[(&InstalledPackage, Vec<&Item>)]) -> String {
+    fn declaration(&self, files: &Files, wanted: &[(&InstalledPackage, Vec<&Item>)]) -> String {
         let hidden: HashSet<_> = self
             .hidden
             .iter()
@@ -124,6 +130,7 @@ impl<'a> Blank<'a> {
         let all = wanted
             .iter()
             .flat_map(|(installed, _)| &installed.inventory.items);
+        let all = all.filter(|item| files.is_shareable(&item.file));
         let shown = all.filter(|item| !hidden.contains(&(&item.file, &item.id)));
         let shown: String = shown
             .map(|item| format!("    {},\n", toml_edit::Value::from(&item.id.0)))
@@ -133,6 +140,15 @@ impl<'a> Blank<'a> {
              # Who wrote the bodies. Left empty, it is this folder's name.\nauthor = \"\"\n\
              # The items whose bodies this copy shows. They do not count as blind.\nshown = [\n{shown}]\n"
         )
+    }
+}
+
+fn warn_of_ignored_sources(workspace: &Workspace, wanted: &[(&InstalledPackage, Vec<&Item>)]) {
+    let sources = wanted.iter().flat_map(|(it, _)| it.inventory.files.keys());
+    for file in sources.filter(|file| !workspace.files().is_shareable(file)) {
+        let problem = Problem::new("git ignores this source file, so the copy lacks it");
+        let help = "the copy will not compile until you add a file that the author may see";
+        workspace.events.warning(&problem.in_file(file).help(help));
     }
 }
 

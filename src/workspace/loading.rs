@@ -26,6 +26,7 @@ impl Workspace {
             events,
             platform: OnceLock::new(),
             borrowed: OnceLock::new(),
+            privacy: Default::default(),
         })
     }
 }

@@ -4,6 +4,7 @@
 mod borrowing;
 mod loading;
 pub mod paths;
+mod privacy;
 mod selection;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -14,6 +15,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use cargo_metadata::DependencyKind;
 pub use ra_ap_syntax::Edition;
 
+pub use self::privacy::{Files, GROUND, Redactor};
 use crate::domain::{Events, is_our_feature};
 
 /// The folder beside a lock in which we keep what must outlive `cargo clean`.
@@ -38,6 +40,7 @@ pub struct Workspace {
     pub events: Events,
     platform: OnceLock<Option<BTreeSet<String>>>,
     borrowed: OnceLock<borrowing::Borrowed>,
+    privacy: privacy::Privacy,
 }
 
 #[derive(Debug)]
