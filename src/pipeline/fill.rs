@@ -126,6 +126,8 @@ impl<'a> Filling<'a, '_> {
                             .filter(|_| turn == 0)
                             .cloned()
                             .unwrap_or_default(),
+                        rulings: Vec::new(),
+                        port: None,
                     });
                 }
             }
@@ -133,7 +135,12 @@ impl<'a> Filling<'a, '_> {
                 break;
             }
             let answers = self.judge.timed("models", || {
-                models.ask(installed.package, &installed.inventory, &requests)
+                models.ask(
+                    installed.workspace,
+                    installed.package,
+                    &installed.inventory,
+                    &requests,
+                )
             })?;
             let (mut gaps, mut proposals) = (Vec::new(), Vec::new());
             for (request, answer) in requests.iter().zip(answers) {

@@ -18,6 +18,7 @@ pub fn read<'a>(installed: &'a InstalledPackage, slots: &[Slot], policy: Policy)
     let begin = |slot: &Slot| {
         let body = installed.plan.bodies.get(slot)?;
         let proposal = Proposal {
+            departures: Vec::new(),
             item: installed.inventory.item(&slot.item)?,
             code: Ok(body.function.text().to_owned()),
             author: body.author.clone(),

@@ -62,6 +62,7 @@ pub fn propose<'a>(request: &Request, item: &'a Item, history: &[Attempt]) -> Ve
         retries
     });
     let proposal = |rewrite: Rewrite| Proposal {
+        departures: Vec::new(),
         item,
         code: Ok(rewrite.text),
         author: Author {

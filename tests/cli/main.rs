@@ -14,6 +14,7 @@ mod layers;
 mod layout;
 mod models;
 mod output;
+mod privacy;
 mod quorum;
 mod released;
 mod report;

@@ -142,28 +142,33 @@ pub fn run(context: &Context, args: &DiversifyArgs) -> Result<Exit> {
 }
 
 fn show_prompts(installed: &InstalledPackage, settings: &Settings, items: &[&Item]) -> Result<()> {
+    let mut requests = Vec::new();
     for &item in items {
         let function = |variant| installed.plan.function(&Slot::new(&item.id, variant));
         let Some(variant) = Variant::all().find(|variant| function(*variant).is_none()) else {
             continue;
         };
         let taken = Variant::all().filter_map(function).cloned().collect();
-        let request = Request {
+        requests.push(Request {
             item,
             variant,
             model: 0,
             least_distance: settings.for_judging().policy.least_distance(Standing::New),
             taken,
             history: Vec::new(),
-        };
-        let prompt = model::prompt(
-            &settings.models,
-            installed.workspace,
-            installed.package,
-            &installed.inventory,
-            &request,
-            settings.gates.seed(),
-        )?;
+            rulings: Vec::new(),
+            port: None,
+        });
+    }
+    let prompts = model::prompts(
+        &settings.models,
+        installed.workspace,
+        installed.package,
+        &installed.inventory,
+        &requests,
+        settings.gates.seed(),
+    )?;
+    for (Request { item, variant, .. }, prompt) in prompts {
         ui::status("Prompt", format!("for {variant} of `{}`", item.id));
         ui::print(format_args!("{}\n", wording::printable(prompt)))?;
     }

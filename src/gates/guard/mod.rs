@@ -6,6 +6,7 @@ mod capabilities;
 mod catalogue;
 mod conditional;
 mod debug_only;
+mod listed;
 mod mentions;
 mod names;
 mod obligations;
@@ -15,6 +16,7 @@ mod tests;
 use proc_macro2::TokenStream;
 use quote::ToTokens;
 
+pub use self::listed::Quote;
 use self::names::Scope;
 use self::obligations::Obligations;
 use super::source;
@@ -24,26 +26,26 @@ use crate::syntax::strict;
 
 pub fn judge(inventory: &Inventory, candidate: Candidate) -> Verdict {
     strict::on_deep_stack(|| {
-        let read = |function| Reading::new(inventory, candidate.item, function);
-        let (old, new) = (read(&candidate.item.function), read(candidate.function));
-        let (old, new) = (old?, new?);
+        let reference = &candidate.item.function;
+        let read = |function| {
+            Reading::new(inventory, candidate.item, function).map_err(|why| Gate::Guard.reject(why))
+        };
+        let (old, new) = (read(reference)?, read(candidate.function)?);
         let had = capabilities::of(old.all.clone(), &old.scope);
         let mut has = capabilities::of(new.all.clone(), &new.scope).into_iter();
         if let Some((capability, through)) =
             has.find(|(capability, _)| !had.contains_key(capability))
         {
-            return Err(format!(
-                "it {capability} (`{through}`), and the reference does not"
-            ));
+            let reason = format!("it {capability} (`{through}`), and the reference does not");
+            return Err(Gate::Guard.reject(reason));
         }
-        old.obligations().are_kept_by(&new.obligations())
+        (old.obligations()).are_kept_by(&new.obligations(), reference.text())
     })
-    .map_err(|reason| Gate::Guard.reject(reason))
 }
 
 /// The assertions, log calls, metrics, fail points and `cfg` blocks that a candidate must keep, as
 /// the reference writes them.
-pub fn obligations(inventory: &Inventory, item: &Item) -> Vec<String> {
+pub fn obligations(inventory: &Inventory, item: &Item) -> Vec<Quote> {
     strict::on_deep_stack(|| {
         Reading::new(inventory, item, &item.function)
             .map(|reference| reference.obligations().quote(item.function.text()))

@@ -6,10 +6,12 @@ use std::ops::Range;
 use proc_macro2::{Delimiter, TokenStream, TokenTree};
 
 use super::conditional::Conditional;
+use super::listed::{Listed, Obligation, Quote};
 use super::mentions::{Mention, Role, last, mentions};
 use super::names::Scope;
-use crate::syntax::Panicking;
+use crate::domain::{Gate, Verdict};
 use crate::syntax::strict::{self, group, stream, words};
+use crate::syntax::{Panicking, text};
 
 #[rustfmt::skip]
 const LOGGING: &[&str] = &[
@@ -25,11 +27,11 @@ const METRIC_METHODS: &[&str] = &[
     "inc", "inc_by", "dec", "observe", "increment", "record", "start_timer", "with_label_values",
 ];
 const FAIL_POINTS: &[&str] = &["fail_point", "failpoint"];
+const LONGEST_QUOTE: usize = 100;
 
 #[derive(Default)]
 pub struct Obligations {
-    /// Each comes with its place in the function's text.
-    listed: Vec<(Obligation, Range<usize>)>,
+    listed: Vec<Listed>,
     /// The places other than assertions where a release build can panic on purpose.
     other_checks: usize,
     /// The conditions of its debug assertions.
@@ -38,18 +40,6 @@ pub struct Obligations {
     debug_switches: usize,
     /// Every name in its live code.
     names: Vec<String>,
-}
-
-#[derive(PartialEq, Eq)]
-enum Obligation {
-    /// It holds its condition.
-    Assertion(Vec<String>),
-    /// A log, metric or fail point macro, or `cfg!`.
-    Call(String),
-    /// A metric that is reached by name.
-    Metric(String),
-    /// No build of ours may compile the code, so it has to stay as it is.
-    Conditional(Conditional),
 }
 
 /// The builds in which a piece of code runs.
@@ -66,9 +56,7 @@ impl Obligations {
             for rest in (0..level.len()).map(|at| &level[at..]) {
                 if let Some((conditional, length)) = Conditional::starting(rest) {
                     let obligation = Obligation::Conditional(conditional);
-                    obligations
-                        .listed
-                        .push((obligation, place(&rest[..length])));
+                    (obligations.listed).push(Listed::new(obligation, place(&rest[..length])));
                 }
             }
         });
@@ -76,75 +64,101 @@ impl Obligations {
         obligations.debug_switches = words(all).iter().filter(is_switch).count();
         obligations.names = words(live.clone());
         obligations.search(live, scope, Builds::All);
-        obligations.listed.sort_by_key(|(_, place)| place.start);
+        obligations.listed.sort_by_key(|it| it.place.start);
         obligations
     }
 
-    pub fn are_kept_by(&self, candidate: &Self) -> Result<(), String> {
-        for (obligation, _) in &self.listed {
-            let is_lost = candidate.count(obligation) < self.count(obligation);
-            match obligation {
-                Obligation::Call(call) if is_lost => {
-                    return Err(format!("it loses a `{call}` of the reference"));
-                }
+    /// `function` is the text of the reference, from which a rejection quotes what is lost.
+    pub fn are_kept_by(&self, candidate: &Self, function: &str) -> Verdict {
+        let loses = |what: &str, lost: &Listed| {
+            let quote = lost.quote(function);
+            let line = text::one_line(&quote.text);
+            let shown = &line[..line.floor_char_boundary(LONGEST_QUOTE)];
+            let end = if shown == line { "" } else { "…" };
+            let rejection = Gate::Guard.reject(format!("it {what}: `{shown}{end}`"));
+            Err(rejection.with_detail(format!("Keep each `{}`.", quote.outline)))
+        };
+        // Of several calls of one macro, one that the candidate does not repeat is the one to name.
+        let is_repeated = |own: &Listed| candidate.listed.iter().any(|it| it.is_same(own));
+        let mut required = self.required();
+        required.sort_by_key(|own| is_repeated(own));
+        for &own in &required {
+            let wanted = required.iter().filter(|it| it.obligation == own.obligation);
+            let is_lost = candidate.count(&own.obligation) < wanted.count();
+            match &own.obligation {
+                Obligation::Log(_) if is_lost => return loses("loses a log call", own),
+                Obligation::Call(..) if is_lost => return loses("loses a call", own),
                 Obligation::Metric(name) if !candidate.names.contains(name) => {
-                    return Err(format!("it loses the metric `{name}`"));
+                    return loses("loses a metric", own);
                 }
-                Obligation::Conditional(Conditional { predicate, .. }) if is_lost => {
-                    return Err(format!("it loses or changes code under `cfg{predicate}`"));
+                Obligation::Conditional(_) if is_lost => {
+                    return loses("loses or changes conditional code", own);
                 }
                 Obligation::Assertion(condition)
                     if is_lost && candidate.demotes(condition, self) =>
                 {
-                    return Err("it turns an `assert!` into a `debug_assert!`".into());
+                    return loses("turns an `assert!` into a `debug_assert!`", own);
                 }
                 _ => {}
             }
         }
-        for (obligation, _) in &candidate.listed {
+        for Listed { obligation, .. } in &candidate.listed {
             if let Obligation::Conditional(Conditional { predicate, .. }) = obligation
                 && candidate.count(obligation) > self.count(obligation)
             {
-                return Err(format!("it adds code under `cfg{predicate}`"));
+                return Err(Gate::Guard.reject(format!("it adds code under `cfg{predicate}`")));
             }
         }
-        let (had, has) = (self.assertions(), candidate.assertions());
-        if had > 0 && candidate.debug_switches > self.debug_switches {
-            return Err("its use of `debug_assertions` could switch an `assert!` off".into());
+        let Some(first) = required.iter().find(|it| it.is_assertion()) else {
+            return Ok(());
+        };
+        if candidate.debug_switches > self.debug_switches {
+            let reason = "its use of `debug_assertions` could switch an `assert!` off";
+            return Err(Gate::Guard.reject(reason));
         }
-        if has + candidate.other_checks.saturating_sub(self.other_checks) < had {
-            return Err("it loses an `assert!`, which must stay a check in release builds".into());
+        let others = candidate.other_checks.saturating_sub(self.other_checks);
+        if candidate.assertions() + others < self.assertions() {
+            return loses(
+                "loses an `assert!`, which must stay a check in release builds",
+                first,
+            );
         }
         Ok(())
     }
 
-    /// Each obligation as `function` writes it, but not those inside another.
-    pub fn quote(&self, function: &str) -> Vec<String> {
+    /// All that `are_kept_by` asks for, as `function` writes it. One inside another is not repeated.
+    pub fn quote(&self, function: &str) -> Vec<Quote> {
         let mut end = 0;
-        let outermost = self.listed.iter().filter(|(_, place)| {
-            let is_outermost = place.start >= end;
-            end = end.max(place.end);
+        let outermost = self.required().into_iter().filter(|listed| {
+            let is_outermost = listed.place.start >= end;
+            end = end.max(listed.place.end);
             is_outermost
         });
-        let mut quotes: Vec<String> = outermost
-            .filter_map(|(_, place)| Some(function.get(place.clone())?.into()))
-            .collect();
-        quotes.dedup();
-        quotes
+        outermost.map(|listed| listed.quote(function)).collect()
+    }
+
+    /// Identical log calls may become one, and a metric need only be named once.
+    fn required(&self) -> Vec<&Listed> {
+        let mut required = Vec::<&Listed>::new();
+        for listed in &self.listed {
+            let may_merge = matches!(
+                listed.obligation,
+                Obligation::Log(_) | Obligation::Metric(_)
+            );
+            if !(may_merge && required.iter().any(|it| it.is_same(listed))) {
+                required.push(listed);
+            }
+        }
+        required
     }
 
     fn count(&self, obligation: &Obligation) -> usize {
-        self.listed
-            .iter()
-            .filter(|(own, _)| own == obligation)
-            .count()
+        let listed = self.listed.iter();
+        listed.filter(|it| it.obligation == *obligation).count()
     }
 
     fn assertions(&self) -> usize {
-        let obligations = self.listed.iter();
-        obligations
-            .filter(|(obligation, _)| matches!(obligation, Obligation::Assertion(_)))
-            .count()
+        self.listed.iter().filter(|it| it.is_assertion()).count()
     }
 
     fn demotes(&self, condition: &Vec<String>, reference: &Self) -> bool {
@@ -213,12 +227,16 @@ impl Obligations {
                 return self.other_checks += usize::from(builds == Builds::All);
             }
             _ if METRICS.contains(&name) || FAIL_POINTS.contains(&name) || name == "cfg" => {
-                Obligation::Call(format!("{name}!({})", leading(1).concat()))
+                Obligation::Call(name.to_owned(), leading(1).concat())
             }
             _ if name.is_empty() => return,
-            _ => Obligation::Call(format!("{name}!")),
+            _ => Obligation::Log(name.to_owned()),
         };
-        self.listed.push((obligation, place));
+        self.listed.push(Listed {
+            obligation,
+            place,
+            arguments: words(arguments),
+        });
     }
 }
 
@@ -275,7 +293,7 @@ fn metric(
     next: Option<&Mention>,
     level: &[TokenTree],
     scope: &Scope,
-) -> Option<(Obligation, Range<usize>)> {
+) -> Option<Listed> {
     let next = next.filter(|next| next.start == mention.end + 1)?;
     let Role::Member { is_called } = next.role else {
         return None;
@@ -290,7 +308,7 @@ fn metric(
         } else {
             return None;
         };
-    Some((
+    Some(Listed::new(
         Obligation::Metric(name.into()),
         place(&level[mention.start..next.end]),
     ))

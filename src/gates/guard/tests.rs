@@ -27,6 +27,7 @@ const LIBRARY: &str = r#"#!/usr/bin/env run (
     fn checked() { assert!(a < b, "order"); c.unwrap(); }
     fn logged() { complain!("a"); note!("b"); }
     fn measured() { self.metrics.votes += 1; VOTES.inc(); fail_point!("vote"); }
+    fn repeated() { warn!("a"); warn!("b", x); if c { warn!("a"); } counter!("n"); counter!("n"); }
     fn gated() { #[cfg(feature = "x")] record(a); }
     fn generic() { #[cfg(unix)] record::<A, B>(a); match a { #[cfg(unix)] S { b } if b => 1, _ => 2 } }
     fn relayed() { relay!(); traced!(); }
@@ -309,7 +310,7 @@ fn logging_metrics_fail_points_and_conditional_code_are_kept() {
         "logged",
         &[
             ("note!(\"c\"); log::warn!(\"d\");", ""),
-            ("note!(\"b\");", "warn!"),
+            ("note!(\"b\");", "complain!"),
             ("complain!(\"a\");", "note!"),
         ],
     );
@@ -343,9 +344,40 @@ fn logging_metrics_fail_points_and_conditional_code_are_kept() {
 }
 
 #[test]
+fn identical_log_calls_may_become_one_and_a_lost_call_is_named() {
+    let cases = [
+        (
+            r#"warn!("a"); warn!("c"); counter!("n"); counter!("n");"#,
+            "",
+        ),
+        (
+            r#"warn!("a"); counter!("n"); counter!("n");"#,
+            r#"it loses a log call: `warn!("b", x)`"#,
+        ),
+        (
+            r#"warn!("a"); warn!("b", x); counter!("n");"#,
+            r#"it loses a call: `counter!("n")`"#,
+        ),
+    ];
+    check("repeated", &cases);
+}
+
+#[test]
 fn obligations_quote_the_reference() {
     let inventory = Inventory::of_library(LIBRARY, 2021);
-    let of = |function| obligations(&inventory, inventory.named(function));
+    let of = |function| {
+        let quotes = obligations(&inventory, inventory.named(function));
+        Vec::from_iter(quotes.into_iter().map(|quote| quote.text))
+    };
+    assert_eq!(
+        of("repeated"),
+        [
+            "warn!(\"a\")",
+            "warn!(\"b\", x)",
+            "counter!(\"n\")",
+            "counter!(\"n\")"
+        ]
+    );
     assert_eq!(of("checked"), ["assert!(a < b, \"order\")"]);
     assert_eq!(of("gated"), ["#[cfg(feature = \"x\")] record(a);"]);
     assert_eq!(

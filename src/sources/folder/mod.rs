@@ -9,12 +9,13 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, bail};
 use camino::{Utf8Path, Utf8PathBuf};
+use ra_ap_syntax::Direction;
 use ra_ap_syntax::ast::{self, AstNode};
 use walkdir::{DirEntry, WalkDir};
 
 use self::declaration::Declaration;
 use super::helpers::Helpers;
-use super::{Proposal, contents};
+use super::{Proposal, contents, departures};
 use crate::domain::{Events, Problem, Variant};
 use crate::items::{Function, Inventory, Item, addition};
 use crate::syntax::nesting::{self, Limits};
@@ -44,7 +45,10 @@ pub fn read<'a>(
     }
     let (events, edition) = (&workspace.events, inventory.edition);
     let mut proposals = Vec::new();
-    for (name, source) in &inventory.files {
+    // A mirror of the workspace need not have a folder for each member.
+    let is_for_others = !package.dir.as_str().is_empty()
+        && (workspace.members.iter()).any(|member| has_folder_for(dir, member));
+    for (name, source) in inventory.files.iter().filter(|_| !is_for_others) {
         let path = dir.join(package.relative(name));
         // For a file outside the package, this path leaves `dir`.
         if !is_inside(name, package) || !path.exists() {
@@ -52,15 +56,21 @@ pub fn read<'a>(
         }
         let items = items.get(name.as_path()).map_or(&[][..], Vec::as_slice);
         match candidates(&path, &source.reference.text, items, edition, events) {
-            Ok(found) => proposals.extend(found.into_iter().map(|(item, code)| Proposal {
+            Ok(found) => proposals.extend(found.into_iter().map(|(item, above, code)| Proposal {
                 item,
+                departures: departures::read("", &(above + &code), item, inventory),
                 code: Ok(code),
                 author: declaration.author_of(item),
             })),
             Err(problem) => events.warning(&problem),
         }
     }
-    let strays = strays(dir, &workspace.root.join(&package.dir), edition);
+    let mut strays = strays(dir, &workspace.root.join(&package.dir), edition);
+    strays.retain(|stray| {
+        let file = stray.strip_prefix(dir).unwrap_or(stray);
+        let mut others = workspace.members.iter().filter(|it| it.id != package.id);
+        !others.any(|other| is_meant_for(file, other, workspace))
+    });
     if let Some(stray) = strays.first()
         && !workspace.members.iter().any(|member| mirrors(dir, member))
     {
@@ -74,14 +84,15 @@ pub fn read<'a>(
     Ok(proposals)
 }
 
-/// The functions of one file that differ from the reference, each with the helpers that it needs.
+/// The functions of one file that differ from the reference, each with the comments above it and
+/// with the helpers that it needs.
 fn candidates<'a>(
     path: &Utf8Path,
     reference: &str,
     items: &[&'a Item],
     edition: Edition,
     events: &Events,
-) -> Result<Vec<(&'a Item, String)>, Problem> {
+) -> Result<Vec<(&'a Item, String, String)>, Problem> {
     let unusable = |why: &dyn std::fmt::Display| {
         Problem::new(format!("no candidate is taken from this file: {why}")).in_file(path)
     };
@@ -109,7 +120,11 @@ fn candidates<'a>(
             || nesting::check(function.text(), edition, Limits::FUNCTION).is_ok()
                 && function.fingerprint(edition) == item.function.fingerprint(edition);
         if !is_reference && !is_blank(&syntax) {
-            found.push((item, helpers.move_into(&syntax, &function)));
+            found.push((
+                item,
+                comments_above(&syntax),
+                helpers.move_into(&syntax, &function),
+            ));
         }
     }
     let lines = Lines::of(&stripped.text);
@@ -121,6 +136,17 @@ fn candidates<'a>(
         events.warning(&problem.help("keep the reference's file, function name and `impl` header"));
     }
     Ok(found)
+}
+
+/// All that stands between the function's keyword and the definition before it.
+fn comments_above(function: &ast::Fn) -> String {
+    let node = function.syntax();
+    let earlier = node.siblings_with_tokens(Direction::Prev).skip(1);
+    let earlier = earlier.take_while(|it| it.kind().is_trivia());
+    let mut above = Vec::from_iter(earlier.map(|it| it.to_string()));
+    above.reverse();
+    let length = syntax::start_after_visibility(node) - syntax::bytes(node.text_range()).start;
+    above.concat() + &node.to_string()[..length]
 }
 
 fn read_within(path: &Utf8Path, most_bytes: usize) -> Result<String, String> {
@@ -146,6 +172,18 @@ fn is_blank(function: &ast::Fn) -> bool {
 fn mirrors(dir: &Utf8Path, package: &Package) -> bool {
     let mut folders = package.roots.iter().filter_map(|root| root.file.parent());
     folders.any(|folder| dir.join(folder).is_dir() || dir.join(package.relative(folder)).is_dir())
+}
+
+/// Whether `dir` has the source folder of a member that lies below the workspace's root.
+fn has_folder_for(dir: &Utf8Path, member: &Package) -> bool {
+    let mut folders = member.roots.iter().filter_map(|root| root.file.parent());
+    !member.dir.as_str().is_empty() && folders.any(|folder| dir.join(folder).is_dir())
+}
+
+/// Whether a folder's `file` lies in that member's part of it, or mirrors one of its files.
+fn is_meant_for(file: &Utf8Path, member: &Package, workspace: &Workspace) -> bool {
+    (!member.dir.as_str().is_empty() && file.starts_with(&member.dir))
+        || workspace.root.join(&member.dir).join(file).exists()
 }
 
 fn is_inside(file: &Utf8Path, package: &Package) -> bool {

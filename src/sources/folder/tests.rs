@@ -84,6 +84,20 @@ fn each_candidate_takes_only_the_new_definitions_that_it_needs() {
 }
 
 #[test]
+fn a_comment_above_or_in_a_function_declares_a_departure() {
+    let (workspace, inventory) = library("fn above() {} fn inside() {} fn plain() {}");
+    let temp = tempfile::tempdir().unwrap();
+    let dir = Utf8Path::from_path(temp.path()).unwrap();
+    let file = "// Departure:\r\n// Rule: A\r\n\r\n#[inline]\r\npub fn above() { 1 }
+        fn inside() { /* Departure: B */ 1 }\n// It is shorter.\nfn plain() { 1 }";
+    fs_err::create_dir(dir.join("src")).unwrap();
+    fs_err::write(dir.join("src/lib.rs"), file).unwrap();
+    let proposals = read(dir, &workspace, &workspace.members[0], &inventory).unwrap();
+    let rules = |it: &Proposal| String::from_iter(it.departures.iter().map(|it| &*it.rule));
+    assert_eq!(Vec::from_iter(proposals.iter().map(rules)), ["A", "B", ""]);
+}
+
+#[test]
 fn a_folder_may_declare_its_author() {
     let authors = |declaration: &str| {
         let files = [

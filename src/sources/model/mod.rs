@@ -2,6 +2,7 @@
 
 mod budget;
 mod client;
+mod context;
 mod environment;
 mod exchange;
 mod options;
@@ -21,16 +22,20 @@ pub use budget::{Account, Spent};
 pub use options::ModelOptions;
 pub use trivial::too_trivial;
 
+use std::collections::BTreeSet;
+
 use anyhow::Result;
+use itertools::Itertools;
 
 use super::Proposal;
-use crate::domain::{Attempt, Author, Variant};
+use crate::domain::{Attempt, Author, Digest, Origin, Problem, Variant};
 use crate::items::{Function, Inventory, Item};
 use crate::workspace::{Package, Workspace};
+use context::{Context, Mode};
 use environment::Environment;
 use exchange::Fit;
 use pool::{Pool, Question};
-use prompt::{Briefer, Style};
+use prompt::Style;
 
 /// The user's models as authors of functions.
 pub struct Models {
@@ -51,6 +56,17 @@ pub struct Request<'a> {
     pub taken: Vec<Function>,
     /// This gap's rejected attempts, oldest first.
     pub history: Vec<Attempt>,
+    /// The user's reasons why the reference is right where somebody doubted it.
+    pub rulings: Vec<String>,
+    pub port: Option<Port>,
+}
+
+/// A body that is to follow a change in the crate, in place of a new one being written.
+#[derive(Clone, Debug)]
+pub struct Port {
+    pub body: Function,
+    /// The reference as it was when the body was accepted, where that is known.
+    pub reference: Option<Function>,
 }
 
 impl Models {
@@ -79,40 +95,46 @@ impl Models {
         self.attempts
     }
 
-    /// A request has no proposal if the budget ran out or it was given up.
+    /// A request has no proposal if the budget ran out, it was given up, or its item is private.
     pub fn ask<'a>(
         &mut self,
+        workspace: &Workspace,
         package: &Package,
         inventory: &Inventory,
         requests: &[Request<'a>],
     ) -> Result<Vec<Option<Proposal<'a>>>> {
-        let briefer = &Briefer::new(&self.style, package, inventory);
-        let replies = self.pool.ask(requests.iter().map(|request| Question {
+        let (context, style) = (&Context::new(workspace, package, inventory), &self.style);
+        let sendable = sendable(workspace, requests);
+        let questions = sendable.iter().map(|&(_, request)| Question {
             item: &request.item.id,
             model: request.model,
-            // The wording varies with a test's output, the code around the item and the gaps
-            // that have been filled since, so it is no part of the key.
-            key: vec![
-                self.style.digest().to_string(),
-                package.name.clone(),
-                request.item.id.to_string(),
-                request.item.fingerprint.to_string(),
-                request.variant.to_string(),
-                request.history.len().to_string(),
-            ],
-            prompt: move || briefer.brief(request),
-        }))?;
-        let propose = |(request, reply): (&Request<'a>, Option<_>)| {
-            Some(Proposal {
-                item: request.item,
-                code: reply::function(&reply?, request.item, &briefer.outline),
+            key: request.key(style, package),
+            prompt: move || style.brief(context, request),
+        });
+        let replies = self.pool.ask(questions)?;
+        let mut proposals = vec![None; requests.len()];
+        for ((position, request), reply) in sendable.into_iter().zip(replies) {
+            let (item, outline) = (request.item, &context.outline);
+            let Some(reply) = reply else { continue };
+            let code = reply::function(&reply, item, outline);
+            let departures = (code.as_ref()).map(|it| reply::departures(&reply, it, item, outline));
+            // A ported body keeps the work of an author who may have seen the reference.
+            let is_blind = style.mode == Mode::Blind && request.port.is_none();
+            proposals[position] = Some(Proposal {
+                item,
+                departures: departures.unwrap_or_default(),
+                code,
                 author: Author {
-                    origin: self.style.mode.origin(),
+                    origin: if is_blind {
+                        Origin::Blind
+                    } else {
+                        Origin::Model
+                    },
                     source: self.pool.name(request.model).to_owned(),
                 },
-            })
-        };
-        Ok(requests.iter().zip(replies).map(propose).collect())
+            });
+        }
+        Ok(proposals)
     }
 
     fn within(
@@ -133,16 +155,63 @@ impl Models {
     }
 }
 
-/// Renders the prompt that `request` would send, for which no model is needed.
-pub fn prompt(
+impl Request<'_> {
+    /// The wording varies with a test's output, the code around the item and the gaps that have
+    /// been filled since, so it is no part of the key.
+    fn key(&self, style: &Style, package: &Package) -> Vec<String> {
+        let ported = self.port.iter().map(|port| port.body.text());
+        vec![
+            style.digest().to_string(),
+            package.name.clone(),
+            self.item.id.to_string(),
+            self.item.fingerprint.to_string(),
+            self.variant.to_string(),
+            self.history.len().to_string(),
+            Digest::of(&self.rulings).to_string(),
+            Digest::of(ported).to_string(),
+        ]
+    }
+}
+
+/// Renders the prompts that `requests` would send, for which no model is needed.
+pub fn prompts<'r, 'a>(
     options: &ModelOptions,
     workspace: &Workspace,
     package: &Package,
     inventory: &Inventory,
-    request: &Request,
+    requests: &'r [Request<'a>],
     seed: u64,
-) -> Result<String> {
+) -> Result<Vec<(&'r Request<'a>, String)>> {
     let style = Style::new(options, workspace, seed)?;
-    let brief = Briefer::new(&style, package, inventory).brief(request);
-    Ok(brief.fit(options.prompt_tokens())?.to_string())
+    let context = Context::new(workspace, package, inventory);
+    let render = |(_, request)| {
+        let prompt = style
+            .brief(&context, request)
+            .fit(options.prompt_tokens())?;
+        Ok((request, prompt.to_string()))
+    };
+    sendable(workspace, requests)
+        .into_iter()
+        .map(render)
+        .collect()
+}
+
+/// The requests that may leave the machine, with their positions. It warns of the others.
+fn sendable<'r, 'a>(
+    workspace: &Workspace,
+    requests: &'r [Request<'a>],
+) -> Vec<(usize, &'r Request<'a>)> {
+    let files = requests.iter().map(|request| &request.item.file).unique();
+    let private: BTreeSet<_> = files
+        .filter(|it| !workspace.files().is_shareable(it))
+        .collect();
+    for file in &private {
+        let problem = Problem::new("git ignores this file, so no model is asked for its functions");
+        let help = "track it with `git add --force` if a model may see it";
+        workspace.events.warning(&problem.in_file(file).help(help));
+    }
+    let numbered = requests.iter().enumerate();
+    numbered
+        .filter(|(_, it)| !private.contains(&it.item.file))
+        .collect()
 }

@@ -1,245 +1,230 @@
-//! What a package defines, indexed by the names in it. Names are matched by spelling alone: a
-//! wrong match only costs a few tokens.
+//! What a package and its dependencies declare, and what the names in a function refer to. Each
+//! table is built once, at its first use, so that one item costs the same in a crate of any size.
 
 mod excerpts;
+mod packages;
+mod resolver;
+mod table;
+mod types;
+mod uses;
+mod written;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeSet, HashMap};
+use std::sync::OnceLock;
 
 use camino::Utf8Path;
 use itertools::Itertools;
-use ra_ap_syntax::ast::{self, AstNode};
 
-use self::excerpts::calls;
-pub use self::excerpts::names;
-use crate::domain::Variant;
-use crate::items::index::Kind;
-use crate::items::{Inventory, Item, Owner, cfg};
-use crate::syntax;
-pub use crate::syntax::text::dedent;
+use self::packages::Dependency;
+pub use self::resolver::{Reach, Resolver, Target};
+use self::table::Table;
+pub use self::table::{Contents, Definition, Entry};
+pub use self::uses::Uses;
+use crate::items::{Inventory, Item};
+use crate::workspace::{Package, Workspace};
 
 pub type Names = BTreeSet<String>;
 
-/// A crate root's index, and a path below it.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub struct Module(usize, Vec<String>);
-
 pub struct Outline<'a> {
     pub inventory: &'a Inventory,
-    pub definitions: Vec<Definition>,
-    /// One for each item, in their order.
-    pub functions: Vec<Entry<'a>>,
-    pub imports: BTreeMap<Module, Vec<String>>,
-    /// The lint levels at the top of each module.
-    pub lints: BTreeMap<Module, Vec<String>>,
-    pub tests: Vec<Test>,
+    pub package: &'a Package,
+    pub workspace: &'a Workspace,
+    own: OnceLock<Table>,
+    dependencies: OnceLock<Vec<Dependency>>,
+    /// The positions of the functions that call each function, by its place and its name.
+    callers: OnceLock<HashMap<(Place, String), Vec<usize>>>,
 }
 
-/// A type, trait, constant or macro, or the associated ones of an `impl`. It holds no body.
-pub struct Definition {
-    pub name: String,
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Module {
+    /// The user's package is 0, and its dependencies follow.
+    pub package: usize,
+    /// The position of its crate in `Package::roots`.
+    root: usize,
+    pub path: Vec<String>,
+}
+
+/// Where a function or a definition stands.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct Place {
     pub module: Module,
-    pub text: String,
-    pub mentions: Names,
+    /// The header of the `impl` or `trait`.
+    pub header: Option<String>,
 }
 
-pub struct Entry<'a> {
-    pub item: &'a Item,
-    pub module: Module,
-    /// The name of its `Self` type or its trait.
-    pub owner: Option<String>,
-    /// These include the names in its `impl` header.
-    pub in_signature: Names,
-    pub in_body: Names,
-    pub calls: Names,
-}
-
-/// What exists already around an item, so that a reply which repeats it adds nothing.
+/// Which names of a reply exist already around its item, so that repeating them adds nothing.
 pub struct Scope {
-    /// Rust that has the module's imports, and defines every name that is taken.
+    /// Rust that has the module's imports, and defines each of those names.
     pub declarations: String,
     pub functions: Names,
     pub methods: Names,
 }
 
-pub struct Test {
-    pub text: String,
-    pub mentions: Names,
-    pub calls: Names,
-}
-
 impl<'a> Outline<'a> {
-    pub fn of(inventory: &'a Inventory) -> Self {
-        let entry = |item| Entry::of(item, inventory);
-        let mut outline = Self {
-            inventory,
-            definitions: Vec::new(),
-            functions: inventory.items.iter().map(entry).collect(),
-            imports: BTreeMap::new(),
-            lints: BTreeMap::new(),
-            tests: Vec::new(),
-        };
-        for (path, file) in &inventory.files {
-            let levels = ["#![deny(", "#![forbid(", "#![warn("];
-            let is_lint = |text: &&String| levels.iter().any(|it| text.starts_with(it));
-            let lints = file.attributes.iter().filter(is_lint).cloned().collect();
-            outline.lints.insert(Module::of(inventory, path, []), lints);
-        }
-        outline.add_declarations();
-        outline
-    }
-
-    /// Adds the `#[test]` functions of the package in `dir`. It follows no link out of it.
-    pub fn add_tests(&mut self, dir: &Utf8Path) {
-        let edition = self.inventory.edition;
-        let is_variant = |entry: &walkdir::DirEntry| {
-            (entry.file_name().to_str()).is_some_and(|name| name.parse::<Variant>().is_ok())
-        };
-        let walk = |folder| {
-            let walk = walkdir::WalkDir::new(dir.join(folder)).follow_root_links(false);
-            walk.sort_by_file_name()
-                .into_iter()
-                .filter_entry(move |entry| !is_variant(entry))
-        };
-        let trees = (["src", "tests"].into_iter().flat_map(walk).flatten())
-            .filter(|entry| entry.file_type().is_file())
-            .filter(|entry| entry.path().extension().is_some_and(|it| it == "rs"))
-            .filter_map(|entry| std::fs::read_to_string(entry.path()).ok())
-            .filter_map(|text| syntax::parse(&text, edition).ok());
-        for function in trees.flat_map(|tree| tree.syntax().descendants().filter_map(ast::Fn::cast))
-        {
-            if cfg::is_test_code(function.syntax()) {
-                let text = dedent(&function.to_string());
-                self.tests.push(Test {
-                    mentions: names(&text, edition),
-                    calls: calls(&text, edition),
-                    text,
-                });
-            }
-        }
-    }
-
-    pub fn entry(&self, item: &Item) -> &Entry<'a> {
-        let position = self.inventory.position(&item.id);
-        &self.functions[position.expect("the item is of this inventory")]
-    }
-
-    pub fn scope(&self, item: &Item) -> Scope {
-        let own = self.entry(item);
-        let imports = self
-            .imports
-            .get(&own.module)
-            .into_iter()
-            .flatten()
-            .join("\n");
-        let imported = names(&imports, self.inventory.edition);
-        let (mut near, mut methods) = (Names::new(), Names::new());
-        for Entry {
-            item,
-            module,
-            owner,
-            ..
-        } in &self.functions
-        {
-            if owner.is_some() {
-                methods.insert(item.ident.clone());
-            } else if *module == own.module || imported.contains(&item.ident) {
-                near.insert(item.ident.clone());
-            }
-        }
-        let defined = self.definitions.iter().map(|definition| &definition.name);
-        let stubs: String = (defined.chain(&near).chain(&imported))
-            .map(|name| format!("struct {name};\n"))
-            .collect();
-        Scope {
-            declarations: format!("use super::*;\n{imports}\n{stubs}{}", item.function.text()),
-            functions: &near | &methods,
-            methods,
-        }
-    }
-
-    fn add_declarations(&mut self) {
-        let (inventory, index) = (self.inventory, self.inventory.index());
-        let all = index.all().iter().enumerate();
-        let placed = all.filter_map(|(position, it)| Some((position, it, it.site.as_ref()?)));
-        // The leaves of one `use` share its site.
-        let distinct = placed.unique_by(|(_, it, site)| (&it.file, site.range.start));
-        for (position, declaration, site) in distinct {
-            if site.holder.is_some() || site.is_test {
-                continue;
-            }
-            let (kind, file) = (&declaration.kind, inventory.text(&declaration.file));
-            let module = Module::of(inventory, &declaration.file, site.inline_modules.clone());
-            if matches!(kind, Kind::Import(_) | Kind::ExternCrate(_)) {
-                let imports = self.imports.entry(module).or_default();
-                imports.push(dedent(&file[site.range.clone()]));
-            } else if let Some(text) =
-                excerpts::definition(kind, site, index.members(position), file)
-            {
-                self.definitions.push(Definition {
-                    name: site.written_name.clone(),
-                    module,
-                    mentions: names(&text, inventory.edition),
-                    text: dedent(&text),
-                });
-            }
-        }
-    }
-}
-
-impl<'a> Entry<'a> {
-    /// Whether code that makes these `calls`, within the type `inside`, may call this function.
-    pub fn is_among(&self, calls: &Names, inside: Option<&String>) -> bool {
-        let name = &self.item.ident;
-        match &self.owner {
-            Some(owner)
-                if matches!(self.item.owner, Owner::Inherent(_)) && !self.has_receiver() =>
-            {
-                calls.contains(&format!("{owner}::{name}"))
-                    || (inside == Some(owner) && calls.contains(&format!("Self::{name}")))
-            }
-            _ => calls.contains(name),
-        }
-    }
-
-    pub fn has_receiver(&self) -> bool {
-        self.item.function.signature().contains("self")
-    }
-
-    fn of(item: &'a Item, inventory: &Inventory) -> Self {
-        let edition = inventory.edition;
-        let inline = item.inline_modules.iter().map(|module| module.name.clone());
-        let header = item.owner.block().map_or("", |block| &block.header);
+    pub fn new(workspace: &'a Workspace, package: &'a Package, inventory: &'a Inventory) -> Self {
         Self {
-            item,
-            module: Module::of(inventory, &item.file, inline),
-            owner: item.owner.block().and_then(|block| block.name.clone()),
-            in_signature: names(&format!("{header}\n{}", item.function.signature()), edition),
-            in_body: names(item.function.body(), edition),
-            calls: calls(item.function.body(), edition),
+            inventory,
+            package,
+            workspace,
+            own: OnceLock::new(),
+            dependencies: OnceLock::new(),
+            callers: OnceLock::new(),
         }
+    }
+
+    pub fn resolver(&self, reach: Reach) -> Resolver<'_> {
+        Resolver {
+            outline: self,
+            reach,
+        }
+    }
+
+    pub fn place(&self, item: &Item) -> Place {
+        let mut module = Module::of(self.inventory, &item.file);
+        let inline = item.inline_modules.iter().map(|it| it.name.clone());
+        module.path.extend(inline);
+        Place::new(module, item.owner.block().map(|it| it.header.as_str()))
+    }
+
+    pub fn contents(&self, module: &Module) -> Option<&Contents> {
+        self.table(module.package).modules.get(module)
+    }
+
+    /// The functions of the package that call this one, tests included.
+    pub fn callers(&self, place: &Place, name: &str) -> impl Iterator<Item = &Entry> + use<'_> {
+        let functions = &self.table(0).functions;
+        let callers = self.callers.get_or_init(|| {
+            let mut callers = HashMap::<_, Vec<usize>>::new();
+            for (position, caller) in functions.iter().enumerate() {
+                let uses = Uses::of(self.resolver(Reach::Package), &caller.place, &caller.text());
+                let callees = uses.functions.iter().map(|it| (&it.place, &it.name));
+                for (place, name) in callees.unique() {
+                    let known = callers.entry((place.clone(), name.clone())).or_default();
+                    known.push(position);
+                }
+            }
+            callers
+        });
+        let positions = callers.get(&(place.clone(), name.to_owned()));
+        positions.into_iter().flatten().map(|&at| &functions[at])
+    }
+
+    /// The module's path as the user's code would write it.
+    pub fn path(&self, module: &Module) -> String {
+        let root = match module.package {
+            0 => "crate",
+            package => &self.dependencies()[package].name,
+        };
+        let below = module.path.iter().map(String::as_str);
+        std::iter::once(root).chain(below).join("::")
+    }
+
+    pub fn scope(&self, item: &Item, reply: &str) -> Scope {
+        let (table, module) = (self.table(0), self.place(item).module);
+        let contents = self.contents(&module);
+        let resolve =
+            |name: &str| (self.resolver(Reach::Package)).resolve(&module, &[name.to_owned()]);
+        let mut scope = Scope {
+            declarations: "use super::*;\n".to_owned(),
+            functions: Names::new(),
+            methods: Names::new(),
+        };
+        for import in contents.iter().flat_map(|it| &it.imports) {
+            scope.declarations += &format!("{import}\n");
+        }
+        for name in words(reply) {
+            let is_method = (table.methods_named.get(&name))
+                .is_some_and(|all| all.iter().any(|&at| !table.functions[at].is_test));
+            let is_function = matches!(resolve(&name), Some(Target::Function(it)) if !it.is_test);
+            let is_defined = (table.definitions_named.get(&name))
+                .is_some_and(|all| all.iter().any(|&at| !table.definitions[at].is_test));
+            let is_imported = contents.is_some_and(|it| it.imports_name(&name));
+            if is_function || is_defined || is_imported {
+                scope.declarations += &format!("struct {name};\n");
+            }
+            scope.methods.extend(is_method.then(|| name.clone()));
+            (scope.functions).extend((is_method || is_function).then_some(name));
+        }
+        scope.declarations += item.function.text();
+        scope
+    }
+
+    fn table(&self, package: usize) -> &Table {
+        if package != 0 {
+            return self.dependencies()[package].table(package);
+        }
+        (self.own).get_or_init(|| packages::own_table(self.workspace, self.package, self.inventory))
+    }
+
+    fn dependencies(&self) -> &[Dependency] {
+        (self.dependencies).get_or_init(|| packages::dependencies(self.workspace, self.package))
+    }
+
+    /// The package whose library the code of the package `from` calls `name`.
+    fn package_named(&self, from: usize, name: &str, reach: Reach) -> Option<usize> {
+        let library = self.package.roots.first().filter(|root| !root.is_binary);
+        if from == 0 && library.is_some_and(|root| root.name == name) {
+            return Some(0);
+        }
+        let is_standard = ["std", "core", "alloc"].contains(&name);
+        if reach == Reach::Package || is_standard || name.starts_with(char::is_uppercase) {
+            return None;
+        }
+        self.dependencies().get(from)?.externs.get(name).copied()
     }
 }
 
 impl Module {
-    pub fn contains(&self, other: &Self) -> bool {
-        self.0 == other.0 && other.1.starts_with(&self.1)
-    }
-
-    pub fn path(&self) -> String {
-        self.1
-            .iter()
-            .fold("crate".to_owned(), |path, name| path + "::" + name)
-    }
-
-    fn of(
-        inventory: &Inventory,
-        file: &Utf8Path,
-        inline: impl IntoIterator<Item = String>,
-    ) -> Self {
+    pub fn of(inventory: &Inventory, file: &Utf8Path) -> Self {
         let file = &inventory.files[file];
-        Self(
-            file.root,
-            file.module.iter().cloned().chain(inline).collect(),
-        )
+        Self::new(0, file.root, file.module.clone())
     }
+
+    pub fn contains(&self, other: &Self) -> bool {
+        (self.package, self.root) == (other.package, other.root)
+            && other.path.starts_with(&self.path)
+    }
+
+    /// The module around it whose path has so many segments.
+    pub fn ancestor(&self, length: usize) -> Self {
+        Self::new(self.package, self.root, self.path[..length].to_vec())
+    }
+
+    fn child(&self, name: &str) -> Self {
+        let mut child = self.clone();
+        child.path.push(name.to_owned());
+        child
+    }
+
+    fn new(package: usize, root: usize, path: Vec<String>) -> Self {
+        Self {
+            package,
+            root,
+            path,
+        }
+    }
+}
+
+impl Place {
+    pub fn in_module(module: &Module) -> Self {
+        Self::new(module.clone(), None)
+    }
+
+    /// `code` inside the block, if there is one.
+    pub fn around(&self, code: &str) -> String {
+        let header = self.header.as_ref();
+        header.map_or(code.to_owned(), |header| format!("{header} {{\n{code}\n}}"))
+    }
+
+    fn new(module: Module, header: Option<&str>) -> Self {
+        let header = header.map(|header| header.trim().replace("\r\n", "\n"));
+        Self { module, header }
+    }
+}
+
+/// The identifiers and keywords of `text`, which need not be Rust.
+pub fn words(text: &str) -> Names {
+    let words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
+    let names = words.filter(|word| word.starts_with(|c: char| !c.is_numeric()));
+    names.map(str::to_owned).collect()
 }

@@ -1,52 +1,34 @@
-//! What a model is told about one gap, within a size limit.
+//! What an author is told about one gap, within a size limit.
 
-mod docs;
 mod past;
 mod screen;
-mod surroundings;
 mod templates;
 
-use std::collections::BTreeMap;
-
-use camino::Utf8PathBuf;
-use itertools::Itertools;
 use minijinja::value::merge_maps;
 use minijinja::{Value, context};
+use similar::TextDiff;
 
+use super::context::{Context, Mode, Section, Snippet, Surroundings};
 use super::exchange::{Fit, Prompt, estimate_tokens, shorten};
-use super::outline::{self, Entry, Outline};
-use super::{ModelOptions, Request};
-use crate::domain::{Digest, Origin, Problem};
-use crate::gates::guard;
-use crate::items::{Function, Inventory};
-use crate::workspace::{Package, Workspace};
+use super::{ModelOptions, Port, Request};
+use crate::domain::{Digest, Problem};
+use crate::gates::guard::{self, Quote};
+use crate::items::{Function, Item};
+use crate::syntax::text::dedent;
+use crate::workspace::Workspace;
 use past::Past;
 use screen::Screen;
-use surroundings::{Place, Section, Snippet};
 use templates::Templates;
 
-/// Whether a model sees the bodies of the item that it writes.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Mode {
-    Open,
-    Blind,
-}
+/// It changes with what the built-in prompts ask for, and not with their wording. A reply to
+/// another question is then not taken for an answer to this one.
+const QUESTION: &str = "a correct function, with its departures";
 
 /// What a run's prompts share, whatever the package.
 pub struct Style {
     pub mode: Mode,
     seed: u64,
     templates: Templates,
-    root: Utf8PathBuf,
-    /// Each package's `rust-version`, by its name.
-    rust_versions: BTreeMap<String, String>,
-}
-
-/// Gathers what the prompts for one package need.
-pub struct Briefer<'a> {
-    style: &'a Style,
-    package: &'a Package,
-    pub outline: Outline<'a>,
 }
 
 /// All that a prompt for one gap may hold. Under `--blind` it has passed the screen.
@@ -56,7 +38,7 @@ pub struct Brief<'a> {
     fixed: Value,
     /// The item in its `impl`: with its docs, and with only their start.
     function: [String; 2],
-    snippets: Vec<Snippet>,
+    surroundings: Surroundings,
     past: Past,
 }
 
@@ -68,112 +50,79 @@ enum Detail {
     Least,
 }
 
-impl Mode {
-    pub fn origin(self) -> Origin {
-        match self {
-            Self::Open => Origin::Model,
-            Self::Blind => Origin::Blind,
-        }
-    }
-}
-
 impl Style {
     pub fn new(options: &ModelOptions, workspace: &Workspace, seed: u64) -> anyhow::Result<Self> {
-        let rust_versions = workspace.metadata.packages.iter().filter_map(|package| {
-            let version = package.rust_version.as_ref()?;
-            Some((package.name.to_string(), version.to_string()))
-        });
         let blind = options.blind.then_some(Mode::Blind);
         Ok(Self {
             mode: blind.unwrap_or(Mode::Open),
             seed,
             templates: Templates::load(options, &workspace.root)?,
-            root: workspace.root.clone(),
-            rust_versions: rust_versions.collect(),
         })
     }
 
     /// Digests the choices by which a user asks for other replies.
     pub fn digest(&self) -> Digest {
         let blind = self.mode == Mode::Blind;
-        Digest::of([format!("{blind} {} {}", self.seed, self.templates.digest)])
-    }
-}
-
-impl<'a> Briefer<'a> {
-    pub fn new(style: &'a Style, package: &'a Package, inventory: &'a Inventory) -> Self {
-        let mut outline = Outline::of(inventory);
-        if style.mode == Mode::Blind {
-            outline.add_tests(&style.root.join(&package.dir));
-        }
-        Self {
-            style,
-            package,
-            outline,
-        }
+        let choices = format!("{blind} {} {}", self.seed, self.templates.digest);
+        Digest::of([QUESTION, &choices])
     }
 
-    pub fn brief(&self, request: &Request) -> Brief<'a> {
-        let (item, inventory) = (request.item, self.outline.inventory);
-        let (own, mode) = (self.outline.entry(item), self.style.mode);
+    pub fn brief(&self, context: &Context, request: &Request) -> Brief<'_> {
+        let (item, outline, mode) = (request.item, &context.outline, self.mode);
+        let (inventory, signature) = (outline.inventory, item.function.signature());
         let bodies = std::iter::once(&item.function).chain(&request.taken);
         let hidden = bodies.filter(|_| mode == Mode::Blind).map(Function::body);
         let mut screen = Screen::new(hidden, inventory.edition);
 
-        let obligations = obligations(&guard::obligations(inventory, item), &mut screen);
-        let past = Past::of(request, mode, &mut screen, inventory.edition);
+        let quotes = guard::obligations(inventory, item);
+        let obligations = Vec::from_iter(quotes.iter().map(|it| obligation(it, &mut screen)));
+        let past = Past::of(request, mode, &mut screen, outline);
         let docs = screen.censor(&item.docs);
-        let named = outline::names(&obligations.join("\n"), inventory.edition);
-        let mut snippets = surroundings::of(&self.outline, own, mode, named);
-        snippets.retain(|snippet| screen.admits(&snippet.text));
+        let rulings = request.rulings.iter();
+        let rulings = Vec::from_iter(rulings.map(|it| screen.censor(&shorten(it, 2000))));
+        let (code, mut seen) = match mode {
+            Mode::Open => (item.function.text().to_owned(), Vec::new()),
+            Mode::Blind => {
+                let within = |it: &String| format!("{signature} {{ {it} }}");
+                let seen = obligations.iter().map(within).collect();
+                (format!("{signature} {{ /* hidden */ }}"), seen)
+            }
+        };
+        seen.insert(0, code.clone());
+        seen.extend(request.port.iter().map(|port| port.body.text().to_owned()));
+        let seen = Vec::from_iter(seen.iter().map(String::as_str));
+        let surroundings = context.screened(item, &seen, mode, &mut |text| screen.admits(text));
 
-        let lints = self.outline.lints.iter();
-        let lints = lints.filter(|(module, _)| module.contains(&own.module));
-        let signature = item.function.signature();
         let qualifiers = signature.split("fn").next().unwrap_or_default();
-        let start = Digest::of([&self.style.seed.to_string(), &item.id.0]);
+        let start = Digest::of([&self.seed.to_string(), &item.id.0]);
         let start = usize::from_str_radix(&start.as_str()[..4], 16).unwrap_or_default();
         let strategy =
-            (self.style.templates).strategy(start, request.variant.index(), request.history.len());
+            (self.templates).strategy(start, request.variant.index(), request.history.len());
         Brief {
-            templates: &self.style.templates,
+            templates: &self.templates,
             fixed: context! {
-                package => &self.package.name,
+                package => &outline.package.name,
                 edition => inventory.edition.to_string(),
-                rust_version => self.style.rust_versions.get(&self.package.name).cloned(),
+                rust_version => context.rust_version(),
                 no_std => inventory.no_std,
-                lints => lints.flat_map(|(_, lints)| lints).collect::<Value>(),
+                lints => Value::from_iter(context.lints(item).into_iter().map(str::to_owned)),
                 blind => mode == Mode::Blind,
                 item => &item.id.0,
                 name => &item.ident,
-                module => own.module.path(),
+                module => context.module(item),
                 is_const => qualifiers.contains("const"),
                 is_async => qualifiers.contains("async"),
                 obligations => obligations,
+                rulings => rulings,
+                port => request.port.as_ref().map(|it| port(it, item, mode)),
                 min_distance_percent => percent(request.least_distance),
                 variant => request.variant.to_string(),
                 strategy => strategy,
             },
-            function: [6000, 400].map(|most| self.function(own, &shorten(&docs, most))),
-            snippets,
+            function: [6000, 400]
+                .map(|most| context.framed_with(item, &shorten(&docs, most), &code)),
+            surroundings,
             past,
-        }
-    }
-
-    fn function(&self, own: &Entry, docs: &str) -> String {
-        let item = own.item;
-        let preamble = surroundings::preamble(item, docs);
-        // The code keeps its own indentation, which may be part of a string.
-        let code = match self.style.mode {
-            Mode::Blind => format!("{} {{ /* hidden */ }}", item.function.signature()),
-            Mode::Open => item.function.text().to_owned(),
-        };
-        match surroundings::place(own).header {
-            Some(header) => format!(
-                "{header} {{\n    {}{code}\n}}",
-                preamble.replace('\n', "\n    ")
-            ),
-            None => preamble + &code,
         }
     }
 }
@@ -181,9 +130,9 @@ impl<'a> Briefer<'a> {
 impl Fit for Brief<'_> {
     /// It leaves out whole parts, and never cuts the function.
     fn fit(&self, limit: usize) -> Result<Prompt, Problem> {
-        let cost = |snippet: &Snippet| estimate_tokens(&snippet.text) + 2;
         // Rules and history give way before the most useful snippets do.
-        let wanted = self.snippets.iter().map(cost).sum::<usize>().min(limit / 4);
+        let wanted = self.surroundings.snippets.iter().map(Snippet::tokens);
+        let wanted = wanted.sum::<usize>().min(limit / 4);
         let mut detail = Detail::Least;
         for fuller in [Detail::Full, Detail::Terse] {
             if self.render(fuller, &[])?.tokens() + wanted <= limit {
@@ -194,13 +143,8 @@ impl Fit for Brief<'_> {
         let bare = self.render(detail, &[])?;
         // Room is held back for later attempts, so that they can keep the same context.
         let held_back = (limit / 8).saturating_sub(estimate_tokens(&bare.task));
-        let mut room = limit.saturating_sub(bare.tokens() + held_back);
-        let mut chosen: Vec<_> = self.snippets.iter().collect();
-        chosen.retain(|snippet| {
-            room.checked_sub(cost(snippet))
-                .map(|left| room = left)
-                .is_some()
-        });
+        let mut chosen =
+            (self.surroundings).within(limit.saturating_sub(bare.tokens() + held_back));
         loop {
             let prompt = self.render(detail, &chosen)?;
             if prompt.tokens() <= limit || chosen.pop().is_none() {
@@ -212,17 +156,18 @@ impl Fit for Brief<'_> {
 
 impl Brief<'_> {
     fn render(&self, detail: Detail, snippets: &[&Snippet]) -> Result<Prompt, Problem> {
-        let incomplete = snippets.len() < self.snippets.len();
-        let section = |section| arrange(snippets, section);
+        let incomplete = snippets.len() < self.surroundings.snippets.len();
         let variables = context! {
             terse => detail != Detail::Full,
             incomplete => incomplete,
             function => &self.function[usize::from(detail == Detail::Least)],
-            imports => section(Section::Import),
-            definitions => section(Section::Definition),
-            functions => section(Section::Function),
-            callers => section(Section::Caller),
-            tests => section(Section::Test),
+            surroundings => self.surroundings.markdown_of(snippets),
+            docs => Section::Docs.arrange(snippets),
+            imports => Section::Import.arrange(snippets),
+            definitions => Section::Definition.arrange(snippets),
+            functions => Section::Function.arrange(snippets),
+            callers => Section::Caller.arrange(snippets),
+            tests => Section::Test.arrange(snippets),
         };
         let variables = merge_maps([variables, self.past.variables(detail), self.fixed.clone()]);
         Ok(Prompt {
@@ -234,50 +179,27 @@ impl Brief<'_> {
     }
 }
 
+/// A blind author is not shown the change, since it quotes the reference.
+fn port(port: &Port, item: &Item, mode: Mode) -> Value {
+    let earlier = port.reference.as_ref().filter(|_| mode == Mode::Open);
+    let change = earlier.map(|earlier| {
+        let [old, new] = [earlier, &item.function].map(|it| it.unindented() + "\n");
+        let diff = TextDiff::from_lines(&old, &new);
+        diff.unified_diff().to_string().trim_end().to_owned()
+    });
+    context! { body => port.body.unindented(), change => change }
+}
+
 /// Rounds up, but not for the error of a float: 0.07 × 100 is above 7.
 fn percent(share: f64) -> u32 {
     (share * 100.0 - 1e-9).ceil() as u32
 }
 
-/// Makes one block of code for each place.
-fn arrange(snippets: &[&Snippet], section: Section) -> Vec<String> {
-    let mut places = BTreeMap::<&Place, Vec<&str>>::new();
-    for snippet in snippets.iter().filter(|snippet| snippet.section == section) {
-        let texts = places.entry(&snippet.place).or_default();
-        texts.push(&snippet.text);
-    }
-    let mut last_module = "";
-    let mut blocks = Vec::new();
-    for (place, texts) in places {
-        let mut block = texts.join("\n");
-        if let Some(header) = &place.header {
-            block = format!("{header} {{\n{block}\n}}");
-        }
-        if std::mem::replace(&mut last_module, &place.module) != place.module {
-            block = format!("// in {}\n{block}", place.module);
-        }
-        blocks.push(block);
-    }
-    blocks
-}
-
-/// Shows each obligation once, with its chains on one line.
-fn obligations(quotes: &[String], screen: &mut Screen) -> Vec<String> {
-    let show = |quote: &String| {
-        if screen.admits(quote) {
-            outline::dedent(quote).replace("\n.", ".")
-        } else {
-            head(quote)
-        }
-    };
-    quotes.iter().map(show).unique().collect()
-}
-
-/// What kind of obligation it is, without what it says: `assert!(…)`, `#[cfg(unix)] …`.
-fn head(obligation: &str) -> String {
-    match (obligation.split_once(']'), obligation.split_once('!')) {
-        (Some((attribute, _)), _) if attribute.starts_with("#[") => format!("{attribute}] …"),
-        (_, Some((name, _))) if !name.contains('(') => format!("{name}!(…)"),
-        _ => "…".to_owned(),
+/// Shows it with its chains on one line, or only as much of it as the guard asks for.
+fn obligation(quote: &Quote, screen: &mut Screen) -> String {
+    if screen.admits(&quote.text) {
+        dedent(&quote.text).replace("\n.", ".")
+    } else {
+        quote.outline.clone()
     }
 }

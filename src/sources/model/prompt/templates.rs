@@ -125,5 +125,5 @@ fn read(dir: &Utf8Path) -> Result<Vec<(&'static str, String)>> {
 
 fn faulty(error: minijinja::Error) -> Problem {
     Problem::new(format!("a prompt template is faulty: {error}"))
-        .help("docs/models.md lists the templates' variables")
+        .help("docs/prompts.md lists the templates' variables")
 }

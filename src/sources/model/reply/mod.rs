@@ -1,8 +1,10 @@
-//! Takes the function out of a reply, however the model dressed it.
+//! Takes the function and its departures out of a reply, however the model dressed it.
 
 mod blocks;
 #[cfg(test)]
 mod tests;
+
+use std::collections::HashSet;
 
 use itertools::Itertools;
 use ra_ap_syntax::SourceFile;
@@ -10,8 +12,10 @@ use ra_ap_syntax::ast::{self, AstNode};
 
 use super::exchange::{Ending, Reply};
 use super::outline::Outline;
+use crate::domain::Departure;
 use crate::items::{Function, Item};
 use crate::sources::contents::{self, name};
+use crate::sources::departures;
 use crate::sources::helpers::Helpers;
 use crate::syntax::{self, nesting};
 use crate::workspace::Edition;
@@ -58,6 +62,23 @@ pub fn function(reply: &Reply, item: &Item, outline: &Outline) -> Result<String,
     }
 }
 
+/// What the reply declares in its prose, or in the comments of its code. `code` is its function.
+pub fn departures(reply: &Reply, code: &str, item: &Item, outline: &Outline) -> Vec<Departure> {
+    let text = blocks::answer(&reply.text);
+    let files = Reader::new(text, item, outline).files;
+    let blocks = files.iter().map(ToString::to_string);
+    let code = blocks.chain([code.to_owned()]).join("\n");
+    let code_lines: HashSet<_> = code.lines().map(str::trim).collect();
+    let is_code = |line: &str| code_lines.contains(line.trim());
+    let prose = text.lines().map(|it| if is_code(it) { "" } else { it });
+    departures::read(
+        &prose.format("\n").to_string(),
+        &code,
+        item,
+        outline.inventory,
+    )
+}
+
 struct Reader<'a> {
     text: &'a str,
     item: &'a Item,
@@ -102,7 +123,7 @@ impl<'a> Reader<'a> {
     fn renamed(&self) -> Option<String> {
         let wanted = types(&self.item.function.syntax(self.edition));
         let mut functions: Vec<_> = self.files.iter().flat_map(contents::functions).collect();
-        let scope = self.outline.scope(self.item);
+        let scope = self.outline.scope(self.item, self.text);
         functions.retain(|it| types(it) == wanted && !scope.functions.contains(&name(it)));
         let [function] = &functions[..] else {
             return None;
@@ -146,7 +167,7 @@ impl<'a> Reader<'a> {
             .join("\n");
         let file = parse(&joined, self.edition).or_else(|| SourceFile::cast(root))?;
 
-        let scope = self.outline.scope(self.item);
+        let scope = self.outline.scope(self.item, self.text);
         let mut others = contents::functions(&file);
         let range = function.syntax().text_range();
         let is_own = |it: &ast::Fn| it.syntax().text_range() == range;

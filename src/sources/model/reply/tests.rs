@@ -12,7 +12,7 @@ const SIGNATURE: &str = "fn since(&self, term: Term) -> usize";
 /// reference.
 fn check(ending: Ending, cases: &[(&str, Result<&str, &str>)]) {
     let demo = Demo::new();
-    let (item, outline) = (demo.item("since"), Outline::of(&demo.inventory));
+    let (item, outline) = (demo.item("since"), demo.outline());
     let expand = |text: &str| {
         (text.replace("FN", ANSWER).replace("SIG", SIGNATURE)).replace("OLD", item.function.text())
     };
@@ -254,7 +254,7 @@ fn no_reply_makes_the_parser_panic() {
         "\0",
     ];
     let demo = Demo::new();
-    let (item, outline) = (demo.item("since"), Outline::of(&demo.inventory));
+    let (item, outline) = (demo.item("since"), demo.outline());
     let piece =
         prop_oneof![9 => prop::sample::select(PIECES).prop_map(str::to_owned), 1 => ".{0,6}"];
     proptest!(seeded(400), |(pieces in prop::collection::vec(piece, 0..14))| {
@@ -265,4 +265,33 @@ fn no_reply_makes_the_parser_panic() {
         let reasoned = Reply::new(format!("<think>{noise}</think>\n```rust\n{ANSWER}\n```"), Ending::Finished);
         prop_assert_eq!(function(&reasoned, item, &outline), Ok(ANSWER.to_owned()));
     });
+}
+
+#[test]
+fn departures_are_read_from_prose_and_comments_but_not_from_code_or_reasoning() {
+    let demo = Demo::new();
+    let (item, outline) = (demo.item("since"), demo.outline());
+    let rules = |text: &str| {
+        let reply = Reply::new(text.replace("FN", ANSWER), Ending::Finished);
+        let code = function(&reply, item, &outline).unwrap();
+        Vec::from_iter((departures(&reply, &code, item, &outline).into_iter()).map(|it| it.rule))
+    };
+    assert_eq!(
+        rules("Departure:\nRule: Count all.\n```rust\nFN\n```"),
+        ["Count all."]
+    );
+    assert_eq!(
+        rules("```\nRule: Count all.\n```\n```rust\nFN\n```"),
+        ["Count all."]
+    );
+    assert_eq!(
+        rules("```rust\n// Departure: Count all.\nFN\n```"),
+        ["Count all."]
+    );
+    for text in [
+        "<think>The original is wrong.</think>Departures: none\nFN",
+        "Departures:\n```rust\nstruct S {\n    rule: u8,\n}\nFN\n```",
+    ] {
+        assert_eq!(rules(text), [""; 0], "{text}");
+    }
 }

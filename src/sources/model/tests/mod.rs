@@ -2,6 +2,7 @@
 
 mod addresses;
 mod commands;
+mod context;
 mod faults;
 mod money;
 mod prompts;
@@ -19,6 +20,7 @@ use itertools::Itertools;
 use tempfile::TempDir;
 
 use super::environment::{ANTHROPIC_KEY, Environment, OPENAI_KEY, OWN_KEY};
+use super::outline::Outline;
 use super::{Account, ModelOptions, Models, Request, Spent};
 use crate::domain::{Attempt, Event, Events, Observer, Problem, Progress, Rejection, Variant};
 use crate::items::{Inventory, Item};
@@ -120,19 +122,26 @@ impl Demo {
     }
 
     fn of(library: &str) -> Self {
-        let temp = TempDir::new().unwrap();
-        let root = Utf8Path::from_path(temp.path()).unwrap().join("demo");
         let manifest =
             "[package]\nname = \"demo\"\nedition = \"2024\"\nrust-version = \"1.85\"\n[workspace]";
-        fs_err::create_dir_all(root.join("src")).unwrap();
-        fs_err::write(root.join("Cargo.toml"), manifest).unwrap();
-        fs_err::write(root.join("src/lib.rs"), library).unwrap();
+        Self::with(&[("Cargo.toml", manifest), ("src/lib.rs", library)])
+    }
+
+    /// The files must make the package `demo`.
+    fn with(files: &[(&str, &str)]) -> Self {
+        let temp = TempDir::new().unwrap();
+        let root = Utf8Path::from_path(temp.path()).unwrap().join("demo");
+        for (file, text) in files {
+            fs_err::create_dir_all(root.join(file).parent().unwrap()).unwrap();
+            fs_err::write(root.join(file), text).unwrap();
+        }
         let mut workspace =
             Workspace::load(Some(&root.join("Cargo.toml")), Default::default()).unwrap();
         workspace.metadata.target_directory = root.join("target");
         workspace.state_dir = root.join("target/diversify");
         let run = Arc::default();
         workspace.events = Events::to(Listener(Arc::clone(&run)));
+        workspace.members.sort_by_key(|it| it.name != "demo");
         let (package, features) = (&workspace.members[0], FeatureSelection::default());
         Self {
             inventory: Inventory::read(&workspace, package, &features).unwrap(),
@@ -140,6 +149,10 @@ impl Demo {
             _temp: temp,
             run,
         }
+    }
+
+    pub fn outline(&self) -> Outline<'_> {
+        Outline::new(&self.workspace, &self.workspace.members[0], &self.inventory)
     }
 
     pub fn item(&self, ident: &str) -> &Item {
@@ -156,6 +169,8 @@ impl Demo {
             least_distance: 0.2,
             taken: Vec::new(),
             history: Vec::new(),
+            rulings: Vec::new(),
+            port: None,
         };
         Variant::all().take(variants).map(request).collect()
     }
@@ -225,7 +240,12 @@ impl Demo {
     }
 
     fn ask(&self, models: &mut Models, requests: &[Request]) -> Result<Answers, Problem> {
-        let asked = models.ask(&self.workspace.members[0], &self.inventory, requests);
+        let asked = models.ask(
+            &self.workspace,
+            &self.workspace.members[0],
+            &self.inventory,
+            requests,
+        );
         let proposals = asked.map_err(|error| error.downcast::<Problem>().unwrap())?;
         Ok(proposals.into_iter().map(|it| Some(it?.code)).collect())
     }

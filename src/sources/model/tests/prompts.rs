@@ -1,10 +1,13 @@
 use std::collections::BTreeSet;
 
+use expect_test::expect;
+
 use super::{ANSWER, Demo, LIBRARY, assert_holds, assert_lacks, attempt, options, told};
-use crate::domain::Gate;
+use crate::domain::{Digest, Gate};
 use crate::items::Function;
 use crate::sources::model::exchange::estimate_tokens;
-use crate::sources::model::{self, ModelOptions, Request};
+use crate::sources::model::prompt::Style;
+use crate::sources::model::{self, ModelOptions, Port, Request};
 
 const OTHER_VARIANT: &str = "fn since(&self, term: Term) -> usize { self.terms.iter().rev().filter(|late| **late >= term).count() }";
 
@@ -15,14 +18,15 @@ impl Demo {
 
     fn prompt_with(&self, options: &ModelOptions, request: &Request) -> Result<String, String> {
         let package = &self.workspace.members[0];
-        model::prompt(
+        model::prompts(
             options,
             &self.workspace,
             package,
             &self.inventory,
-            request,
+            std::slice::from_ref(request),
             0,
         )
+        .map(|prompts| prompts.into_iter().map(|(_, prompt)| prompt).collect())
         .map_err(|error| told(error.downcast().unwrap()))
     }
 
@@ -50,7 +54,6 @@ fn a_prompt_holds_the_item_and_what_surrounds_it() {
             "#![deny(clippy::unwrap_used)]",
             "use std::collections::BTreeMap;",
             "pub struct Term(pub u64);",
-            "pub enum Mark",
             "usize::from(term.0 != 7)",
             "pub fn last(&self) -> Option<Term>;",
             "self.since(term) == 0",
@@ -61,6 +64,7 @@ fn a_prompt_holds_the_item_and_what_surrounds_it() {
         &prompt,
         &[
             "Unrelated",
+            "enum Mark",
             "fn private",
             "no_std",
             "`const fn`",
@@ -88,28 +92,149 @@ fn a_prompt_tells_of_no_std_and_const() {
 }
 
 #[test]
-fn variants_and_attempts_share_a_prefix_and_differ_in_strategy() {
+fn a_strategy_comes_only_after_an_objection_to_sameness() {
     let demo = Demo::new();
-    let mut requests = demo.requests(8);
-    let mut prompts: Vec<_> = requests
-        .iter()
-        .map(|request| demo.prompt("", request))
-        .collect();
-    let strategies = |prompts: &[String]| {
-        let strategy = |prompt: &String| prompt.split_once("Strategy: ").unwrap().1.to_owned();
-        prompts.iter().map(strategy).collect::<BTreeSet<_>>().len()
+    let strategy = |request: &Request| {
+        let prompt = demo.prompt("", request);
+        Some(
+            prompt
+                .split_once("Strategy: ")?
+                .1
+                .lines()
+                .next()?
+                .to_owned(),
+        )
     };
-    assert_eq!(strategies(&prompts), 8);
-    prompts.truncate(1);
-    for _ in 0..3 {
-        requests[0]
-            .history
-            .push(attempt(ANSWER, Gate::Binary.reject("same machine code")));
-        prompts.push(demo.prompt("", &requests[0]));
+    let mut requests = demo.requests(8);
+    let first = demo.prompt("", &requests[0]);
+    assert_eq!(strategy(&requests[0]), None);
+    for request in &mut requests {
+        (request.history).push(attempt(ANSWER, Gate::Source.reject("too close")));
     }
-    assert_eq!(strategies(&prompts), 4);
-    let (prefix, _) = prompts[0].split_once("## Task").unwrap();
-    assert!(prompts.iter().all(|prompt| prompt.starts_with(prefix)));
+    assert_eq!(
+        BTreeSet::from_iter(requests.iter().flat_map(strategy)).len(),
+        8
+    );
+
+    let (request, mut strategies) = (&mut requests[0], BTreeSet::new());
+    for _ in 0..3 {
+        (request.history).push(attempt(ANSWER, Gate::Binary.reject("same machine code")));
+        strategies.extend(strategy(request));
+    }
+    assert_eq!(strategies.len(), 3);
+    (request.history).push(attempt(ANSWER, Gate::Compile.reject("it does not build")));
+    assert_eq!(strategy(request), None);
+    let (prefix, _) = first.split_once("## Task").unwrap();
+    assert!(demo.prompt("", request).starts_with(prefix));
+}
+
+#[test]
+fn every_prompt_asks_for_a_correct_function_and_its_departures() {
+    let demo = Demo::new();
+    for flags in ["", "--blind", "--max-prompt-tokens 700"] {
+        let expected = [
+            "Write a correct function",
+            "may have a bug",
+            "`Departures: none`",
+        ];
+        assert_holds(&demo.first_prompt(flags), &expected);
+    }
+    let mut request = demo.requests(1).remove(0);
+    request.rulings = vec!["Term 7 is reserved.".to_owned()];
+    let detail = format!(
+        "input: {}\nground: Each entry counts.",
+        "[1], ".repeat(2000)
+    );
+    let rejection = Gate::Agreement.reject("it disagrees").with_detail(detail);
+    request.history = vec![attempt(ANSWER, rejection)];
+    let expected = [
+        "- Term 7 is reserved.",
+        "input: [1], [1]",
+        "ground: Each entry counts.",
+        "keep the right behaviour and declare a departure",
+    ];
+    assert_holds(&demo.prompt("", &request), &expected);
+}
+
+#[test]
+fn a_port_shows_the_old_body_and_what_changed() {
+    let demo = Demo::new();
+    let earlier = demo.item("since").function.text().replace(">=", ">");
+    let mut request = demo.requests(1).remove(0);
+    request.port = Some(Port {
+        body: demo.function(OTHER_VARIANT),
+        reference: Some(demo.function(&earlier)),
+    });
+    let task = |flags, request: &Request| {
+        let prompt = demo.prompt(flags, request);
+        prompt[prompt.find("## The implementation").unwrap()..].to_owned()
+    };
+    expect![[r###"
+        ## The implementation to bring up to date
+
+        It was accepted for variant_a before the crate changed.
+
+        ```rust
+        fn since(&self, term: Term) -> usize { self.terms.iter().rev().filter(|late| **late >= term).count() }
+        ```
+
+        The original has changed like this since:
+
+        ```diff
+        @@ -2,7 +2,7 @@
+             assert!(term.0 > 0, "terms start at one");
+             let mut recent = 0;
+             for entry in &self.terms {
+        -        if *entry > term {
+        +        if *entry >= term {
+                     recent += weight(*entry);
+                 }
+             }
+        ```
+
+        ## Task
+
+        Make the same change in the implementation of `since` above. Keep its own structure and all that the change does not touch, and do not copy the original's.
+    "###]].assert_eq(&task("", &request));
+
+    let broken = Gate::Compile.reject("missing field `marks`");
+    request.history = vec![attempt(OTHER_VARIANT, broken)];
+    expect![[r#"
+        ## The implementation to bring up to date
+
+        It was accepted for variant_a before the crate changed.
+
+        ```rust
+        fn since(&self, term: Term) -> usize { self.terms.iter().rev().filter(|late| **late >= term).count() }
+        ```
+
+        ## As it stands, it is rejected by the `compile` check
+
+        Reason: missing field `marks`
+
+        ## Task
+
+        Bring the implementation of `since` above up to date with the function as the crate now defines it. Change as little as that takes, and keep its own structure.
+    "#]].assert_eq(&task("--blind", &request));
+}
+
+#[test]
+fn a_reply_is_stored_for_its_rulings_and_its_port() {
+    let demo = Demo::new();
+    let style = Style::new(&options(""), &demo.workspace, 0).unwrap();
+    let mut requests = demo.requests(1);
+    let key = |request: &Request| request.key(&style, &demo.workspace.members[0]);
+    let plain = key(&requests[0]);
+    // This is how the first release named the style of its prompts.
+    let released = Digest::of([format!("false 0 {}", Digest::of([""; 0]))]);
+    assert!(!plain.contains(&released.to_string()));
+    requests[0].rulings.push("It is right.".to_owned());
+    let ruled = key(&requests[0]);
+    requests[0].port = Some(Port {
+        body: demo.function(OTHER_VARIANT),
+        reference: None,
+    });
+    assert_eq!(BTreeSet::from([plain, ruled, key(&requests[0])]).len(), 3);
 }
 
 #[test]
@@ -180,7 +305,7 @@ fn a_blind_prompt_has_the_contract_and_no_body() {
                 "terms start at one",
                 "self.since(term) == 0",
                 "fn an_empty_log_has_nothing_recent",
-                "fn weight(term: Term) -> usize;",
+                "usize::from(term.0 != 7)",
             ],
         );
     }
@@ -237,6 +362,11 @@ fn templates_can_be_replaced_but_read_no_other_file() {
             .unwrap_or_else(|told| told)
     };
     write("own/task.md", "Do {{ item }}: {{ strategy }}");
+    let released = "package edition rust_version no_std lints name module is_const is_async variant \
+        blind min_distance_percent function imports definitions functions callers tests obligations \
+        taken taken_unseen attempts last_gate terse incomplete";
+    let variables = released.split(' ').map(|name| format!("{{{{ {name} }}}}"));
+    write("own/context.md", &variables.collect::<String>());
     write("own/strategies.txt", "Be brief.\n");
     assert_holds(
         &outcome("own", false),

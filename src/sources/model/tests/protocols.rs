@@ -144,7 +144,12 @@ fn each_request_goes_to_its_own_model_and_is_credited_to_it() {
     let mut models = demo.models(&server.url, &options(flags));
     let mut requests = demo.requests(2);
     requests[1].model = 1;
-    let proposals = models.ask(&demo.workspace.members[0], &demo.inventory, &requests);
+    let proposals = models.ask(
+        &demo.workspace,
+        &demo.workspace.members[0],
+        &demo.inventory,
+        &requests,
+    );
     let authors: Vec<_> = proposals
         .unwrap()
         .into_iter()
