@@ -10,6 +10,7 @@
     feature(specialization, formatting_options, freeze)
 )]
 #![cfg_attr(feature = "compare", feature(mutex_data_ptr, rwlock_data_ptr))]
+#![cfg_attr(feature = "compare", feature(linkage))]
 // Much of the rest serves only the comparison.
 #![cfg_attr(not(feature = "compare"), allow(dead_code))]
 
@@ -19,6 +20,9 @@ mod compare;
 mod either;
 mod process;
 pub mod protocol;
+#[cfg(feature = "compare")]
+#[allow(clippy::incompatible_msrv)]
+mod randomness;
 #[cfg(test)]
 mod tests;
 mod trace;

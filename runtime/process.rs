@@ -12,6 +12,8 @@ pub struct Process {
     pub task: Task,
     pub journal: File,
     pub journal_path: PathBuf,
+    /// The items that have invariants.
+    pub constrained: Vec<usize>,
     /// For each item, the number of the implementation that the tests see.
     pub selected: Vec<usize>,
     /// For each mark, whether the journal has it.
@@ -46,6 +48,7 @@ impl Process {
         let journal_path = path.with_extension(JOURNAL_EXTENSION);
         Some(Self {
             task: plan.task,
+            constrained: plan.constrained,
             journal: OpenOptions::new().append(true).open(&journal_path).ok()?,
             journal_path,
             selected,

@@ -120,6 +120,8 @@ messages! {
         items: usize,
         marks: usize,
         task: Task,
+        /// The items that have invariants.
+        constrained: Vec<usize>,
     }
 
     enum Task {
@@ -259,5 +261,51 @@ impl fmt::Display for Uncompared {
             Self::NotRepeated => "the tests did not repeat the calls that were picked",
             Self::IncompleteJournal => "the record of its comparison is incomplete",
         })
+    }
+}
+
+/// The variable that holds the path of a `Check`. The journal lies beside it.
+pub const CHECK_VARIABLE: &str = "CARGO_DIVERSIFY_CHECK";
+/// The variable that holds the seed of all that a test draws from the system's randomness.
+pub const SEED_VARIABLE: &str = "CARGO_DIVERSIFY_TEST_SEED";
+
+messages! {
+    /// The process checks one invariant, and no other has a say.
+    struct Check {
+        invariant: usize,
+        /// The function at whose every entry it must hold.
+        disputed: usize,
+        watched: Vec<Watched>,
+        /// The numbers that the predicate names.
+        constants: Vec<u64>,
+        seed: u64,
+    }
+
+    /// A position counts the parameters from 0, and the one after them is the result.
+    struct Watched {
+        function: usize,
+        name: String,
+        parameters: Vec<String>,
+        /// The positions that may hold a value of the type.
+        holders: Vec<usize>,
+        /// The positions that are still there after the call.
+        lasting: Vec<usize>,
+        role: Role,
+    }
+
+    #[derive(Copy)]
+    enum Role {
+        Observed,
+        /// A caller may pass it other arguments, so the search does.
+        Searched,
+    }
+
+    enum CheckEvent {
+        /// The predicate ran on a value.
+        Seen,
+        Called(function: usize),
+        Searched(function: usize),
+        /// The words complete "the invariant", and may go on for several lines.
+        Failed(why: String),
     }
 }

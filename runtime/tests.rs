@@ -37,6 +37,7 @@ fn messages_come_back_as_they_were_sent() {
             items: 2,
             marks: 9,
             task,
+            constrained: vec![1],
         };
         assert_eq!(Plan::decode(&plan.encode()), Some(plan));
     }

@@ -97,6 +97,9 @@ impl Session<'_> {
             let mut simpler = shrunk.as_ref().map_or(input, |(input, _)| input).clone();
             Change::Become(self.original.at(path)?.clone()).apply(&mut simpler, path);
             let digest = simpler.digest();
+            if self.runner.is_excluded(&simpler, digest) {
+                continue;
+            }
             let reference = self.runner.run(&simpler, digest, Reference, 0).outcome;
             if !matches!(reference, Outcome::Returned(_) | Outcome::Panicked(_)) {
                 continue;

@@ -9,6 +9,7 @@ mod collections;
 mod debug;
 mod disagreement;
 mod foreign;
+mod invariant;
 mod outcome;
 mod perturb;
 mod pointers;
@@ -29,8 +30,10 @@ use std::ptr;
 pub use std::any::type_name;
 
 pub use builder::{Builder, Parts};
+pub use invariant::{enter, enters, watch, Arguments, Constrained};
 pub use reader::Reader;
 pub use tree::Node;
+pub(crate) use tree::{digest_bytes, mix};
 
 use crate::trace::Frame;
 
@@ -60,7 +63,7 @@ impl<T> Value for T {
 
 impl<T: Reflect> Value for T {
     fn read_value(&self, reader: &mut Reader) -> Node {
-        self.read(reader)
+        invariant::Inspected::read_inspected(self, reader)
     }
 
     fn build_value(node: &Node, builder: &mut Builder) -> Self {

@@ -12,7 +12,7 @@ use super::perturb::Donors;
 use super::reader::{labelled, Reader};
 use super::system::{self, Memory};
 use super::tree::{mix, Node, Shape};
-use super::{Erased, Leaked, Obstacle, Value};
+use super::{invariant, Erased, Leaked, Obstacle, Value};
 use crate::process::Process;
 use crate::protocol::{Implementation, Task};
 use crate::trace::{self, OutOfFuel};
@@ -23,6 +23,8 @@ const TIMEOUT: Duration = Duration::from_secs(1);
 const SHORT_TIMEOUT: Duration = Duration::from_millis(40);
 /// The least number of branches for the reference on a perturbed input.
 const FUEL: u64 = 5000;
+/// Inputs that cannot occur must not use up the terminations that a search is allowed.
+const MOST_SPARE_TERMINATIONS: usize = 2;
 
 thread_local!(static PANIC: Cell<Option<Outcome>> = const { Cell::new(None) });
 
@@ -118,6 +120,32 @@ impl<'a> Runner<'a> {
             self.read_arguments(unsafe { &*built })
         });
         settled.ok()
+    }
+
+    /// Whether the input holds a value that breaks one of the item's invariants. A predicate that
+    /// panics or ends the process excludes nothing.
+    pub fn is_excluded(&mut self, input: &Node, digest: u64) -> bool {
+        // No run has this name, and it is not a candidate's.
+        let name = (mix(digest, u64::MAX) | 1) << 1;
+        let item = self.candidate.item;
+        if self.past.fatal.iter().any(|(fatal, _)| *fatal == name) || !invariant::constrains(item) {
+            return false;
+        }
+        self.current.store(name, Relaxed);
+        system::limit_time(self.limits(Side::Reference).0);
+        let is_broken = invariant::is_broken(item, &mut || {
+            let built = (self.call.build)(input, &mut Builder::new(self.memory, &self.donors, 0));
+            // SAFETY: it is leaked.
+            self.read_arguments(unsafe { &*built });
+        });
+        self.current.store(0, Relaxed);
+        system::limit_time(Duration::ZERO);
+        is_broken
+    }
+
+    /// Whether earlier children leave room for a run that may be fatal and can show no difference.
+    pub fn can_spare_a_run(&self) -> bool {
+        self.past.fatal.len() < MOST_SPARE_TERMINATIONS
     }
 
     /// `salt` varies the order of the input's hash tables.

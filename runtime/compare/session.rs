@@ -102,7 +102,12 @@ impl<'a> Session<'a> {
         };
         let expected = reference.outcome.digest();
         let mut candidate_path = 0;
-        if self.wants(kind) {
+        if kind == InputKind::Forged && self.runner.is_excluded(input, digest) {
+            // It cannot occur, so it runs only for the marks of the branches that it alone reaches.
+            if self.runner.can_spare_a_run() {
+                candidate_path = self.runner.run(input, digest, Side::Candidate, 0).path;
+            }
+        } else if self.wants(kind) {
             let run = self.runner.run(input, digest, Side::Candidate, 0);
             candidate_path = run.path;
             self.inputs += 1;

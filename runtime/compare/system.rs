@@ -106,6 +106,14 @@ pub(super) fn confine(journal: c_int, shared: &AtomicU64) -> io::Result<Memory> 
     unsafe {
         // It fails only under a lower limit.
         setrlimit(LIMIT_ADDRESS_SPACE, &[size, size]);
+        // Glibc opens a file under `/proc` when it first shrinks a heap, so no heap may shrink.
+        #[cfg(target_env = "gnu")]
+        {
+            const TRIM_THRESHOLD: c_int = -1;
+            const MMAP_THRESHOLD: c_int = -3;
+            mallopt(TRIM_THRESHOLD, c_int::MAX);
+            mallopt(MMAP_THRESHOLD, 4 << 20);
+        }
         // What the child prints is dropped: `std` takes a closed stream for a sink.
         close(1);
         close(2);
@@ -139,12 +147,32 @@ pub(super) fn processor_time() -> Duration {
     Duration::new(time[0] as u64, time[1] as u32)
 }
 
-/// The program's mutable statics, those of its dependencies included.
+/// The program's mutable statics, those of its dependencies included. They are found through its
+/// ELF header, since the symbols that bound them are missing from a proc-macro's library.
 pub(super) fn statics() -> Vec<u8> {
-    // SAFETY: the linker puts these two at the ends of the program's data.
+    const LOADED: u32 = 1;
+    const WRITABLE: u32 = 2;
+    /// Its kind, its flags, and then its offset, address, physical address and sizes.
+    #[repr(C)]
+    struct Segment(u32, u32, [usize; 6]);
+    // SAFETY: the header has the offset and the number of the segments at these places, and the
+    // loader has mapped each one that is read.
     unsafe {
-        let (start, end) = (&raw const __data_start, &raw const _end);
-        std::slice::from_raw_parts(start, (start as usize..end as usize).len()).to_vec()
+        let header = &raw const __ehdr_start;
+        let (offset, count) = (
+            *header.add(32).cast::<usize>(),
+            *header.add(56).cast::<u16>(),
+        );
+        let all = std::slice::from_raw_parts(header.add(offset).cast::<Segment>(), count.into());
+        let loaded = || all.iter().filter(|it| it.0 == LOADED);
+        let base = header as usize - loaded().next().map_or(0, |first| first.2[1]);
+        let bytes =
+            |it: &Segment| std::slice::from_raw_parts((base + it.2[1]) as *const u8, it.2[4]);
+        let writable: Vec<_> = loaded()
+            .filter(|it| it.1 & WRITABLE != 0)
+            .map(bytes)
+            .collect();
+        writable.concat()
     }
 }
 
@@ -227,13 +255,14 @@ fn check(result: c_int) -> io::Result<c_int> {
 }
 
 extern "C" {
-    static __data_start: u8;
-    static _end: u8;
+    static __ehdr_start: u8;
     fn _exit(code: c_int) -> !;
     fn clock_gettime(clock: c_int, time: *mut [c_long; 2]) -> c_int;
     fn close(file: c_int) -> c_int;
     fn fork() -> c_int;
     fn getpagesize() -> c_int;
+    #[cfg(target_env = "gnu")]
+    fn mallopt(option: c_int, value: c_int) -> c_int;
     fn mincore(start: usize, length: usize, resident: *mut u8) -> c_int;
     fn mmap(start: usize, length: usize, mode: c_int, flags: c_int, file: c_int, at: i64) -> usize;
     fn mprotect(start: usize, length: usize, mode: c_int) -> c_int;

@@ -140,7 +140,7 @@ impl Node {
     }
 }
 
-pub(super) fn digest_bytes(bytes: &[u8]) -> u64 {
+pub(crate) fn digest_bytes(bytes: &[u8]) -> u64 {
     let mut sum = bytes.len() as u64;
     for &byte in bytes {
         sum = mix(sum, byte as u64);
@@ -149,7 +149,7 @@ pub(super) fn digest_bytes(bytes: &[u8]) -> u64 {
 }
 
 /// The finaliser of SplitMix64, over both numbers.
-pub(super) fn mix(one: u64, other: u64) -> u64 {
+pub(crate) fn mix(one: u64, other: u64) -> u64 {
     let mut bits = (one.wrapping_add(0x9e37_79b9_7f4a_7c15))
         .wrapping_mul(0xff51_afd7_ed55_8ccd)
         .rotate_left(31)

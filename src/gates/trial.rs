@@ -7,7 +7,7 @@ use anyhow::Result;
 use itertools::Itertools;
 use regex::Regex;
 
-use super::{agreement, reach};
+use super::{agreement, invariant, reach};
 use crate::domain::protocol::PLAN_VARIABLE;
 use crate::domain::{Gate, Invariant, ItemId, Rejection, RejectionKind, Trial, Verdict};
 use crate::items::Candidate;
@@ -20,9 +20,10 @@ const LOG_LINES: usize = 60;
 pub fn judge(
     subject: Subject,
     candidates: &[Candidate],
-    _invariants: &BTreeMap<ItemId, Vec<Invariant>>,
+    invariants: &BTreeMap<ItemId, Vec<Invariant>>,
 ) -> Result<Vec<Trial>> {
-    let observations = probe::observe(subject, candidates)?;
+    let invariants = invariant::predicates(subject, invariants);
+    let observations = probe::observe(subject, candidates, &invariants)?;
     Ok(observations.iter().map(conclude).collect())
 }
 

@@ -150,6 +150,11 @@ impl<'a> Lab<'a> {
         &self.cargo.toolchain.target
     }
 
+    /// The triple that build scripts and proc-macros are built for.
+    pub fn host(&self) -> &str {
+        &self.cargo.toolchain.host
+    }
+
     /// Starts a command for the workspace's own `rustc`, `rustdoc` or `rustfmt`.
     pub fn tool(&self, name: &str) -> Command {
         let mut command = Command::new(self.cargo.toolchain.program(name));

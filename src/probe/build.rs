@@ -4,23 +4,24 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use camino::Utf8Path;
 
 use super::instrumented::{Instrumented, Rendered};
+use super::invariant::Predicate;
 use super::journal::Journal;
 use super::runtime::Runtime;
 use super::switch::Level;
 use crate::domain::Problem;
 use crate::domain::protocol::{
-    Implementation, JOURNAL_EXTENSION, Message, PLAN_VARIABLE, Pick, Plan, Task,
+    Implementation, JOURNAL_EXTENSION, Message, PLAN_VARIABLE, Pick, Plan, SEED_VARIABLE, Task,
 };
 use crate::items::{Function, Item};
 use crate::lab::{Build, Built, Demoted, Session, Subject, Suite, TestOutcome, TestRun};
+use crate::workspace::Changes;
 
 /// A search may take this many times its processor time on a busy machine.
 const SEARCH_FACTOR: u32 = 3;
 /// Instrumented code is slower, by how much only the survey shows.
-const SLOWDOWN_FACTOR: u32 = 3;
+pub const SLOWDOWN_FACTOR: u32 = 3;
 /// A function that holds several implementations has a larger frame than any of them.
 const TEST_THREAD_STACK: usize = 32 << 20;
 /// Instrumented code draws these by the hundred. A crate that names one has it demoted instead.
@@ -55,7 +56,11 @@ pub struct Run {
 
 impl<'a> InstrumentedBuild<'a> {
     /// Instruments each item with its candidates, and builds the tests.
-    pub fn new(subject: Subject<'a>, items: &[(&'a Item, Vec<&Function>)]) -> Result<Self> {
+    pub fn new(
+        subject: Subject<'a>,
+        items: &[(&'a Item, Vec<&Function>)],
+        invariants: &'a [Predicate],
+    ) -> Result<Self> {
         let runtime = Runtime::compile(subject)?;
         let mut build = Self {
             subject,
@@ -67,6 +72,7 @@ impl<'a> InstrumentedBuild<'a> {
             durations: BTreeMap::new(),
             installed: None,
         };
+        build.code.assume(invariants);
         loop {
             let (built, rendered) = build.compile(Vec::new())?;
             if built.success {
@@ -109,13 +115,16 @@ impl<'a> InstrumentedBuild<'a> {
                 items: self.code.switches.len(),
                 marks: self.code.marks,
                 task: task.clone(),
+                constrained: self.code.invariants.iter().map(|it| it.0).collect(),
             };
             fs_err::write(&path, plan.encode())?;
             fs_err::write(journal(number), "")?;
             let suite = self.session.suite(&self.suites[tests.suite].name);
             let suite = suite.context("the last build lacks a suite")?;
+            let mut env = environment(self.subject.seed);
+            env.push((PLAN_VARIABLE.to_owned(), path.to_string()));
             let run = TestRun {
-                env: environment(&path),
+                env,
                 only: tests.only.clone(),
                 timeout: self.timeout(tests.suite, task),
             };
@@ -154,18 +163,8 @@ impl<'a> InstrumentedBuild<'a> {
 
     fn compile(&mut self, installed: Vec<Implementation>) -> Result<(Built, Rendered)> {
         let rendered = self.code.render(&installed);
-        let built = loop {
-            let mut build = Build::default();
-            build.rustc_args.clone_from(&self.runtime.rustc_args);
-            build
-                .rustc_args
-                .extend(EXPECTED_LINTS.map(|lint| format!("-A{lint}")));
-            build.rustc_args.extend(self.demoted.rustc_args());
-            let built = self.session.build(&rendered.changes, &build)?;
-            if !self.demoted.learn(&built) {
-                break built;
-            }
-        };
+        let (runtime, demoted) = (&self.runtime, &mut self.demoted);
+        let built = compile(&mut self.session, &rendered.changes, runtime, demoted)?;
         self.installed = built.success.then_some(installed);
         if built.success {
             self.suites = self
@@ -180,13 +179,34 @@ impl<'a> InstrumentedBuild<'a> {
     }
 }
 
-fn environment(plan: &Utf8Path) -> Vec<(String, String)> {
+/// Builds the tests with the runtime, and again as long as lints alone stand in the way.
+pub fn compile(
+    session: &mut Session,
+    changes: &Changes,
+    runtime: &Runtime,
+    demoted: &mut Demoted,
+) -> Result<Built> {
+    loop {
+        let mut build = Build::default();
+        build.rustc_args.clone_from(&runtime.rustc_args);
+        build
+            .rustc_args
+            .extend(EXPECTED_LINTS.map(|lint| format!("-A{lint}")));
+        build.rustc_args.extend(demoted.rustc_args());
+        let built = session.build(changes, &build)?;
+        if !demoted.learn(&built) {
+            return Ok(built);
+        }
+    }
+}
+
+pub fn environment(seed: u64) -> Vec<(String, String)> {
     let users = std::env::var("RUST_MIN_STACK")
         .ok()
         .and_then(|size| size.parse().ok());
     let stack = TEST_THREAD_STACK.max(users.unwrap_or(0));
     vec![
-        (PLAN_VARIABLE.to_owned(), plan.to_string()),
+        (SEED_VARIABLE.to_owned(), seed.to_string()),
         ("RUST_MIN_STACK".to_owned(), stack.to_string()),
     ]
 }

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use camino::Utf8Path;
 
+use super::invariant::{self, Predicate};
 use super::marked::Marked;
 use super::reflection::{self, Reflection};
 use super::runtime::Tier;
@@ -21,6 +22,8 @@ pub struct Instrumented<'a> {
     subject: Subject<'a>,
     sources: Sources,
     reflections: Vec<Reflection>,
+    /// Each has the number of its item.
+    pub invariants: Vec<(usize, &'a Predicate)>,
 }
 
 /// The instrumented files, and where in them each generated part is.
@@ -30,6 +33,7 @@ pub type Rendered = Patched<Part>;
 pub enum Part {
     Switch(usize),
     Reflection(usize),
+    Invariant(usize),
 }
 
 impl<'a> Instrumented<'a> {
@@ -67,6 +71,21 @@ impl<'a> Instrumented<'a> {
             subject,
             reflections: reflection::generate(&sources),
             sources,
+            invariants: Vec::new(),
+        }
+    }
+
+    /// The comparison of an item skips the forged inputs that break one of its invariants.
+    pub fn assume(&mut self, invariants: &'a [Predicate]) {
+        for predicate in invariants
+            .iter()
+            .filter(|it| self.sources.contains_key(&it.file))
+        {
+            let item = self
+                .switches
+                .iter()
+                .position(|it| it.item.id == predicate.item);
+            self.invariants.extend(item.map(|item| (item, predicate)));
         }
     }
 
@@ -82,6 +101,10 @@ impl<'a> Instrumented<'a> {
         for (number, it) in self.reflections.iter().enumerate() {
             let edit = (it.offset..it.offset, it.code.clone());
             patch.add(&it.file, edit, Part::Reflection(number));
+        }
+        let invariants = self.invariants.iter().zip(0..);
+        for (file, edit, number) in invariant::render(invariants.map(|(it, at)| (at, it.0, it.1))) {
+            patch.add(file, edit, Part::Invariant(number));
         }
         patch.apply(|file| self.text(file))
     }
@@ -113,7 +136,7 @@ impl<'a> Instrumented<'a> {
     pub fn step_down(&mut self, rendered: &Rendered, errors: &[&Diagnostic]) -> bool {
         let is_active = |part: &Part| match *part {
             Part::Switch(number) => self.switches[number].level > Level::Untouched,
-            Part::Reflection(_) => true,
+            Part::Reflection(_) | Part::Invariant(_) => true,
         };
         let part_at = |span: &Span| Some(rendered.region_at(&span.file, span.bytes.start)?.label);
         let mut blamed = BTreeMap::new();
@@ -137,6 +160,7 @@ impl<'a> Instrumented<'a> {
                     self.switches[number].item.id.to_string()
                 }
                 Part::Reflection(number) => self.reflections.remove(number).name,
+                Part::Invariant(number) => self.invariants.remove(number).1.item.to_string(),
             };
             self.subject
                 .workspace
@@ -147,6 +171,9 @@ impl<'a> Instrumented<'a> {
     }
 
     fn most_intricate(&self) -> Vec<Part> {
+        if !self.invariants.is_empty() {
+            return (0..self.invariants.len()).map(Part::Invariant).collect();
+        }
         if !self.reflections.is_empty() {
             return (0..self.reflections.len()).map(Part::Reflection).collect();
         }
@@ -168,7 +195,7 @@ impl<'a> Instrumented<'a> {
 }
 
 /// The package, the members that depend on it, and the members that any of those depend on.
-fn related<'a>(subject: Subject<'a>) -> Vec<&'a Package> {
+pub fn related<'a>(subject: Subject<'a>) -> Vec<&'a Package> {
     let workspace = subject.workspace;
     let with_dependents = |package: &'a Package| {
         let all = workspace.dependents(package).into_iter().chain([package]);

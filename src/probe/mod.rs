@@ -5,6 +5,7 @@
 mod build;
 mod comparison;
 mod instrumented;
+pub mod invariant;
 mod journal;
 mod lanes;
 mod marked;
@@ -20,6 +21,7 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use self::build::InstrumentedBuild;
+use self::invariant::Predicate;
 pub use self::journal::Comparison;
 pub use self::lanes::{TestFailure, Tested};
 pub use self::marked::{BranchSite, branches};
@@ -61,13 +63,17 @@ pub fn reached(subject: Subject, items: &[&Item]) -> Result<BTreeSet<ItemId>> {
         return Ok(BTreeSet::new());
     }
     let bare: Vec<_> = items.iter().map(|&item| (item, Vec::new())).collect();
-    let survey = Survey::take(&mut InstrumentedBuild::new(subject, &bare)?)?;
+    let survey = Survey::take(&mut InstrumentedBuild::new(subject, &bare, &[])?)?;
     let reached = (0..items.len()).filter(|&number| survey.reaches(number));
     Ok(reached.map(|number| items[number].id.clone()).collect())
 }
 
 /// Returns an observation for each of the candidates, which have passed `compile`.
-pub fn observe(subject: Subject, candidates: &[Candidate]) -> Result<Vec<Observation>> {
+pub fn observe(
+    subject: Subject,
+    candidates: &[Candidate],
+    invariants: &[Predicate],
+) -> Result<Vec<Observation>> {
     let mut observed = Vec::new();
     let mut batches = vec![(0..candidates.len()).collect_vec()];
     while let Some(batch) = batches.pop().filter(|batch| !batch.is_empty()) {
@@ -79,7 +85,7 @@ pub fn observe(subject: Subject, candidates: &[Candidate]) -> Result<Vec<Observa
         let items = groups
             .iter()
             .map(|group| (candidates[group[0]].item, functions(group)));
-        let mut build = InstrumentedBuild::new(subject, &items.collect_vec())?;
+        let mut build = InstrumentedBuild::new(subject, &items.collect_vec(), invariants)?;
         let (mut indices, mut included) = (Vec::new(), Vec::new());
         for (item, group) in groups.iter().enumerate() {
             let obstacle = &build.code.switches[item].obstacle;

@@ -153,7 +153,7 @@ fn is_scalar(written: &ast::Type) -> bool {
 }
 
 /// The parameters without their defaults, and the arguments that name them.
-fn generics(declared: &ast::Adt) -> Option<(String, String)> {
+pub fn generics(declared: &ast::Adt) -> Option<(String, String)> {
     let (mut parameters, mut arguments) = (String::new(), String::new());
     for parameter in declared
         .generic_param_list()
@@ -178,7 +178,7 @@ fn generics(declared: &ast::Adt) -> Option<(String, String)> {
 }
 
 /// The `cfg` attributes of `node`.
-fn conditions(node: &SyntaxNode) -> String {
+pub fn conditions(node: &SyntaxNode) -> String {
     let is_cfg = |attribute: &ast::Attr| matches!(attribute.meta(), Some(ast::Meta::CfgMeta(_)));
     cfg::attributes(node)
         .filter(is_cfg)

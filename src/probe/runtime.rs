@@ -24,6 +24,8 @@ const SOURCES: &[(&str, &str)] = sources!(
     "compare/foreign.rs" "compare/outcome.rs" "compare/perturb.rs" "compare/pointers.rs"
     "compare/reader.rs" "compare/runner.rs" "compare/scalars.rs" "compare/search.rs"
     "compare/session.rs" "compare/system.rs" "compare/tree.rs" "compare/wording.rs"
+    "randomness.rs" "compare/invariant/mod.rs" "compare/invariant/arguments.rs"
+    "compare/invariant/checker.rs" "compare/invariant/sequence.rs" "compare/invariant/watch.rs"
 );
 
 /// Names a folder in which several workspaces share the compiled runtime.
@@ -61,8 +63,17 @@ impl Runtime {
             .into_iter()
             .filter(|tier| can_confine || *tier < Tier::Comparing)
         {
-            match Self::compile_tier(subject, tier)? {
-                Ok(runtime) => {
+            match Self::compile_tier(subject, tier, target)? {
+                Ok(mut runtime) => {
+                    // A build script or a proc-macro may use a member. Of two libraries with one
+                    // name, rustc takes the one for the triple that it compiles for.
+                    let host = subject.lab.host();
+                    if host != target {
+                        match Self::compile_tier(subject, tier, host)? {
+                            Ok(for_host) => runtime.rustc_args.extend(for_host.rustc_args),
+                            Err(stderr) => events.detail("Falling back", &stderr),
+                        }
+                    }
                     if tier < Tier::Comparing {
                         WARNED.call_once(|| {
                             events.warn(format!(
@@ -86,8 +97,8 @@ impl Runtime {
     }
 
     /// The inner error is what rustc printed.
-    fn compile_tier(subject: Subject, tier: Tier) -> Result<Result<Self, String>> {
-        let arguments = arguments(subject, tier);
+    fn compile_tier(subject: Subject, tier: Tier, triple: &str) -> Result<Result<Self, String>> {
+        let arguments = arguments(subject, tier, triple);
         let version = subject.lab.tool("rustc").arg("-vV").output()?.stdout;
         let parts = SOURCES.iter().map(|(_, text)| text.as_bytes());
         let flags = arguments.iter().map(|argument| argument.as_bytes());
@@ -116,12 +127,12 @@ impl Runtime {
     }
 }
 
-fn arguments(subject: Subject, tier: Tier) -> Vec<String> {
+fn arguments(subject: Subject, tier: Tier, triple: &str) -> Vec<String> {
     let mut arguments = vec![
         format!("--crate-name={RUNTIME}"),
         "--crate-type=rlib".to_owned(),
         "--edition=2021".to_owned(),
-        format!("--target={}", subject.lab.target()),
+        format!("--target={triple}"),
         "-Awarnings".to_owned(),
         "-Cdebug-assertions=off".to_owned(),
     ];
@@ -143,9 +154,10 @@ fn run_rustc(
     folder: &Utf8Path,
     file: &str,
 ) -> Result<Result<(), String>> {
-    fs_err::create_dir_all(folder.join("compare"))?;
     for (name, text) in SOURCES {
-        fs_err::write(folder.join(name), text)?;
+        let path = folder.join(name);
+        fs_err::create_dir_all(path.with_file_name(""))?;
+        fs_err::write(path, text)?;
     }
     let partial = folder.join("partial.rlib");
     let mut rustc = subject.lab.tool("rustc");

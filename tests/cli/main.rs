@@ -16,6 +16,8 @@ mod models;
 mod output;
 mod privacy;
 mod quorum;
+#[cfg(target_os = "linux")]
+mod randomness;
 mod released;
 mod report;
 mod rules;

@@ -13,6 +13,7 @@ mod obligations;
 #[cfg(test)]
 mod tests;
 
+use camino::Utf8Path;
 use proc_macro2::TokenStream;
 use quote::ToTokens;
 
@@ -21,8 +22,9 @@ use self::names::Scope;
 use self::obligations::Obligations;
 use super::source;
 use crate::domain::{Gate, Verdict};
-use crate::items::{Candidate, Function, Inventory, Item};
+use crate::items::{Candidate, Function, Index, Inventory, Item};
 use crate::syntax::strict;
+use crate::workspace::Edition;
 
 pub fn judge(inventory: &Inventory, candidate: Candidate) -> Verdict {
     strict::on_deep_stack(|| {
@@ -40,6 +42,24 @@ pub fn judge(inventory: &Inventory, candidate: Candidate) -> Verdict {
             return Err(Gate::Guard.reject(reason));
         }
         (old.obligations()).are_kept_by(&new.obligations(), reference.text())
+    })
+}
+
+/// A predicate that is to stand in `file` has no capability at all.
+pub(super) fn judge_predicate(
+    index: &Index,
+    file: &Utf8Path,
+    function: &str,
+    edition: Edition,
+) -> Result<(), String> {
+    strict::on_deep_stack(|| {
+        let tree: syn::ItemFn = strict::parse(function, edition)
+            .map_err(|error| format!("it cannot be read: {error}"))?;
+        let scope = Scope::new(index, file, function);
+        let first = capabilities::of(tree.to_token_stream(), &scope).pop_first();
+        first.map_or(Ok(()), |(capability, through)| {
+            Err(format!("it {capability} (`{through}`)"))
+        })
     })
 }
 

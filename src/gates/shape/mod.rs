@@ -29,7 +29,7 @@ pub fn judge(inventory: &Inventory, item: &Item, code: &str) -> Verdict<Function
     strict::on_deep_stack(|| check_tree(inventory, item, code))
 }
 
-fn check_text(code: &str, reference: &str, edition: Edition) -> Result<(), String> {
+pub(super) fn check_text(code: &str, reference: &str, edition: Edition) -> Result<(), String> {
     nesting::check(code, edition, Limits::FUNCTION).map_err(|invalid| invalid.message)?;
     if code.len() > SPARE_BYTES + GROWTH * reference.len() {
         let spare = SPARE_BYTES >> 10;
