@@ -16,19 +16,22 @@ mod render;
 mod tests;
 mod write;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::sync::OnceLock;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
 use self::disk::{Disk, Position, StoredBody};
 use self::format::mirror;
+use self::format::naming::Naming;
+use self::format::site::Site;
 pub use self::render::blame::Blame;
 use self::render::blame::Landmarks;
 use self::render::rustfmt::Rustfmt;
-pub use self::write::{KeepFeatures, Removal, exclude_other_runs, reference_tree};
+pub use self::write::{KeepFeatures, Removal, exclude_other_runs, reference_tree, write_store};
 use crate::domain::{Author, Digest, Evidence, ItemId, Origin, Problem, Slot, Standard, Variant};
-use crate::items::{Function, Inventory};
+use crate::items::{Function, Inventory, Item};
 use crate::workspace::{Changes, Package, Workspace};
 
 /// A package as it is on disk: its reference and its variants.
@@ -47,7 +50,24 @@ pub struct InstalledPackage<'a> {
     stored: BTreeMap<Slot, StoredBody>,
     /// The functions on disk that are ours to drop: all but the user's helpers and edited orphans.
     accounted: BTreeSet<Position>,
+    orphans: Vec<Orphan>,
     rustfmt: Rustfmt,
+    naming: OnceLock<Naming>,
+    /// The hash by which a guard knows each item's reference.
+    reference_hashes: OnceLock<HashMap<ItemId, u64>>,
+}
+
+/// A body whose item is gone. Any write drops it.
+#[derive(Debug)]
+pub struct Orphan {
+    pub slot: Slot,
+    pub author: Author,
+    /// The fingerprint of the reference that it was accepted against.
+    pub reference: Digest,
+    /// The body with its comments, as [`InstalledPackage::written_text`] would give it.
+    pub text: String,
+    place: Position,
+    comments: Option<Digest>,
 }
 
 /// All that a package's variants hold.
@@ -58,6 +78,8 @@ pub struct Plan {
     pub allows: BTreeSet<Allow>,
     /// Edits that no gate has passed. The lock goes on showing them as edits while they are here.
     pub unjudged: BTreeSet<Slot>,
+    /// The earlier written text of a body that is filed again. The file gets every comment of it.
+    pub comments: BTreeMap<Slot, String>,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -132,6 +154,9 @@ pub struct Rendered {
     /// Every file that the plan concerns, changed or not: sources, variant files, the lock and the
     /// manifests, those that forward features too. Staged over the reference tree it builds.
     pub files: Changes,
+    /// The files that go to the disk in another form. There the guards of stale bodies stop a build,
+    /// while the lab must be able to judge those bodies.
+    on_disk: Changes,
     variants: BTreeSet<Variant>,
     landmarks: Landmarks,
 }
@@ -176,6 +201,25 @@ impl InstalledPackage<'_> {
     pub fn locate(&self, slot: &Slot) -> Option<(Utf8PathBuf, usize)> {
         let place = &self.stored.get(slot)?.place;
         Some((place.0.clone(), self.disk.line(place)))
+    }
+
+    /// An installed body with the comments above and inside it, in the reference's scope. A write
+    /// that drops the body drops those comments, so this is the text to archive.
+    pub fn written_text(&self, slot: &Slot) -> Option<String> {
+        let function = self.plan.function(slot)?.text();
+        Some(
+            self.disk
+                .with_comments(&self.stored.get(slot)?.place, function),
+        )
+    }
+
+    pub fn orphans(&self) -> impl Iterator<Item = &Orphan> {
+        self.orphans.iter()
+    }
+
+    fn site<'t>(&'t self, item: &'t Item, variant: Variant) -> Site<'t> {
+        let naming = self.naming.get_or_init(|| Naming::of(&self.inventory));
+        Site::new(self.package, &self.inventory, naming, item, variant)
     }
 
     /// The text of a source file without our additions.

@@ -1,6 +1,7 @@
 //! From byte offsets to line numbers.
 
 /// Where each line of a text starts.
+#[derive(Debug, Default)]
 pub struct Lines(Vec<usize>);
 
 impl Lines {

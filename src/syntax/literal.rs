@@ -27,7 +27,7 @@ fn push_float(out: &mut String, text: &str) {
 }
 
 /// A backslash at the end of a line stands for nothing.
-fn push_string(out: &mut String, text: &str) {
+pub fn push_string(out: &mut String, text: &str) {
     if text.trim_start_matches(['b', 'c']).starts_with('r') {
         return out.push_str(text);
     }

@@ -56,8 +56,20 @@ pub fn significant(text: &str) -> Vec<Token<'_>> {
 
 /// The result is the same for two spellings of an attribute, a header or a declaration.
 pub fn canonical(text: &str) -> String {
-    let mut words = significant(text).into_iter().map(|token| token.text);
-    words.join(" ").replace("\r\n", "\n")
+    let words = significant(text).into_iter().map(|token| {
+        let mut word = token.text.replace("\r\n", "\n");
+        if token.kind == SyntaxKind::STRING {
+            // rustfmt's `format_strings` breaks a long string over several lines.
+            let written = std::mem::take(&mut word);
+            super::literal::push_string(&mut word, &written);
+        }
+        word
+    });
+    words.format(" ").to_string()
+}
+
+pub fn comments(text: &str) -> impl Iterator<Item = Token<'_>> {
+    lex(text).filter(|token| token.kind == SyntaxKind::COMMENT)
 }
 
 /// Each token or bracketed group, up to the `;` or the bracket that ends the statement.

@@ -113,7 +113,10 @@ pub fn diversified() -> Fixture {
 fn every_kind_of_item_is_replaced_and_removed_again() {
     let fixture = diversified();
     assert_eq!(
-        fixture.read("diversify.lock").matches("\n[items.").count(),
+        fixture
+            .read("diversify.lock")
+            .matches(" = { file = ")
+            .count(),
         10
     );
     assert!(
@@ -164,7 +167,7 @@ fn remove_takes_one_variant_or_some_items() {
     fixture
         .run("remove --variant variant_a")
         .exits(0)
-        .status("Removed", expect!["Removed 5 bodies, touching 7 files"]);
+        .status("Removed", expect!["Removed 5 bodies, touching 8 files"]);
     assert!(
         fixture
             .snapshot()
@@ -229,8 +232,7 @@ fn the_advice_on_an_unreadable_lock_keeps_every_variant() {
     let fixture = diversified();
     let lock = fixture.read("diversify.lock");
     let utf16 = lock.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let merged = format!("\u{feff}<<<<<<< ours\r\n{lock}=======\r\n>>>>>>> theirs\r\n");
-    let newer = lock.replace("version = 1", "version = 2\nunheard = true");
+    let newer = lock.replace("version = 2", "version = 3\nunheard = true");
     let refused = |saved: Vec<u8>, error: Expect, warning_of_remove: Expect| {
         let before = fixture.write("diversify.lock", saved).snapshot();
         fixture.run("check --quick").exits(1).errors(&error);
@@ -244,13 +246,13 @@ fn the_advice_on_an_unreadable_lock_keeps_every_variant() {
             error: `diversify.lock` is damaged
               --> diversify.lock:1
               note: it has no valid `version`
-              help: restore it from version control, or delete it and run `cargo diversify sync --keep .`, which keeps the variant files and judges every body again"#]],
+              help: mend it, or restore it from version control; after a merge, leave git's conflict markers in it and run `cargo diversify sync`"#]],
         expect![[r#"
             warning: `diversify.lock` is damaged
               --> diversify.lock:1
               note: it has no valid `version`
               note: without it, any body may hold your edits
-              help: restore it from version control, or delete it and run `cargo diversify sync --keep .`, which keeps the variant files and judges every body again"#]],
+              help: mend it, or restore it from version control; after a merge, leave git's conflict markers in it and run `cargo diversify sync`"#]],
     );
     refused(
         utf16,
@@ -258,40 +260,40 @@ fn the_advice_on_an_unreadable_lock_keeps_every_variant() {
             error: `diversify.lock` is damaged
               --> diversify.lock:1
               note: invalid comment character, expected printable characters
-              help: restore it from version control, or delete it and run `cargo diversify sync --keep .`, which keeps the variant files and judges every body again"#]],
+              help: mend it, or restore it from version control; after a merge, leave git's conflict markers in it and run `cargo diversify sync`"#]],
         expect![[r#"
             warning: `diversify.lock` is damaged
               --> diversify.lock:1
               note: invalid comment character, expected printable characters
               note: without it, any body may hold your edits
-              help: restore it from version control, or delete it and run `cargo diversify sync --keep .`, which keeps the variant files and judges every body again"#]],
-    );
-    refused(
-        merged.into_bytes(),
-        expect![[r#"
-            error: `diversify.lock` holds merge conflict markers
-              --> diversify.lock:87
-              help: resolve the conflict, or delete it and run `cargo diversify sync --keep .`, which keeps the variant files and judges every body again"#]],
-        expect![[r#"
-            warning: `diversify.lock` holds merge conflict markers
-              --> diversify.lock:87
-              note: without it, any body may hold your edits
-              help: resolve the conflict, or delete it and run `cargo diversify sync --keep .`, which keeps the variant files and judges every body again"#]],
+              help: mend it, or restore it from version control; after a merge, leave git's conflict markers in it and run `cargo diversify sync`"#]],
     );
     refused(
         newer.into_bytes(),
         expect![[r#"
-            error: `diversify.lock` has format 2, from a newer version of cargo-diversify
+            error: `diversify.lock` has format 3, from a newer version of cargo-diversify
               --> diversify.lock
-              note: this version reads format 1
-              help: upgrade with `cargo install cargo-diversify`, or delete it and run `cargo diversify sync --keep .`, which keeps the variant files and judges every body again"#]],
+              note: this version reads formats up to 2
+              help: upgrade with `cargo install cargo-diversify`"#]],
         expect![[r#"
-            warning: `diversify.lock` has format 2, from a newer version of cargo-diversify
+            warning: `diversify.lock` has format 3, from a newer version of cargo-diversify
               --> diversify.lock
-              note: this version reads format 1
+              note: this version reads formats up to 2
               note: without it, any body may hold your edits
-              help: upgrade with `cargo install cargo-diversify`, or delete it and run `cargo diversify sync --keep .`, which keeps the variant files and judges every body again"#]],
+              help: upgrade with `cargo install cargo-diversify`"#]],
     );
+    let merged = format!("<<<<<<< ours\n{lock}=======\n>>>>>>> theirs\n");
+    fixture
+        .write("diversify.lock", merged)
+        .run("check --quick")
+        .exits(100)
+        .errors(expect![[r#"
+            error: `diversify.lock` holds both sides of a merge
+              --> diversify.lock:1
+              help: run `cargo diversify sync`, which joins them"#]]);
+    fixture.run("sync --min-distance 0").exits(0);
+    assert_eq!(fixture.snapshot(), *DIVERSIFIED);
+
     std::fs::remove_file(fixture.path("diversify.lock")).unwrap();
     fixture.run("sync --keep . --min-distance 0").exits(0);
     let recovered = fixture.read("diversify.lock");
@@ -327,12 +329,12 @@ fn inherited_keys_and_cargos_lock_stay_and_no_unbuilt_twin_is_filed() {
         .run("--variants 1 --from ../a")
         .exits(0)
         .warnings(expect![[r#"
-            warning: `package.include` leaves out src/variant_a/lib.rs
+            warning: `package.include` leaves out src/variant_a/diversify-guard.rs, src/variant_a/lib.rs
               --> Cargo.toml
               help: add "/src/variant_*" and "/diversify.lock" to it before you publish"#]]);
     let lock = fixture.read("diversify.lock");
     assert!(
-        lock.contains("ones@unix") && lock.matches("[items.").count() == 1,
+        lock.contains("ones@unix\"]\nvariant_a") && lock.matches(" = { file = ").count() == 1,
         "{lock}"
     );
     fixture
@@ -355,20 +357,21 @@ fn remove_deletes_an_edit_only_when_forced() {
         assert_eq!(fixture.snapshot(), edited);
         ran
     };
-    let whole_variant = expect![[r#"
+    let whole_variant = refused("remove").stderr;
+    let of_one = refused("remove --variant variant_a");
+    assert_eq!(of_one.stderr, whole_variant);
+    of_one.warnings(expect![[r#"
         warning: variant_a holds your edits
-          --> src/variant_a/lib.rs:6"#]];
-    refused("remove").warnings(&whole_variant);
-    refused("remove --variant variant_a").warnings(&whole_variant);
+          --> src/variant_a/lib.rs:14"#]]);
     refused("remove --item free").warnings(expect![[r#"
         warning: variant_a of `free` holds your edits
-          --> src/variant_a/lib.rs:6"#]]);
+          --> src/variant_a/lib.rs:14"#]]);
     // Removing something else does not make the edit pass for judged.
     fixture.run("remove --item nested").exits(0);
     fixture.run("check --quick").exits(100).errors(expect![[r#"
-            error: variant_a of `free` was edited after it was judged
-              --> src/variant_a/lib.rs:6
-              help: run `cargo diversify sync` to judge the edit"#]]);
+        error: variant_a of `free` was edited after it was judged
+          --> src/variant_a/lib.rs:14
+          help: run `cargo diversify sync` to judge the edit"#]]);
     fixture
         .write("diversify.lock", "=======\n")
         .run("remove")
@@ -377,10 +380,11 @@ fn remove_deletes_an_edit_only_when_forced() {
             error: nothing was removed, as that would delete what you wrote
               help: pass `--force` to delete it all the same"#]])
         .warnings(expect![[r#"
-            warning: `diversify.lock` holds merge conflict markers
+            warning: `diversify.lock` is damaged
               --> diversify.lock:1
+              note: it has no valid `version`
               note: without it, any body may hold your edits
-              help: resolve the conflict, or delete it and run `cargo diversify sync --keep .`, which keeps the variant files and judges every body again"#]]);
+              help: mend it, or restore it from version control; after a merge, leave git's conflict markers in it and run `cargo diversify sync`"#]]);
     fixture.run("remove --force").exits(0);
     assert_eq!(fixture.snapshot(), odd().snapshot());
 }
@@ -399,4 +403,85 @@ fn a_lock_that_the_package_would_leave_out_is_named_even_without_rustfmt() {
             .read("src/variant_a/net/peer.rs")
             .contains("\n        fn weight(")
     );
+}
+
+#[test]
+fn a_stale_variant_does_not_build_even_from_a_package_until_sync_keeps_it() {
+    let source = |ones: &str| {
+        format!(
+            "pub fn ones(word: u32) -> u32 {{\n    {ones}\n}}\n\n#[test]\nfn counts() {{\n    assert_eq!(ones(7), 3);\n}}\n"
+        )
+    };
+    let fixture = Fixture::library(&source("word.count_ones()"));
+    fixture.candidates(
+        "a",
+        &source("format!(\"{word:b}\").matches('1').count() as u32"),
+    );
+    fixture.run("--variants 1 --from ../a").exits(0);
+    let package = "package --offline --allow-dirty --features variant_a";
+
+    fixture.replace("src/lib.rs", "word.count_ones()", "32 - word.count_zeros()");
+    fixture.cargo(package).exits(101).stderr_quotes(
+        "variant_a of `ones` is stale: the reference has changed since it was accepted; run `cargo diversify sync`",
+    );
+    fixture.run("check").exits(100).errors(expect![[r#"
+        error: variant_a of `ones` is stale
+          --> src/lib.rs:2
+          note: the reference changed after this variant was accepted
+          note: the variant is at src/variant_a/lib.rs:14
+          help: run `cargo diversify sync` to fall back to the reference, or port the change by hand first"#]]);
+    fixture.run("sync --keep ones").exits(0);
+    fixture.cargo(package).exits(0);
+
+    fixture.replace("src/variant_a/lib.rs", "::expect(", "::expect(0 * ");
+    fixture.run("check --quick").exits(100).errors(expect![[r#"
+            error: the guard of variant_a of `ones` is lost, or is not that of the reference
+              --> src/variant_a/lib.rs:14
+              note: a guard stops plain cargo from building a body that is stale
+              help: run `cargo diversify sync` to renew it
+            error: variant_a has a guard that no body needs
+              --> src/variant_a/lib.rs:17
+              note: a guard stops plain cargo from building a body that is stale
+              help: run `cargo diversify sync` to renew it"#]]);
+}
+
+#[test]
+fn the_first_write_upgrades_a_workspace_of_the_first_release() {
+    let fixture = crate::released::released();
+    let bodies = || fixture.run("list -p ledger --json").exits(0).json()["items"].clone();
+    let states = || {
+        let items = bodies().as_array().unwrap().clone();
+        Vec::from_iter(items.iter().map(|item| {
+            let body = &item["variants"]["variant_a"];
+            ["state", "origin", "source", "evidence"].map(|key| body[key].clone())
+        }))
+    };
+    let before = states();
+    // Taking out a whole variant rewrites no variant file, so the format stays.
+    fixture.run("remove --force --variant variant_b").exits(0);
+    assert!(
+        fixture
+            .read("ledger/diversify.lock")
+            .contains("version = 1")
+    );
+    fixture.run("check --quick").exits(0);
+
+    fixture.run("sync").exits(0);
+    assert!(
+        fixture
+            .read("ledger/diversify.lock")
+            .contains("version = 2")
+    );
+    assert_eq!(states(), before);
+    fixture.run("check --quick").exits(0);
+    fixture.cargo("check -p node --features variant_a").exits(0);
+    fixture.replace(
+        "ledger/src/lib.rs",
+        "set.count_ones()",
+        "32 - set.count_zeros()",
+    );
+    fixture
+        .cargo("check -p ledger --features variant_a")
+        .exits(101)
+        .stderr_quotes("variant_a of `voters` is stale");
 }

@@ -19,7 +19,7 @@ pub struct Addition {
     pub extent: Range<usize>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Kind {
     /// The cfg line that turns a reference function off.
     Switch,

@@ -9,17 +9,18 @@ use walkdir::{DirEntry, WalkDir};
 
 use crate::domain::{Problem, Variant};
 use crate::items::addition;
+use crate::layout::format::comment::SIGNATURE;
 use crate::layout::format::lock::{self, Lock};
-use crate::layout::format::variant_file::HEADER;
-use crate::layout::format::{manifest, mirror};
+use crate::layout::format::{guard, manifest, mirror};
 use crate::syntax::text;
-use crate::workspace::{Changes, Package, Workspace};
+use crate::workspace::{Changes, Package, STORE, Workspace};
 
 #[derive(Debug, Default)]
 pub struct Footprint {
     pub variants: BTreeSet<Variant>,
     /// The sources that hold additions, as they are on disk.
     pub sources: BTreeMap<Utf8PathBuf, String>,
+    /// The Rust files in the folders of its variants, the code of the guards among them.
     pub variant_files: BTreeMap<Utf8PathBuf, (Variant, String)>,
     /// The Rust files in the folders of variants that the package does not have.
     pub lookalikes: BTreeSet<Utf8PathBuf>,
@@ -47,7 +48,7 @@ impl Footprint {
             }
         }
         let files = mirrored.iter().map(|(_, file)| file);
-        let signed = files.filter(|(_, text)| text.contains(HEADER));
+        let signed = files.filter(|(_, text)| text.contains(SIGNATURE));
         footprint.variants.extend(signed.map(|file| file.0));
         match footprint.lock(package) {
             Ok(Some(lock)) => footprint.variants.extend(lock.variants),
@@ -74,6 +75,13 @@ impl Footprint {
         let text = self.lock_text.as_deref();
         text.map(|text| Lock::parse(text, &lock::path(package)))
             .transpose()
+    }
+
+    /// The variant files that may hold bodies, each with its variant and its text.
+    pub fn files_of_bodies(&self) -> impl Iterator<Item = (&Utf8PathBuf, Variant, &str)> {
+        let files = self.variant_files.iter();
+        let files = files.filter(|(path, _)| !path.ends_with(guard::FILE));
+        files.map(|(path, (variant, text))| (path, *variant, text.as_str()))
     }
 
     /// The sources with additions, the variant files and the lock, as they were read.
@@ -154,8 +162,11 @@ fn rust_files(workspace: &Workspace, package: &Package) -> BTreeSet<Utf8PathBuf>
         .collect()
 }
 
-/// Leaves out other packages, copies of this one and build output.
+/// Leaves out our store, other packages, copies of this one and build output.
 fn may_hold_ours(workspace: &Workspace, package: &Package, folder: &Utf8Path) -> bool {
+    if folder.ends_with(STORE) {
+        return false;
+    }
     let path = workspace.root.join(folder);
     let has = |name: &str| path.join(name).exists();
     let is_mirrored = || {

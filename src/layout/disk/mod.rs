@@ -6,6 +6,7 @@ use std::collections::BTreeMap;
 
 use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
+use itertools::Itertools;
 
 use self::footprint::Footprint;
 use crate::domain::{Digest, Problem, Variant};
@@ -14,7 +15,7 @@ use crate::items::{Function, Inventory};
 use crate::layout::format::lock::Lock;
 use crate::layout::format::site::{Form, Site};
 use crate::layout::format::variant_file::{FiledFn, VariantFile};
-use crate::layout::format::{manifest, mirror};
+use crate::layout::format::{comment, manifest, mirror};
 use crate::syntax::{Invalid, Lines, text};
 use crate::workspace::{Package, Workspace};
 
@@ -53,6 +54,8 @@ pub struct StoredBody {
     pub function: Function,
     /// The fingerprint that the lock has for it.
     pub judged: Digest,
+    /// The digest that the lock has for the comments that it came with.
+    pub comments: Option<Digest>,
     /// The name of its macro, or of the method that is forwarded to.
     pub helper: Option<(Form, String)>,
 }
@@ -73,8 +76,11 @@ impl Disk {
             }
         }
         let (mut variant_files, mut unparsed) = (BTreeMap::new(), BTreeMap::new());
-        for (path, (_, text)) in &footprint.variant_files {
-            match VariantFile::parse(text.clone(), package.edition) {
+        for (path, text) in footprint
+            .files_of_bodies()
+            .map(|(path, _, text)| (path, text))
+        {
+            match VariantFile::parse(text.to_owned(), package.edition) {
                 Ok(file) => drop(variant_files.insert(path.clone(), file)),
                 Err(invalid) => drop(unparsed.insert(path.clone(), invalid)),
             }
@@ -107,6 +113,15 @@ impl Disk {
 
     pub fn variant_of(&self, variant_file: &Utf8Path) -> Variant {
         self.footprint.variant_files[variant_file].0
+    }
+
+    /// `function`, below the comments that stand around the function at `place`.
+    pub fn with_comments(&self, (file, index): &Position, function: &str) -> String {
+        let comments = self.variant_files[file].comments_around(*index).into_iter();
+        let mut lines = comments
+            .map(comment::above_function)
+            .chain([text::dedent(function)]);
+        text::with_newline(&(lines.join("\n") + "\n"), "\n")
     }
 
     /// Points `problem` at a function of a variant file.

@@ -3,8 +3,8 @@
 use camino::{Utf8Component, Utf8Path, Utf8PathBuf};
 
 use crate::domain::Variant;
-use crate::items::{Inventory, Item};
-use crate::workspace::{Package, paths};
+
+use crate::workspace::{Package, STORE, paths};
 
 /// `src/variant_a` mirrors the sources under `src`, and `variant_a` any others.
 pub fn folders(package: &Package, variant: Variant) -> [Utf8PathBuf; 2] {
@@ -28,37 +28,24 @@ pub fn of(package: &Package, source: &Utf8Path, variant: Variant) -> Utf8PathBuf
     base.join(variant.to_string()).join(rest)
 }
 
+/// Whether `source` is in the package's folder, and not in our store there.
 pub fn is_inside(package: &Package, source: &Utf8Path) -> bool {
     let is_name = |part| matches!(part, Utf8Component::Normal(_));
     let rest = source.strip_prefix(&package.dir);
-    rest.is_ok_and(|rest| rest.components().all(is_name))
+    rest.is_ok_and(|rest| rest.components().all(is_name) && !rest.starts_with(STORE))
 }
 
-/// The variant file for `item`. That of `mod inner { … }` in `log.rs` is `log.inner.rs`, a name
-/// that no module's file has.
+/// The variant file for a module of `source`.
 pub fn home(
     package: &Package,
-    inventory: &Inventory,
-    item: &Item,
+    source: &Utf8Path,
+    extension: &str,
     variant: Variant,
 ) -> Utf8PathBuf {
-    let mut parts: Vec<_> = inline_names(item).map(str::to_owned).collect();
-    if let Some(own) = item.inline_modules.last() {
-        // Modules under different `cfg`s can share a name.
-        let mut earlier: Vec<_> = (inventory.items_in(&item.file).iter())
-            .filter(|other| inline_names(other).eq(inline_names(item)))
-            .filter_map(|other| Some(other.inline_modules.last()?.end).filter(|end| *end < own.end))
-            .collect();
-        earlier.dedup();
-        if !earlier.is_empty() {
-            parts.push((earlier.len() + 1).to_string());
-        }
-    }
-    parts.push("rs".to_owned());
-    let file = of(package, &item.file, variant);
+    let file = of(package, source, variant);
     match file.extension() {
-        Some("rs") => file.with_extension(parts.join(".")),
-        _ => format!("{file}.{}", parts.join(".")).into(),
+        Some("rs") => file.with_extension(extension),
+        _ => format!("{file}.{extension}").into(),
     }
 }
 
@@ -78,9 +65,4 @@ pub fn way(from: &Utf8Path, to: &Utf8Path) -> String {
 
 pub fn parent(file: &Utf8Path) -> &Utf8Path {
     file.parent().unwrap_or(Utf8Path::new(""))
-}
-
-fn inline_names(item: &Item) -> impl Iterator<Item = &str> {
-    let modules = item.inline_modules.iter();
-    modules.map(|module| module.name.trim_start_matches("r#"))
 }

@@ -2,12 +2,14 @@
 
 mod async_trait;
 pub mod attribute;
+pub mod comment;
 pub mod conflict;
 pub mod frame;
-mod helper_name;
+pub mod guard;
 pub mod lock;
 pub mod manifest;
 pub mod mirror;
-mod rebase;
+pub mod naming;
+pub mod rebase;
 pub mod site;
 pub mod variant_file;

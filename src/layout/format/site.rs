@@ -6,7 +6,7 @@ use itertools::Itertools;
 
 use super::attribute::{self, is_condition, is_for_compiler};
 use super::frame::Frame;
-use super::helper_name::helper_name;
+use super::naming::Naming;
 use super::rebase::{self, Rebase};
 use super::{async_trait, mirror};
 use crate::domain::{Slot, Variant};
@@ -64,6 +64,7 @@ impl<'t> Site<'t> {
     pub fn new(
         package: &'t Package,
         inventory: &'t Inventory,
+        naming: &Naming,
         item: &'t Item,
         variant: Variant,
     ) -> Self {
@@ -80,15 +81,17 @@ impl<'t> Site<'t> {
         };
         let name = match form {
             Form::Free | Form::Main | Form::Method => item.ident.clone(),
-            Form::Macro if package.edition != Edition::Edition2015 => helper_name(inventory, item),
-            Form::Macro | Form::Forwarded => format!("{variant}_{}", helper_name(inventory, item)),
+            Form::Macro if package.edition != Edition::Edition2015 => {
+                naming.helper(item).to_owned()
+            }
+            Form::Macro | Form::Forwarded => format!("{variant}_{}", naming.helper(item)),
         };
         Self {
             package,
             item,
             variant,
             form,
-            home: mirror::home(package, inventory, item, variant),
+            home: mirror::home(package, &item.file, naming.extension(item), variant),
             name,
             source: &inventory.files[&item.file].reference.text,
         }
@@ -151,7 +154,7 @@ impl<'t> Site<'t> {
             Form::Macro => function.text().to_owned(),
             Form::Forwarded => {
                 let mut code = text::rename_function(function.text(), &self.name);
-                for (short, qualified) in self.associated_types() {
+                for (short, qualified) in self.associated_types(&code) {
                     code = text::replace_tokens(&code, &short, &qualified);
                 }
                 rebase.to_variant(&code)
@@ -168,7 +171,7 @@ impl<'t> Site<'t> {
         let mut code = Rebase::new(self.package, file).to_reference(written.text());
         if self.form == Form::Forwarded {
             code = text::rename_function(&code, &self.item.ident);
-            for (short, qualified) in self.associated_types() {
+            for (short, qualified) in self.associated_types(&code) {
                 code = text::replace_tokens(&code, &qualified, &short);
             }
         }
@@ -224,8 +227,12 @@ impl<'t> Site<'t> {
         block.filter(|_| self.form == Form::Forwarded)
     }
 
-    fn associated_types(&self) -> Vec<(String, String)> {
+    /// Finding them takes a pass over the whole `impl`, which code without `Self` is spared.
+    fn associated_types(&self, code: &str) -> Vec<(String, String)> {
         let types = |block| async_trait::associated_types(block, self.source, self.package.edition);
-        self.forwarding_block().map(types).unwrap_or_default()
+        self.forwarding_block()
+            .filter(|_| code.contains("Self"))
+            .map(types)
+            .unwrap_or_default()
     }
 }

@@ -1,13 +1,14 @@
 //! One function of a variant file, set against its record and its reference.
 
 use super::pairing::{Matched, Recorded};
-use super::rename::{Receivers, Renames};
-use crate::domain::{Author, Digest, Evidence, Origin};
+use super::rename::Renames;
+use crate::domain::{Author, Digest, Evidence, Origin, Slot, Standard};
 use crate::items::{Function, Item, ItemPath};
 use crate::layout::disk::{Position, StoredBody};
+use crate::layout::format::rebase::Rebase;
 use crate::layout::format::site::{Form, Site};
 use crate::layout::format::variant_file::FiledFn;
-use crate::layout::{Body, Drift, InstalledPackage};
+use crate::layout::{Body, Drift, InstalledPackage, Orphan};
 use crate::syntax::text;
 use crate::workspace::Edition;
 
@@ -41,10 +42,7 @@ pub fn read(
             };
             let body = Body {
                 function,
-                author: Author {
-                    origin: record.origin,
-                    source: record.source.clone(),
-                },
+                author: record.author(),
                 evidence: record.evidence,
                 reference: reference.clone(),
                 forged: record.forged,
@@ -61,9 +59,30 @@ pub fn read(
         place: place.clone(),
         function: on_disk,
         judged: judged.unwrap_or_else(unknown),
+        comments: pair.recorded.and_then(|it| it.record.comments.clone()),
         helper: helper(site, entry),
     };
     Ok((body, drift, stored))
+}
+
+pub fn orphan(
+    installed: &InstalledPackage,
+    Recorded { id, record }: Recorded,
+    place: &Position,
+) -> Orphan {
+    let entry = installed.disk.entry(place);
+    let mut function = text::rename_function(entry.function.text(), ItemPath::of(id).name);
+    if entry.frame.macro_name.is_none() {
+        function = Rebase::new(installed.package, &place.0).to_reference(&function);
+    }
+    Orphan {
+        slot: Slot::new(id, installed.disk.variant_of(&place.0)),
+        author: record.author(),
+        reference: record.reference.clone(),
+        text: installed.disk.with_comments(place, &function),
+        place: place.clone(),
+        comments: record.comments.clone(),
+    }
 }
 
 impl Body {
@@ -85,9 +104,7 @@ fn drift(
         || !renames.is_empty() && renames.explain(item, old_name, &record.reference, edition);
     // A search and replace over the whole crate renames in the variant files too.
     let was_renamed = || {
-        let back = renames
-            .reversed()
-            .apply(entry.function.text(), Receivers::Any);
+        let back = renames.undo(entry.function.text());
         let spellings = [
             text::rename_function(&back, old_name),
             text::rename_function(entry.function.text(), old_name),
@@ -129,7 +146,7 @@ fn adopted(function: Function) -> (Body, Drift) {
         reference: unknown(),
         forged: false,
         idle: None,
-        standard: Default::default(),
+        standard: Standard::First,
         unrun: Vec::new(),
         features: Vec::new(),
     };

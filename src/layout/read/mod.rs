@@ -7,6 +7,7 @@ mod pairing;
 mod rename;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::OnceLock;
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -43,7 +44,10 @@ impl<'a> InstalledPackage<'a> {
             disk,
             stored: BTreeMap::new(),
             accounted: BTreeSet::new(),
+            orphans: Vec::new(),
             rustfmt: Rustfmt::new(workspace, package),
+            naming: OnceLock::new(),
+            reference_hashes: OnceLock::new(),
         };
         for variant in installed.plan.variants.clone() {
             installed.read_variant(variant);
@@ -70,8 +74,11 @@ impl<'a> InstalledPackage<'a> {
         }
         let orphans = pairing.orphans.iter();
         let ours = orphans.filter(|(recorded, place)| !defects::is_users(self, *recorded, place));
-        let ours = ours.filter_map(|(_, place)| place.clone()).collect_vec();
-        self.accounted.extend(ours);
+        let ours = ours.filter_map(|(it, place)| Some(body::orphan(self, *it, place.as_ref()?)));
+        let ours = ours.collect_vec();
+        self.accounted
+            .extend(ours.iter().map(|it| it.place.clone()));
+        self.orphans.extend(ours);
         self.defects.extend(defects);
         for (slot, (body, drift, stored)) in bodies {
             if drift.edited {

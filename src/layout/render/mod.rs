@@ -3,6 +3,7 @@
 pub mod blame;
 pub mod comparison;
 mod compose;
+mod guards;
 pub mod outline;
 pub mod part;
 pub mod rustfmt;
@@ -13,6 +14,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
+use itertools::Itertools;
 
 use self::blame::Landmarks;
 use self::comparison::Comparison;
@@ -20,6 +22,7 @@ use self::outline::SpotFinder;
 use self::part::Planned;
 use self::spelling::Spellings;
 use super::features::Features;
+use super::format::guard;
 use super::format::lock::{self, Lock, LockEntry};
 use super::format::site::Site;
 use super::format::variant_file::{FiledFn, VariantFile};
@@ -28,12 +31,16 @@ use crate::items::addition;
 use crate::workspace::Changes;
 
 impl InstalledPackage<'_> {
-    /// Keeps the bytes of all that `plan` leaves as it is. An empty plan removes every trace.
+    /// Keeps the bytes of all that `plan` leaves as it is. An empty plan leaves nothing of ours.
     pub fn render(&self, plan: &Plan) -> Result<Rendered> {
         let sites = self.sites(plan)?;
         let mut files = self.render_sources(plan, &sites)?;
         let old_files = self.disk.footprint.variant_files.keys();
         files.extend(old_files.map(|file| (file.clone(), None)));
+        for (path, variant) in self.guard_files(&sites) {
+            let text = self.intact_guard_file(&path).cloned();
+            files.insert(path, Some(text.unwrap_or_else(|| guard::code(variant))));
+        }
         let mut lock = Lock {
             variants: plan.variants.clone(),
             order: self
@@ -45,8 +52,18 @@ impl InstalledPackage<'_> {
             ..Lock::default()
         };
         let mut landmarks = Landmarks::new(self);
+        let mut on_disk = Changes::new();
         for (home, parts) in self.parts(plan, &sites) {
-            let composed = compose::compose(self, home, &parts)?;
+            let guards: Vec<_> = parts
+                .iter()
+                .map(|it| self.guard(it.site.item))
+                .try_collect()?;
+            let composed = compose::compose(self, home, &parts, &guards)?;
+            let stopping = self.guards_on_disk(&parts, &guards);
+            if stopping != guards {
+                let text = compose::compose(self, home, &parts, &stopping)?.text;
+                on_disk.insert(home.to_owned(), Some(text));
+            }
             let reparsed;
             let old = self.disk.variant_files.get(home);
             let file = match old.filter(|old| old.text == composed.text) {
@@ -56,15 +73,17 @@ impl InstalledPackage<'_> {
                     &reparsed
                 }
             };
-            for (part, offset) in parts.iter().zip(composed.offsets) {
-                let mut entries = file.entries.iter();
-                let entry = entries.find(|entry| entry.chunk.code.contains(&offset));
+            for (part, index) in parts.iter().zip(composed.indices) {
+                let entry = file.entries.get(index);
                 let entry = entry.with_context(|| format!("a body is missing from {home}"))?;
                 landmarks.add(part.site, file, entry);
-                lock.records
-                    .insert(part.site.slot(), self.record(plan, part, entry));
+                let record = self.record(plan, part, entry, &file.comments_inside(index));
+                lock.records.insert(part.site.slot(), record);
             }
             files.insert(home.to_owned(), Some(composed.text));
+        }
+        for (path, text) in files.iter_mut().filter(|(_, text)| text.is_none()) {
+            *text = compose::without_bodies(self, path);
         }
         let old_text = self.disk.footprint.lock_text.as_deref();
         let lock_text = lock.to_file(&self.disk.lock, old_text);
@@ -74,6 +93,7 @@ impl InstalledPackage<'_> {
         files.extend(features.manifests()?);
         Ok(Rendered {
             files,
+            on_disk,
             variants: plan.variants.clone(),
             landmarks,
         })
@@ -89,7 +109,7 @@ impl InstalledPackage<'_> {
         for slot in plan.bodies.keys() {
             let item = self.inventory.item(&slot.item);
             let item = item.with_context(|| format!("no item `{}`", slot.item))?;
-            sites.push(Site::new(self.package, &self.inventory, item, slot.variant));
+            sites.push(self.site(item, slot.variant));
         }
         // A macro keeps its name when a newcomer would have the same, or its type is renamed.
         let (mut taken, mut newcomers) = (BTreeSet::new(), Vec::new());
@@ -119,7 +139,7 @@ impl InstalledPackage<'_> {
     ) -> BTreeMap<&'t Utf8Path, Vec<Planned<'t>>> {
         let mut parts: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for site in sites {
-            let part = Planned::new(self, site, &plan.bodies[&site.slot()]);
+            let part = Planned::new(self, site, plan);
             parts.entry(site.home.as_path()).or_default().push(part);
         }
         parts
@@ -135,8 +155,8 @@ impl InstalledPackage<'_> {
         files.map(|file| Ok((file, compare(file)?))).collect()
     }
 
-    /// `entry` is the function that `part` became.
-    fn record(&self, plan: &Plan, part: &Planned, entry: &FiledFn) -> LockEntry {
+    /// `entry` is the function that `part` became, and `comments` are those inside it.
+    fn record(&self, plan: &Plan, part: &Planned, entry: &FiledFn, comments: &[&str]) -> LockEntry {
         let (slot, body) = (part.site.slot(), part.body);
         let is_unjudged = plan.unjudged.contains(&slot) && self.is_kept_by(plan, &slot);
         LockEntry {
@@ -147,6 +167,7 @@ impl InstalledPackage<'_> {
                 None => entry.fingerprint.clone(),
             },
             attributes: part.frame.attribute_digest(),
+            comments: part.original_comments(comments),
             origin: body.author.origin,
             source: body.author.source.clone(),
             evidence: body.evidence,

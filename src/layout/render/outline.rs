@@ -189,8 +189,10 @@ impl<'t> SpotFinder<'t> {
     }
 
     fn token_at(&self, offset: usize) -> Option<SyntaxToken> {
-        let offset = TextSize::new(offset.min(self.text.len()) as u32);
-        self.root.token_at_offset(offset).right_biased()
+        // `token_at_offset` would look at every item of a list, where this searches by halves.
+        let start = offset.min(self.text.len().checked_sub(1)?) as u32;
+        let byte = TextRange::at(TextSize::new(start), TextSize::new(1));
+        self.root.covering_element(byte).into_token()
     }
 
     fn code_before(&self, offset: usize) -> Option<SyntaxToken> {

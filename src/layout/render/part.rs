@@ -5,12 +5,12 @@ use itertools::Itertools;
 use ra_ap_syntax::SyntaxNode;
 use ra_ap_syntax::ast::{self, AstNode};
 
-use crate::layout::disk::Position;
-use crate::layout::format::attribute;
+use crate::domain::Digest;
 use crate::layout::format::frame::Frame;
 use crate::layout::format::site::{Form, Site};
 use crate::layout::format::variant_file::{FiledFn, VariantFile};
-use crate::layout::{Body, InstalledPackage};
+use crate::layout::format::{attribute, comment};
+use crate::layout::{Body, InstalledPackage, Plan};
 use crate::syntax::{self, text};
 use crate::workspace::Edition;
 
@@ -28,43 +28,79 @@ pub struct Planned<'t> {
     pub body: &'t Body,
     pub frame: Frame,
     /// What stands for it on disk, if anything does.
-    pub old: Option<(&'t VariantFile, &'t FiledFn)>,
+    pub old: Option<(&'t VariantFile, usize)>,
+    /// The comments that must be in the file with it, wherever they stood before.
+    pub comments: Vec<&'t str>,
+    /// The digest of the comments that it came with, unless it is new.
+    original_comments: Option<Option<&'t Digest>>,
     /// The function on disk is the one that is wanted.
     has_function: bool,
 }
 
 impl<'t> Planned<'t> {
-    pub fn new(installed: &'t InstalledPackage, site: &'t Site<'t>, body: &'t Body) -> Self {
-        let stored = installed.stored.get(&site.slot());
-        let file = |place: &Position| &installed.disk.variant_files[&place.0];
-        let old = stored.map(|it| (file(&it.place), installed.disk.entry(&it.place)));
+    pub fn new(installed: &'t InstalledPackage, site: &'t Site<'t>, plan: &'t Plan) -> Self {
+        let slot = site.slot();
+        let (body, stored) = (&plan.bodies[&slot], installed.stored.get(&slot));
+        let old = stored.map(|it| (&installed.disk.variant_files[&it.place.0], it.place.1));
         let edition = installed.inventory.edition;
         let has_function = stored.is_some_and(|stored| {
             let (old, new) = (&stored.function, &body.function);
             stored.is_in_place(site)
                 && (old == new || old.fingerprint(edition) == new.fingerprint(edition))
         });
+        let original = stored.and_then(|it| it.comments.as_ref());
+        let mut comments = Vec::new();
+        if let Some((file, index)) = old {
+            comments = file.comments_around(index);
+            if file.has_new_comments_inside(index, original) {
+                comments.extend(file.comments_inside(index));
+            }
+        }
+        let earlier_text = plan.comments.get(&slot);
+        let earlier = earlier_text.iter().flat_map(|it| text::comments(it));
+        comments.extend(comment::missing(
+            earlier.map(|it| it.text).collect(),
+            &comments,
+        ));
+        let is_new = !has_function && !installed.is_kept_by(plan, &slot);
+        // Nothing tells a reviewer's comments from the author's in an earlier text.
+        let original_comments = if earlier_text.is_some() {
+            Some(None)
+        } else {
+            (!is_new).then_some(original)
+        };
         Self {
             site,
             body,
             frame: site.frame(body.idle),
             old,
+            comments,
+            original_comments,
             has_function,
         }
     }
 
-    pub fn is_intact(&self) -> bool {
-        let old = self.old.filter(|_| self.has_function);
-        old.is_some_and(|(_, entry)| entry.frame.is_like(&self.frame))
+    pub fn old_entry(&self) -> Option<&'t FiledFn> {
+        self.old.map(|(file, index)| &file.entries[index])
     }
 
-    /// Whether both go into one `impl` of the variant file.
-    pub fn shares_block_with(&self, other: &Self) -> bool {
-        let start = |part: &Self| {
-            let block = part.frame.block.as_ref().and(part.site.item.owner.block());
-            block.map(|block| block.range.start)
-        };
-        start(self).is_some() && start(self) == start(other)
+    /// The digest of the comments that it came with, given those inside it as it is filed now.
+    pub fn original_comments(&self, inside: &[&str]) -> Option<Digest> {
+        self.original_comments
+            .map_or_else(|| comment::digest(inside), |it| it.cloned())
+    }
+
+    /// Whether the file has all its comments with it already.
+    pub fn has_comments(&self) -> bool {
+        let present = self
+            .old
+            .map(|(file, it)| [file.comments_around(it), file.comments_inside(it)].concat());
+        comment::missing(self.comments.clone(), &present.unwrap_or_default()).is_empty()
+    }
+
+    pub fn is_intact(&self) -> bool {
+        let old = self.old_entry().filter(|_| self.has_function);
+        old.is_some_and(|entry| entry.frame.is_like(&self.frame))
     }
 
     /// The line that lets the reference's module call its macro.
@@ -75,8 +111,8 @@ impl<'t> Planned<'t> {
 
     /// The code, indented as it will be, for when there is no rustfmt.
     pub fn draft(&self) -> String {
-        let function = match self.old.filter(|_| self.has_function) {
-            Some((_, entry)) => entry.function.text().to_owned(),
+        let function = match self.old_entry().filter(|_| self.has_function) {
+            Some(entry) => entry.function.text().to_owned(),
             None => self.site.write(&self.body.function),
         };
         let function = text::with_newline(&function, "\n");

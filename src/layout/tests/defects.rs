@@ -8,7 +8,7 @@ const A: &str = "src/variant_a/log.rs";
 
 /// Some defect says `expected`, and writing the plan back mends them all.
 #[track_caller]
-fn mends(damage: impl FnOnce(&Sample) -> &Sample, expected: &str) {
+pub fn mends(damage: impl FnOnce(&Sample) -> &Sample, expected: &str) {
     let sample = sample(2);
     let defects = damage(&sample).defects();
     assert!(

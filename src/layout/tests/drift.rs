@@ -83,7 +83,7 @@ fn comments_and_formatting_are_no_drift_and_their_bytes_stay() {
 
     sample.apply(|installed| {
         let mut plan = installed.plan.clone();
-        plan.bodies.remove(&slot("log::Log::last"));
+        plan.bodies.remove(&slot("log::Log::newest"));
         plan
     });
     let text = sample.read("src/variant_a/log.rs");
@@ -95,7 +95,7 @@ fn comments_and_formatting_are_no_drift_and_their_bytes_stay() {
     ] {
         assert!(text.contains(kept), "{text}");
     }
-    assert!(!text.contains("fn last"), "{text}");
+    assert!(!text.contains("fn newest"), "{text}");
 }
 
 #[test]
@@ -261,4 +261,24 @@ fn bodies_without_a_lock_are_adopted_as_edited_and_stale() {
     ];
     let expected = items.map(|item| format!("log::{item} stale edited"));
     check(&sample, &expected.each_ref().map(String::as_str));
+}
+
+#[test]
+fn any_number_of_renames_is_followed_even_through_calls() {
+    // The new names sort in another order, and there are too many to try every pair.
+    let source = (0..70).map(|n| format!("pub fn f{n}_() -> u8 {{\n    f{}_() + {n}\n}}\n", n / 2));
+    let sample = Sample::new([("src/lib.rs", source.collect::<String>())]).diversified(1);
+    for file in ["src/lib.rs", "src/variant_a/lib.rs"] {
+        let rename =
+            |text: String, n| text.replace(&format!("f{n}_"), &format!("g{}", n * 37 % 70));
+        sample.write(file, &(0..70).fold(sample.read(file), rename));
+    }
+    sample.apply(|installed| {
+        assert_eq!(installed.drift.len(), 70);
+        installed.plan.clone()
+    });
+    sample.with(|installed| {
+        assert_sound(installed);
+        assert_eq!(installed.plan.bodies.len(), 70);
+    });
 }

@@ -1,11 +1,15 @@
 //! Tests on crates in temporary folders. None of them runs a gate.
 
+mod comments;
 mod defects;
 mod drift;
 mod generated;
+mod guards;
 mod mangled;
+mod merges;
 mod odd;
 mod places;
+mod store;
 mod workspaces;
 
 use std::collections::BTreeMap;

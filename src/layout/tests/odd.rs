@@ -29,7 +29,7 @@ fn odd(edition: &str) -> Sample {
     sample
 }
 
-fn cargo(sample: &Sample, arguments: &str) -> Output {
+pub fn cargo(sample: &Sample, arguments: &str) -> Output {
     let mut command = Command::new(cargo_program());
     command.args(arguments.split(' ')).current_dir(&sample.root);
     command

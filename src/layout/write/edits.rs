@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
+
 use crate::domain::{Origin, Problem, Slot, Variant};
 use crate::layout::disk::footprint::Footprint;
 use crate::layout::format::lock;
@@ -15,10 +17,8 @@ pub fn in_variants(
     footprint: &Footprint,
     variants: &BTreeSet<Variant>,
 ) -> Vec<Problem> {
-    let files = footprint.variant_files.iter();
-    let files: Vec<_> = files
-        .filter(|(_, (variant, _))| variants.contains(variant))
-        .collect();
+    let files = footprint.files_of_bodies();
+    let files: Vec<_> = files.filter(|it| variants.contains(&it.1)).collect();
     let lock = match footprint.lock(package) {
         _ if files.is_empty() => return Vec::new(),
         Ok(Some(lock)) => lock,
@@ -28,27 +28,47 @@ pub fn in_variants(
         }
         Err(problem) => return vec![problem.note("without it, any body may hold your edits")],
     };
+    let records = lock
+        .records
+        .iter()
+        .filter(|(_, it)| it.origin != Origin::Edited);
+    let ours = records
+        .map(|(slot, it)| ((slot.variant, &it.body, it.attributes.clone()), it))
+        .into_group_map();
     let mut edits = Vec::new();
-    for (path, (variant, text)) in files {
+    for (path, variant, text) in files {
         let edited = |line| Problem::new(format!("{variant} holds your edits")).at(path, line);
-        let file = match VariantFile::parse(text.clone(), package.edition) {
+        let file = match VariantFile::parse(text.to_owned(), package.edition) {
             Ok(file) => file,
             Err(invalid) => {
                 edits.push(edited(invalid.line));
                 continue;
             }
         };
-        let records = lock.records.iter();
-        let ours: BTreeSet<_> = records
-            .filter(|(slot, record)| slot.variant == *variant && record.origin != Origin::Edited)
-            .map(|(_, record)| (&record.body, record.attributes.clone()))
-            .collect();
-        let entries = file.entries.iter();
-        let theirs =
-            entries.filter(|it| !ours.contains(&(&it.fingerprint, it.frame.attribute_digest())));
-        let starts = theirs.map(|entry| entry.function_range.start);
-        let starts = starts.chain(file.foreign.iter().map(|(chunk, _)| chunk.code.start));
-        edits.extend(starts.map(|start| edited(file.line(start))));
+        let commented = |at| {
+            Problem::new(format!("{variant} holds a comment that may be yours"))
+                .at(path, file.line(at))
+        };
+        for (index, entry) in file.entries.iter().enumerate() {
+            let start = entry.function_range.start;
+            match ours.get(&(variant, &entry.fingerprint, entry.frame.attribute_digest())) {
+                None => edits.push(edited(file.line(start))),
+                Some(records)
+                    if records
+                        .iter()
+                        .all(|it| file.is_commented(index, it.comments.as_ref())) =>
+                {
+                    edits.push(commented(start))
+                }
+                Some(_) => {}
+            }
+        }
+        edits.extend(
+            file.foreign
+                .iter()
+                .map(|(it, _)| edited(file.line(it.code.start))),
+        );
+        edits.extend(file.first_loose_comment().map(commented));
     }
     edits
 }
@@ -71,6 +91,22 @@ pub fn in_bodies(
         None => false,
     };
     let mut edits: Vec<_> = bodies.collect();
+    let leaving = slots.iter().filter(|slot| !installed.is_users(slot));
+    let leaving = leaving.filter_map(|slot| {
+        installed
+            .stored
+            .get(slot)
+            .map(|it| (slot, &it.place, &it.comments))
+    });
+    let orphans = installed
+        .orphans()
+        .map(|it| (&it.slot, &it.place, &it.comments));
+    for (Slot { item, variant }, place, original) in leaving.chain(orphans) {
+        if installed.disk.variant_files[&place.0].is_commented(place.1, original.as_ref()) {
+            let message = format!("{variant} of `{item}` has a comment that may be yours");
+            edits.push(installed.disk.at(place, Problem::new(message)));
+        }
+    }
     for defect in installed.defects.iter().filter(|defect| defect.holds_edit) {
         let slot = defect.item.as_ref().map(|it| Slot::new(it, defect.variant));
         if defect.problem.file.as_ref().is_some_and(is_gone)

@@ -6,13 +6,14 @@ mod journal;
 mod names;
 mod packaging;
 mod removal;
+mod store;
 
 use anyhow::{Result, bail};
 use camino::Utf8PathBuf;
 
 pub use self::exclusion::exclude_other_runs;
-
 pub use self::removal::{KeepFeatures, Removal, reference_tree};
+pub use self::store::write_store;
 use super::disk::{changed_meanwhile, footprint};
 use super::features::Features;
 use super::{InstalledPackage, Rendered};
@@ -22,6 +23,11 @@ impl InstalledPackage<'_> {
     /// Writes all the files or none, and returns those that changed. Refuses when the user has
     /// changed a file of the package since `read`, or when that would lose something of theirs.
     pub fn write(&self, rendered: &Rendered) -> Result<Vec<Utf8PathBuf>> {
+        self.write_with(rendered, &Changes::new())
+    }
+
+    /// Does as `write` does, with changes to the package's store in the same step.
+    pub fn write_with(&self, rendered: &Rendered, store: &Changes) -> Result<Vec<Utf8PathBuf>> {
         if let Some(defect) = self.defects.iter().find(|defect| defect.holds_edit) {
             bail!(defect.problem.clone());
         }
@@ -33,11 +39,12 @@ impl InstalledPackage<'_> {
         // The manifests are made anew, as a run on another member may have changed them.
         let mut features = Features::read(self.workspace)?;
         features.assign(self.package, &rendered.variants);
-        let (mut files, mut seen) = (rendered.files.clone(), self.seen(rendered));
-        files.retain(|file, _| !file.ends_with("Cargo.toml"));
+        let (mut files, mut seen) = (rendered.without_manifests(), self.seen(rendered));
         files.extend(features.manifests()?);
         seen.extend(features.seen());
-        let changed = journal::write(self.workspace, &files, &seen)?;
+        let mut all = store::with_stubs(self.workspace, store)?;
+        all.extend(files.clone());
+        let changed = journal::write(self.workspace, &all, &seen)?;
         if !changed.is_empty() {
             packaging::warn_of_omissions(self, &files);
         }
@@ -53,5 +60,15 @@ impl InstalledPackage<'_> {
         seen.extend(sources.map(|file| (file.clone(), Some(self.source(file).to_owned()))));
         seen.extend(self.disk.footprint.files(self.package));
         seen
+    }
+}
+
+impl Rendered {
+    /// The files as they go to the disk, apart from the manifests.
+    fn without_manifests(&self) -> Changes {
+        let mut files = self.files.clone();
+        files.retain(|file, _| !file.ends_with("Cargo.toml"));
+        files.extend(self.on_disk.clone());
+        files
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::{Result, bail};
 use camino::Utf8PathBuf;
 
-use super::{edits, journal};
+use super::{edits, journal, store};
 use crate::domain::{Problem, REFERENCE_FEATURE, Slot, Variant};
 use crate::items::addition::{self, Kind};
 use crate::layout::InstalledPackage;
@@ -21,6 +21,7 @@ pub struct Removal<'a> {
     workspace: &'a Workspace,
     features: Features<'a>,
     files: Changes,
+    store: Changes,
     seen: Changes,
     /// What the user wrote, or may have written, and would lose.
     pub edits: Vec<Problem>,
@@ -54,6 +55,7 @@ impl<'a> Removal<'a> {
             seen: features.seen(),
             features,
             files: Changes::new(),
+            store: Changes::new(),
             edits: Vec::new(),
             bodies: 0,
         })
@@ -100,10 +102,13 @@ impl<'a> Removal<'a> {
             .extend(edits::in_bodies(installed, slots, &rendered));
         self.bodies += slots.len();
         self.seen.extend(installed.seen(&rendered));
-        let files = rendered.files.into_iter();
-        self.files
-            .extend(files.filter(|(file, _)| !file.ends_with("Cargo.toml")));
+        self.files.extend(rendered.without_manifests());
         Ok(())
+    }
+
+    /// Adds changes to the stores of packages to the same write.
+    pub fn add_to_store(&mut self, changes: Changes) {
+        self.store.extend(changes);
     }
 
     /// The features that stay because the user's own manifests or code name them.
@@ -116,6 +121,7 @@ impl<'a> Removal<'a> {
         let mut changes = self.files.clone();
         changes.extend(self.features.manifests()?);
         changes.retain(|file, text| self.seen.get(file) != Some(text));
+        changes.extend(store::with_stubs(self.workspace, &self.store)?);
         Ok(changes)
     }
 

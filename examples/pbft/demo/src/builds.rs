@@ -17,26 +17,37 @@ pub struct Binary {
 
 /// Builds each of `BUILDS` into `folder`, and checks that no two files are the same.
 pub fn build_all(workspace: &Path, target: &Path, folder: &Path) -> Result<Vec<Binary>> {
-    fs::create_dir_all(folder)?;
     let mut binaries = Vec::new();
     let mut contents = Vec::new();
     for build in BUILDS {
-        println!("   building {build}");
-        let path = folder.join(format!("{build}{EXE_SUFFIX}"));
-        fs::copy(compile(workspace, target, build)?, &path)?;
-        let reported = output_of(Command::new(&path).arg("variant"))?;
-        if reported != build {
-            return Err(format!("the {build} binary says that it is {reported}").into());
-        }
-        let bytes = fs::read(&path)?;
-        if let Some(twin) = contents.iter().position(|other| *other == bytes) {
-            return Err(format!("{build} and {} are the same file", BUILDS[twin]).into());
+        let binary = build_one(workspace, target, folder, build)?;
+        let bytes = fs::read(&binary.path)?;
+        if let Some(same) = contents.iter().position(|other| *other == bytes) {
+            return Err(format!("{build} and {} are the same file", BUILDS[same]).into());
         }
         contents.push(bytes);
-        binaries.push(Binary { build, path });
+        binaries.push(binary);
     }
     println!("   the four binaries differ");
     Ok(binaries)
+}
+
+/// Builds one of `BUILDS` into `folder`.
+pub fn build_one(
+    workspace: &Path,
+    target: &Path,
+    folder: &Path,
+    build: &'static str,
+) -> Result<Binary> {
+    println!("   building {build}");
+    fs::create_dir_all(folder)?;
+    let path = folder.join(format!("{build}{EXE_SUFFIX}"));
+    fs::copy(compile(workspace, target, build)?, &path)?;
+    let reported = output_of(Command::new(&path).arg("variant"))?;
+    if reported != build {
+        return Err(format!("the {build} binary says that it is {reported}").into());
+    }
+    Ok(Binary { build, path })
 }
 
 /// Returns the path of the binary, which the next build overwrites.

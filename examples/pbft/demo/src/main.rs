@@ -36,12 +36,15 @@ fn show(workspace: &Path) -> Result<()> {
 
     println!("1. Four different replicas outlive their primary");
     let target = workspace.join("target/demo");
-    let binaries = builds::build_all(workspace, &target, &scratch.path().join("sound"))?;
+    let mut binaries = builds::build_all(workspace, &target, &scratch.path().join("sound"))?;
     mixed_cluster_outlives_its_primary(&binaries)?;
 
     println!("\n2. A crash is planted in the reference's `Store::apply`, in a scratch copy");
     let target = planted.path().join("target");
-    let binaries = builds::build_all(planted.path(), &target, &scratch.path().join("planted"))?;
+    // In the copy the variants are stale, so cargo refuses to build them. None of them compiles the
+    // reference's `Store::apply`, so those of the first part stand for them.
+    let folder = scratch.path().join("planted");
+    binaries[0] = builds::build_one(planted.path(), &target, &folder, BUILDS[0])?;
     uniform_cluster_dies(&binaries[0])?;
 
     println!("\n3. The same crash and the same request, in a mixed cluster");

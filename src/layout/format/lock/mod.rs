@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use toml_edit::ser::ValueSerializer;
 use toml_edit::{Key, Value};
 
-use crate::domain::{Digest, Evidence, ItemId, Origin, Problem, Slot, Standard, Variant};
+use crate::domain::{Author, Digest, Evidence, ItemId, Origin, Problem, Slot, Standard, Variant};
 use crate::items::ItemPath;
 use crate::layout::Idle;
 use crate::syntax::text;
@@ -53,6 +53,9 @@ pub struct LockEntry {
     /// The digest of the attributes that were carried over. It tells the user's from the reference's.
     #[serde(default, skip_serializing_if = "is_default")]
     pub attributes: Option<Digest>,
+    /// The digest of the comments that the body came with. It tells them from a reviewer's.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub comments: Option<Digest>,
     pub origin: Origin,
     pub source: String,
     pub evidence: Evidence,
@@ -86,6 +89,15 @@ pub fn unmerged(package: &Package, line: usize) -> Problem {
     Problem::new(format!("`{NAME}` holds both sides of a merge"))
         .at(path(package), line)
         .help("run `cargo diversify sync`, which joins them")
+}
+
+impl LockEntry {
+    pub fn author(&self) -> Author {
+        Author {
+            origin: self.origin,
+            source: self.source.clone(),
+        }
+    }
 }
 
 impl Lock {

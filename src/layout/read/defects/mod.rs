@@ -1,6 +1,7 @@
 //! Every way in which what cargo would build from disk differs from the plan that was read.
 
 mod bodies;
+mod guards;
 mod manifests;
 mod sources;
 mod variant_files;
@@ -20,6 +21,7 @@ pub fn against_plan(installed: &InstalledPackage) -> Result<Vec<Defect>> {
     let mut defects = in_lock(installed);
     defects.extend(variant_files::find(installed, &sites));
     defects.extend(sources::find(installed, &sites)?);
+    defects.extend(guards::find(installed, &sites)?);
     defects.extend(manifests::find(installed)?);
     Ok(defects)
 }
@@ -41,11 +43,11 @@ fn in_lock(installed: &InstalledPackage) -> Vec<Defect> {
         };
         Defect::new(*variant, problem)
     });
-    let conflicts = listed.iter().filter_map(|variant| {
+    let conflict = listed.first().and_then(|variant| {
         let problem = lock::unmerged(installed.package, installed.disk.lock.conflict?);
         Some(Defect::new(*variant, problem))
     });
-    defects.chain(conflicts).collect()
+    defects.chain(conflict).collect()
 }
 
 fn outside_bodies(variant: Variant, problem: Problem) -> Defect {

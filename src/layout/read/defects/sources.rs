@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
+use itertools::Itertools;
 
 use super::SYNC;
 use crate::domain::{Problem, Slot};
@@ -20,8 +21,7 @@ pub fn find(installed: &InstalledPackage, sites: &[Site]) -> Result<Vec<Defect>>
     for (file, comparison) in installed.compare_sources(&installed.plan, sites)? {
         let missing = comparison.missing.iter();
         defects.extend(missing.filter_map(|wanted| lost(installed, file, wanted)));
-        let strays = comparison.stray.iter();
-        let strays = strays.filter(|it| !is_replaced(it, &comparison));
+        let strays = spare(&comparison);
         defects.extend(strays.map(|stray| without_body(installed, file, stray)));
     }
     let sources = installed.disk.footprint.sources.keys();
@@ -63,18 +63,26 @@ fn lost(installed: &InstalledPackage, file: &Utf8Path, wanted: &Wanted) -> Optio
     })
 }
 
-/// An addition that another is to replace has been reported as lost, or as renamed.
-fn is_replaced(stray: &Inserted, comparison: &Comparison) -> bool {
-    let is_like = |kind, variant| (kind, variant) == (stray.kind, stray.variant);
-    let (stray_ones, missing) = (comparison.stray.iter(), comparison.missing.iter());
-    let leaving = stray_ones.filter(|it| is_like(it.kind, it.variant));
-    let coming = missing.filter(|it| is_like(it.kind, it.variant));
-    stray.kind != Kind::Switch && leaving.count() <= coming.count()
+/// Leaves out the additions that others are to replace, which are reported as lost or as renamed.
+fn spare<'t>(comparison: &Comparison<'t>) -> impl Iterator<Item = &'t Inserted> {
+    let leaving = comparison
+        .stray
+        .iter()
+        .counts_by(|it| (it.kind, it.variant));
+    let coming = comparison
+        .missing
+        .iter()
+        .counts_by(|it| (it.kind, it.variant));
+    comparison.stray.iter().copied().filter(move |it| {
+        let key = (it.kind, it.variant);
+        it.kind == Kind::Switch || Some(&leaving[&key]) > coming.get(&key)
+    })
 }
 
 fn without_body(installed: &InstalledPackage, file: &Utf8Path, stray: &Inserted) -> Defect {
-    let mut items = installed.inventory.items_in(file).iter();
-    let item = items.find(|item| stray.kind == Kind::Switch && item.function_start >= stray.offset);
+    let items = installed.inventory.items_in(file);
+    let next = items.get(items.partition_point(|item| item.function_start < stray.offset));
+    let item = next.filter(|_| stray.kind == Kind::Switch);
     let on = item.map_or(String::new(), |item| format!(" on `{}`", item.id));
     let (noun, variant) = (stray.kind.noun(), stray.variant);
     let is_of_variant = |file: &&Utf8PathBuf| installed.disk.variant_of(file) == variant;

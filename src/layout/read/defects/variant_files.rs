@@ -50,8 +50,8 @@ fn misplaced(installed: &InstalledPackage, part: &Planned) -> Option<Defect> {
         |it: &Defect| it.variant == slot.variant && it.item.as_ref() == Some(&slot.item);
     let drift = installed.drift.get(&slot);
     if part.is_intact()
-        || installed.defects.iter().any(is_about_it)
         || drift.is_some_and(|drift| drift.stale || drift.renamed_from.is_some())
+        || installed.defects.iter().any(is_about_it)
     {
         return None;
     }

@@ -1,17 +1,19 @@
 //! Pairs the lock's records, the reference's items and the functions of one variant's files.
 
 mod records;
+mod unclaimed;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use camino::Utf8Path;
 
+use self::unclaimed::{FORWARDED, Unclaimed};
 use super::rename::Renames;
 use crate::domain::{ItemId, Variant};
 use crate::items::addition::Kind;
 use crate::items::{Item, ItemPath};
 use crate::layout::InstalledPackage;
-use crate::layout::disk::Position;
+use crate::layout::disk::{Inserted, Position};
 use crate::layout::format::lock::LockEntry;
 use crate::layout::format::site::{self, Form, Site};
 use crate::layout::format::variant_file::FiledFn;
@@ -49,22 +51,31 @@ enum Fit {
 struct Matcher<'t> {
     installed: &'t InstalledPackage<'t>,
     variant: Variant,
-    unclaimed: BTreeSet<Position>,
+    unclaimed: Unclaimed<'t>,
+    /// Our macro calls and forwarding functions, by their file and each of their words.
+    calls: HashMap<(&'t Utf8Path, &'t str), Vec<&'t Inserted>>,
 }
 
 pub fn pair<'t>(installed: &'t InstalledPackage<'t>, variant: Variant) -> Pairing<'t> {
-    let files = installed.disk.variant_files.iter();
-    let files = files.filter(|(path, _)| installed.disk.variant_of(path) == variant);
-    let places =
-        files.flat_map(|(path, file)| (0..file.entries.len()).map(|index| (path.clone(), index)));
     let mut matcher = Matcher {
         installed,
         variant,
-        unclaimed: places.collect(),
+        unclaimed: Unclaimed::new(&installed.disk, variant),
+        calls: HashMap::new(),
     };
+    for file in installed.inventory.files.keys() {
+        let is_call = |it: &&Inserted| {
+            it.variant == variant && matches!(it.kind, Kind::MacroCall | Kind::Forwarder)
+        };
+        for call in installed.disk.additions(file).iter().filter(is_call) {
+            for word in call.key.split(' ') {
+                matcher.calls.entry((file, word)).or_default().push(call);
+            }
+        }
+    }
     let mut followed = matcher.follow_records();
-    let unclaimed = matcher.unclaimed.iter();
-    let names: BTreeSet<_> = unclaimed.map(|place| &matcher.entry(place).name).collect();
+    let unclaimed = matcher.unclaimed.all().into_iter();
+    let names: BTreeSet<_> = unclaimed.map(|place| &matcher.entry(&place).name).collect();
     let mirrored = |item: &Item| {
         followed.found.contains_key(&item.id)
             || names.contains(&item.ident)
@@ -72,7 +83,7 @@ pub fn pair<'t>(installed: &'t InstalledPackage<'t>, variant: Variant) -> Pairin
     };
     let items: Vec<_> = matcher.items().filter(|item| mirrored(item)).collect();
     let pairs = items.into_iter().map(|item| Matched {
-        site: Site::new(installed.package, &installed.inventory, item, variant),
+        site: installed.site(item, variant),
         recorded: followed.found.remove(&item.id),
         place: None,
     });
@@ -105,7 +116,7 @@ pub fn pair<'t>(installed: &'t InstalledPackage<'t>, variant: Variant) -> Pairin
     Pairing {
         pairs,
         orphans: orphans.collect(),
-        strangers: matcher.unclaimed.into_iter().collect(),
+        strangers: matcher.unclaimed.all().into_iter().collect(),
         renames: followed.renames,
     }
 }
@@ -113,76 +124,79 @@ pub fn pair<'t>(installed: &'t InstalledPackage<'t>, variant: Variant) -> Pairin
 impl<'t> Matcher<'t> {
     /// The function that stands where we would write the item's body today.
     fn in_place(&self, site: &Site, fit: Fit) -> Option<Position> {
-        let places = self.unclaimed_in(&site.home).filter(|place| {
-            let entry = self.entry(place);
-            let name = entry.frame.macro_name.as_ref().unwrap_or(&entry.name);
-            match site.form {
-                Form::Macro => {
-                    entry.name == site.item.ident
-                        && (*name == site.name || self.is_called(site, name))
-                }
-                Form::Forwarded => *name == site.name || self.is_called(site, name),
-                _ => entry.name == site.name && entry.frame.macro_name.is_none(),
-            }
-        });
-        let is_uncalled_macro = |place: &&Position| {
-            let name = self.entry(place).frame.macro_name.as_ref();
-            name.is_some_and(|name| !self.is_called(site, name))
+        let name = if site.form == Form::Forwarded {
+            FORWARDED
+        } else {
+            &site.item.ident
         };
-        let fits = |place: &&Position| {
-            let found = &self.entry(place).frame;
-            site.possible_frames().any(|wanted| {
-                found.header_key() == wanted.header_key()
-                    && (fit == Fit::Header || found.attribute_digest() == wanted.attribute_digest())
+        self.unclaimed.named(&site.home, name, None).next()?;
+        let frames: Vec<_> = site.possible_frames().collect();
+        let header = frames[0].header_key();
+        let fits = |place: &Position| {
+            let found = || self.entry(place).frame.attribute_digest();
+            fit == Fit::Header || frames.iter().any(|it| it.attribute_digest() == found())
+        };
+        let find = |is_named: &dyn Fn(&str) -> bool| {
+            let places = self.unclaimed.named(&site.home, name, header.clone());
+            let mut places = places.take_while(|it| *it.0 == header).map(|it| it.1);
+            places.find(|place| {
+                let entry = self.entry(place);
+                let macro_name = entry.frame.macro_name.as_ref();
+                macro_name.is_some() == (site.form == Form::Macro)
+                    && is_named(macro_name.unwrap_or(&entry.name))
+                    && fits(place)
             })
         };
-        places.filter(fits).min_by_key(is_uncalled_macro).cloned()
+        let called = site
+            .has_helper()
+            .then(|| find(&|name| self.is_called(site, name)));
+        called.flatten().or_else(|| find(&|name| name == site.name))
     }
 
     /// The function that a record describes, wherever the item has gone since.
     fn as_recorded(&self, Recorded { id, record }: Recorded) -> Option<Position> {
         let path = ItemPath::of(id);
         let file = self.installed.package.dir.join(&record.file);
-        let likeness = |place: &Position| {
-            let entry = self.entry(place);
-            let is_forwarded = entry.name.starts_with(&self.variant.to_string());
-            let is_named =
-                entry.name == path.name || is_forwarded && entry.name.contains(path.name);
-            let header = entry.frame.block_key().unwrap_or_default();
-            let is_owned = match (path.types.first(), &entry.frame.macro_name) {
-                (None, name) => header.is_empty() && name.is_none(),
-                (Some(own), None) => header.split(' ').any(|word| word == *own),
-                (Some(own), Some(name)) => name.replace('_', "").contains(&own.to_lowercase()),
-            };
-            let is_same = entry.fingerprint == record.body;
-            let is_there = place.0 == file;
-            (is_same || is_there && is_named && is_owned).then_some((is_same, is_there, is_owned))
+        let is_owned = |place: &Position| {
+            let frame = &self.entry(place).frame;
+            match (path.types.first(), &frame.macro_name, &frame.block) {
+                (None, name, block) => name.is_none() && block.is_none(),
+                (Some(own), Some(name), _) => name.replace('_', "").contains(&own.to_lowercase()),
+                (Some(own), None, block) => block.as_ref().is_some_and(|it| {
+                    it.contains(own) && text::tokens(it).iter().any(|word| word.text == *own)
+                }),
+            }
         };
-        let places = self.unclaimed.iter();
-        let likely = places.filter_map(|place| Some((likeness(place)?, place)));
-        let (_, place) = likely.rev().max_by_key(|(likeness, _)| *likeness)?;
-        Some(place.clone())
+        let there = || {
+            self.unclaimed
+                .with_fingerprint(&record.body, &file)
+                .take_while(|it| it.0 == file)
+        };
+        let anywhere = || self.unclaimed.with_fingerprint(&record.body, "".into());
+        let named = |name| self.unclaimed.named(&file, name, None).map(|it| it.1);
+        let forwarded = named(FORWARDED).filter(|it| self.entry(it).name.contains(path.name));
+        (there().find(is_owned))
+            .or_else(|| there().next())
+            .or_else(|| anywhere().find(is_owned))
+            .or_else(|| anywhere().next())
+            .or_else(|| named(path.name).chain(forwarded).find(is_owned))
     }
 
     /// Whether our cfg line is on the item.
     fn is_switched(&self, item: &Item) -> bool {
         let line = text::line_start(self.installed.source(&item.file), item.range.start);
-        let mut additions = self.installed.disk.additions(&item.file).iter();
-        additions.any(|found| {
-            (found.kind, found.variant) == (Kind::Switch, self.variant)
-                && (line..=item.function_start).contains(&found.offset)
-        })
+        let additions = self.installed.disk.additions(&item.file);
+        let later = additions[additions.partition_point(|it| it.offset < line)..].iter();
+        let mut on_item = later.take_while(|it| it.offset <= item.function_start);
+        on_item.any(|it| (it.kind, it.variant) == (Kind::Switch, self.variant))
     }
 
     /// Whether one of our lines in the item's `impl` or `trait` calls `name`.
     fn is_called(&self, site: &Site, name: &str) -> bool {
         let block = site.item.owner.block().map_or(0..0, |it| it.range.clone());
-        let mut additions = self.installed.disk.additions(&site.item.file).iter();
-        additions.any(|found| {
-            let calls = |word: &str| found.key.split(' ').any(|it| it == word);
-            found.variant == self.variant
-                && block.contains(&found.offset)
-                && calls(name)
+        let calls = self.calls.get(&(site.item.file.as_path(), name));
+        calls.into_iter().flatten().any(|found| {
+            block.contains(&found.offset)
                 && (found.kind == Kind::MacroCall
                     || found.key.contains(&format!("fn {} ", site.item.ident)))
         })
@@ -197,14 +211,9 @@ impl<'t> Matcher<'t> {
         site::obstacle(self.installed.package, item).is_none()
     }
 
-    fn unclaimed_in(&self, file: &Utf8Path) -> impl Iterator<Item = &Position> {
-        self.unclaimed
-            .range((file.to_owned(), 0)..(file.to_owned(), usize::MAX))
-    }
-
     fn claim(&mut self, place: &Option<Position>) {
         if let Some(place) = place {
-            self.unclaimed.remove(place);
+            self.unclaimed.claim(place);
         }
     }
 

@@ -6,6 +6,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
 use crate::domain::{Digest, Events, Problem, Variant};
+use crate::workspace::STORE;
 
 #[derive(Serialize, Deserialize)]
 pub struct FileChange {
@@ -67,10 +68,13 @@ impl FileChange {
         }
     }
 
-    /// Removes the staged file, and the variant folders that are empty now.
+    /// Removes the staged file, and those of our folders that are empty now.
     pub fn tidy(&self, root: &Utf8Path) -> io::Result<()> {
         remove_if_present(&self.staged(root))?;
-        let is_ours = |dir: &&Utf8Path| dir.iter().any(|part| part.parse::<Variant>().is_ok());
+        let is_ours = |dir: &&Utf8Path| {
+            dir.iter()
+                .any(|it| it == STORE || it.parse::<Variant>().is_ok())
+        };
         for dir in self.file.ancestors().skip(1).take_while(is_ours) {
             // This fails, as it should, on a folder that holds something.
             let _ = std::fs::remove_dir(root.join(dir));

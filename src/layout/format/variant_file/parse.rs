@@ -1,66 +1,19 @@
-//! A variant file as it is on disk: the functions in it, and all else that somebody put there.
+//! Takes a variant file apart.
 
-use std::collections::BTreeSet;
 use std::ops::Range;
 
 use itertools::Itertools;
 use ra_ap_syntax::SyntaxNode;
 use ra_ap_syntax::ast::{self, AstNode, HasName, HasVisibility};
 
-use super::frame::Frame;
+use super::{Chunk, FiledFn, FiledImpl, VariantFile};
 use crate::domain::Digest;
 use crate::items::Function;
-use crate::syntax::{self, Invalid, bytes, code_range, text};
+use crate::layout::format::comment;
+use crate::layout::format::frame::Frame;
+use crate::layout::format::guard::{self, Guard};
+use crate::syntax::{self, Invalid, Lines, bytes, code_range, text};
 use crate::workspace::Edition;
-
-pub const HEADER: &str =
-    "// Written by `cargo diversify`. After editing a body, run `cargo diversify sync`.";
-
-#[derive(Debug, Default)]
-pub struct VariantFile {
-    pub text: String,
-    /// The comments at the top, up to the first blank line.
-    pub header: Range<usize>,
-    pub entries: Vec<FiledFn>,
-    pub blocks: Vec<FiledImpl>,
-    /// Our `use` lines.
-    pub imports: Vec<Chunk>,
-    /// The canonical text of each of `imports`, without its attributes.
-    pub imported: BTreeSet<String>,
-    /// What we would never write, with the index of its `impl` if it is in one.
-    pub foreign: Vec<(Chunk, Option<usize>)>,
-    /// The comments after the last item.
-    pub footer: Range<usize>,
-}
-
-/// One function.
-#[derive(Debug)]
-pub struct FiledFn {
-    pub frame: Frame,
-    pub name: String,
-    /// The function as it is written, so with the paths of the variant's module.
-    pub function: Function,
-    pub fingerprint: Digest,
-    pub function_range: Range<usize>,
-    /// Its whole macro, if it is in one.
-    pub chunk: Chunk,
-    pub block: Option<usize>,
-}
-
-#[derive(Debug)]
-pub struct FiledImpl {
-    /// The header, up to its opening brace.
-    pub opening: Chunk,
-    /// The closing brace, with the comments after the last member.
-    pub closing: Chunk,
-}
-
-/// Some code, with the comments above it and at the end of its last line.
-#[derive(Clone, Debug)]
-pub struct Chunk {
-    pub whole: Range<usize>,
-    pub code: Range<usize>,
-}
 
 impl VariantFile {
     pub fn parse(text: String, edition: Edition) -> Result<Self, Invalid> {
@@ -74,6 +27,10 @@ impl VariantFile {
         let root = syntax::parse(&text, edition)?.syntax().clone();
         let mut file = Self {
             header: header(&text),
+            lines: Lines::of(&text),
+            macros: (root.children().filter_map(ast::MacroRules::cast))
+                .filter_map(|it| Some(it.name()?.to_string()))
+                .collect(),
             text,
             ..Self::default()
         };
@@ -87,28 +44,20 @@ impl VariantFile {
                 }
             }
         }
-        file.footer = cursor..file.text.len();
+        file.set_loose(cursor..file.text.len());
         Ok(file)
     }
 
-    pub fn line(&self, offset: usize) -> usize {
-        text::line_number(&self.text, offset)
-    }
-
-    /// With `code` between its comments, and the indentation of its first line.
-    pub fn recoded(&self, chunk: &Chunk, code: &str) -> String {
-        let indentation = text::indentation(&self.text, chunk.whole.start);
-        let before = &self.text[chunk.whole.start..chunk.code.start];
-        let after = &self.text[chunk.code.end..chunk.whole.end];
-        format!("{indentation}{before}{code}{after}")
-    }
-
-    pub fn code(&self, chunk: &Chunk) -> &str {
-        &self.text[chunk.code.clone()]
-    }
-
-    pub fn whole(&self, chunk: &Chunk) -> String {
-        self.recoded(chunk, self.code(chunk))
+    /// Notes the headings and the other comments in `range`.
+    fn set_loose(&mut self, range: Range<usize>) {
+        for found in text::comments(&self.text[range.clone()]) {
+            if comment::is_heading(found.text) {
+                self.heading = Some(found.text.trim_end().to_owned());
+            } else {
+                let comment = range.start + found.start..range.start + found.end();
+                self.loose.push((self.heading.clone(), comment));
+            }
+        }
     }
 
     fn add_block(&mut self, block: &ast::Impl, cursor: &mut usize, edition: Edition) {
@@ -119,12 +68,22 @@ impl VariantFile {
         let open = bytes(list.syntax().text_range()).start;
         let opening = self.chunk(range.start..open + 1, cursor);
         let header = self.text[range.start..open].to_owned();
+        let first = self.entries.len();
         for node in list.syntax().children() {
             let chunk = self.chunk(code_range(&node), cursor);
             self.add(&node, chunk, Some(&header), edition);
         }
         let closing = self.chunk(range.end - 1..range.end, cursor);
-        self.blocks.push(FiledImpl { opening, closing });
+        let members = first..self.entries.len();
+        if members.is_empty() {
+            self.set_loose(opening.whole.clone());
+            self.set_loose(closing.whole.clone());
+        }
+        self.blocks.push(FiledImpl {
+            opening,
+            closing,
+            members,
+        });
     }
 
     fn add(&mut self, node: &SyntaxNode, chunk: Chunk, header: Option<&str>, edition: Edition) {
@@ -137,9 +96,24 @@ impl VariantFile {
                 let import = text::canonical(&self.text[start..chunk.code.end]);
                 if self.is_our_import(&import) {
                     self.imported.insert(import);
+                    self.set_loose(chunk.whole.clone());
                     return self.imports.push(chunk);
                 }
                 None
+            }
+            Some(ast::Item::Module(module))
+                if module.name().is_some_and(|it| it.text() == guard::MODULE) =>
+            {
+                self.set_loose(chunk.whole.clone());
+                return self.guard_modules.push(chunk);
+            }
+            Some(ast::Item::Const(constant))
+                if constant.underscore_token().is_some()
+                    && self.code(&chunk).contains(guard::MODULE) =>
+            {
+                self.set_loose(chunk.whole.clone());
+                let guard = Guard::parse(self.code(&chunk));
+                return self.guards.push((chunk, guard));
             }
             _ => None,
         };
@@ -148,6 +122,8 @@ impl VariantFile {
                 entry.frame.block = header.map(str::to_owned);
                 entry.block = block;
                 self.entries.push(entry);
+                // In a file without headings, later comments then go to the end and not to the top.
+                self.heading.get_or_insert_default();
             }
             None => self.foreign.push((chunk, block)),
         }
@@ -157,10 +133,7 @@ impl VariantFile {
     fn is_our_import(&self, import: &str) -> bool {
         match import.split(' ').collect::<Vec<_>>()[..] {
             ["use", "super", ":", ":", _, ";"] => true,
-            ["pub", "(", "super", ")", "use", name, ";"] => {
-                let definition = format!("macro_rules! {name} ");
-                self.text.contains(&definition)
-            }
+            ["pub", "(", "super", ")", "use", name, ";"] => self.macros.contains(name),
             _ => false,
         }
     }
@@ -192,8 +165,14 @@ impl VariantFile {
         Some(entry)
     }
 
-    fn chunk(&self, code: Range<usize>, cursor: &mut usize) -> Chunk {
-        let above = &self.text[(*cursor).min(code.start)..code.start];
+    /// Only the comments below the last heading belong to the code.
+    fn chunk(&mut self, code: Range<usize>, cursor: &mut usize) -> Chunk {
+        let gap = (*cursor).min(code.start);
+        let headings =
+            text::comments(&self.text[gap..code.start]).filter(|it| comment::is_heading(it.text));
+        let below_headings = gap + headings.last().map_or(0, |it| it.end());
+        self.set_loose(gap..below_headings);
+        let above = &self.text[below_headings..code.start];
         let start = code.start - above.trim_start().len();
         let rest = self.text[code.end..].lines().next().unwrap_or_default();
         let comment = Some(rest).filter(|rest| rest.trim_start().starts_with("//"));
@@ -230,7 +209,7 @@ impl FiledFn {
 fn header(text: &str) -> Range<usize> {
     let start = text::bom_length(text);
     let lines = text[start..].split_inclusive('\n');
-    let comments = lines.take_while(|line| line.starts_with("//"));
+    let comments = lines.take_while(|line| line.starts_with("//") && !comment::is_heading(line));
     let end = start + comments.map(str::len).sum::<usize>();
     let stands_apart = text[end..].lines().next().unwrap_or("").trim().is_empty();
     start..if stands_apart { end } else { start }
