@@ -8,10 +8,10 @@ use ra_ap_syntax::{AstNode, SyntaxNode};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::domain::Variant;
-use crate::lab::manifest::Manifest;
 use crate::layout;
 use crate::sources::folder::declaration;
 use crate::syntax;
+use crate::workspace::manifest::Manifest;
 use crate::workspace::{Edition, Workspace, paths};
 
 /// Other hidden files hold history, editors' backups or secrets.

@@ -137,6 +137,9 @@ impl Observer for Console {
             Event::Detail(verb, message) => detail(verb, message),
             Event::Note(message) => note(message),
             Event::Warning(problem) => warning(problem),
+            Event::Caution(problem) => {
+                emit(Verbosity::Quiet, &describe("warning", YELLOW, problem))
+            }
         }
     }
 

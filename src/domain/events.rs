@@ -13,6 +13,8 @@ pub enum Event<'a> {
     Detail(&'a str, String),
     Note(String),
     Warning(&'a Problem),
+    /// A warning about the user's safety, which is shown however quiet the run is.
+    Caution(&'a Problem),
 }
 
 pub trait Observer: Debug + Send + Sync {
@@ -53,6 +55,10 @@ impl Events {
 
     pub fn warning(&self, problem: &Problem) {
         self.send(Event::Warning(problem));
+    }
+
+    pub fn caution(&self, problem: &Problem) {
+        self.send(Event::Caution(problem));
     }
 
     pub fn progress(&self, stage: &str, steps: usize) -> Box<dyn Progress> {

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 
 use super::flakiness::{REFERENCE_RUNS, flakiness_warning};
-use super::sandbox::SandboxMode;
+use super::sandbox::Sandbox;
 use super::{Build, Built, Ending, Lab, Session, Suite, TestOutcome, TestRun, tail};
 use crate::domain::{Digest, Exit, Problem};
 use crate::workspace::Changes;
@@ -153,7 +153,7 @@ impl Lab<'_> {
             problem = problem.note(format!("`cargo fetch` failed too:\n{}", tail(output)));
         }
         if built.errors().all(|it| it.code.is_none()) {
-            problem.notes.extend(self.sandbox_advice());
+            problem.notes.extend(self.advice(&built.log));
         }
         problem.help("make `cargo test` build, or choose other features or a `--test-package`")
     }
@@ -172,16 +172,18 @@ impl Lab<'_> {
         let help = format!("{help}, or leave some out with `-- --skip NAME` or `--test-package`");
         let what = format!("does not pass its tests: {what}");
         let mut problem = broken_reference(&what, &outcome.log).help(help);
-        problem.notes.extend(self.sandbox_advice());
+        problem.notes.extend(self.advice(&outcome.log));
         problem
     }
 
-    /// Says what to try when the reference fails, since the sandbox may be the cause.
-    fn sandbox_advice(&self) -> Option<String> {
-        let advice = "if plain `cargo test` passes, the sandbox is in the way: \
-            see `--allow-read`, `--allow-write`, `--pass-env` and `--memory-limit`, \
-            or pass `--sandbox off`";
-        (self.options.sandbox != Some(SandboxMode::Off)).then(|| advice.to_owned())
+    /// Says what to try when the reference fails with this `log`, since we may be the cause.
+    fn advice(&self, log: &str) -> Vec<String> {
+        let beside = "if it needs a file outside the workspace, name that with `--allow-read`, \
+            which also links it into the copy";
+        let misses_file = log.contains("No such file or directory");
+        let sandbox = self.sandbox.get().into_iter().flat_map(Sandbox::advice);
+        let beside = misses_file.then(|| beside.to_owned());
+        beside.into_iter().chain(sandbox).collect()
     }
 }
 

@@ -1,13 +1,18 @@
 //! The one cargo driver. It turns a `BuildConfig` into a command, and reads what cargo answers.
 
-use anyhow::{Context, Result};
-use camino::Utf8Path;
+use std::time::Duration;
+
+use anyhow::Result;
+use camino::{Utf8Path, Utf8PathBuf};
 use cargo_metadata::{Artifact, Message};
 use itertools::{Itertools, chain};
 
-use super::process::Invocation;
+use super::fault::Attempt;
+use super::process::{self, Invocation, Stdout};
 use super::sandbox::variables_without_keys;
 use super::{BuildConfig, Diagnostic, Objects, Profile, Toolchain};
+use crate::workspace::manifest::Manifest;
+use crate::workspace::paths::normalize;
 use crate::workspace::{CargoFlags, FeatureSelection, Package, Workspace, cargo_program};
 
 /// Cargo, as the user's command line sets it up for one package.
@@ -17,6 +22,8 @@ pub struct Cargo<'a> {
     pub flags: CargoFlags,
     pub selection: FeatureSelection,
     pub toolchain: Toolchain,
+    /// This configuration file wins over the user's.
+    pub(super) overrides: Option<Utf8PathBuf>,
 }
 
 /// What one call compiles.
@@ -59,33 +66,61 @@ impl<'a> Cargo<'a> {
             flags: flags.clone(),
             selection: selection.clone(),
             toolchain: Toolchain::find(&workspace.root, flags)?,
+            overrides: None,
         })
     }
 
-    /// Builds one of the package's binaries in the user's own tree, with no sandbox.
+    /// Builds one of the package's binaries in the user's own tree, with no sandbox. A failure of
+    /// the machine is an error.
     pub fn build_binary(&self, name: &str, config: &BuildConfig) -> Result<Built> {
-        let targets = Targets {
-            root: &self.workspace.root,
-            start: Start::Package,
-            others: Vec::new(),
-            filter: Some(format!("--bin={name}")),
-        };
+        let (workspace, mut targets) = (self.workspace, self.in_place());
+        targets.filter = Some(format!("--bin={name}"));
         let mut call = self.call(&["build"], config, &targets);
         let words = call.words[1..].iter();
         let mut words = words.filter(|word| !word.starts_with("--manifest-path="));
         let shown = format!("cargo {}", words.join(" "));
-        self.workspace.events.detail("Running", &shown);
-        call.args(["--message-format=json-render-diagnostics", "--color=never"]);
-        // Model-written code is compiled here, and `env!` would copy a key into the binary.
-        let output = call.command(&variables_without_keys()).output();
-        let output = output.context("could not run cargo")?;
-        let [stdout, stderr] =
-            [&output.stdout, &output.stderr].map(|it| String::from_utf8_lossy(it));
-        Ok(Built {
-            success: output.status.success(),
-            log: format!("{shown}\n{stderr}"),
-            ..Built::read(&stdout, targets.root)
-        })
+        let shown = shown.replace(&targets.spec(self.package), &self.package.name);
+        workspace.events.detail("Running", &shown);
+        call.args(["--message-format=json", "--color=never"]);
+        if workspace.may_share_builds() {
+            // Cargo would take another checkout's newer artifacts for those of this one.
+            let own = workspace.state_dir.join("build");
+            call.set("CARGO_TARGET_DIR", &own)
+                .set("CARGO_BUILD_BUILD_DIR", &own);
+        }
+        let attempt = Attempt::twice(&workspace.events, || {
+            // Model-written code is compiled here, and `env!` would copy a key into the binary.
+            let command = call.command(&variables_without_keys());
+            let finished = process::run(command, Stdout::Apart, Duration::MAX)?;
+            let folders = [workspace.state_dir.as_std_path()];
+            Ok(Attempt::read(&finished, &shown, targets.root, &folders))
+        });
+        attempt?.into_built()
+    }
+
+    /// The package alone, in the user's own tree.
+    pub(super) fn in_place(&self) -> Targets<'a> {
+        Targets {
+            root: &self.workspace.root,
+            start: Start::Package,
+            others: Vec::new(),
+            filter: None,
+        }
+    }
+
+    /// The package and the rest of `scope`, in the tree at `root`.
+    pub(super) fn with_scope<'t>(&self, root: &'t Utf8Path, scope: &[&'t Package]) -> Targets<'t> {
+        let start = match Manifest::read(root) {
+            Some(manifest) if manifest.has_first_resolver() => Start::Package,
+            _ => Start::Workspace,
+        };
+        let others = scope.iter().copied().filter(|it| *it != self.package);
+        Targets {
+            root,
+            start,
+            others: others.collect(),
+            filter: None,
+        }
     }
 
     pub(super) fn call(
@@ -96,15 +131,21 @@ impl<'a> Cargo<'a> {
     ) -> Invocation {
         let selection = config.selection.as_ref().unwrap_or(&self.selection);
         let mut features = self.features(config);
-        let manifest = match targets.start {
-            Start::Package => {
-                // The flags concern the current package, whose features take no prefix.
-                let prefix = format!("{}/", self.package.name);
-                for feature in &mut features {
-                    *feature = feature.strip_prefix(&prefix).unwrap_or(feature).to_owned();
-                }
-                self.package.manifest()
+        // The current package's features take no prefix. Nor can they where the prefix would mean
+        // a dependency, on another version of the package.
+        let name = &self.package.name;
+        let mut dependencies = self.workspace.metadata[&self.package.id]
+            .dependencies
+            .iter();
+        let is_shadowed = dependencies.any(|it| it.rename.as_ref().unwrap_or(&it.name) == name);
+        if is_shadowed || matches!(targets.start, Start::Package) {
+            let prefix = format!("{name}/");
+            for feature in &mut features {
+                *feature = feature.strip_prefix(&prefix).unwrap_or(feature).to_owned();
             }
+        }
+        let manifest = match targets.start {
+            Start::Package => self.package.manifest(),
             Start::Workspace => {
                 // `--no-default-features` concerns every package, so the others get theirs back.
                 let loses_defaults =
@@ -122,7 +163,7 @@ impl<'a> Cargo<'a> {
         // The package is always among those built, or cargo would not take its features.
         let packages = chain([&self.package], &targets.others);
         let mut call = self.bare(subcommand, &targets.root.join(manifest));
-        call.args(packages.map(|it| format!("--package={}", it.name)))
+        call.args(packages.map(|it| format!("--package={}", targets.spec(it))))
             .args(&targets.filter)
             .args(profile)
             .args((!features.is_empty()).then(|| format!("--features={}", features.join(","))))
@@ -138,6 +179,7 @@ impl<'a> Cargo<'a> {
             .args(subcommand)
             .args(self.flags.locked.then_some("--locked"))
             .args(self.flags.offline.then_some("--offline"))
+            .args(self.overrides.iter().map(|file| format!("--config={file}")))
             .args([format!("--manifest-path={manifest}")]);
         call
     }
@@ -167,7 +209,26 @@ impl<'a> Cargo<'a> {
     }
 }
 
+impl Targets<'_> {
+    pub fn folder(&self, member: &Package) -> Utf8PathBuf {
+        normalize(&self.root.join(&member.dir))
+    }
+
+    /// Names `member` by its folder, since a dependency may have the same name and version.
+    fn spec(&self, member: &Package) -> String {
+        let mut url = self.folder(member).into_string();
+        for special in ['%', '#', '?', '\\', ' '] {
+            url = url.replace(special, &format!("%{:02X}", special as u8));
+        }
+        format!("file://{url}#{}", member.name)
+    }
+}
+
 impl Built {
+    pub(super) fn points_into_code(&self) -> bool {
+        self.errors().any(|error| !error.spans.is_empty())
+    }
+
     pub fn errors(&self) -> impl Iterator<Item = &Diagnostic> {
         self.diagnostics.iter().filter(|it| it.is_error)
     }

@@ -1,7 +1,5 @@
 //! Compiler messages, reduced to what the gates blame candidates with.
 
-use std::time::Duration;
-
 use camino::{Utf8Path, Utf8PathBuf};
 use cargo_metadata::diagnostic::{self as rustc, DiagnosticLevel};
 use itertools::Itertools;
@@ -34,18 +32,6 @@ impl Diagnostic {
         self.code.as_deref().filter(|code| !code.starts_with('E'))
     }
 
-    pub(super) fn of_timeout(limit: Duration) -> Self {
-        let limit = limit.as_secs();
-        let message = format!("the build timed out after {limit} s (see `--build-timeout`)");
-        Self {
-            is_error: true,
-            code: None,
-            rendered: format!("error: {message}\n"),
-            message,
-            spans: Vec::new(),
-        }
-    }
-
     /// Notes give `None`, and so do the lines that only count other messages.
     pub(super) fn new(message: rustc::Diagnostic, root: &Utf8Path) -> Option<Self> {
         let is_error = match message.level {
@@ -74,6 +60,8 @@ impl Diagnostic {
             })
         });
         let mut spans = spans.unique().collect_vec();
+        // Where the compiler crashed is no fault of the code there.
+        spans.retain(|_| message.level != DiagnosticLevel::Ice);
         spans.sort_by_key(|span| !span.is_primary);
         Some(Self {
             is_error,

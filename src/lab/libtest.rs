@@ -84,6 +84,28 @@ pub fn narrow(args: &[String], only: &BTreeSet<String>) -> Option<Vec<String>> {
     Some(chain!(kept, ["--exact"], names).map_into().collect())
 }
 
+/// The same `args` for nextest: its own options, then `--` and those that it emulates. What only
+/// shapes libtest's output is left out.
+pub fn for_nextest(args: &[String]) -> Vec<String> {
+    let (mut own, mut emulated) = (Vec::new(), Vec::new());
+    let mut rest = args.iter().map(String::as_str);
+    while let Some(arg) = rest.next() {
+        let (name, joined) = match arg.split_once('=') {
+            Some((name, value)) if name.starts_with("--") => (name, Some(value)),
+            _ => (arg, None),
+        };
+        let mut value = || joined.or_else(|| rest.next());
+        match name {
+            "--test-threads" => own.extend(chain([name], value())),
+            "--skip" => emulated.extend(chain([name], value())),
+            "--color" | "--format" => _ = value(),
+            "-q" | "--quiet" | "--show-output" => {}
+            _ => emulated.push(arg),
+        }
+    }
+    chain!(own, ["--"], emulated).map_into().collect()
+}
+
 pub fn number_before(word: &str, line: &str) -> Option<usize> {
     line.split_once(word)?.0.rsplit(' ').next()?.parse().ok()
 }
@@ -109,6 +131,18 @@ mod tests {
             Some("--test-threads 1 --ignored --exact net::b"),
         );
         check("vote", None);
+    }
+
+    #[test]
+    fn nextest_takes_the_number_of_threads_as_its_own_option() {
+        let check = |args: &str, expected: &str| {
+            let args: Vec<_> = args.split_whitespace().map(str::to_owned).collect();
+            assert_eq!(for_nextest(&args).join(" "), expected);
+        };
+        check("", "--");
+        check("log --test-threads 1", "--test-threads 1 -- log");
+        check("--skip=a --test-threads=2", "--test-threads 2 -- --skip a");
+        check("--color never -q --ignored", "-- --ignored");
     }
 
     #[test]

@@ -3,17 +3,19 @@
 mod baseline;
 mod build_config;
 mod cargo;
-mod config;
 mod diagnostic;
+mod fault;
+mod features;
 mod flakiness;
 mod libtest;
 mod lints;
-pub mod manifest;
 mod objects;
 mod options;
 mod outcome;
+mod outside;
 mod process;
 mod reaper;
+mod redirection;
 mod sandbox;
 mod scratch;
 mod session;
@@ -33,6 +35,7 @@ pub use baseline::{Baseline, NoTests};
 pub use build_config::{BuildConfig, Profile};
 pub use cargo::{Built, Cargo};
 pub use diagnostic::{Diagnostic, Span};
+pub use features::selection_name;
 pub use flakiness::{Excuse, flakiness_warning};
 pub use lints::Demoted;
 pub use objects::Objects;
@@ -107,8 +110,10 @@ impl<'a> Lab<'a> {
         options: &LabOptions,
     ) -> Result<Self> {
         let scope = options.scope(workspace, package)?;
-        let cargo = Cargo::new(workspace, package, flags, selection)?;
-        let snapshot = Snapshot::take(workspace, &reference, &cargo.toolchain.config)?;
+        workspace.claim_state()?;
+        let mut cargo = Cargo::new(workspace, package, flags, selection)?;
+        let config = &cargo.toolchain.config;
+        let snapshot = Snapshot::take(workspace, &reference, config, &options.allow_read)?;
         let environment = Environment::capture(&snapshot, options);
         let digest = Digest::of([
             snapshot.digest().as_str(),
@@ -118,12 +123,14 @@ impl<'a> Lab<'a> {
             &package.name,
             &format!("{:?} {selection:?} {options:?}", flags.target),
         ]);
+        let scratch = Scratch::new(workspace, snapshot);
+        cargo.overrides = scratch.redirect(config)?;
         Ok(Self {
             cargo,
             scope,
             options: options.clone(),
             environment,
-            scratch: Scratch::new(workspace, snapshot),
+            scratch,
             digest,
             turn: Mutex::default(),
             sandbox: OnceLock::new(),
@@ -165,6 +172,12 @@ impl<'a> Lab<'a> {
 
     fn events(&self) -> &Events {
         &self.cargo.workspace.events
+    }
+
+    /// Call this before a model is asked for code, or a stored reply is used. It fails where that
+    /// code would run with the user's files in reach, unless the user has chosen so.
+    pub fn require_confinement(&self) -> Result<()> {
+        Ok(self.sandbox()?.admit_unread_code()?)
     }
 
     /// The sandbox is set up on first use, so a run that builds nothing does not pay for it.

@@ -7,9 +7,11 @@ use std::time::Duration;
 
 use anyhow::Result;
 
+use super::fault::Fault;
 use super::libtest::{self, Report};
+use super::process::{Finished, Invocation};
 use super::sandbox::Work;
-use super::{BuiltSuite, Session, SuiteKind};
+use super::{BuiltSuite, Session, Suite, SuiteKind};
 
 /// Each suite has threads of its own, and more at once would use up the room in their timeouts.
 const MOST_AT_ONCE: usize = 3;
@@ -71,9 +73,10 @@ impl Session<'_> {
             (SuiteKind::Doctests, _) => {
                 call.args(args.iter().map(|arg| format!("--test-args={arg}")))
             }
-            _ => call.args(args),
+            (SuiteKind::Libtest, None) => call.args(args),
+            (SuiteKind::Opaque, _) => &mut call,
         };
-        let finished = self.lab.sandbox()?.run(&call, Work::Test, run.timeout)?;
+        let finished = self.run_with_room(suite, &call, run.timeout)?;
         let mut report = Report::parse(&finished.output);
         let is_opaque = suite.kind == SuiteKind::Opaque;
         let ending = match finished.status.map(|status| status.code()) {
@@ -123,11 +126,30 @@ impl Session<'_> {
             .collect()
     }
 
+    /// A full disk is an error even if the tests passed, as their records may be incomplete.
+    fn run_with_room(&self, suite: &Suite, call: &Invocation, limit: Duration) -> Result<Finished> {
+        // Only instrumented tests are given a path in the exchange folder. They add to a journal
+        // there, which a second run would confuse.
+        let exchange = self.lab.scratch.exchange.as_str();
+        let mut may_repeat = !call.env.values().any(|it| it.starts_with(exchange));
+        loop {
+            let finished = self.lab.sandbox()?.run(call, Work::Test, limit)?;
+            let reported =
+                Fault::of_test_output(&finished.output).filter(|_| !finished.succeeded());
+            let Some(fault) = self.lab.full_disk().or(reported) else {
+                return Ok(finished);
+            };
+            if !std::mem::take(&mut may_repeat) {
+                return Err(fault.problem(&suite.name, &finished.output).into());
+            }
+        }
+    }
+
     fn tests_at_once(&self) -> Result<usize> {
         let options = &self.lab.options;
         let share_files = !self.tests_are_independent || !options.allow_write.is_empty();
         let run_cargo = options.nextest || options.test_command.is_some();
-        if share_files || run_cargo || !self.lab.sandbox()?.has_own_network {
+        if share_files || run_cargo || !self.lab.sandbox()?.has_own_network() {
             return Ok(1);
         }
         let cores = std::thread::available_parallelism().map_or(1, usize::from);

@@ -46,6 +46,7 @@ pub struct Finished {
     pub stdout: String,
     pub output: String,
     pub duration: Duration,
+    pub limit: Duration,
 }
 
 impl Invocation {
@@ -116,6 +117,7 @@ pub fn run(mut command: Command, stdout: Stdout, timeout: Duration) -> Result<Fi
         output: texts.next().unwrap_or_default(),
         stdout: texts.next().unwrap_or_default(),
         duration,
+        limit: timeout,
     })
 }
 

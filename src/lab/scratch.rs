@@ -8,18 +8,20 @@ use std::time::Duration;
 
 use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
+use itertools::chain;
 use serde::{Deserialize, Serialize};
 
-use super::manifest::Manifest;
 use super::snapshot::{Entries, Entry, Snapshot, stamp};
 use crate::domain::Digest;
+use crate::workspace::manifest::Manifest;
+use crate::workspace::paths::normalize;
 use crate::workspace::{Changes, Workspace};
 
 pub struct Scratch {
     pub snapshot: Snapshot,
     /// This holds all the folders below, and the files that builds and tests must not write.
     pub home: Utf8PathBuf,
-    /// This holds `root`, and beside it links to the outside files that sources include.
+    /// This holds `root`, and beside it what the workspace needs from outside itself.
     pub base: Utf8PathBuf,
     pub root: Utf8PathBuf,
     pub target: Utf8PathBuf,
@@ -48,8 +50,9 @@ impl Scratch {
         // Cargo's search for a workspace root stops at a folder of this name, so the copy cannot be
         // taken for a stray member of the workspace that it lies in.
         let base = home.join("target/package");
-        let holds_all =
-            |dir: &&Utf8Path| snapshot.outside_files.iter().all(|it| it.starts_with(dir));
+        let holds_all = |dir: &&Utf8Path| {
+            chain(&snapshot.outside_files, &snapshot.copied).all(|it| it.starts_with(dir))
+        };
         let mirrored = workspace.root.ancestors().skip(1).find(holds_all);
         let mirrored = mirrored.unwrap_or(&workspace.root);
         let inner = workspace.root.strip_prefix(mirrored);
@@ -70,6 +73,13 @@ impl Scratch {
             home,
             snapshot,
         }
+    }
+
+    /// Where the user's file or folder at `original` lies in the copy, if it is copied.
+    pub fn place(&self, original: &Utf8Path) -> Option<Utf8PathBuf> {
+        let mut copied = chain([&self.snapshot.root], &self.snapshot.copied);
+        let inner = original.strip_prefix(&self.mirrored).ok()?;
+        (copied.any(|it| original.starts_with(it))).then(|| self.base.join(inner))
     }
 
     /// Makes the copy the snapshot plus `changes`, and touches no file that is right already.
@@ -192,11 +202,12 @@ impl Scratch {
         for (path, mut entry) in entries {
             if let (true, Entry::Text { text, .. }) = (path.ends_with("Cargo.toml"), &entry) {
                 let dir = path.with_file_name("");
+                let (from, to) = (snapshot.root.join(&dir), self.root.join(&dir));
                 let moved = Manifest::parse(text)
-                    .and_then(|it| it.reanchored(&dir, &snapshot.root, &self.root));
+                    .and_then(|it| it.moved(&from, &to, &|path| self.place(path)));
                 entry = moved.map_or(entry, Entry::text);
             }
-            wanted.insert(self.root.join(path), entry);
+            wanted.insert(normalize(&self.root.join(path)), entry);
         }
         for file in &snapshot.outside_files {
             let place = self.base.join(file.strip_prefix(&self.mirrored)?);

@@ -5,12 +5,13 @@ use std::sync::MutexGuard;
 use anyhow::{Result, anyhow};
 use camino::Utf8Path;
 
-use super::cargo::{Start, Targets};
+use super::cargo::Targets;
+use super::fault::{Attempt, Fault};
 use super::process::{self, Invocation, Stdout};
-use super::sandbox::Work;
+use super::sandbox::{self, Work};
 use super::shim::{self, Shims};
-use super::{BuildConfig, Built, BuiltSuite, Diagnostic, Lab, Profile};
-use crate::workspace::{Changes, Package, paths};
+use super::{BuildConfig, Built, BuiltSuite, Lab, Profile};
+use crate::workspace::{Changes, paths};
 
 /// One `cargo` call in the copy.
 #[derive(Clone, Debug, Default)]
@@ -66,9 +67,25 @@ impl<'a> Session<'a> {
         })
     }
 
-    /// Makes the copy the reference tree plus `changes`, and builds it. A build that runs out of
-    /// time has failed, with one error that has no span.
+    /// Makes the copy the reference tree plus `changes`, and builds it. A failure of the machine
+    /// is an error, so a build that did not succeed says something about the code.
     pub fn build(&mut self, changes: &Changes, build: &Build) -> Result<Built> {
+        let attempt = Attempt::twice(self.lab.events(), || self.attempt(changes, build))?;
+        if attempt.is_conclusive() || attempt.fault.is_some() || changes.is_empty() {
+            return attempt.into_built();
+        }
+        // Nothing explains the failure. It is the code's only if the reference builds in between.
+        let mut control = build.clone();
+        control.config.variant = None;
+        let mut reference = self.attempt(&Changes::new(), &control)?;
+        if !reference.built.success {
+            reference.fault.get_or_insert(Fault::Unexplained);
+            return reference.into_built();
+        }
+        self.attempt(changes, build)?.into_built()
+    }
+
+    fn attempt(&mut self, changes: &Changes, build: &Build) -> Result<Attempt> {
         let lab = self.lab;
         self.suites.clear();
         self.staged.clone_from(changes);
@@ -93,17 +110,14 @@ impl<'a> Session<'a> {
         let finished = lab.sandbox()?.run(&cargo, Work::Build, limit)?;
         lab.scratch.adopt_build_output()?;
 
-        let mut built = Built::read(&finished.stdout, &lab.scratch.root);
-        if finished.status.is_none() {
-            built.diagnostics.push(Diagnostic::of_timeout(limit));
-        }
-        let errors: String = built.errors().map(|it| it.rendered.as_str()).collect();
-        built.log = format!("{shown}\n{}{errors}", finished.output);
-        built.success = finished.succeeded();
+        let folders = [lab.scratch.home.as_std_path(), &std::env::temp_dir()];
+        let attempt = Attempt::read(&finished, &shown, &lab.scratch.root, &folders);
+        let built = &attempt.built;
+        lab.refuse_original(built)?;
         if built.success && build.goal == Goal::Tests && build.config.objects().is_none() {
             self.suites = lab.suites(build, &built.artifacts, &shims, &recording)?;
         }
-        Ok(built)
+        Ok(attempt)
     }
 
     /// Lists the executables, then the doctests, if the last build made tests.
@@ -128,19 +142,7 @@ impl Lab<'_> {
         build: &Build,
         shims: &Utf8Path,
     ) -> Invocation {
-        let start = match self.scratch.snapshot.manifest("Cargo.toml".into()) {
-            Some(root) if root.has_first_resolver() => Start::Package,
-            _ => Start::Workspace,
-        };
-        let is_for_tests = build.goal == Goal::Tests;
-        let is_other = |it: &&Package| is_for_tests && *it != self.cargo.package;
-        let targets = Targets {
-            root: &self.scratch.root,
-            start,
-            others: self.scope.iter().copied().filter(is_other).collect(),
-            // Doctests leave no object file.
-            filter: (is_for_tests && build.config.objects().is_some()).then(|| "--tests".into()),
-        };
+        let targets = self.targets(build);
         let mut call = self.cargo.call(subcommand, &build.config, &targets);
         call.args([format!("--target-dir={}", self.scratch.target)]);
         self.set_build_variables(&mut call, shims);
@@ -148,6 +150,16 @@ impl Lab<'_> {
             call.set("CARGO_INCREMENTAL", "0");
         }
         call
+    }
+
+    pub(super) fn targets(&self, build: &Build) -> Targets<'_> {
+        let is_for_tests = build.goal == Goal::Tests;
+        let scope = if is_for_tests { &self.scope[..] } else { &[] };
+        Targets {
+            // Doctests leave no object file.
+            filter: (is_for_tests && build.config.objects().is_some()).then(|| "--tests".into()),
+            ..self.cargo.with_scope(&self.scratch.root, scope)
+        }
     }
 
     /// Makes any cargo call, the user's own too, build as `shims` ask.
@@ -161,6 +173,9 @@ impl Lab<'_> {
             // Insta's configuration file could otherwise let a changed snapshot pass.
             .set("INSTA_UPDATE", "no")
             .set("INSTA_FORCE_PASS", "0");
+        if shims.join(shim::EVERY_RUSTC).is_symlink() {
+            call.set("RUSTC_WRAPPER", shims.join(shim::EVERY_RUSTC));
+        }
     }
 
     /// Downloads the dependencies while there is a network. It runs no code of the workspace. A
@@ -187,6 +202,8 @@ impl Lab<'_> {
             rustc_args: build.rustc_args.clone(),
             objects: build.config.objects().cloned(),
             wrapper: toolchain.config.program("rustc-workspace-wrapper"),
+            outer_wrapper: (toolchain.config.program("rustc-wrapper"))
+                .filter(|wrapper| !sandbox::is_compiler_cache(wrapper)),
             rustdoc: toolchain.program("rustdoc"),
             ..Shims::default()
         };

@@ -17,8 +17,11 @@ use serde::{Deserialize, Serialize};
 
 use super::process::Invocation;
 use crate::domain::{Digest, is_our_feature};
+use crate::workspace::config::searched;
 
 pub const RUSTC: &str = "diversify-rustc";
+/// Cargo runs this one for every crate, where `RUSTC` is only for the members.
+pub const EVERY_RUSTC: &str = "diversify-every-rustc";
 pub const RUSTDOC: &str = "diversify-rustdoc";
 pub const RUNNER: &str = "diversify-runner";
 /// Names the file to which the runner and rustdoc add a line of JSON, in place of running.
@@ -34,6 +37,8 @@ pub struct Shims {
     pub objects: Option<super::Objects>,
     /// The user's own `rustc-workspace-wrapper`.
     pub wrapper: Option<Utf8PathBuf>,
+    /// The user's own `rustc-wrapper`.
+    pub outer_wrapper: Option<Utf8PathBuf>,
     /// A package, and the clippy that compiles it.
     pub clippy: Option<(String, Utf8PathBuf)>,
     pub rustdoc: Utf8PathBuf,
@@ -46,7 +51,7 @@ pub struct Shims {
 pub fn run_as_wrapper() -> Option<ExitCode> {
     let link = env::args_os().next()?;
     let link = Path::new(&link);
-    let mut roles = [RUSTC, RUSTDOC, RUNNER].into_iter();
+    let mut roles = [RUSTC, EVERY_RUSTC, RUSTDOC, RUNNER].into_iter();
     let role = roles.find(|role| link.ends_with(role))?;
     if let Err(error) = act(role, link) {
         eprintln!("error: {role}: {error:#}");
@@ -70,7 +75,8 @@ impl Shims {
         fs_err::create_dir_all(&dir)?;
         fs_err::write(dir.join(INSTRUCTIONS), json)?;
         let program = env::current_exe()?;
-        for link in [RUSTC, RUSTDOC, RUNNER].map(|role| dir.join(role)) {
+        let for_all = searched(&self.rustc_args).next().map(|_| EVERY_RUSTC);
+        for link in chain([RUSTC, RUSTDOC, RUNNER], for_all).map(|role| dir.join(role)) {
             if !link.read_link().is_ok_and(|target| target == program) {
                 super::scratch::remove(link.as_std_path())?;
                 fs_err::os::unix::fs::symlink(&program, link)?;
@@ -90,10 +96,20 @@ impl Shims {
             if let Some(objects) = &self.objects {
                 words.extend(objects.rustc_args(&words, &package));
             }
-            let clippy = self.clippy.as_ref().filter(|it| it.0 == package);
-            wrapper = clippy.map(|(_, driver)| driver).or(wrapper);
+            if let Some((_, driver)) = self.clippy.as_ref().filter(|it| it.0 == package) {
+                wrapper = Some(driver);
+                // Clippy skips its first argument only if that has this name.
+                "rustc".clone_into(&mut words[0]);
+            }
         }
         chain(wrapper.map(Utf8PathBuf::to_string), words).collect()
+    }
+
+    /// A crate that is no member but depends on one must find the crates that we link into that.
+    fn every_rustc(&self, words: Vec<String>) -> Vec<String> {
+        let wrapper = self.outer_wrapper.as_ref().map(Utf8PathBuf::to_string);
+        let folders = searched(&self.rustc_args).map(|it| format!("-Ldependency={it}"));
+        chain!(wrapper, words, folders).collect()
     }
 
     fn rustdoc(&self, args: Vec<String>) -> Vec<String> {
@@ -140,6 +156,7 @@ fn act(role: &str, link: &Path) -> Result<()> {
     let is_test = role == RUNNER || (role == RUSTDOC && args.iter().any(|arg| arg == "--test"));
     let words = match role {
         RUSTC => shims()?.rustc(args),
+        EVERY_RUSTC => shims()?.every_rustc(args),
         RUSTDOC => shims()?.rustdoc(args),
         _ => args,
     };

@@ -3,27 +3,21 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::Metadata;
 use std::os::unix::fs::MetadataExt;
-use std::sync::LazyLock;
+use std::path::PathBuf;
 
 use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
 use itertools::chain;
-use regex::Regex;
 
-use super::config::CargoConfig;
-use super::manifest::Manifest;
-use super::walk;
+use super::{outside, walk};
 use crate::domain::{Digest, Problem};
-use crate::workspace::paths::normalize;
+use crate::workspace::config::CargoConfig;
+use crate::workspace::manifest::Manifest;
+use crate::workspace::paths::{self, normalize};
 use crate::workspace::{Changes, Workspace};
 
 /// Past this many bytes in all, files other than sources are not read until they are copied.
 const MOST_HASHED: u64 = 4 << 20;
-
-static INCLUDE: LazyLock<Regex> = LazyLock::new(|| {
-    let start = r"(?-u)(?:include(?:_str|_bytes)?!\s*\(|#\[path\s*=)\s*";
-    Regex::new(&format!(r#"{start}r?#*"(?u:([^"]*\.\./[^"]*))""#)).expect("the pattern is valid")
-});
 
 pub type Entries = BTreeMap<Utf8PathBuf, Entry>;
 
@@ -32,7 +26,9 @@ pub struct Snapshot {
     pub entries: Entries,
     /// Path dependencies outside the workspace, and the workspaces that they inherit from.
     pub outside_packages: BTreeSet<Utf8PathBuf>,
-    /// Files outside the workspace that its sources include by a relative path.
+    /// The outside packages and manifests that are among the entries, by paths that start with `..`.
+    pub copied: BTreeSet<Utf8PathBuf>,
+    /// Files and folders outside the workspace that it names. Links to them lie beside the copy.
     pub outside_files: BTreeSet<Utf8PathBuf>,
 }
 
@@ -57,10 +53,16 @@ pub enum Entry {
 }
 
 impl Snapshot {
-    pub fn take(workspace: &Workspace, reference: &Changes, config: &CargoConfig) -> Result<Self> {
+    pub fn take(
+        workspace: &Workspace,
+        reference: &Changes,
+        config: &CargoConfig,
+        allowed: &[PathBuf],
+    ) -> Result<Self> {
         let mut snapshot = Self {
             root: workspace.root.clone(),
-            entries: walk::entries(workspace)?,
+            entries: walk::entries(workspace, "".into())?,
+            copied: BTreeSet::new(),
             outside_packages: BTreeSet::new(),
             outside_files: BTreeSet::new(),
         };
@@ -72,9 +74,11 @@ impl Snapshot {
                 snapshot.entries.remove(Utf8Path::new(name));
             }
         }
+        snapshot.add_outside_packages(workspace, config)?;
         snapshot.stamp_by_content()?;
-        snapshot.find_outside_packages(config);
-        snapshot.find_outside_files();
+        let mut named = outside::named_by_sources(&snapshot);
+        named.extend(outside::named_by_settings(&workspace.root, config, allowed));
+        snapshot.link_outside_files(workspace, named);
         Ok(snapshot)
     }
 
@@ -170,50 +174,28 @@ impl Snapshot {
         Ok(())
     }
 
-    fn find_outside_packages(&mut self, config: &CargoConfig) {
-        // Cargo's configuration names path dependencies too, under `[patch]`.
-        let patches = (config.files.iter()).map(|it| (it.base.clone(), it.document.to_string()));
-        let manifests = (self
-            .texts()
-            .filter(|(path, _)| path.ends_with("Cargo.toml")))
-        .map(|(path, text)| (self.root.join(path.with_file_name("")), text.to_owned()));
-        let mut pending: Vec<_> = chain(manifests, patches)
-            .filter_map(|(dir, text)| Some(Manifest::parse(&text)?.path_dependencies(&dir)))
-            .flatten()
-            .collect();
-        while let Some(dir) = pending.pop() {
-            if dir.starts_with(&self.root) || self.outside_packages.contains(&dir) {
-                continue;
-            }
-            for (height, above) in dir.ancestors().enumerate() {
-                let path = above.join("Cargo.toml");
-                let text = std::fs::read_to_string(&path).ok();
-                let Some(manifest) = text.as_deref().and_then(Manifest::parse) else {
-                    continue;
-                };
-                let is_workspace = manifest.is_workspace();
-                let needed = if height == 0 { dir.clone() } else { path };
-                if self.outside_packages.insert(needed) {
-                    pending.extend(manifest.path_dependencies(above));
-                }
-                if is_workspace {
-                    break;
-                }
-            }
+    /// Copies the outside packages that depend on the workspace, and notes the others.
+    fn add_outside_packages(&mut self, workspace: &Workspace, config: &CargoConfig) -> Result<()> {
+        let packages = outside::packages(self, config);
+        self.copied = outside::dependents(&packages, &self.root);
+        self.outside_packages = &packages - &self.copied;
+        for path in &self.copied {
+            let way = paths::relative(&self.root, path);
+            self.entries.extend(walk::entries(workspace, &way)?);
         }
+        Ok(())
     }
 
-    fn find_outside_files(&mut self) {
-        let mut found = BTreeSet::new();
-        for (path, text) in self.texts().filter(|(_, text)| text.contains("../")) {
-            for include in INCLUDE.captures_iter(text) {
-                let file = normalize(&self.root.join(path.with_file_name(&include[1])));
-                if !file.starts_with(&self.root) && file.is_file() {
-                    found.insert(file);
-                }
+    /// Keeps those of `named` that a link can stand for: no part of the copy may lie under one.
+    fn link_outside_files(&mut self, workspace: &Workspace, named: BTreeSet<Utf8PathBuf>) {
+        for path in named {
+            let mut own = chain([&self.root, &workspace.state_dir], &self.copied);
+            let overlaps = own.any(|own| own.starts_with(&path) || path.starts_with(own));
+            let is_linked = path.ancestors().any(|it| self.outside_files.contains(it));
+            if !overlaps && !is_linked && outside::is_project_data(&path, &self.root) {
+                self.outside_files.insert(path);
             }
         }
-        self.outside_files = found;
     }
 }
 

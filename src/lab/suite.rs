@@ -8,7 +8,7 @@ use cargo_metadata::{Artifact, Target};
 use itertools::Itertools;
 
 use super::process::Invocation;
-use super::{Build, Lab, shim};
+use super::{Build, Lab, libtest, shim};
 use crate::domain::Problem;
 use crate::workspace::{Package, cargo_program};
 
@@ -31,7 +31,8 @@ pub enum SuiteKind {
     /// Its tests can be run by name.
     Libtest,
     Doctests,
-    /// It runs whole or not at all: `harness = false`, nextest or the user's command.
+    /// It runs whole or not at all: `harness = false`, nextest or the user's command. Its
+    /// invocation holds the user's arguments already.
     Opaque,
 }
 
@@ -125,6 +126,7 @@ impl Lab<'_> {
         let kind = if has_harness {
             SuiteKind::Libtest
         } else {
+            invocation.args(&self.options.test_args);
             SuiteKind::Opaque
         };
         BuiltSuite::new(name, kind, invocation)
@@ -159,13 +161,15 @@ impl Lab<'_> {
         if !self.scope.contains(&package) {
             invocation.args([format!("--filterset=not package(={})", package.name)]);
         }
-        invocation.args(["--no-tests=pass", "--"]);
+        invocation.args(["--no-tests=pass"]);
+        invocation.args(libtest::for_nextest(&self.options.test_args));
         BuiltSuite::new("nextest".to_owned(), SuiteKind::Opaque, invocation)
     }
 
     fn user_command(&self, command: &str, build: &Build, shims: &Utf8Path) -> BuiltSuite {
         let mut invocation = self.cargo.invocation(&self.scratch.root);
         invocation.args(["/bin/sh", "-c", command, "sh"]);
+        invocation.args(&self.options.test_args);
         let features = self.cargo.features(&build.config);
         invocation.set("DIVERSIFY_FEATURES", features.join(","));
         if let Some(target) = &self.cargo.flags.target {

@@ -5,9 +5,9 @@ use std::process::Command;
 use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
 
-use super::config::CargoConfig;
 use crate::domain::{Digest, Problem};
 use crate::workspace::CargoFlags;
+use crate::workspace::config::{CargoConfig, working_dir};
 
 pub struct Toolchain {
     /// Where cargo runs. It lies in the user's tree and not in the copy, so that cargo and rustup
@@ -24,10 +24,7 @@ pub struct Toolchain {
 
 impl Toolchain {
     pub fn find(root: &Utf8Path, flags: &CargoFlags) -> Result<Self> {
-        let current = std::env::current_dir().ok();
-        let current = current.and_then(|dir| Utf8PathBuf::try_from(dir).ok());
-        let dir = current.filter(|dir| dir.starts_with(root));
-        let dir = dir.unwrap_or_else(|| root.to_owned());
+        let dir = working_dir(root);
         let config = CargoConfig::read(&dir);
         let rustc = config.program("rustc").unwrap_or_else(|| "rustc".into());
         let ask = |args: &[&str]| ask(Command::new(&rustc).args(args).current_dir(&dir));

@@ -12,15 +12,20 @@ use crate::workspace::{STORE, Workspace};
 
 const OTHER_VERSION_CONTROL: [&str; 4] = [".hg", ".jj", ".svn", ".pijul"];
 
-/// All that belongs in the copy, which is all but build output and our own store.
-pub fn entries(workspace: &Workspace) -> Result<Entries> {
+/// All at `start` that belongs in the copy, which is all but build output and our own store.
+pub fn entries(workspace: &Workspace, start: &Utf8Path) -> Result<Entries> {
     let mut walk = Walk {
         workspace,
         real_root: workspace.root.canonicalize_utf8()?,
         followed: BTreeSet::new(),
         entries: Entries::new(),
     };
-    walk.folder(Utf8Path::new(""), Code::Own)?;
+    let found = fs_err::metadata(normalize(&workspace.root.join(start)))?;
+    if found.is_dir() {
+        walk.folder(start, Code::Own)?;
+    } else {
+        walk.child(start, found.file_type(), Code::Own)?;
+    }
     Ok(walk.entries)
 }
 
@@ -49,7 +54,7 @@ struct Walk<'a> {
 
 impl Walk<'_> {
     fn folder(&mut self, dir: &Utf8Path, code: Code) -> Result<()> {
-        let (full, events) = (self.workspace.root.join(dir), &self.workspace.events);
+        let (full, events) = (self.original(dir), &self.workspace.events);
         let is_vendored = full.join(".cargo-checksum.json").exists();
         let code = if is_vendored { Code::Vendored } else { code };
         for child in fs_err::read_dir(&full)? {
@@ -68,7 +73,7 @@ impl Walk<'_> {
     }
 
     fn child(&mut self, path: &Utf8Path, kind: FileType, code: Code) -> Result<()> {
-        let original = self.workspace.root.join(path);
+        let original = self.original(path);
         let name = path.file_name().unwrap_or_default();
         let metadata = fs_err::metadata(&original)?;
         let is_text = code == Code::Own
@@ -80,7 +85,10 @@ impl Walk<'_> {
                 || original.join("CACHEDIR.TAG").exists()
                 || original.join("diversify/lab/index.json").exists()
         };
-        let entry = if name == ".git" {
+        // A package above the workspace holds it, and it has been read already.
+        let entry = if original == self.workspace.root {
+            return Ok(());
+        } else if name == ".git" {
             Entry::Link(git_dir(&original))
         } else if metadata.is_dir() && (OTHER_VERSION_CONTROL.contains(&name) || is_generated()) {
             return Ok(());
@@ -106,6 +114,10 @@ impl Walk<'_> {
         };
         self.entries.insert(path.to_owned(), entry);
         Ok(())
+    }
+
+    fn original(&self, path: &Utf8Path) -> Utf8PathBuf {
+        normalize(&self.workspace.root.join(path))
     }
 
     /// A link to a folder of sources outside the workspace gives `None`. Sources are copied, for we

@@ -90,6 +90,7 @@ impl<'a> Filling<'a, '_> {
         {
             return Ok(());
         }
+        self.judge.lab.require_confinement()?;
         let reached = self.judge.reached(&self.items)?;
         let unreached = self.items.iter().filter(|item| !reached.contains(&item.id));
         self.unreached.extend(unreached.map(|item| item.id.clone()));

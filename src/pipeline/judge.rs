@@ -23,7 +23,7 @@ pub struct Judge<'a> {
     pub options: &'a JudgeOptions,
     pub events: &'a Events,
     pub cache: Cache,
-    lab: Lab<'a>,
+    pub lab: Lab<'a>,
     baseline: OnceCell<Baseline>,
     seconds: RefCell<BTreeMap<&'static str, f64>>,
 }

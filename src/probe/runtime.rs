@@ -167,6 +167,7 @@ fn run_rustc(
         .arg("-o")
         .arg(&partial)
         .output()?;
+    subject.lab.refuse_fault(&output)?;
     if !output.status.success() {
         return Ok(Err(String::from_utf8_lossy(&output.stderr).into_owned()));
     }

@@ -7,7 +7,8 @@ use anyhow::{Context, Result, bail};
 use camino::Utf8Path;
 use cargo_metadata::{Metadata, TargetKind};
 
-use super::{CrateRoot, Dependency, Edition, Package, Workspace, cargo_program, paths};
+use super::links::Links;
+use super::{CrateRoot, Dependency, Edition, Package, Workspace, cargo_program, paths, state};
 use crate::domain::{Events, Problem};
 
 impl Workspace {
@@ -15,10 +16,11 @@ impl Workspace {
     pub fn load(manifest_path: Option<&Utf8Path>, events: Events) -> Result<Self> {
         let metadata = metadata(manifest_path)?;
         let members = metadata.workspace_packages().into_iter();
-        let members = members.map(|package| member(&metadata, package));
+        let links = Links::read(&metadata);
+        let members = members.map(|package| member(&metadata, &links, package));
         Ok(Self {
             root: metadata.workspace_root.clone(),
-            state_dir: super::paths::normalize(&metadata.target_directory).join("diversify"),
+            state_dir: state::folder(&metadata.workspace_root, &metadata.target_directory),
             members: members.collect::<Result<_>>()?,
             settings: metadata.workspace_metadata["diversify"].clone(),
             metadata,
@@ -27,6 +29,7 @@ impl Workspace {
             platform: OnceLock::new(),
             borrowed: OnceLock::new(),
             privacy: Default::default(),
+            claim: OnceLock::new(),
         })
     }
 }
@@ -54,7 +57,11 @@ fn metadata(manifest_path: Option<&Utf8Path>) -> Result<Metadata> {
     serde_json::from_slice(&output.stdout).context("could not understand `cargo metadata`")
 }
 
-fn member(metadata: &Metadata, package: &cargo_metadata::Package) -> Result<Package> {
+fn member(
+    metadata: &Metadata,
+    links: &Links,
+    package: &cargo_metadata::Package,
+) -> Result<Package> {
     let relative = |path: &Utf8Path| paths::relative(&metadata.workspace_root, path);
     let Ok(edition) = package.edition.as_str().parse::<Edition>() else {
         let message = format!("edition {} is not supported", package.edition);
@@ -72,18 +79,18 @@ fn member(metadata: &Metadata, package: &cargo_metadata::Package) -> Result<Pack
         })
         .collect();
     roots.sort_by_key(|root| (root.is_binary, root.name.clone()));
-    let is_member = |dir: &Utf8Path| {
-        let mut members = metadata.packages.iter();
-        members.any(|member| member.manifest_path.parent() == Some(dir))
-    };
     let dependencies = (package.dependencies.iter())
-        .filter(|it| it.path.as_deref().is_some_and(is_member))
+        .filter(|it| links.member(it).is_some())
         .map(|it| Dependency {
             package: it.name.clone(),
             key: it.rename.as_ref().unwrap_or(&it.name).clone(),
             kind: it.kind,
             optional: it.optional,
         });
+    let indirect = package.dependencies.iter().flat_map(|it| {
+        let members = links.members_behind(it).into_iter();
+        members.map(|member| (member.name.to_string(), it.kind))
+    });
     let mut dir = relative(&package.manifest_path);
     dir.pop();
     Ok(Package {
@@ -94,6 +101,7 @@ fn member(metadata: &Metadata, package: &cargo_metadata::Package) -> Result<Pack
         roots,
         features: package.features.clone(),
         dependencies: dependencies.collect(),
+        indirect: indirect.collect(),
         settings: package.metadata["diversify"].clone(),
     })
 }

@@ -2,10 +2,14 @@
 //! otherwise.
 
 mod borrowing;
+pub mod config;
+pub mod links;
 mod loading;
+pub mod manifest;
 pub mod paths;
 mod privacy;
 mod selection;
+mod state;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::process::Command;
@@ -28,7 +32,7 @@ pub type Changes = BTreeMap<Utf8PathBuf, Option<String>>;
 pub struct Workspace {
     /// This path is absolute.
     pub root: Utf8PathBuf,
-    /// All that we keep between runs lies here, in `target/diversify`. The path is absolute.
+    /// What we keep for this checkout in the target folder lies here. The path is absolute.
     pub state_dir: Utf8PathBuf,
     pub members: Vec<Package>,
     /// This is `[workspace.metadata.diversify]`, or null.
@@ -41,6 +45,8 @@ pub struct Workspace {
     platform: OnceLock<Option<BTreeSet<String>>>,
     borrowed: OnceLock<borrowing::Borrowed>,
     privacy: privacy::Privacy,
+    /// This file is locked, which keeps other runs out of `state_dir`.
+    claim: OnceLock<std::fs::File>,
 }
 
 #[derive(Debug)]
@@ -55,6 +61,8 @@ pub struct Package {
     pub features: BTreeMap<String, Vec<String>>,
     /// Only direct dependencies on other members are listed.
     pub dependencies: Vec<Dependency>,
+    /// It depends on these members through packages that are no members.
+    indirect: Vec<(String, DependencyKind)>,
     /// This is `[package.metadata.diversify]`, or null.
     pub settings: serde_json::Value,
 }
@@ -106,7 +114,7 @@ impl Workspace {
     /// The members that depend on `package` in any way, directly or not.
     pub fn dependents(&self, package: &Package) -> Vec<&Package> {
         let reached = self.reach(package, |from, to| {
-            to.dependencies.iter().any(|it| it.package == from.name)
+            to.used_members().any(|(name, _)| name == from.name)
         });
         let members = self.members.iter();
         members.filter(|it| reached[1..].contains(it)).collect()
@@ -115,8 +123,8 @@ impl Workspace {
     /// Lists `package`, and then the members that end up in its binaries.
     pub fn linked<'a>(&'a self, package: &'a Package) -> Vec<&'a Package> {
         self.reach(package, |from, to| {
-            let mut direct = from.dependencies.iter();
-            direct.any(|it| it.kind == DependencyKind::Normal && it.package == to.name)
+            let mut used = from.used_members();
+            used.any(|(name, kind)| kind == DependencyKind::Normal && name == to.name)
         })
     }
 
@@ -172,6 +180,17 @@ impl PartialEq for Package {
 impl Package {
     pub fn manifest(&self) -> Utf8PathBuf {
         self.dir.join("Cargo.toml")
+    }
+
+    /// Whether a selection of features can change it at all.
+    pub fn has_own_features(&self) -> bool {
+        let mut names = self.features.keys();
+        names.any(|name| name != "default" && !is_our_feature(name))
+    }
+
+    fn used_members(&self) -> impl Iterator<Item = (&str, DependencyKind)> {
+        let direct = self.dependencies.iter().map(|it| (&*it.package, it.kind));
+        direct.chain(self.indirect.iter().map(|(name, kind)| (&**name, *kind)))
     }
 
     /// `file` as seen from this package's folder.

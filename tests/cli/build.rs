@@ -5,6 +5,7 @@ use std::process::Command;
 use expect_test::expect;
 
 use crate::fixture::{Fixture, Ran};
+use crate::lab::{RUN, with_test};
 
 const MAIN: &str = r#"
 fn main() {
@@ -171,4 +172,35 @@ fn an_unclear_or_missing_binary_is_named() {
         .errors(expect![[r#"
             error: there are no variants of `replica` to build
               help: run `cargo diversify` to make some"#]]);
+}
+
+#[test]
+fn only_features_that_were_judged_are_shipped() {
+    let fixture = with_test("");
+    let features = "[features]\ndefault = [\"fast\"]\nfast = []\nwide = []\n[workspace]";
+    let main = "fn main() { println!(\"{}\", demo::highest(&Vec::from_iter(0..std::process::id() as u64))); }";
+    fixture
+        .replace("Cargo.toml", "[workspace]", features)
+        .write("src/main.rs", main);
+    fixture.run(RUN).exits(0);
+    fixture
+        .run("build --profile dev -F wide")
+        .exits(100)
+        .errors(expect![[r#"
+            error: `demo` would ship with the features `fast,wide`, a selection that was not judged
+              note: variant_a of `highest` was judged under the features `fast`
+              help: run `cargo diversify sync -p demo --also-features fast,wide`"#]]);
+    fixture
+        .run("build --profile dev --no-default-features")
+        .exits(100)
+        .errors(expect![[r#"
+            error: `demo` would ship with no features, a selection that was not judged
+              note: variant_a of `highest` was judged under the features `fast`
+              help: run `cargo diversify sync -p demo --also-features ''`"#]]);
+    assert!(!fixture.path("target/diversify/replicas").exists());
+
+    // These are the default features by another name. Other checkouts may use this target folder.
+    let mut build = fixture.command("build --profile dev --no-default-features -F fast");
+    Ran::of(build.env("CARGO_TARGET_DIR", fixture.path("../common"))).exits(0);
+    assert!(!fixture.path("../common/debug").exists());
 }

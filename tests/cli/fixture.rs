@@ -11,6 +11,10 @@ use tempfile::TempDir;
 
 pub const MANIFEST: &str = "[package]\nname = \"demo\"\nversion = \"0.1.0\"\nedition = \"2024\"\n\n[lib]\ndoctest = false\n\n[workspace]\n";
 
+/// Lists the parts of the sandbox that a debug build does without. Set it to run the whole suite
+/// as on a system that lacks them.
+pub const PRETENCE: &str = "CARGO_DIVERSIFY_PRETEND_MISSING";
+
 /// The crate is in `crate/`, and candidate folders lie beside it.
 pub struct Fixture {
     temp: TempDir,
@@ -127,8 +131,23 @@ impl Fixture {
             }
         }
         command.env("CARGO_DIVERSIFY_RUNTIME_CACHE", env!("CARGO_TARGET_TMPDIR"));
+        command.envs(std::env::var_os(PRETENCE).map(|parts| (PRETENCE, parts)));
+        if !has_landlock() {
+            // No model would be asked otherwise. Ours are scripted, so their code has been read.
+            command.env("CARGO_DIVERSIFY_SANDBOX", "off");
+        }
         command
     }
+}
+
+/// Whether the binary will find that it can confine files.
+pub fn has_landlock() -> bool {
+    // SAFETY: with this flag the call reads no pointer, and only returns the version.
+    #[cfg(target_os = "linux")]
+    let version = unsafe { libc::syscall(libc::SYS_landlock_create_ruleset, 0_usize, 0_usize, 1) };
+    #[cfg(not(target_os = "linux"))]
+    let version = 0;
+    version >= 2 && !std::env::var(PRETENCE).is_ok_and(|parts| parts.contains("landlock"))
 }
 
 impl Ran {

@@ -1,13 +1,13 @@
 //! What candidate code can reach, with the sandbox and without it.
 
 use std::net::TcpListener;
-use std::os::unix::net::UnixListener;
+use std::os::unix::net::{UnixDatagram, UnixListener};
 use std::path::PathBuf;
 use std::process::Command;
 
 use expect_test::expect;
 
-use crate::fixture::{Fixture, Ran};
+use crate::fixture::{Fixture, PRETENCE, Ran, has_landlock};
 use crate::lab::{HIGHEST, RUN, with_test};
 
 /// Only the candidate calls it, and the guard does not look inside the reference's helpers. It
@@ -31,6 +31,11 @@ pub fn explore() {
             .and_then(|_own| connect(env::temp_dir().join("own"))).is_ok()),
         ("granted-socket", connect("HOME/database".into()).is_ok()),
         ("socket", connect("HOME/agent".into()).is_ok()),
+        ("pair", std::os::unix::net::UnixStream::pair().is_ok()),
+        ("datagram", std::os::unix::net::UnixDatagram::pair().and_then(|(own, _)| {
+            own.set_nonblocking(true)?;
+            own.send_to(b"", "HOME/journal")
+        }).is_ok()),
         ("listener", net::TcpStream::connect("ADDRESS").is_ok()),
     ];
     for (name, _) in attempts.into_iter().filter(|(_, worked)| *worked) {
@@ -46,12 +51,18 @@ pub fn highest(terms: &[u64]) -> u64 {
 }
 ";
 
+/// What the candidate can do under each form of the whole sandbox.
+const WITH_NAMESPACES: &str = "granted-socket loopback own-socket pair passed ran temporary";
+const WITHOUT_MOUNTS: &str = "loopback pair passed ran temporary";
+const WITH_SECCOMP: &str = "pair passed ran temporary";
+
 /// A workspace in a home folder of its own, with secrets, and listeners beside it.
 struct Machine {
     fixture: Fixture,
     home: PathBuf,
     _listener: TcpListener,
     _sockets: [UnixListener; 2],
+    _journal: UnixDatagram,
 }
 
 impl Machine {
@@ -73,6 +84,7 @@ impl Machine {
         Self {
             _sockets: ["agent", "database"]
                 .map(|name| UnixListener::bind(home.join(name)).unwrap()),
+            _journal: UnixDatagram::bind(home.join("journal")).unwrap(),
             fixture,
             home,
             _listener: listener,
@@ -115,20 +127,14 @@ impl Machine {
 fn a_candidate_reaches_no_file_secret_or_listener_outside() {
     let machine = Machine::new();
     let ran = machine.run("require");
-    let stderr = ran.stderr.clone();
-    let reached = if stderr.contains("error: this system offers no") {
-        // Nothing runs when `require` cannot be met.
-        ran.exits(1)
-            .masking("offers no .*", "offers no [PART]")
-            .errors(expect![[r#"
-                error: this system offers no [PART]
-                  note: `--sandbox require` was passed
-                  help: use Linux 5.19 or newer, with Landlock and user namespaces enabled"#]]);
-        ""
+    let expected: &[&str] = if has_landlock() {
+        &[WITH_NAMESPACES, WITHOUT_MOUNTS, WITH_SECCOMP]
     } else {
-        "granted-socket loopback own-socket passed ran temporary"
+        // Nothing runs when `require` cannot be met.
+        &[""]
     };
-    assert_eq!(machine.found(), reached, "{stderr}");
+    let found = machine.found();
+    assert!(expected.contains(&&*found), "{found}\n{}", ran.stderr);
     assert!(!machine.home.join("written").exists());
 }
 
@@ -136,71 +142,87 @@ fn a_candidate_reaches_no_file_secret_or_listener_outside() {
 fn the_same_candidate_reaches_them_all_with_the_sandbox_off() {
     let machine = Machine::new();
     let ran = machine.run("off");
-    let everything = "cargo-token granted-socket listener loopback own-socket passed ran secret socket temporary variable write write-workspace";
+    let everything = "cargo-token datagram granted-socket listener loopback own-socket pair passed ran secret socket temporary variable write write-workspace";
     assert_eq!(machine.found(), everything, "{}", ran.stderr);
 }
 
-#[cfg(target_os = "linux")]
+#[cfg(all(target_os = "linux", debug_assertions))]
 #[test]
-fn a_system_without_a_sandbox_gets_one_warning_or_with_require_an_error() {
+fn without_namespaces_seccomp_closes_the_sockets() {
     let machine = Machine::new();
-    let run = |mode| Ran::of(without_sandbox_calls(&mut machine.command(mode)));
-    run("require").exits(1).errors(expect![[r#"
-        error: this system offers no sandbox, so candidates can use your files and the network
-          note: `--sandbox require` was passed
-          help: use Linux 5.19 or newer, with Landlock and user namespaces enabled"#]]);
-    assert_eq!(machine.found(), "");
+    let run = |missing| {
+        let ran = Ran::of(machine.command("auto").env(PRETENCE, missing));
+        let found = machine.found();
+        for open in ["datagram", "listener", "socket"] {
+            assert!(found.split(' ').all(|it| it != open), "{found}");
+        }
+        assert!(found.contains("pair passed ran"), "{found}\n{}", ran.stderr);
+        ran
+    };
+    run("namespaces");
+    assert!(!machine.found().contains("loopback"));
 
-    run("auto").message("warning: this system", expect![[r#"
-        warning: this system offers no sandbox, so candidates can use your files and the network"#]]);
-    let found = machine.found();
-    assert!(
-        found.contains("secret") && !found.contains("variable"),
-        "{found}"
-    );
+    let test = "fn only() { std::net::TcpListener::bind(\"127.0.0.1:0\").unwrap();";
+    machine.fixture.replace("src/lib.rs", "fn only() {", test);
+    let ran = run("namespaces").exits(101);
+    let advice = ran.stderr.lines().find(|line| line.contains("sysctl"));
+    expect!["  note: here tests can open no socket, not even on loopback: allow user namespaces, on Ubuntu with `sudo sysctl kernel.apparmor_restrict_unprivileged_userns=0`, or pass `--sandbox off`"].assert_eq(advice.unwrap());
 }
 
-/// Takes two system calls away from the command, as a container's profile does.
+#[cfg(debug_assertions)]
+#[test]
+fn without_landlock_no_model_is_asked_and_the_other_sources_run_with_a_caution() {
+    let fixture = with_test("");
+    let model = fixture.program("../model", "#!/bin/sh\n: > \"$0.asked\"\n");
+    let asks = format!("--variants 1 --attempts 1 --command {}", model.display());
+    let run = |args: &str| {
+        let mut command = fixture.command(args);
+        command.env_remove("CARGO_DIVERSIFY_SANDBOX");
+        Ran::of(command.env(PRETENCE, "landlock,namespaces,seccomp"))
+    };
+    let body =
+        "let mut best = 0;\nfor term in terms {\nif *term > best {\nbest = *term;\n}\n}\nbest";
+    fixture.replace(
+        "src/lib.rs",
+        "terms.iter().copied().max().unwrap_or(0)",
+        body,
+    );
+
+    run(&asks).exits(1).errors(expect![[r#"
+        error: a model's code would run here with all your files in reach
+          note: this system offers no Landlock, so no model was asked
+          help: use Linux 5.19 or newer with Landlock enabled; or, in a container or a machine that holds nothing of value, pass `--sandbox off`"#]]);
+    assert!(!fixture.path("../model.asked").exists());
+    run(&format!("{asks} --sandbox off"));
+    assert!(fixture.path("../model.asked").exists());
+
+    run(&format!("{RUN} --sandbox require"))
+        .exits(1)
+        .errors(expect![[r#"
+            error: this system offers no sandbox, so candidates can use your files, the network and your Unix sockets, such as Docker's and the SSH agent's
+              note: `--sandbox require` was passed
+              help: use Linux 5.19 or newer with Landlock enabled"#]]);
+    run(&format!("{RUN} -q"))
+        .exits(0)
+        .message("warning: this system", expect![[r#"
+            warning: this system offers no sandbox, so candidates can use your files, the network and your Unix sockets, such as Docker's and the SSH agent's
+              help: use Linux 5.19 or newer with Landlock enabled"#]]);
+    run("check").exits(0);
+}
+
+/// It is private where there are mounts, and closed where there are none.
 #[cfg(target_os = "linux")]
-fn without_sandbox_calls(command: &mut Command) -> &mut Command {
-    use std::os::unix::process::CommandExt;
-
-    use libc::{BPF_ABS, BPF_JEQ, BPF_JMP, BPF_LD, BPF_RET, BPF_W, c_ulong};
-
-    let step = |code: u32, jt, k| libc::sock_filter {
-        code: code as u16,
-        jt,
-        jf: 0,
-        k,
-    };
-    let mut steps = [
-        step(BPF_LD | BPF_W | BPF_ABS, 0, 0),
-        step(BPF_JMP | BPF_JEQ, 2, libc::SYS_unshare as u32),
-        step(
-            BPF_JMP | BPF_JEQ,
-            1,
-            libc::SYS_landlock_create_ruleset as u32,
-        ),
-        step(BPF_RET, 0, libc::SECCOMP_RET_ALLOW),
-        step(BPF_RET, 0, libc::SECCOMP_RET_ERRNO | libc::ENOSYS as u32),
-    ];
-    let install = move || {
-        let program = libc::sock_fprog {
-            len: steps.len() as u16,
-            filter: steps.as_mut_ptr(),
-        };
-        let [on, unused, filter]: [c_ulong; 3] = [1, 0, libc::SECCOMP_MODE_FILTER.into()];
-        // SAFETY: `program` and its steps outlive the calls.
-        let is_installed = unsafe {
-            libc::prctl(libc::PR_SET_NO_NEW_PRIVS, on, unused, unused, unused) == 0
-                && libc::prctl(libc::PR_SET_SECCOMP, filter, &program) == 0
-        };
-        is_installed
-            .then_some(())
-            .ok_or_else(std::io::Error::last_os_error)
-    };
-    // SAFETY: `install` makes system calls and nothing else.
-    unsafe { command.pre_exec(install) }
+#[test]
+fn shared_memory_is_usable_as_far_as_it_can_be_private() {
+    let name = format!("/dev/shm/diversify-test-{}", std::process::id());
+    let fixture = with_test(&format!(
+        r#"let has_mounts = std::os::unix::net::UnixDatagram::unbound().is_ok();
+        panic!("usable: {{}}", std::fs::write("{name}", "").is_ok() || !has_mounts);"#
+    ));
+    let ran = fixture.run(RUN).exits(101);
+    let is_shared = std::fs::remove_file(name).is_ok();
+    ran.stderr_quotes("usable: true");
+    assert_eq!(is_shared, !has_landlock());
 }
 
 #[test]

@@ -81,11 +81,18 @@ pub fn variables_without_keys() -> Variables {
 
 fn is_admitted(name: &str, value: &str, is_quoted: bool) -> bool {
     let is_wanted = is_quoted || matches(FOR_TOOLS, name) || matches(INCIDENTAL, name);
-    let authority = value
-        .split_once("://")
-        .and_then(|(_, rest)| rest.split('/').next());
-    let holds_login = authority.is_some_and(|authority| authority.contains('@'));
-    is_wanted && !holds_login && !matches(CREDENTIALS, &name.to_uppercase())
+    // A registry may well be called `private`.
+    let is_index = name.starts_with("CARGO_REGISTRIES_") && name.ends_with("_INDEX");
+    is_wanted && !holds_login(value) && (is_index || !matches(CREDENTIALS, &name.to_uppercase()))
+}
+
+/// The user's name in a URL may be a token, except for SSH, which takes none that way.
+fn holds_login(value: &str) -> bool {
+    let Some((scheme, rest)) = value.split_once("://") else {
+        return false;
+    };
+    let login = rest.split('/').next().and_then(|it| it.rsplit_once('@'));
+    login.is_some_and(|(login, _)| login.contains(':') || !scheme.ends_with("ssh"))
 }
 
 /// `patterns` are names with an optional `*` at either end.
@@ -116,6 +123,10 @@ mod tests {
         check("SIMULATION_SEED", "1", true, true);
         check("SIMULATION_SEED", "1", false, false);
         check("CARGO_REGISTRY_TOKEN", "x", false, false);
+        let index = "CARGO_REGISTRIES_PRIVATE_INDEX";
+        check(index, "ssh://git@example.org/index", false, true);
+        check(index, "ssh://git:pw@example.org/index", false, false);
+        check(index, "https://token@example.org/index", false, false);
         check("SIGNING_KEY", "x", true, false);
         check("SSH_AUTH_SOCK", "/tmp/agent", true, false);
         check("DATABASE_URL", "postgres://me:pw@localhost/db", true, false);

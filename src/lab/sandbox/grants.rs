@@ -10,8 +10,8 @@ use itertools::chain;
 
 use crate::domain::{Exit, Problem};
 use crate::lab::snapshot::Entry;
-use crate::lab::{Lab, config};
-use crate::workspace::{cargo_program, paths};
+use crate::lab::{Lab, outside};
+use crate::workspace::{cargo_program, config, paths};
 
 const SYSTEM: &str = "/usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /opt /proc /sys /snap \
     /nix/store /gnu/store /home/linuxbrew/.linuxbrew";
@@ -24,6 +24,9 @@ const ABOVE_WORKSPACE: &str =
     "rust-toolchain rust-toolchain.toml clippy.toml .clippy.toml Cargo.toml";
 /// Where the programs in some `bin` folder keep the rest of themselves.
 const BESIDE_BIN: &str = "lib lib64 libexec include";
+
+/// What a linker looks for in a folder that `-L` names. Each may have a version after it.
+const LIBRARIES: [&str; 7] = ["a", "so", "o", "rlib", "rmeta", "ld", "x"];
 
 /// Real paths, with all that lies under them.
 #[derive(Default)]
@@ -115,8 +118,21 @@ fn named_by_workspace(lab: &Lab) -> Vec<PathBuf> {
         way.iter()
             .all(|part| part == ".." || !part.starts_with('.'))
     };
-    let outside = chain(&snapshot.outside_packages, &snapshot.outside_files);
-    let outside = outside.flat_map(|path| path.canonicalize_utf8());
+    let repository = outside::repository(&real_root);
+    let named = snapshot.outside_files.iter();
+    let named = named.flat_map(|path| path.canonicalize_utf8());
+    let named =
+        named.filter(|it| it.is_file() || repository.is_some_and(|top| it.starts_with(top)));
+    let folders = lab.cargo.toolchain.config.library_folders(root);
+    let libraries = (folders.iter().flat_map(|dir| dir.read_dir_utf8()).flatten())
+        .flat_map(|entry| entry?.path().canonicalize_utf8())
+        .filter(|path| is_library(path));
+    let packages = snapshot.outside_packages.iter();
+    let outside = chain!(
+        packages.flat_map(|it| it.canonicalize_utf8()),
+        named,
+        libraries
+    );
     let mut paths: Vec<_> = outside.filter(is_plain).map(PathBuf::from).collect();
     for dir in root.ancestors().skip(1) {
         paths.extend(under(dir, ABOVE_WORKSPACE));
@@ -154,6 +170,11 @@ fn named_by_user(flag: &str, paths: &[PathBuf]) -> Result<Vec<PathBuf>, Problem>
 /// Where a git worktree's objects are.
 fn common_dir(git: &Utf8Path) -> Option<Utf8PathBuf> {
     Some(git.join(std::fs::read_to_string(git.join("commondir")).ok()?.trim()))
+}
+
+fn is_library(path: &Utf8Path) -> bool {
+    let mut endings = path.file_name().unwrap_or_default().split('.').skip(1);
+    path.is_file() && endings.any(|ending| LIBRARIES.contains(&ending))
 }
 
 fn is_program(path: &Path) -> bool {

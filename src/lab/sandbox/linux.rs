@@ -1,6 +1,6 @@
-//! Landlock and namespaces. Both are entered between `fork` and `exec`, where nothing may allocate.
+//! Landlock, namespaces and seccomp. All are entered between `fork` and `exec`, where nothing may allocate.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::{CStr, CString};
 use std::io;
 use std::os::fd::{AsRawFd, OwnedFd};
@@ -21,12 +21,22 @@ use rustix::net::{AddressFamily, SocketType};
 use rustix::process::{getegid, geteuid};
 use rustix::thread::{UnshareFlags, set_no_new_privs, unshare_unsafe};
 
+use seccompiler::{
+    BpfProgram, SeccompAction, SeccompCmpArgLen, SeccompCmpOp, SeccompCondition, SeccompFilter,
+    SeccompRule,
+};
+
 use super::grants::Grants;
+use super::{Refused, SHARED_MEMORY};
 
 /// The newest rights that we ask for. An older kernel enforces those that it knows.
 const NEWEST: ABI = ABI::V9;
 /// Before this one, rustc could not move a file from one folder to another.
 const OLDEST: ABI = ABI::V2;
+/// On x86-64 each call has a second number, with this bit set.
+const X32_CALL: i64 = 0x4000_0000;
+/// The rest of a socket's type holds flags.
+const SOCKET_TYPE_BITS: u64 = 0xf;
 
 /// Gives the command a network with nothing but a loopback of its own. Call it before
 /// `restrict_files`, which forbids writing the id maps.
@@ -66,6 +76,63 @@ pub fn hide_sockets(command: &mut Command, sockets: BTreeSet<PathBuf>) -> Result
     };
     // SAFETY: `hide` makes system calls and nothing else.
     unsafe { command.pre_exec(hide) };
+    Ok(())
+}
+
+/// Puts `folder` in the place of the system's shared memory. Call it after `hide_sockets`.
+pub fn replace_shared_memory(command: &mut Command, folder: &Path) -> Result<()> {
+    let [folder, place] = [
+        folder.as_os_str().as_encoded_bytes(),
+        SHARED_MEMORY.as_bytes(),
+    ];
+    let (folder, place) = (CString::new(folder)?, CString::new(place)?);
+    let replace = move || {
+        // Without it the system's own stays closed, as Landlock does not grant that.
+        let _ = mount_bind(folder.as_c_str(), place.as_c_str());
+        Ok(())
+    };
+    // SAFETY: `replace` makes a system call and nothing else.
+    unsafe { command.pre_exec(replace) };
+    Ok(())
+}
+
+/// Keeps the command from making sockets. A filter cannot read an address, so it cannot tell the
+/// command's own listeners from the machine's. Connected pairs stay, as they can reach nothing else.
+pub fn refuse_sockets(command: &mut Command, refused: Refused) -> Result<()> {
+    let rule = |argument, test, value: i32| -> Result<SeccompRule> {
+        let condition =
+            SeccompCondition::new(argument, SeccompCmpArgLen::Dword, test, value as u64);
+        Ok(SeccompRule::new(vec![condition?])?)
+    };
+    let of_type = |kind| rule(1, SeccompCmpOp::MaskedEq(SOCKET_TYPE_BITS), kind);
+    let sockets = match refused {
+        Refused::All => Vec::new(),
+        Refused::Unix => vec![rule(0, SeccompCmpOp::Eq, libc::AF_UNIX)?],
+    };
+    // One of a pair of datagram sockets can still send to any path.
+    let pairs = vec![
+        rule(0, SeccompCmpOp::Ne, libc::AF_UNIX)?,
+        of_type(libc::SOCK_DGRAM)?,
+        of_type(libc::SOCK_RAW)?,
+    ];
+    let mut rules = BTreeMap::from([
+        (libc::SYS_socket, sockets),
+        (libc::SYS_socketpair, pairs),
+        // A ring makes sockets without a call that the filter would see.
+        (libc::SYS_io_uring_setup, Vec::new()),
+    ]);
+    if cfg!(target_arch = "x86_64") {
+        let second = rules.clone().into_iter();
+        rules.extend(second.map(|(call, rules)| (call | X32_CALL, rules)));
+    }
+    let (refusal, architecture) = (libc::EACCES as u32, std::env::consts::ARCH.try_into()?);
+    let refuse = SeccompAction::Errno(refusal);
+    let filter = SeccompFilter::new(rules, SeccompAction::Allow, refuse, architecture)?;
+    let program = BpfProgram::try_from(filter)?;
+    let install =
+        move || seccompiler::apply_filter(&program).map_err(|_| io::Error::last_os_error());
+    // SAFETY: `install` makes system calls and nothing else.
+    unsafe { command.pre_exec(install) };
     Ok(())
 }
 

@@ -3,12 +3,14 @@
 
 mod environment;
 mod grants;
+mod offer;
 mod sockets;
 #[cfg_attr(target_os = "linux", path = "linux.rs")]
 #[cfg_attr(not(target_os = "linux"), path = "elsewhere.rs")]
 mod system;
 
 use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::Command;
 use std::sync::Once;
 use std::time::Duration;
@@ -20,12 +22,15 @@ use rustix::process::{Resource, Rlimit, setrlimit};
 pub use environment::{Environment, variables_without_keys};
 
 use super::process::{self, Finished, Invocation, Stdout};
-use super::{Lab, config, reaper, scratch};
-use crate::domain::Problem;
+use super::{Lab, reaper, scratch};
+use crate::domain::{Events, Problem};
+use crate::workspace::config;
 use environment::Variables;
 use grants::Grants;
+use offer::Offer;
 
 const DEFAULT_MEMORY_LIMIT: u64 = 4096 << 20;
+const SHARED_MEMORY: &str = "/dev/shm";
 /// These keep a server or a cache where the sandbox cannot reach.
 const COMPILER_CACHES: [&str; 3] = ["sccache", "cachepot", "kache"];
 
@@ -48,10 +53,17 @@ pub struct Sandbox {
     forced: Variables,
     /// A test process may have this many bytes.
     memory_limit: Option<u64>,
-    hides_files: bool,
-    hides_sockets: bool,
-    pub has_own_network: bool,
+    /// There is none when the user has turned the sandbox off.
+    offer: Option<Offer>,
     grants: Grants,
+    events: Events,
+}
+
+/// The sockets that a process cannot make.
+#[derive(Clone, Copy)]
+enum Refused {
+    All,
+    Unix,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -69,6 +81,7 @@ impl Sandbox {
                 Some(mebibytes) => Some(mebibytes.saturating_mul(1 << 20)),
                 None => Some(DEFAULT_MEMORY_LIMIT.min(physical_memory() / 2)),
             },
+            events: lab.events().clone(),
             ..Self::default()
         };
         let mode = lab.options.sandbox.unwrap_or_default();
@@ -76,28 +89,31 @@ impl Sandbox {
             return Ok(sandbox);
         }
         scratch::remove(lab.scratch.user_home.as_std_path())?;
-        fs_err::create_dir_all(&lab.scratch.user_home)?;
-        let (grants, root) = (Grants::of(lab)?, &lab.scratch.root);
-        let temporary = reaper::temporary_dir()?;
-        sandbox.inherited = lab.environment.admitted.clone();
-        sandbox.hides_files = works(root, |it| system::restrict_files(it, &grants, &temporary));
-        sandbox.hides_sockets = works(root, |command| {
-            system::isolate_network(command)?;
-            system::hide_sockets(command, sockets::outside(&grants))
-        });
-        sandbox.has_own_network = works(root, system::isolate_network);
-        sandbox.grants = grants;
-        sandbox.force_variables(lab);
-        if let Some(lack) = sandbox.lack() {
-            let problem = Problem::new(format!("this system offers no {lack}"));
-            if mode == SandboxMode::Require {
-                let help = "use Linux 5.19 or newer, with Landlock and user namespaces enabled";
-                bail!(problem.note("`--sandbox require` was passed").help(help));
-            }
-            static WARNING: Once = Once::new();
-            WARNING.call_once(|| lab.events().warning(&problem));
+        let grants = Grants::of(lab)?;
+        let own = grants.writable.iter();
+        (own.filter(|it| it.starts_with(&lab.scratch.home)))
+            .try_for_each(fs_err::create_dir_all)?;
+        let offer = Offer::find(&lab.scratch.base, &grants, &reaper::temporary_dir()?);
+        if let (SandboxMode::Require, Some(lack)) = (mode, offer.lack()) {
+            bail!(lack.note("`--sandbox require` was passed"));
         }
+        sandbox.inherited = lab.environment.admitted.clone();
+        sandbox.offer = Some(offer);
+        sandbox.grants = grants;
+        sandbox.force_variables(lab, offer);
         Ok(sandbox)
+    }
+
+    pub fn has_own_network(&self) -> bool {
+        self.offer.is_some_and(|offer| offer.has_own_network)
+    }
+
+    pub fn admit_unread_code(&self) -> Result<(), Problem> {
+        self.offer.iter().try_for_each(Offer::admit_unread_code)
+    }
+
+    pub fn advice(&self) -> Vec<String> {
+        self.offer.iter().flat_map(Offer::advice).collect()
     }
 
     /// Runs `call` in the sandbox, with a temporary folder of its own.
@@ -105,14 +121,8 @@ impl Sandbox {
         let temporary = reaper::temporary_dir()?;
         let mut command = call.command(&self.inherited);
         command.envs(&self.forced).env("TMPDIR", &temporary);
-        if self.has_own_network {
-            system::isolate_network(&mut command)?;
-        }
-        if self.hides_sockets {
-            system::hide_sockets(&mut command, sockets::outside(&self.grants))?;
-        }
-        if self.hides_files {
-            system::restrict_files(&mut command, &self.grants, &temporary)?;
+        if let Some(offer) = self.offer {
+            self.confine(&mut command, offer, &temporary)?;
         }
         let stdout = match work {
             Work::Build => Stdout::Apart,
@@ -127,41 +137,47 @@ impl Sandbox {
         finished
     }
 
-    fn lack(&self) -> Option<&'static str> {
-        match (self.hides_files, self.has_own_network) {
-            (true, true) if self.hides_sockets => None,
-            (true, true) => Some("mount namespaces, so candidates can use your Unix sockets"),
-            (true, false) => Some("user namespaces, so candidates can use the network"),
-            (false, true) => Some("Landlock, so candidates can read and write your files"),
-            (false, false) => Some("sandbox, so candidates can use your files and the network"),
+    fn confine(&self, command: &mut Command, offer: Offer, temporary: &Path) -> Result<()> {
+        static CAUTION: Once = Once::new();
+        CAUTION.call_once(|| offer.lack().iter().for_each(|it| self.events.caution(it)));
+        if offer.has_own_network {
+            system::isolate_network(command)?;
         }
+        if offer.has_own_mounts {
+            system::hide_sockets(command, sockets::outside(&self.grants))?;
+            let granted = self.grants.readable.iter().chain(&self.grants.writable);
+            let mut needed = granted.map(|it| it.as_path()).chain([temporary]);
+            if !needed.any(|path| path.starts_with(SHARED_MEMORY)) {
+                system::replace_shared_memory(command, temporary)?;
+            }
+        }
+        if offer.hides_files {
+            system::restrict_files(command, &self.grants, temporary)?;
+        }
+        (offer.refused).map_or(Ok(()), |refused| system::refuse_sockets(command, refused))
     }
 
-    fn force_variables(&mut self, lab: &Lab) {
+    fn force_variables(&mut self, lab: &Lab, offer: Offer) {
         let mut force = |name: &str, value: &str| _ = self.forced.insert(name.into(), value.into());
-        if self.hides_files {
+        if offer.hides_files {
             // Programs such as git fail on a home folder that they may not read.
             force("HOME", lab.scratch.user_home.as_str());
             config::cargo_home().inspect(|home| force("CARGO_HOME", home.as_str()));
             config::rustup_home().inspect(|home| force("RUSTUP_HOME", home.as_str()));
         }
-        if self.has_own_network || self.hides_files {
+        if offer.has_own_network || offer.hides_files || offer.refused.is_some() {
             force("CARGO_NET_OFFLINE", "true");
             force("CCACHE_DISABLE", "1");
             let wrapper = lab.cargo.toolchain.config.program("rustc-wrapper");
-            let name = wrapper.as_ref().and_then(|path| path.file_stem());
-            if name.is_some_and(|name| COMPILER_CACHES.contains(&name)) {
-                force("RUSTC_WRAPPER", "");
+            if wrapper.is_some_and(|wrapper| is_compiler_cache(&wrapper)) {
+                self.inherited.insert("RUSTC_WRAPPER".into(), "".into());
             }
         }
     }
 }
 
-/// Tries one part of the sandbox: containers and security modules refuse them in many ways.
-fn works(root: &Utf8Path, confine: impl FnOnce(&mut Command) -> Result<()>) -> bool {
-    let mut trial = Command::new("/bin/sh");
-    trial.args(["-c", r#"test -w "$0""#, root.as_str()]);
-    confine(&mut trial).is_ok() && trial.output().is_ok_and(|it| it.status.success())
+pub fn is_compiler_cache(wrapper: &Utf8Path) -> bool {
+    (wrapper.file_stem()).is_some_and(|name| COMPILER_CACHES.contains(&name))
 }
 
 fn physical_memory() -> u64 {

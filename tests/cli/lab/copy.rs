@@ -146,11 +146,27 @@ fn checkouts_that_share_a_target_folder_get_their_own_results() {
     let checkouts =
         ["first", "second"].map(|name| (name, with_test(&format!("panic!(\"in {name}\");"))));
     let target = checkouts[0].1.path("../common");
-    for (name, fixture) in &checkouts {
+    let run = |(name, fixture): &(&str, Fixture)| {
         Ran::of(fixture.command(RUN).env("CARGO_TARGET_DIR", &target))
             .exits(101)
             .stderr_quotes(&format!("in {name}"));
-    }
+    };
+    // At first neither has a folder, and both may choose the same one.
+    std::thread::scope(|scope| {
+        for checkout in &checkouts {
+            scope.spawn(|| run(checkout));
+        }
+    });
+    checkouts.iter().for_each(run);
+    let others = target.join("diversify/checkouts").read_dir().unwrap();
+    let mut folders: Vec<_> = others.map(|it| it.unwrap().path()).collect();
+    folders.push(target.join("diversify"));
+    let sources = folders.iter().map(|folder| {
+        std::fs::read_to_string(folder.join("lab/target/package/crate/src/lib.rs")).unwrap()
+    });
+    let mut is_first: Vec<_> = sources.map(|it| it.contains("in first")).collect();
+    is_first.sort();
+    assert_eq!(is_first, [false, true]);
 }
 
 #[test]

@@ -2,7 +2,9 @@
 
 mod baseline;
 mod copy;
+mod faults;
 mod flakiness;
+mod links;
 mod processes;
 mod scope;
 mod suites;

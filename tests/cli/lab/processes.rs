@@ -47,13 +47,12 @@ fn a_build_that_never_ends_is_stopped() {
     fixture.write("build.rs", "fn main() { loop { std::thread::park(); } }");
     fixture
         .run(&format!("{RUN} --build-timeout 1"))
-        .exits(101)
+        .exits(1)
         .errors(expect![[r#"
-            error: the reference does not build
-              note: the command was: cd [COMMAND]
+            error: a build could not finish: it timed out after 1 s
+              note: this says nothing about any candidate or body, so no verdict was stored
               note: its output ends with: [OUTPUT]
-              help: make `cargo test` build, or choose other features or a `--test-package`"#]])
-        .stderr_quotes("error: the build timed out after 1 s (see `--build-timeout`)");
+              help: raise `--build-timeout`"#]]);
 }
 
 #[test]

@@ -153,7 +153,7 @@ const NEXTEST: &str = r#"#!/bin/sh
 shift 2
 for word; do
     shift
-    case $word in --no-tests*) ;; *) set -- "$@" "$word" ;; esac
+    case $word in --no-tests* | --test-threads | 1) ;; *) set -- "$@" "$word" ;; esac
 done
 NEXTEST=1 exec "$CARGO" test "$@"
 "#;
@@ -180,7 +180,7 @@ fn nextest_judges_the_candidates_and_the_whole_variant() {
     );
     let ran = Ran::of(
         fixture
-            .command(&format!("{RUN} --nextest --json"))
+            .command(&format!("{RUN} --nextest --json -- --test-threads 1"))
             .env("PATH", path),
     )
     .exits(0);

@@ -1,6 +1,7 @@
 //! `cargo diversify build`: one binary per replica, checked against each other.
 
 mod binary;
+mod judged;
 mod release;
 mod replica;
 
@@ -113,6 +114,13 @@ impl Outcome {
             binary: binary.name,
             profile: &args.profile,
         };
+        for installed in packages {
+            (self.problems).extend(judged::refusal(context, &builder.cargo, installed)?);
+        }
+        if !self.problems.is_empty() {
+            return Ok(());
+        }
+        workspace.claim_state()?;
         let with_owner =
             (packages.iter()).flat_map(|it| iproduct!(&it.plan.variants, [it.package]));
         let mut executables = Vec::new();

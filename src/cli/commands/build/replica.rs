@@ -79,6 +79,13 @@ impl Builder<'_> {
         }))
     }
 
+    /// Whether a member in the binary depends on `owner` itself.
+    fn has_way_to(&self, owner: &Package) -> bool {
+        let members = self.cargo.workspace.linked(self.cargo.package).into_iter();
+        let mut dependencies = members.flat_map(|member| &member.dependencies);
+        owner == self.cargo.package || dependencies.any(|it| it.package == owner.name)
+    }
+
     /// Says why the bodies of `owner` are not in the binary, if they are not.
     fn unreached(&self, owner: &Package, variant: &str, artifacts: &[Artifact]) -> Option<Problem> {
         let has = |unit: &Artifact, feature| unit.features.iter().any(|it| it == feature);
@@ -93,6 +100,10 @@ impl Builder<'_> {
             None if units.is_empty() => (
                 "is not in the build",
                 "turn on the feature that brings it in, with `--features`",
+            ),
+            None if !self.has_way_to(owner) => (
+                "is only used through a crate that is no member, which forwards no feature",
+                "add it to the binary's own dependencies, and run `cargo diversify sync`",
             ),
             None => (
                 "was built without that feature",

@@ -103,7 +103,7 @@ impl Observer for Listener {
     fn observe(&self, event: Event) {
         self.0.lock().unwrap().messages.extend(match event {
             Event::Status(verb, message) => Some(format!("{verb} {message}")),
-            Event::Warning(problem) => Some(told(problem.clone())),
+            Event::Warning(problem) | Event::Caution(problem) => Some(told(problem.clone())),
             _ => None,
         });
     }

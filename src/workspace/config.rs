@@ -5,10 +5,11 @@ use std::env;
 use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
 use cargo_metadata::cargo_platform::{Cfg, Platform};
+use itertools::Itertools;
 use toml_edit::{DocumentMut, Item};
 
-use super::manifest::lookup;
-use crate::workspace::paths::normalize;
+use super::manifest::{self, Patch, entries, lookup};
+use super::paths::normalize;
 
 /// The configuration files that cargo reads, the one that wins first.
 pub struct CargoConfig {
@@ -85,6 +86,47 @@ impl CargoConfig {
         Ok(found.map(|(_, runner)| runner.clone()).unwrap_or_default())
     }
 
+    /// Lists the patches that have a path and that no other file overrides.
+    pub fn patches(&self) -> Vec<Patch> {
+        (self.files.iter())
+            .flat_map(|file| manifest::patches(&file.document, &file.base))
+            .unique_by(|patch| (patch.source.clone(), patch.key.clone()))
+            .collect()
+    }
+
+    /// Lists the variables that `[env]` sets to a `relative` path, each with its absolute one.
+    pub fn path_variables(&self) -> Vec<(&str, Utf8PathBuf)> {
+        let variables = (self.files.iter())
+            .flat_map(|file| entries(file.document.get("env")).map(move |entry| (file, entry)))
+            .unique_by(|(_, (name, _))| *name);
+        let paths = variables.filter_map(|(file, (name, entry))| {
+            let path = file.base.join(entry.get("value")?.as_str()?);
+            entry.get("relative")?.as_bool()?.then_some((name, path))
+        });
+        paths.collect()
+    }
+
+    /// The folders that any `rustflags` name with `-L`. Rustc starts in `root`.
+    pub fn library_folders(&self, root: &Utf8Path) -> Vec<Utf8PathBuf> {
+        let tables = self.files.iter().flat_map(|file| {
+            let targets = entries(file.document.get("target")).map(|(_, table)| table);
+            targets.chain(file.document.get("build"))
+        });
+        let mut flags: Vec<_> = (tables.filter_map(|it| it.get("rustflags")))
+            .flat_map(words)
+            .collect();
+        for (name, value) in env::vars_os() {
+            let (name, value) = (name.to_string_lossy(), value.to_string_lossy());
+            if name == "CARGO_ENCODED_RUSTFLAGS" {
+                flags.extend(value.split('\x1f').map(str::to_owned));
+            } else if name.ends_with("RUSTFLAGS") {
+                flags.extend(value.split_whitespace().map(str::to_owned));
+            }
+        }
+        let folders = searched(&flags).map(|folder| normalize(&root.join(folder)));
+        folders.collect()
+    }
+
     pub fn has_runner_string(&self, triple: &str) -> bool {
         let runner = self.get(&["target", triple, "runner"]);
         runner.is_some_and(|(_, it)| it.is_str())
@@ -138,6 +180,26 @@ impl ConfigFile {
             program.to_owned()
         }
     }
+}
+
+/// Cargo runs where the user did, unless that is outside the workspace at `root`.
+pub fn working_dir(root: &Utf8Path) -> Utf8PathBuf {
+    let current = env::current_dir().ok();
+    let current = current.and_then(|dir| Utf8PathBuf::try_from(dir).ok());
+    let dir = current.filter(|dir| dir.starts_with(root));
+    dir.unwrap_or_else(|| root.to_owned())
+}
+
+/// The folders that follow `-L` among rustc's `flags`, for rustc itself or for the linker.
+pub fn searched(flags: &[String]) -> impl Iterator<Item = &str> {
+    flags.iter().enumerate().filter_map(|(index, flag)| {
+        let flag = flag.split_once("link-arg=").map_or(&**flag, |(_, it)| it);
+        let value = match flag.strip_prefix("-L")? {
+            "" => flags.get(index + 1)?.as_str(),
+            joined => joined,
+        };
+        Some(value.split_once('=').map_or(value, |(_kind, it)| it))
+    })
 }
 
 pub fn cargo_home() -> Option<Utf8PathBuf> {

@@ -1,10 +1,10 @@
-//! What the lab reads from manifests, and the one way in which it edits them.
+//! What cargo's metadata does not tell of a manifest, and the one edit that a copy of it needs.
 
 use camino::{Utf8Path, Utf8PathBuf};
 use cargo_metadata::{Target, TargetKind};
 use toml_edit::{DocumentMut, Item, TableLike};
 
-use crate::workspace::paths::normalize;
+use super::paths::normalize;
 
 const DEPENDENCY_TABLES: [&str; 6] = [
     "dependencies",
@@ -17,9 +17,51 @@ const DEPENDENCY_TABLES: [&str; 6] = [
 
 pub struct Manifest(DocumentMut);
 
+/// A folder that stands in for a package from elsewhere.
+pub struct Patch {
+    /// This is `crates-io`, the name of another registry, or a URL.
+    pub source: String,
+    pub key: String,
+    pub package: String,
+    pub folder: Utf8PathBuf,
+}
+
 impl Manifest {
     pub fn parse(text: &str) -> Option<Self> {
         text.trim_start_matches('\u{feff}').parse().ok().map(Self)
+    }
+
+    pub fn read(dir: &Utf8Path) -> Option<Self> {
+        Self::parse(&std::fs::read_to_string(dir.join("Cargo.toml")).ok()?)
+    }
+
+    /// Lists `[patch]` and `[replace]`, for a manifest in `dir`.
+    pub fn patches(&self, dir: &Utf8Path) -> Vec<Patch> {
+        let replaced = entries(self.0.get("replace")).filter_map(|(spec, entry)| {
+            let (source, name) = spec.split_once('#').unwrap_or(("crates-io", spec));
+            patch(source, name.split([':', '@']).next()?, entry, dir)
+        });
+        patches(&self.0, dir).chain(replaced).collect()
+    }
+
+    /// The folders of the path dependencies that a package in `dir` needs when it is no member.
+    pub fn built_from(&self, dir: &Utf8Path) -> Vec<Utf8PathBuf> {
+        let inherited = |key: &str| {
+            let mut above = dir.ancestors().filter_map(|it| Some((it, Self::read(it)?)));
+            let (root, manifest) = above.find(|(_, it)| it.is_workspace())?;
+            let path = ["workspace", "dependencies", key, "path"];
+            Some(root.join(lookup(manifest.0.as_item(), &path)?.as_str()?))
+        };
+        let targets = entries(self.0.get("target")).map(|(_, table)| table);
+        (targets.chain([self.0.as_item()]))
+            .flat_map(|table| ["dependencies", "build-dependencies"].map(|it| table.get(it)))
+            .flat_map(entries)
+            .filter_map(|(key, entry)| match entry.get("path") {
+                Some(path) => Some(dir.join(path.as_str()?)),
+                None => entry.get("workspace").and_then(|_| inherited(key)),
+            })
+            .map(|path| normalize(&path))
+            .collect()
     }
 
     /// The folders of its path dependencies, for a manifest in `dir`.
@@ -34,18 +76,24 @@ impl Manifest {
 
     /// Its text for the copy at `copy` of the workspace at `root`, if that must differ. A path that
     /// leaves the workspace goes on naming the original, and one that comes back names the copy.
-    pub fn reanchored(
+    pub fn reanchored(self, dir: &Utf8Path, root: &Utf8Path, copy: &Utf8Path) -> Option<String> {
+        let place = |path: &Utf8Path| Some(copy.join(path.strip_prefix(root).ok()?));
+        self.moved(&root.join(dir), &copy.join(dir), &place)
+    }
+
+    /// Its text once it has gone from the folder `from` to `to`, if that must differ. `place` tells
+    /// where a dependency has gone, if it has.
+    pub fn moved(
         mut self,
-        dir: &Utf8Path,
-        root: &Utf8Path,
-        copy: &Utf8Path,
+        from: &Utf8Path,
+        to: &Utf8Path,
+        place: &dyn Fn(&Utf8Path) -> Option<Utf8PathBuf>,
     ) -> Option<String> {
         let mut changed = false;
         visit_paths(self.0.as_table_mut(), &mut |path| {
-            let original = normalize(&root.join(dir).join(path));
-            let wanted = original.strip_prefix(root).map(|inner| copy.join(inner));
-            let wanted = normalize(&wanted.unwrap_or(original.clone()));
-            let is_right = normalize(&copy.join(dir).join(path)) == wanted;
+            let original = normalize(&from.join(path));
+            let wanted = normalize(&place(&original).unwrap_or(original));
+            let is_right = normalize(&to.join(path)) == wanted;
             changed |= !is_right;
             (!is_right).then(|| wanted.into())
         });
@@ -97,6 +145,28 @@ impl Manifest {
 /// Follows a path of keys through nested tables.
 pub(super) fn lookup<'a>(root: &'a Item, path: &[&str]) -> Option<&'a Item> {
     path.iter().try_fold(root, |table, key| table.get(key))
+}
+
+/// Lists the patches with a path in a manifest or a configuration file. Paths start from `base`.
+pub(super) fn patches(document: &DocumentMut, base: &Utf8Path) -> impl Iterator<Item = Patch> {
+    entries(document.get("patch")).flat_map(move |(source, table)| {
+        entries(Some(table)).filter_map(move |(key, entry)| patch(source, key, entry, base))
+    })
+}
+
+fn patch(source: &str, key: &str, entry: &Item, base: &Utf8Path) -> Option<Patch> {
+    let package = entry.get("package").and_then(Item::as_str).unwrap_or(key);
+    Some(Patch {
+        source: source.to_owned(),
+        key: key.to_owned(),
+        package: package.to_owned(),
+        folder: normalize(&base.join(entry.get("path")?.as_str()?)),
+    })
+}
+
+pub(super) fn entries(table: Option<&Item>) -> impl Iterator<Item = (&str, &Item)> {
+    let table = table.and_then(Item::as_table_like);
+    table.into_iter().flat_map(|table| table.iter())
 }
 
 type Visitor<'a> = dyn FnMut(&str) -> Option<String> + 'a;
