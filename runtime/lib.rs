@@ -18,6 +18,7 @@
 #[allow(clippy::incompatible_msrv)]
 mod compare;
 mod either;
+mod footprint;
 mod process;
 pub mod protocol;
 #[cfg(feature = "compare")]
@@ -57,8 +58,8 @@ callable_in_const! {
 }
 
 callable_in_const! {
-    /// Notes that a branch ran. It is always true, so that it fits into a condition.
-    mark(item, mark) -> bool = true, trace::mark
+    /// Notes that a branch of an implementation ran. It is always true, to fit into a condition.
+    mark(item, number, branch) -> bool = true, trace::mark
 }
 
 callable_in_const! {

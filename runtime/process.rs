@@ -3,7 +3,6 @@
 use std::fs::{self, File, OpenOptions};
 use std::io::Write;
 use std::path::PathBuf;
-use std::sync::atomic::AtomicBool;
 use std::sync::OnceLock;
 
 use crate::protocol::{Event, Message, Plan, Task, JOURNAL_EXTENSION, PLAN_VARIABLE};
@@ -16,8 +15,6 @@ pub struct Process {
     pub constrained: Vec<usize>,
     /// For each item, the number of the implementation that the tests see.
     pub selected: Vec<usize>,
-    /// For each mark, whether the journal has it.
-    pub marks: Vec<AtomicBool>,
 }
 
 impl Process {
@@ -52,7 +49,6 @@ impl Process {
             journal: OpenOptions::new().append(true).open(&journal_path).ok()?,
             journal_path,
             selected,
-            marks: (0..plan.marks).map(|_| AtomicBool::new(false)).collect(),
         })
     }
 }

@@ -9,8 +9,8 @@ use std::time::Duration;
 /// The variable that holds the path of the plan. The journal lies beside it.
 pub const PLAN_VARIABLE: &str = "CARGO_DIVERSIFY_PLAN";
 pub const JOURNAL_EXTENSION: &str = "journal";
-/// A path is a set of this many bits, and each implementation's marks start at a multiple of it.
-pub const PATH_BITS: usize = 128;
+/// The path of a sighting has a bit for each branch, modulo this. The rest is the kind of its result.
+pub const PATH_BITS: usize = 120;
 
 /// It begins each line, so that the stump of one line and the whole of the next never pass for one.
 const START: char = '\u{1e}';
@@ -48,7 +48,7 @@ macro_rules! scalars {
     )*};
 }
 
-scalars!(u32 u64 u128 usize String);
+scalars!(bool u8 u32 u64 u128 i128 usize String);
 
 impl<T: Message> Message for Vec<T> {
     fn put(&self, line: &mut String) {
@@ -58,6 +58,21 @@ impl<T: Message> Message for Vec<T> {
 
     fn take(fields: &mut dyn Iterator<Item = &str>) -> Option<Self> {
         (0..usize::take(fields)?).map(|_| T::take(fields)).collect()
+    }
+}
+
+impl<T: Message> Message for Option<T> {
+    fn put(&self, line: &mut String) {
+        self.is_some().put(line);
+        self.iter().for_each(|content| content.put(line));
+    }
+
+    fn take(fields: &mut dyn Iterator<Item = &str>) -> Option<Self> {
+        if bool::take(fields)? {
+            T::take(fields).map(Some)
+        } else {
+            Some(None)
+        }
     }
 }
 
@@ -118,7 +133,6 @@ messages! {
 
     struct Plan {
         items: usize,
-        marks: usize,
         task: Task,
         /// The items that have invariants.
         constrained: Vec<usize>,
@@ -130,7 +144,7 @@ messages! {
         /// The process exits after its last pick, or when none has come for so many seconds: a
         /// test with threads need not repeat its calls, and may hang after being held up.
         Compare(picks: Vec<Pick>, idle_seconds: u64, debug_assertions: Vec<Position>),
-        /// The tests see these candidates.
+        /// The tests see these candidates, whose calls are reported as in the survey.
         Test(selected: Vec<Implementation>),
     }
 
@@ -141,13 +155,34 @@ messages! {
         number: u64,
     }
 
-    /// A call at which each of these candidates gets a search of its own.
+    /// A branch of the implementation of this number.
+    #[derive(Copy)]
+    struct Branch {
+        number: usize,
+        index: usize,
+    }
+
+    /// A call at which the candidate of this number gets a search.
     struct Pick {
         call: Call,
-        candidates: Vec<usize>,
-        /// Each search ends after this much work.
+        candidate: usize,
+        /// The search ends after this much work.
         budget: u64,
         seed: u64,
+        hints: Hints,
+    }
+
+    /// What a search knows besides the arguments of its call.
+    #[derive(Default)]
+    struct Hints {
+        /// The numbers that the reference names.
+        constants: Vec<i128>,
+        /// The numbers that only the candidate names.
+        candidate_constants: Vec<i128>,
+        /// The branches that earlier searches did not run.
+        goals: Vec<Branch>,
+        /// The values of enums that earlier searches met.
+        samples: Vec<Data>,
     }
 
     struct Position {
@@ -160,29 +195,98 @@ messages! {
         Ran(implementation: Implementation, thread: String),
         /// The inner item was called while the outer one ran.
         Nested(outer: usize, inner: usize),
-        Branch(mark: usize),
         /// A call that could be picked took this path through the item's own branches.
         Sighted(call: Call, path: u128),
         /// A search has begun. `Skipped` or `Finished` must close it.
         Began(candidate: Implementation),
         Found(candidate: Implementation, process: u32, finding: Finding),
         Skipped(candidate: Implementation, why: Uncompared),
+        Sampled(candidate: Implementation, samples: Vec<Data>),
         /// Only this event is evidence, and only if all the findings of its process were read.
-        Finished(candidate: Implementation, process: u32, findings: usize, inputs: u64),
+        Finished(candidate: Implementation, process: u32, findings: usize, coverage: Coverage),
+    }
+
+    #[derive(Default)]
+    struct Coverage {
+        inputs: u64,
+        /// Each ran on an input on which both implementations returned.
+        branches: Vec<Branch>,
+        /// Each ran on an input that breaks an invariant.
+        excluded: Vec<Branch>,
     }
 
     enum Finding {
         Disagreement(disagreement: Disagreement),
         Doubt(why: Uncompared),
+        Fault(fault: Fault),
     }
 
     struct Disagreement {
         kind: InputKind,
         /// It covers the whole input and the candidate's whole outcome.
         digest: u64,
+        /// It is equal for the inputs on which the two differ in the same way, forged or not.
+        class: u64,
+        /// How many parts the input has.
+        size: usize,
         input: String,
         reference: String,
         candidate: String,
+        /// They are left out where the input is forged or large.
+        values: Option<Values>,
+    }
+
+    /// An outcome is absent where the implementation panicked.
+    struct Values {
+        input: Data,
+        reference: Option<Data>,
+        candidate: Option<Data>,
+    }
+
+    /// The reference panicked or hung on an input that a caller could make.
+    struct Fault {
+        /// How many parts the input has.
+        size: usize,
+        input: String,
+        outcome: String,
+        /// It is a place in the instrumented text. A hang has none.
+        at: Option<Position>,
+    }
+
+    /// A value outside the process that it was read in.
+    struct Data {
+        type_name: String,
+        form: Form,
+    }
+
+    enum Form {
+        /// The upper half of `u128` is negative here.
+        Integer(value: i128),
+        Float(bits: u64),
+        Flag(value: bool),
+        Text(bytes: Vec<u8>),
+        Bytes(order: Order, bytes: Vec<u8>),
+        /// A struct, a tuple, or variant `number` of the `of` that an enum has.
+        Composite(name: String, number: usize, of: usize, fields: Vec<DataField>),
+        List(order: Order, elements: Vec<Data>),
+        /// It has a meaning only in its process.
+        Other(digest: u64),
+    }
+
+    struct DataField {
+        name: String,
+        /// Whether a caller can set it.
+        open: bool,
+        data: Data,
+    }
+
+    #[derive(Copy)]
+    enum Order {
+        Array,
+        Sequence,
+        Set,
+        /// Its elements are pairs.
+        Map,
     }
 
     /// The most telling kind comes first.
@@ -211,6 +315,7 @@ messages! {
         ChangesSharedState,
         HashOrder,
         TooSlow,
+        MoreDifferences,
         OutsideDomain,
         CannotFork(error: String),
         CannotConfine(error: String),
@@ -253,6 +358,7 @@ impl fmt::Display for Uncompared {
             Self::ChangesSharedState => "it changes state that its arguments share with others",
             Self::HashOrder => "what the reference does depends on hash order",
             Self::TooSlow => "it runs too long to compare",
+            Self::MoreDifferences => "it may differ in more ways than are shown",
             Self::OutsideDomain => "the tests call it only outside its domain",
             Self::CannotFork(why) => return write!(f, "the test cannot be forked: {why}"),
             Self::CannotConfine(why) => {

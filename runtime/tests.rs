@@ -1,12 +1,24 @@
 use crate::protocol::*;
 
+fn data(form: Form) -> Data {
+    let type_name = "T".to_owned();
+    Data { type_name, form }
+}
+
 fn disagreement() -> Event {
     let disagreement = Disagreement {
         kind: InputKind::Forged,
         digest: u64::MAX,
+        class: 5,
+        size: 2,
         input: "a = 1\nb = \"é\"".to_owned(),
         reference: String::new(),
         candidate: "result = 12".to_owned(),
+        values: Some(Values {
+            input: data(Form::List(Order::Set, vec![data(Form::Integer(-1))])),
+            reference: None,
+            candidate: Some(data(Form::Text(b"\t\n".to_vec()))),
+        }),
     };
     Event::Found(
         Implementation { item: 3, number: 1 },
@@ -24,9 +36,10 @@ fn messages_come_back_as_they_were_sent() {
     };
     let pick = Pick {
         call: call.clone(),
-        candidates: vec![1, 2],
+        candidate: 1,
         budget: 5,
         seed: 6,
+        hints: Hints::default(),
     };
     for task in [
         Task::Survey,
@@ -35,7 +48,6 @@ fn messages_come_back_as_they_were_sent() {
     ] {
         let plan = Plan {
             items: 2,
-            marks: 9,
             task,
             constrained: vec![1],
         };
@@ -55,14 +67,14 @@ fn a_line_that_is_cut_short_or_unknown_is_refused() {
         assert_eq!(Event::decode(cut), None);
         // Another process may append its own line to the stump.
         assert_eq!(
-            Event::decode(&(cut.to_owned() + &Event::Branch(1).encode())),
+            Event::decode(&(cut.to_owned() + &Event::Nested(1, 2).encode())),
             None,
             "{cut:?}"
         );
     }
     assert_eq!(Event::decode(&line.replace("Forged", "Novel")), None);
     assert_eq!(
-        Event::decode(&Event::Branch(1).encode().replace("Branch", "Novel")),
+        Event::decode(&Event::Nested(1, 2).encode().replace("Nested", "Novel")),
         None
     );
 }

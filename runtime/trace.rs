@@ -1,23 +1,27 @@
 //! What each thread has run. The test harness names a thread after its test.
-//!
-//! A path and a count of steps hold only an item's own branches. Those of its callees have marks
-//! only when they have candidates too, and so must change nothing.
 
 use std::cell::RefCell;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use crate::footprint::Footprint;
 use crate::process::Process;
 use crate::protocol::{Call, Event, Implementation, Task, PATH_BITS};
 
-/// How many paths of one item a thread reports.
+/// How many paths of one item a thread reports, besides those with a new branch.
 const MOST_PATHS: usize = 48;
+
+/// The references' branches matter only in the survey and in a forked child.
+static IGNORES_REFERENCES: AtomicBool = AtomicBool::new(false);
 
 pub fn select(item: usize) -> usize {
     Frame::enter(item).number
 }
 
-pub fn mark(item: usize, mark: usize) -> bool {
-    if with_trace(|trace| trace.mark(item, mark)) == Some(false) {
+pub fn mark(item: usize, number: usize, branch: usize) -> bool {
+    if number == 0 && IGNORES_REFERENCES.load(Relaxed) {
+        return true;
+    }
+    if with_trace(|trace| trace.mark(Implementation { item, number }, branch)) == Some(false) {
         std::panic::resume_unwind(Box::new(OutOfFuel));
     }
     true
@@ -28,19 +32,20 @@ pub fn running() -> bool {
     true
 }
 
-/// Runs `action` with `tried` in the place of its item, and returns its path and the fuel left.
+/// Runs `action` with `tried` in the place of its item, and stops it after `fuel` steps.
 /// From then on the thread is a forked child's, and counts no more calls.
-pub fn try_out(tried: Implementation, fuel: u64, action: &mut dyn FnMut()) -> (u128, u64) {
+pub fn try_out(tried: Implementation, fuel: u64, action: &mut dyn FnMut()) -> Footprint {
     with_trace(|trace| {
         trace.tried = Some(tried);
-        trace.items[tried.item].path = 0;
+        trace.footprint = Footprint::default();
         trace.fuel = fuel;
     });
+    IGNORES_REFERENCES.store(false, Relaxed);
     action();
     let ended = with_trace(|trace| {
         trace.tried = Some(Implementation { number: 0, ..tried });
-        let left = std::mem::replace(&mut trace.fuel, u64::MAX);
-        (trace.items[tried.item].path, left)
+        trace.fuel = u64::MAX;
+        std::mem::take(&mut trace.footprint)
     });
     ended.unwrap_or_default()
 }
@@ -82,7 +87,8 @@ struct Trace {
     active: Vec<usize>,
     /// What a forked child is running.
     tried: Option<Implementation>,
-    /// How many more branches may run.
+    footprint: Footprint,
+    /// How many branches it may run.
     fuel: u64,
 }
 
@@ -93,6 +99,7 @@ struct History {
     /// The branches that the current call has taken, hashed into bits.
     path: u128,
     reported_paths: Vec<u128>,
+    reported_branches: u128,
     reported_callers: Vec<usize>,
 }
 
@@ -114,12 +121,14 @@ impl Trace {
     #[cold]
     fn start() -> Option<Self> {
         let process = Process::get()?;
+        IGNORES_REFERENCES.store(!matches!(process.task, Task::Survey), Relaxed);
         Some(Self {
             process,
             thread: std::thread::current().name().unwrap_or("").to_owned(),
             items: vec![History::default(); process.selected.len()],
             active: Vec::new(),
             tried: None,
+            footprint: Footprint::default(),
             fuel: u64::MAX,
         })
     }
@@ -157,23 +166,24 @@ impl Trace {
         frame
     }
 
-    /// The survey hears of each new path, and of ever fewer of the other calls.
+    /// The journal gets each new path, and ever fewer of the other calls.
     fn leave(&mut self, frame: &Frame) {
-        let history = &mut self.items[frame.item];
-        let path = history.path ^ u128::from(frame.result) << 120;
-        history.path = frame.outer_path;
         if frame.call == 0 {
-            history.path |= path;
             return;
         }
+        let history = &mut self.items[frame.item];
+        let branches = std::mem::replace(&mut history.path, frame.outer_path);
+        let path = branches | u128::from(frame.result) << PATH_BITS;
         // A future may end on another thread than it began on.
         history.depth = history.depth.saturating_sub(1);
         if history.depth == 0 {
             self.active.retain(|&item| item != frame.item);
         }
-        if matches!(self.process.task, Task::Survey) {
+        if frame.number != 0 || matches!(self.process.task, Task::Survey) {
             let known = &mut history.reported_paths;
-            let is_new = known.len() < MOST_PATHS && !known.contains(&path);
+            let is_new = branches & !history.reported_branches != 0
+                || (known.len() < MOST_PATHS && !known.contains(&path));
+            history.reported_branches |= branches;
             if is_new {
                 known.push(path);
             }
@@ -189,16 +199,16 @@ impl Trace {
     }
 
     /// Returns false when it burns the last fuel.
-    fn mark(&mut self, item: usize, mark: usize) -> bool {
-        if self.tried.is_some_and(|tried| tried.item != item) {
+    fn mark(&mut self, ran: Implementation, branch: usize) -> bool {
+        let Some(tried) = self.tried else {
+            self.items[ran.item].path |= 1 << (branch % PATH_BITS);
             return true;
+        };
+        if ran == tried {
+            self.footprint.note_own(branch);
+        } else {
+            self.footprint.note_callee(ran.item, branch);
         }
-        let known = &self.process.marks[mark];
-        if !known.load(Relaxed) && !known.swap(true, Relaxed) {
-            self.process.record(Event::Branch(mark));
-        }
-        self.items[item].path |= 1 << (mark % PATH_BITS);
-        self.fuel = self.fuel.wrapping_sub(1);
-        self.fuel != 0
+        self.footprint.steps != self.fuel
     }
 }

@@ -27,22 +27,26 @@ pub(super) fn compare_if_picked(call: &Erased, number: u64) {
     let Task::Compare(picks, idle_seconds, _) = &process.task else {
         return;
     };
-    let Some(pick) = picks.iter().find(|pick| {
+    let is_here = |pick: &&Pick| {
         (pick.call.item, pick.call.number) == (call.item, number)
             && pick.call.thread == thread::current().name().unwrap_or("")
-    }) else {
-        return;
     };
+    for pick in picks.iter().filter(is_here) {
+        search_once(call, pick, process, picks.len(), *idle_seconds);
+    }
+}
+
+/// Ends the process after the last of its `picks`, or when it is idle for too long.
+fn search_once(call: &Erased, pick: &'static Pick, process: &Process, picks: usize, idle: u64) {
     let progress = || PROGRESS.lock().expect("nothing panics under it");
     match &mut progress().0 {
-        begun if begun.contains(&pick) => return,
+        begun if begun.iter().any(|it| std::ptr::eq(*it, pick)) => return,
         begun => begun.push(pick),
     }
-    let candidates = pick.candidates.iter().filter(|_| !thread::panicking());
-    for &number in candidates {
+    if !thread::panicking() {
         let candidate = Implementation {
             item: call.item,
-            number,
+            number: pick.candidate,
         };
         process.record(Event::Began(candidate));
         let ended = system::with_shared_number(|current| {
@@ -55,12 +59,12 @@ pub(super) fn compare_if_picked(call: &Erased, number: u64) {
     }
     let mut now = progress();
     now.1 += 1;
-    if now.1 == picks.len() {
+    if now.1 == picks {
         system::exit(0);
     } else if now.1 == 1 {
         drop(thread::Builder::new().spawn(move || loop {
             let before = progress().1;
-            thread::sleep(Duration::from_secs(*idle_seconds));
+            thread::sleep(Duration::from_secs(idle));
             if progress().0.len() == before {
                 system::exit(0);
             }
@@ -72,7 +76,7 @@ pub(super) fn compare_if_picked(call: &Erased, number: u64) {
 /// outcome of the fatal one without trying it.
 fn supervise(
     call: &Erased,
-    pick: &Pick,
+    pick: &'static Pick,
     candidate: Implementation,
     process: &Process,
     current: &AtomicU64,

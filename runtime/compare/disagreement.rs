@@ -1,42 +1,100 @@
 //! Confirming that a disagreement is the candidate's doing, cutting it down and reporting it.
 
+use std::collections::BTreeSet;
+
 use super::outcome::Outcome;
-use super::perturb::{self, Change};
+use super::runner::Run;
 use super::runner::Side::{Candidate, Reference};
-use super::session::{Session, REPORTS};
+use super::session::Session;
 use super::tree::{mix, Node};
-use super::wording;
+use super::{class, data, perturb, shrink, wording};
 use crate::protocol::{Disagreement, Finding, InputKind, Uncompared};
 
 /// How often the reference must repeat itself before a disagreement counts.
 const REPETITIONS: u64 = 24;
-const MOST_SHRINKS: usize = 8;
+/// How many classes a search reports for inputs that a caller could make, and again for forged ones.
+const MOST_CLASSES: usize = 6;
+/// How many it cuts down, of which several may come to the same class.
+const MOST_EXAMINED: usize = 64;
+
+/// The classes of disagreement that a search has met. Forged ones take no room from the others.
+#[derive(Default)]
+pub(super) struct Classes {
+    of_callers: Tally,
+    forged: Tally,
+}
+
+#[derive(Default)]
+struct Tally {
+    examined: BTreeSet<u64>,
+    reported: BTreeSet<u64>,
+    is_full: bool,
+}
+
+impl Classes {
+    pub fn has_room(&self, kind: InputKind) -> bool {
+        !self.of_callers.is_full && (kind != InputKind::Forged || !self.forged.is_full)
+    }
+
+    fn of(&mut self, kind: InputKind) -> &mut Tally {
+        match kind {
+            InputKind::Forged => &mut self.forged,
+            InputKind::Original | InputKind::Perturbed => &mut self.of_callers,
+        }
+    }
+}
 
 impl Session<'_> {
-    /// Reports a disagreement if it is the candidate's doing.
-    pub fn examine(&mut self, input: &Node, kind: InputKind, outcomes: [&Outcome; 2]) {
-        let candidate = outcomes[1];
+    /// Reports a disagreement if it is the candidate's doing, and of a new class.
+    pub fn examine(&mut self, input: &Node, kind: InputKind, runs: [&Run; 2]) {
+        let candidate = &runs[1].outcome;
         if let Some(why) = self.obstacle(candidate) {
             return self.doubt(why);
         }
-        if !self.is_settled(input, outcomes) {
+        if self.agree(&runs[0].outcome, candidate) {
             return;
         }
         let input = self.runner.settled(input).unwrap_or_else(|| input.clone());
-        let mask = &self.mask;
-        let masked = outcomes.map(|outcome| outcome.masked(mask));
-        let can_shrink = mask.is_empty() && !matches!(candidate, Outcome::Terminated(_));
-        match can_shrink.then(|| self.shrink(&input)).flatten() {
-            Some((input, outcomes)) => {
-                let kind = if perturb::is_forged(&self.original, &input) {
-                    kind
-                } else {
-                    InputKind::Perturbed
-                };
-                self.report(&input, kind, outcomes.each_ref());
+        if kind == InputKind::Forged {
+            // A caller may be able to show the same, and a known forged class must not hide that.
+            if let Some(unforged) = shrink::unforged(&self.original, &input) {
+                self.compare(&unforged, unforged.digest(), InputKind::Perturbed);
             }
-            None => self.report(&input, kind, masked.each_ref()),
         }
+        let class = class::of(runs, &self.mask);
+        if self.classes.of(kind).examined.contains(&class) {
+            return;
+        }
+        let work = self.runner.work;
+        if !self.report_smallest(&input, kind, runs) {
+            return;
+        }
+        // What one disagreement takes must not be missing from the search for others.
+        self.runner.work = work;
+        let tally = self.classes.of(kind);
+        tally.examined.insert(class);
+        // Each termination costs a fork, so one is enough.
+        tally.is_full |= matches!(candidate, Outcome::Terminated(_))
+            || tally.reported.len() >= MOST_CLASSES
+            || tally.examined.len() >= MOST_EXAMINED;
+        if tally.is_full {
+            self.doubt(Uncompared::MoreDifferences);
+        }
+    }
+
+    /// Returns false if the disagreement is not the candidate's doing.
+    fn report_smallest(&mut self, input: &Node, kind: InputKind, runs: [&Run; 2]) -> bool {
+        if let Some((smaller, runs)) = self.shrink_disagreement(input, runs) {
+            let kind = if perturb::is_forged(&self.original, &smaller) {
+                kind
+            } else {
+                InputKind::Perturbed
+            };
+            if self.report(&smaller, kind, runs.each_ref()) {
+                return true;
+            }
+        }
+        self.report(input, kind, runs)
     }
 
     /// Runs both implementations again and again, and masks each part in which the reference disagrees
@@ -82,70 +140,62 @@ impl Session<'_> {
             || (!mask.is_empty() && one.masked(mask).digest() == other.masked(mask).digest())
     }
 
-    /// Undoes each change that the disagreement does not need. Returns `None` if it needs all.
-    fn shrink(&mut self, input: &Node) -> Option<(Node, [Outcome; 2])> {
-        let changes = perturb::changed_places(&self.original, input);
-        let mut shrunk: Option<(Node, [Outcome; 2])> = None;
-        for path in changes
-            .iter()
-            .take(MOST_SHRINKS)
-            .filter(|_| changes.len() > 1)
-        {
-            if self.runner.must_stop {
-                break;
-            }
-            let mut simpler = shrunk.as_ref().map_or(input, |(input, _)| input).clone();
-            Change::Become(self.original.at(path)?.clone()).apply(&mut simpler, path);
-            let digest = simpler.digest();
-            if self.runner.is_excluded(&simpler, digest) {
-                continue;
-            }
-            let reference = self.runner.run(&simpler, digest, Reference, 0).outcome;
-            if !matches!(reference, Outcome::Returned(_) | Outcome::Panicked(_)) {
-                continue;
-            }
-            let candidate = self.runner.run(&simpler, digest, Candidate, 0).outcome;
-            let is_plain = !matches!(candidate, Outcome::Terminated(_) | Outcome::Unobserved(_));
-            if is_plain
-                && candidate.digest() != reference.digest()
-                && salts().all(|salt| {
-                    self.runner
-                        .run(&simpler, digest, Reference, salt)
-                        .outcome
-                        .digest()
-                        == reference.digest()
-                })
-            {
-                shrunk = Some((simpler, [reference, candidate]));
-            }
+    /// Undoes the changes without which the same parts still differ.
+    fn shrink_disagreement(&mut self, input: &Node, runs: [&Run; 2]) -> Option<(Node, [Run; 2])> {
+        let outcomes = runs.map(|run| &run.outcome);
+        if !self.mask.is_empty() || matches!(outcomes[1], Outcome::Terminated(_)) {
+            return None;
         }
-        shrunk
+        let parts = class::of_parts(outcomes);
+        self.shrink(input, |runner, simpler| {
+            let digest = simpler.digest();
+            if runner.is_excluded(simpler, digest) {
+                return None;
+            }
+            let reference = runner.run(simpler, digest, Reference, 0);
+            if !reference.outcome.is_defined() {
+                return None;
+            }
+            let candidate = runner.run(simpler, digest, Candidate, 0);
+            let outcomes = [&reference.outcome, &candidate.outcome];
+            let differs = outcomes[0].digest() != outcomes[1].digest();
+            (differs && class::of_parts(outcomes) == parts).then_some([reference, candidate])
+        })
     }
 
-    fn report(&mut self, settled: &Node, kind: InputKind, [reference, candidate]: [&Outcome; 2]) {
-        let mut text = wording::parts(settled);
-        for change in wording::differences(&self.original, settled) {
-            let [before, after] = &change.sides;
-            text += &format!("\nperturbed: {} from {before} to {after}", change.path);
+    /// Returns false if the disagreement is not the candidate's doing.
+    fn report(&mut self, settled: &Node, kind: InputKind, runs: [&Run; 2]) -> bool {
+        let class = class::of(runs, &self.mask);
+        if self.classes.of(kind).reported.contains(&class) {
+            return true;
         }
-        let [expected, found] = reference.contrast(candidate);
-        let is_original = settled.digest() == self.original.digest();
-        let kind = if is_original && kind != InputKind::Forged {
-            InputKind::Original
-        } else {
-            kind
+        if !self.is_settled(settled, runs.map(|run| &run.outcome)) {
+            return false;
+        }
+        // The mask may have grown.
+        let class = class::of(runs, &self.mask);
+        self.classes.of(kind).reported.insert(class);
+        let [reference, candidate] = runs.map(|run| run.outcome.masked(&self.mask));
+        let [expected, found] = reference.contrast(&candidate);
+        let kind = match kind {
+            InputKind::Perturbed if settled.digest() == self.original.digest() => {
+                InputKind::Original
+            }
+            _ => kind,
         };
+        let values =
+            (kind != InputKind::Forged).then(|| data::values(settled, &reference, &candidate));
         self.record(Finding::Disagreement(Disagreement {
             kind,
             digest: mix(settled.digest(), candidate.digest()),
-            input: text,
+            class,
+            size: settled.size(),
+            input: wording::input(&self.original, settled),
             reference: expected,
             candidate: found,
+            values: values.flatten(),
         }));
-        // Each termination costs a fork, so one is enough.
-        let is_fatal = matches!(candidate, Outcome::Terminated(_));
-        self.reports
-            .extend(vec![kind; if is_fatal { REPORTS } else { 1 }]);
+        true
     }
 }
 

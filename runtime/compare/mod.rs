@@ -5,19 +5,27 @@
 
 mod builder;
 mod child;
+mod class;
 mod collections;
+mod data;
 mod debug;
 mod disagreement;
+mod fault;
 mod foreign;
+mod formatter;
 mod invariant;
+mod landmarks;
+mod leads;
 mod outcome;
 mod perturb;
 mod pointers;
+mod question_mark;
 mod reader;
 mod runner;
 mod scalars;
 mod search;
 mod session;
+mod shrink;
 mod system;
 #[cfg(test)]
 mod tests;
@@ -31,6 +39,7 @@ pub use std::any::type_name;
 
 pub use builder::{Builder, Parts};
 pub use invariant::{enter, enters, watch, Arguments, Constrained};
+pub use question_mark::before_question_mark;
 pub use reader::Reader;
 pub use tree::Node;
 pub(crate) use tree::{digest_bytes, mix};

@@ -39,6 +39,11 @@ impl Outcome {
         }
     }
 
+    /// Whether it is behaviour that a candidate must keep.
+    pub fn is_defined(&self) -> bool {
+        matches!(self, Self::Returned(_) | Self::Panicked(_))
+    }
+
     /// The paths of the parts in which the two differ. The empty path is the whole outcome.
     pub fn changed_places(&self, other: &Self) -> Vec<Vec<usize>> {
         match (self, other) {
@@ -105,7 +110,7 @@ impl Outcome {
         })
     }
 
-    fn summary(&self) -> String {
+    pub fn summary(&self) -> String {
         match self {
             Self::Returned(tree) => {
                 format!(

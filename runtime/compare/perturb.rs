@@ -7,7 +7,11 @@ use crate::protocol::InputKind;
 
 /// Of a long list, only this many elements at each end are changed.
 const ENDS: usize = 3;
+/// A formatter is made to fail after each number of bytes below this.
+const MOST_ROOM: usize = 160;
 const DONORS_PER_TYPE: usize = 12;
+/// A number is made equal to at most this many others of the input.
+const TIES: usize = 8;
 
 /// The values found in the test's input.
 #[derive(Default)]
@@ -33,6 +37,7 @@ pub(super) enum Change {
     /// By this many made-up elements.
     Grow(usize, u64),
     Repeat(usize),
+    Push(Node),
     Swap(usize, usize),
 }
 
@@ -59,6 +64,14 @@ impl Donors {
             }
         });
         donors
+    }
+
+    /// Adds a value from another call. It comes whole, and its parts are not taken apart.
+    pub fn add_sample(&mut self, sample: Node) {
+        self.by_type
+            .entry(sample.type_name)
+            .or_default()
+            .push(sample);
     }
 
     pub fn of_type(&self, type_name: &str) -> &[Node] {
@@ -111,6 +124,11 @@ pub(super) fn changed_places(one: &Node, other: &Node) -> Vec<Vec<usize>> {
 
 /// Whether a change lies behind a private field, or brings one in.
 pub(super) fn is_forged(original: &Node, input: &Node) -> bool {
+    let changes = changed_places(original, input);
+    changes.iter().any(|path| is_forged_at(input, path))
+}
+
+pub(super) fn is_forged_at(input: &Node, path: &[usize]) -> bool {
     let is_closed = |node: &Node, index: Option<usize>| match &node.shape {
         Shape::Composite(_, fields) => match index {
             Some(index) => !fields[index].open,
@@ -118,17 +136,15 @@ pub(super) fn is_forged(original: &Node, input: &Node) -> bool {
         },
         _ => false,
     };
-    changed_places(original, input).iter().any(|path| {
-        let mut forged = (0..path.len()).any(|depth| {
-            input
-                .at(&path[..depth])
-                .is_some_and(|node| is_closed(node, Some(path[depth])))
-        });
-        if let Some(changed) = input.at(path) {
-            changed.visit(&mut |node| forged |= is_closed(node, None));
-        }
-        forged
-    })
+    let mut forged = (0..path.len()).any(|depth| {
+        input
+            .at(&path[..depth])
+            .is_some_and(|node| is_closed(node, Some(path[depth])))
+    });
+    if let Some(changed) = input.at(path) {
+        changed.visit(&mut |node| forged |= is_closed(node, None));
+    }
+    forged
 }
 
 impl Change {
@@ -154,6 +170,7 @@ impl Change {
                 Self::Repeat(index) if index < elements.len() => {
                     elements.push(elements[index].clone());
                 }
+                Self::Push(ref element) => elements.push(element.clone()),
                 Self::Swap(one, other) if other < elements.len() => elements.swap(one, other),
                 _ => {}
             },
@@ -187,7 +204,7 @@ impl Finder<'_> {
             let child = node.child(index).expect("it was just listed");
             let kind = if open { kind } else { InputKind::Forged };
             self.path.push(index);
-            let changes = self.changes(child);
+            let changes = self.changes(child, kind);
             if !changes.is_empty() {
                 self.sites.push(Site {
                     path: self.path.clone(),
@@ -200,17 +217,18 @@ impl Finder<'_> {
         }
     }
 
-    fn changes(&mut self, node: &Node) -> Vec<Change> {
+    fn changes(&mut self, node: &Node, kind: InputKind) -> Vec<Change> {
         let mut shapes = Vec::new();
         let mut changes = Vec::new();
         match &node.shape {
             Shape::Integer(value) => {
                 let mut others = self.donors.integers.clone();
                 self.random.shuffle(&mut others);
-                others.truncate(3);
+                others.truncate(TIES);
+                let later = others.split_off(others.len().min(3));
                 let near = [value.saturating_add(1), value.saturating_sub(1), 0];
                 let far = [value.saturating_add(2), value.saturating_mul(2), -1];
-                let all = near.into_iter().chain(others).chain(far);
+                let all = near.into_iter().chain(others).chain(far).chain(later);
                 let is_unsigned = node.type_name.starts_with('u');
                 let fits = |other: &i128| other != value && (*other >= 0 || !is_unsigned);
                 shapes.extend(all.filter(fits).map(Shape::Integer));
@@ -236,7 +254,17 @@ impl Finder<'_> {
                     )));
                 }
             }
-            Shape::List(order, elements) => changes = self.resizings(*order, elements.len()),
+            Shape::List(order, elements) => {
+                changes = self.resizings(*order, elements.len());
+                changes.extend(
+                    (0..3)
+                        .filter_map(|_| self.near_copy(node, kind))
+                        .map(Change::Push),
+                );
+            }
+            Shape::Formatter(original, None) => {
+                shapes.extend((0..MOST_ROOM).map(|room| Shape::Formatter(*original, Some(room))));
+            }
             _ => {}
         }
         let type_name = node.type_name;
@@ -256,6 +284,31 @@ impl Finder<'_> {
             changes.extend(others.into_iter().take(5).cloned().map(Change::Become));
         }
         changes
+    }
+
+    /// An element of this list or of another of its type, which ties with it in all but one number.
+    fn near_copy(&mut self, list: &Node, kind: InputKind) -> Option<Node> {
+        let source = self.random.choose(self.donors.of_type(list.type_name))?;
+        let Shape::List(Order::Sequence | Order::Set | Order::Map, elements) = &source.shape else {
+            return None;
+        };
+        let mut copy = self.random.choose(elements)?.clone();
+        let mut part = &mut copy;
+        loop {
+            let index = match &mut part.shape {
+                Shape::Integer(value) => {
+                    *value = value.saturating_add(1);
+                    break;
+                }
+                Shape::Composite(_, fields) if !fields.is_empty() => {
+                    let index = self.random.below(fields.len());
+                    (fields[index].open || kind == InputKind::Forged).then_some(index)?
+                }
+                _ => break,
+            };
+            part = part.child_mut(index)?;
+        }
+        Some(copy)
     }
 
     fn resizings(&mut self, order: Order, length: usize) -> Vec<Change> {

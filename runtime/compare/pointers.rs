@@ -3,7 +3,6 @@
 
 use std::any::type_name;
 use std::cell::{Cell, Ref, RefCell, RefMut};
-use std::fmt::Formatter;
 use std::rc::Rc;
 use std::sync::atomic::{self, Ordering::Relaxed};
 use std::sync::mpsc::{self, Receiver, Sender};
@@ -12,7 +11,7 @@ use std::sync::{Arc, Mutex, MutexGuard, RwLock, RwLockReadGuard, RwLockWriteGuar
 use super::collections::Element;
 use super::reader::labelled;
 use super::scalars::leaf;
-use super::tree::{Foreign, Node, Order, Shape};
+use super::tree::{Node, Order, Shape};
 use super::{foreign, give_up, leak, Builder, Reader, Reflect};
 
 /// What a pointer may point to. Pointers to other things, such as trait objects, are foreign.
@@ -273,34 +272,5 @@ impl<T> Reflect for Sent<T> {
 
     fn build(_: &Node, _: &mut Builder) -> Self {
         unreachable!("it is never part of an input")
-    }
-}
-
-/// A copy writes into a string of its own, with the original's width and flags.
-impl Reflect for Formatter<'_> {
-    fn read(&self, reader: &mut Reader) -> Node {
-        match reader.outcome_of {
-            Some(_) => labelled("Formatter", Vec::new()),
-            None => leaf::<Self>(Shape::Foreign(Foreign {
-                text: "Formatter".to_owned(),
-                order: 0,
-                original: (&raw const *self).cast(),
-            })),
-        }
-    }
-
-    fn build(node: &Node, builder: &mut Builder) -> Self {
-        let Shape::Foreign(Foreign { original, .. }) = node.shape else {
-            give_up("a formatter cannot be made up");
-        };
-        let text = leak(String::new());
-        builder.outlets.push(text);
-        // SAFETY: `read` took the address of a formatter, and the text is read after the call.
-        unsafe {
-            Formatter::new(
-                &mut *(text as *mut String),
-                (*original.cast::<Self>()).options(),
-            )
-        }
     }
 }

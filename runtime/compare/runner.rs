@@ -13,8 +13,9 @@ use super::reader::{labelled, Reader};
 use super::system::{self, Memory};
 use super::tree::{mix, Node, Shape};
 use super::{invariant, Erased, Leaked, Obstacle, Value};
+use crate::footprint::Footprint;
 use crate::process::Process;
-use crate::protocol::{Implementation, Task};
+use crate::protocol::{Implementation, Position, Task};
 use crate::trace::{self, OutOfFuel};
 
 /// Processor time for the reference on the test's input, and the least for a candidate.
@@ -22,11 +23,17 @@ const TIMEOUT: Duration = Duration::from_secs(1);
 /// The least for the reference on a perturbed input, and for a candidate that has hung before.
 const SHORT_TIMEOUT: Duration = Duration::from_millis(40);
 /// The least number of branches for the reference on a perturbed input.
-const FUEL: u64 = 5000;
+const FUEL: u64 = 20_000;
+/// The least number of branches after which the reference is said to hang.
+const HANG_FUEL: u64 = 500_000;
+/// A branch costs about this much less than copying a value.
+const STEPS_PER_WORK: u64 = 4;
 /// Inputs that cannot occur must not use up the terminations that a search is allowed.
 const MOST_SPARE_TERMINATIONS: usize = 2;
 
-thread_local!(static PANIC: Cell<Option<Outcome>> = const { Cell::new(None) });
+thread_local! {
+    static PANIC: Cell<Option<(Outcome, Option<Position>)>> = const { Cell::new(None) };
+}
 
 pub(super) struct Runner<'a> {
     pub call: &'a Erased<'a>,
@@ -42,6 +49,8 @@ pub(super) struct Runner<'a> {
     past: Past<'a>,
     /// No child follows this one, so it must not go past the last run that is known to be fatal.
     pub must_stop: bool,
+    /// How many of the runs so far ended a process.
+    pub fatal_runs: usize,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -61,7 +70,9 @@ pub(super) struct Past<'a> {
 
 pub(super) struct Run {
     pub outcome: Outcome,
-    pub path: u128,
+    pub footprint: Footprint,
+    /// Where it panicked.
+    pub panic_at: Option<Position>,
     /// Building the input made up a private field.
     pub forged: bool,
 }
@@ -76,7 +87,9 @@ impl<'a> Runner<'a> {
     ) -> Self {
         // The old hook's destructor is the test's business.
         std::mem::forget(panic::take_hook());
-        panic::set_hook(Box::new(|info| PANIC.set(Some(classify(info)))));
+        panic::set_hook(Box::new(|info| {
+            PANIC.set(Some((classify(info), position(info))))
+        }));
         trace::try_out(
             Implementation {
                 number: 0,
@@ -96,6 +109,7 @@ impl<'a> Runner<'a> {
             current,
             past,
             must_stop: false,
+            fatal_runs: 0,
         }
     }
 
@@ -150,9 +164,29 @@ impl<'a> Runner<'a> {
 
     /// `salt` varies the order of the input's hash tables.
     pub fn run(&mut self, input: &Node, digest: u64, side: Side, salt: u64) -> Run {
+        self.run_within(input, digest, side, salt, self.limits(side))
+    }
+
+    /// Whether the reference still runs long after the usual limit has stopped it.
+    pub fn hangs(&mut self, input: &Node) -> bool {
+        let fuel = HANG_FUEL + 100 * self.usual.map_or(0, |(_, steps)| steps);
+        let limits = (TIMEOUT, fuel);
+        let run = self.run_within(input, mix(input.digest(), fuel), Side::Reference, 0, limits);
+        run.footprint.steps >= fuel
+    }
+
+    fn run_within(
+        &mut self,
+        input: &Node,
+        digest: u64,
+        side: Side,
+        salt: u64,
+        (time, fuel): (Duration, u64),
+    ) -> Run {
         let mut run = Run {
             outcome: Outcome::Terminated(Termination::Crash),
-            path: 0,
+            footprint: Footprint::default(),
+            panic_at: None,
             forged: false,
         };
         let name = (mix(digest, salt) | 1) << 1 | side as u64;
@@ -163,10 +197,10 @@ impl<'a> Runner<'a> {
         if let Some(&(_, termination)) = self.past.fatal.iter().find(|(fatal, _)| *fatal == name) {
             self.must_stop |=
                 self.past.is_last_child && self.past.fatal.last() == Some(&(name, termination));
+            self.fatal_runs += 1;
             run.outcome = Outcome::Terminated(termination);
             return run;
         }
-        let (time, fuel) = self.limits(side);
         let start = self.usual.is_none().then(system::processor_time);
         self.current.store(name, Relaxed);
         system::limit_time(time);
@@ -177,19 +211,20 @@ impl<'a> Runner<'a> {
             Ok(arguments) => {
                 let mut body = || {
                     let called = || self.observe((self.call.run)(number, arguments), &builder);
-                    (run.outcome, work) = attempt(called).unwrap_or_else(|it| (unwound(it), 100));
+                    match attempt(called) {
+                        Ok(observed) => (run.outcome, work) = observed,
+                        Err(payload) => {
+                            ((run.outcome, run.panic_at), work) = (unwound(payload), 100)
+                        }
+                    }
                 };
-                let (path, left) = trace::try_out(
-                    Implementation {
-                        number,
-                        ..self.candidate
-                    },
-                    fuel,
-                    &mut body,
-                );
-                let steps = fuel.wrapping_sub(left).min(fuel);
-                work += steps;
-                run.path = path;
+                let tried = Implementation {
+                    number,
+                    ..self.candidate
+                };
+                run.footprint = trace::try_out(tried, fuel, &mut body);
+                let steps = run.footprint.steps;
+                work += steps / STEPS_PER_WORK;
                 if let Some(start) = start {
                     self.usual = Some((system::processor_time() - start, steps));
                 }
@@ -252,14 +287,23 @@ fn explain(payload: Box<dyn Any + Send>) -> String {
         .to_owned()
 }
 
-fn unwound(payload: Box<dyn Any + Send>) -> Outcome {
+fn unwound(payload: Box<dyn Any + Send>) -> (Outcome, Option<Position>) {
     if payload.is::<OutOfFuel>() {
-        Outcome::Terminated(Termination::Timeout)
+        (Outcome::Terminated(Termination::Timeout), None)
     } else if payload.is::<Obstacle>() {
-        Outcome::Unobserved(explain(payload))
+        (Outcome::Unobserved(explain(payload)), None)
     } else {
-        PANIC.take().unwrap_or(Outcome::Panicked(String::new()))
+        let unannounced = (Outcome::Panicked(String::new()), None);
+        PANIC.take().unwrap_or(unannounced)
     }
+}
+
+fn position(info: &PanicHookInfo) -> Option<Position> {
+    info.location().map(|at| Position {
+        file: at.file().to_owned(),
+        line: at.line(),
+        column: at.column(),
+    })
 }
 
 fn classify(info: &PanicHookInfo) -> Outcome {

@@ -2,15 +2,14 @@
 
 use std::collections::BTreeSet;
 
+use super::disagreement::Classes;
 use super::outcome::{Outcome, Termination};
 use super::runner::{Runner, Side};
 use super::tree::{Node, Shape};
-use super::{search, system};
+use super::{data, search, system};
+use crate::footprint::{Bits, Footprint};
 use crate::process::Process;
-use crate::protocol::{Event, Finding, InputKind, Pick, Uncompared};
-
-/// How many disagreements a session reports on inputs that a caller could make, and on forged ones.
-pub(super) const REPORTS: usize = 2;
+use crate::protocol::{Branch, Coverage, Event, Finding, InputKind, Pick, Position, Uncompared};
 
 pub(super) struct Session<'a> {
     pub runner: Runner<'a>,
@@ -18,8 +17,13 @@ pub(super) struct Session<'a> {
     pub original: Node,
     /// The parts of an outcome that are left out, since the reference is unsteady in them.
     pub mask: BTreeSet<Vec<usize>>,
-    /// The kind of input of each disagreement so far.
-    pub reports: Vec<InputKind>,
+    pub classes: Classes,
+    /// Where the reference was seen to fail, and whether that took a large number. A hang has no place.
+    pub faults: BTreeSet<(Option<Position>, bool)>,
+    /// The branches of the reference and of the candidate that ran side by side.
+    covered: [Bits; 2],
+    /// Those that ran on inputs that break an invariant.
+    excluded: [Bits; 2],
     /// The type of an opaque part of the input that points somewhere.
     poisoned: Option<&'static str>,
     process: &'a Process,
@@ -29,8 +33,8 @@ pub(super) struct Session<'a> {
 
 /// What both sides did with an input in the reference's domain.
 pub(super) struct Trace {
-    pub reference_path: u128,
-    pub candidate_path: u128,
+    pub reference: Footprint,
+    pub candidate: Footprint,
     /// The digest of the reference's result.
     pub result: u64,
     pub kind: InputKind,
@@ -38,7 +42,7 @@ pub(super) struct Trace {
 
 impl<'a> Session<'a> {
     /// Returns the event that closes the search.
-    pub fn run(mut runner: Runner<'a>, pick: &Pick, process: &'a Process) -> Event {
+    pub fn run(mut runner: Runner<'a>, pick: &'static Pick, process: &'a Process) -> Event {
         let candidate = runner.candidate;
         let original = match runner.original() {
             Ok(original) => original,
@@ -49,11 +53,17 @@ impl<'a> Session<'a> {
             Shape::Opaque(opaque) if opaque.blind => poisoned = poisoned.or(Some(node.type_name)),
             _ => {}
         });
+        if pick.hints.goals.is_empty() {
+            process.record(Event::Sampled(candidate, data::samples(&original)));
+        }
         let mut session = Self {
             runner,
             original,
             mask: BTreeSet::new(),
-            reports: Vec::new(),
+            classes: Classes::default(),
+            faults: BTreeSet::new(),
+            covered: Default::default(),
+            excluded: Default::default(),
             poisoned,
             process,
             findings: Vec::new(),
@@ -71,7 +81,7 @@ impl<'a> Session<'a> {
                 candidate,
                 std::process::id(),
                 session.findings.len(),
-                session.inputs,
+                session.coverage(),
             ),
             Err(why) => Event::Skipped(candidate, why),
         }
@@ -79,51 +89,73 @@ impl<'a> Session<'a> {
 
     /// Whether more inputs of this kind could tell anything new.
     pub fn wants(&self, kind: InputKind) -> bool {
-        let forged = self
-            .reports
-            .iter()
-            .filter(|it| **it == InputKind::Forged)
-            .count();
-        !self.runner.must_stop
-            && self.reports.len() - forged < REPORTS
-            && (kind != InputKind::Forged || forged < REPORTS)
+        !self.runner.must_stop && self.classes.has_room(kind)
+    }
+
+    pub fn has_covered(&self, branch: Branch) -> bool {
+        self.covered[usize::from(branch.number != 0)].contains(branch.index)
+    }
+
+    fn coverage(&self) -> Coverage {
+        let listed = |sides: &[Bits; 2]| {
+            let sides = [0, self.runner.candidate.number].into_iter().zip(sides);
+            let branches = sides
+                .flat_map(|(number, bits)| bits.iter().map(move |index| Branch { number, index }));
+            branches.collect()
+        };
+        Coverage {
+            inputs: self.inputs,
+            branches: listed(&self.covered),
+            excluded: listed(&self.excluded),
+        }
     }
 
     /// Returns `None` when the input is outside the reference's domain.
     pub fn compare(&mut self, input: &Node, digest: u64, kind: InputKind) -> Option<Trace> {
         let reference = self.runner.run(input, digest, Side::Reference, 0);
-        if !self.is_in_domain(&reference.outcome) {
-            return None;
-        }
         let kind = if reference.forged {
             InputKind::Forged
         } else {
             kind
         };
+        if kind != InputKind::Forged {
+            self.note_fault(input, &reference);
+        }
+        if !self.is_in_domain(&reference.outcome) {
+            return None;
+        }
         let expected = reference.outcome.digest();
-        let mut candidate_path = 0;
+        let mut candidate = Footprint::default();
         if kind == InputKind::Forged && self.runner.is_excluded(input, digest) {
-            // It cannot occur, so it runs only for the marks of the branches that it alone reaches.
+            // It cannot occur, so it runs only to show which branches it leads to.
+            self.excluded[0].add(&reference.footprint.own);
             if self.runner.can_spare_a_run() {
-                candidate_path = self.runner.run(input, digest, Side::Candidate, 0).path;
+                candidate = self.runner.run(input, digest, Side::Candidate, 0).footprint;
+                self.excluded[1].add(&candidate.own);
             }
         } else if self.wants(kind) {
             let run = self.runner.run(input, digest, Side::Candidate, 0);
-            candidate_path = run.path;
             self.inputs += 1;
+            // Nothing is observed after a panic, so a slip on the way to one would not show.
+            if let (Outcome::Returned(_), Outcome::Returned(_)) = (&reference.outcome, &run.outcome)
+            {
+                self.covered[0].add(&reference.footprint.own);
+                self.covered[1].add(&run.footprint.own);
+            }
             if run.outcome.digest() != expected {
-                self.examine(input, kind, [&reference.outcome, &run.outcome]);
+                self.examine(input, kind, [&reference, &run]);
             } else if let Some(name) = reference.outcome.unsure_difference(&run.outcome) {
                 self.doubt(unobservable(name));
             }
+            candidate = run.footprint;
         }
         let result = match &reference.outcome {
             Outcome::Returned(tree) => tree.child(0).map_or(0, Node::digest),
             _ => expected,
         };
         Some(Trace {
-            reference_path: reference.path,
-            candidate_path,
+            reference: reference.footprint,
+            candidate,
             result,
             kind,
         })
@@ -165,7 +197,7 @@ impl<'a> Session<'a> {
         if let Some(why) = obstacle {
             self.doubt(why);
         }
-        matches!(reference, Outcome::Returned(_) | Outcome::Panicked(_))
+        reference.is_defined()
     }
 
     /// Why an outcome may say more about the copied input than about the implementation.

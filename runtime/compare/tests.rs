@@ -7,7 +7,7 @@ use super::outcome::{Outcome, Termination};
 use super::perturb::{self, Donors};
 use super::system::Memory;
 use super::tree::Random;
-use super::{debug, wording, Builder, Node, Reader, Reflect};
+use super::{class, data, debug, landmarks, wording, Builder, Node, Reader, Reflect};
 use crate::protocol::InputKind;
 
 static MEMORY: Memory = Memory {
@@ -101,6 +101,47 @@ fn a_copy_keeps_its_own_sharing_and_shares_nothing_with_the_original() {
 fn numbers_move_to_their_neighbours_and_stay_in_their_type() {
     let values: BTreeSet<u8> = perturbed(&(254u8,)).iter().map(|it| it.0 .0).collect();
     assert_eq!(values, BTreeSet::from([0, 253, 255]));
+}
+
+#[test]
+fn landmarks_lie_beside_constants_and_at_the_ends_of_a_type() {
+    fn visit<T: Ord>(value: T, constants: &[i128]) -> Vec<T> {
+        let tree = read(&value);
+        let changes = landmarks::at_constants(&tree, constants).into_iter();
+        let changed = changes.chain(landmarks::at_extremes(&tree)).map(|change| {
+            let mut input = tree.clone();
+            change.apply(&mut input, &[]);
+            build(&input)
+        });
+        Vec::from_iter(BTreeSet::from_iter(changed))
+    }
+    assert_eq!(visit(1i8, &[9, 999]), [-128, 8, 9, 10, 64, 126, 127]);
+    assert_eq!(visit(1u128, &[]).last(), Some(&u128::MAX));
+    let lengths = visit(vec![1u32], &[20]).into_iter().map(|it| it.len());
+    assert_eq!(BTreeSet::from_iter(lengths), BTreeSet::from([19, 20, 21]));
+}
+
+#[test]
+fn a_class_tells_fields_and_flags_apart_but_not_numbers_or_indices() {
+    let class = |other: (Vec<u32>, u32, bool)| {
+        class::of_parts([&returned((vec![0u32, 0], 0u32, false)), &returned(other)])
+    };
+    assert_eq!(class((vec![1, 0], 0, false)), class((vec![0, 7], 0, false)));
+    assert_ne!(class((vec![1, 0], 0, false)), class((vec![0, 0], 1, false)));
+    assert_ne!(class((vec![0, 0], 1, false)), class((vec![0, 0], 1, true)));
+    let [yes, no] = [true, false].map(returned);
+    assert_ne!(class::of_parts([&yes, &no]), class::of_parts([&no, &yes]));
+}
+
+#[test]
+fn a_value_survives_the_way_to_the_tool_and_back() {
+    let value = (
+        Some(-2i8),
+        "é\t".to_owned(),
+        BTreeMap::from([(1u8, 0.5f32)]),
+    );
+    let exported = Box::leak(Box::new(data::export(&read(&value))));
+    assert_eq!(value, build(&data::import(exported).unwrap()));
 }
 
 #[test]

@@ -1,5 +1,7 @@
 //! A value as plain data, which can be perturbed, compared and shown.
 
+pub(super) use crate::protocol::Order;
+
 #[derive(Clone)]
 pub struct Node {
     /// A transparent wrapper, such as a reference or a `Mutex`, has the node of its content.
@@ -21,6 +23,8 @@ pub(super) enum Shape {
     Shared(usize, Box<Node>),
     Foreign(Foreign),
     Opaque(Opaque),
+    /// The address of a formatter, and after how many bytes its copy fails.
+    Formatter(*const u8, Option<usize>),
     /// A value that the builder makes up.
     Fresh {
         seed: u64,
@@ -41,15 +45,6 @@ pub(super) struct Field {
     /// Whether a caller can set it.
     pub open: bool,
     pub node: Node,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Order {
-    Array,
-    Sequence,
-    Set,
-    /// Its elements are pairs.
-    Map,
 }
 
 #[derive(Clone)]
@@ -108,6 +103,19 @@ impl Node {
         }
     }
 
+    /// How many parts it has, itself included.
+    pub(super) fn size(&self) -> usize {
+        let mut size = 0;
+        self.visit(&mut |node| {
+            size += match &node.shape {
+                Shape::Text(text) => 1 + text.len() / 8,
+                Shape::Bytes(_, bytes) => 1 + bytes.len() / 8,
+                _ => 1,
+            }
+        });
+        size
+    }
+
     /// Equal for equal values, and the same in every process. It leaves out opaque bytes.
     pub(super) fn digest(&self) -> u64 {
         match &self.shape {
@@ -135,6 +143,7 @@ impl Node {
             }
             Shape::Shared(_, content) => content.digest(),
             Shape::Opaque(_) => 6,
+            Shape::Formatter(_, room) => mix(7, room.unwrap_or(usize::MAX) as u64),
             Shape::Fresh { seed, variant } => mix(*seed, variant.unwrap_or(usize::MAX) as u64),
         }
     }

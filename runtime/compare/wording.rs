@@ -22,8 +22,18 @@ pub(super) fn differences(one: &Node, other: &Node) -> Vec<Difference> {
     found
 }
 
+/// The arguments, and how they were changed from the test's.
+pub(super) fn input(original: &Node, input: &Node) -> String {
+    let mut text = parts(input);
+    for change in differences(original, input) {
+        let [before, after] = &change.sides;
+        text += &format!("\nperturbed: {} from {before} to {after}", change.path);
+    }
+    text
+}
+
 /// One line for each named part.
-pub(super) fn parts(tree: &Node) -> String {
+fn parts(tree: &Node) -> String {
     let Shape::Composite(_, fields) = &tree.shape else {
         return show(tree, ARGUMENT_WIDTH);
     };
@@ -105,6 +115,10 @@ fn write(node: &Node, text: &mut String, width: usize) {
         Shape::Text(value) => write!(text, "{value:?}"),
         Shape::Bytes(_, bytes) => write!(text, "{:?}", &bytes[..bytes.len().min(width)]),
         Shape::Foreign(foreign) => write!(text, "{}", foreign.text),
+        Shape::Formatter(_, None) => write!(text, "Formatter"),
+        Shape::Formatter(_, Some(room)) => {
+            write!(text, "a Formatter that fails after {room} bytes")
+        }
         Shape::Opaque(_) | Shape::Fresh { .. } => write!(text, "_"),
         Shape::Shared(_, content) => return write(content, text, width),
         Shape::Composite(variant, fields) => {

@@ -5,19 +5,30 @@ use itertools::Itertools;
 
 use crate::domain::protocol::{self, InputKind};
 use crate::domain::{Counterexample, Digest, Disagreement, InputReach, Trial, Uncompared};
-use crate::probe::Observation;
+use crate::items::Item;
+use crate::lab::Subject;
+use crate::probe::{self, Observation};
+
+/// Nobody would read more.
+const MOST_DISAGREEMENTS: usize = 5;
 
 /// Returns the trial as far as the comparison decides it.
-pub fn conclude(observation: &Observation) -> Trial {
+pub fn conclude(subject: Subject, item: &Item, observation: &Observation) -> Trial {
     let comparison = &observation.comparison;
-    let simplest_first =
-        (comparison.disagreements.iter()).sorted_by_key(|it| (it.kind, it.input.len(), it.digest));
+    let simplest_first = (comparison.disagreements.iter())
+        .sorted_by_key(|it| (it.kind, it.size, it.input.len(), it.digest));
+    let mut classes = simplest_first.unique_by(|it| it.class);
+    let shown = classes.by_ref().take(MOST_DISAGREEMENTS);
+    let disagreements = shown.map(|it| disagreement(subject, item, it)).collect();
+    // Rulings on the classes that are shown must not clear the others.
+    let more = classes.next().map(|_| &Uncompared::MoreDifferences);
     let skipped = comparison
         .skipped
         .first()
         .unwrap_or(&Uncompared::NotRepeated);
     let uncompared = (observation.obstacle.as_ref())
         .or(comparison.doubts.first())
+        .or(more)
         .or((comparison.inputs == 0).then_some(skipped));
     Trial {
         rejection: None,
@@ -25,29 +36,28 @@ pub fn conclude(observation: &Observation) -> Trial {
         inputs: comparison.inputs,
         branches: observation.branches.clone(),
         reference_branches: observation.reference_branches.clone(),
-        disagreements: simplest_first
-            .unique_by(|it| it.digest)
-            .map(disagreement)
-            .collect(),
-        findings: Vec::new(),
+        disagreements,
+        findings: observation.findings.clone(),
     }
 }
 
-fn disagreement(found: &protocol::Disagreement) -> Disagreement {
-    let digest = Digest::of([found.digest.to_string()]);
+fn disagreement(subject: Subject, item: &Item, found: &protocol::Disagreement) -> Disagreement {
     Disagreement {
         reach: match found.kind {
             InputKind::Original => InputReach::Tests,
             InputKind::Forged => InputReach::Forged,
-            _ => InputReach::Caller,
+            InputKind::Perturbed => InputReach::Caller,
         },
-        class: digest.clone(),
+        // A ruling on forged state must not cover the same difference once a caller can show it.
+        class: Digest::of(
+            [found.class, u64::from(found.kind == InputKind::Forged)].map(u64::to_le_bytes),
+        ),
         example: Counterexample {
             input: found.input.clone(),
             reference: found.reference.clone(),
             candidate: found.candidate.clone(),
-            digest,
+            digest: Digest::of([found.digest.to_string()]),
         },
-        test: None,
+        test: (found.values.as_ref()).and_then(|it| probe::write_test(subject, item, it)),
     }
 }

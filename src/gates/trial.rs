@@ -10,7 +10,7 @@ use regex::Regex;
 use super::{agreement, invariant, reach};
 use crate::domain::protocol::PLAN_VARIABLE;
 use crate::domain::{Gate, Invariant, ItemId, Rejection, RejectionKind, Trial, Verdict};
-use crate::items::Candidate;
+use crate::items::{Candidate, Item};
 use crate::lab::{Ending, Subject};
 use crate::probe::{self, Observation, TestFailure, Tested};
 
@@ -24,11 +24,14 @@ pub fn judge(
 ) -> Result<Vec<Trial>> {
     let invariants = invariant::predicates(subject, invariants);
     let observations = probe::observe(subject, candidates, &invariants)?;
-    Ok(observations.iter().map(conclude).collect())
+    let observed = candidates.iter().zip(&observations);
+    Ok(observed
+        .map(|(candidate, it)| conclude(subject, candidate.item, it))
+        .collect())
 }
 
-fn conclude(observation: &Observation) -> Trial {
-    let mut trial = agreement::conclude(observation);
+fn conclude(subject: Subject, item: &Item, observation: &Observation) -> Trial {
+    let mut trial = agreement::conclude(subject, item, observation);
     if let Err(unreached) = reach::conclude(&observation.reach) {
         trial.rejection = Some(unreached);
         trial.uncompared.clone_from(&observation.obstacle);

@@ -64,7 +64,7 @@ impl<'a> InstrumentedBuild<'a> {
         let runtime = Runtime::compile(subject)?;
         let mut build = Self {
             subject,
-            code: Instrumented::new(subject, items, runtime.tier),
+            code: Instrumented::new(subject, items, runtime.tier)?,
             suites: Vec::new(),
             session: subject.session()?,
             runtime,
@@ -113,7 +113,6 @@ impl<'a> InstrumentedBuild<'a> {
             let path = folder.join(number.to_string());
             let plan = Plan {
                 items: self.code.switches.len(),
-                marks: self.code.marks,
                 task: task.clone(),
                 constrained: self.code.invariants.iter().map(|it| it.0).collect(),
             };
@@ -157,8 +156,7 @@ impl<'a> InstrumentedBuild<'a> {
         let Task::Compare(picks, ..) = task else {
             return instrumented;
         };
-        let searches = |pick: &Pick| pick.time_limit() * pick.candidates.len() as u32;
-        instrumented + picks.iter().map(searches).sum::<Duration>() * SEARCH_FACTOR
+        instrumented + picks.iter().map(Pick::time_limit).sum::<Duration>() * SEARCH_FACTOR
     }
 
     fn compile(&mut self, installed: Vec<Implementation>) -> Result<(Built, Rendered)> {

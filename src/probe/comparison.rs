@@ -1,52 +1,184 @@
-//! Runs candidates beside the reference, on the tests' inputs and on perturbed ones.
+//! Runs candidates beside the reference, on the tests' inputs and on perturbed ones. A first round
+//! treats all alike. Later ones go on with each candidate for which a branch is still unrun.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use anyhow::Result;
 use itertools::Itertools;
 
 use super::build::{InstrumentedBuild, Tests};
-use super::journal::Journal;
-use super::picks;
+use super::journal::Comparison;
+use super::picks::{self, Sighting};
 use super::survey::Survey;
 use super::switch::Level;
-use crate::domain::protocol::{Implementation, Pick, Task};
+use crate::domain::protocol::{Branch, Hints, Implementation, InputKind, Pick, Task};
 
 const LEAST_IDLE_SECONDS: u64 = 10;
+/// The first round gives a candidate this much of the runtime's work for each line of the reference.
+const BUDGET_PER_LINE: usize = 10_000;
+/// A later round gives it this much for each pick.
+const LATER_BUDGET: u64 = 100_000;
+const MOST_LATER_ROUNDS: usize = 4;
+/// A candidate leaves the later rounds after this many in which no new branch ran.
+const MOST_IDLE_ROUNDS: usize = 2;
+const MOST_SAMPLES: usize = 32;
 
-/// Runs each test that holds a picked call, in a process of its own that ends at its last pick.
-/// The result holds the comparisons and marks of all those processes.
-pub fn run(
+pub type Comparisons = BTreeMap<Implementation, Comparison>;
+
+pub fn first_round(
     build: &mut InstrumentedBuild,
     survey: &Survey,
     candidates: &[Implementation],
-) -> Result<Journal> {
-    let _progress = build.subject.workspace.events.progress("Comparing", 1);
-    let mut picks: BTreeMap<Tests, Vec<Pick>> = BTreeMap::new();
-    for item in candidates.iter().map(|it| it.item).dedup() {
-        let switch = &build.code.switches[item];
-        if switch.level == Level::Compared {
-            for (suite, pick) in picks::choose(survey, item, switch, build.subject.seed) {
-                let tests = suite.tests_on(BTreeSet::from([pick.call.thread.clone()]));
-                picks.entry(tests).or_default().push(pick);
+) -> Result<Comparisons> {
+    let mut picks = Vec::new();
+    for &candidate in candidates.iter().filter(|it| is_comparable(build, **it)) {
+        let sightings = survey.sightings(candidate.item);
+        let lines = build.code.switches[candidate.item].item.code_lines;
+        let chosen = picks::first(&sightings.iter().map(|it| it.path).collect_vec(), lines);
+        let hints = build.code.switches[candidate.item].hints(candidate.number);
+        for &index in &chosen {
+            let pick = Pick {
+                call: sightings[index].call.clone(),
+                candidate: candidate.number,
+                budget: (BUDGET_PER_LINE * lines / chosen.len()) as u64,
+                seed: build.subject.seed.wrapping_add(index as u64),
+                hints: hints.clone(),
+            };
+            picks.push((sightings[index].tests.clone(), pick));
+        }
+    }
+    let mut comparisons = Comparisons::new();
+    search(build, picks, &mut comparisons)?;
+    Ok(comparisons)
+}
+
+/// Searches near the calls that came closest to an unrun branch, for as long as that finds any.
+pub fn later_rounds(
+    build: &mut InstrumentedBuild,
+    survey: &Survey,
+    comparisons: &mut Comparisons,
+) -> Result<()> {
+    let mut goal_counts = BTreeMap::<Implementation, Vec<usize>>::new();
+    for round in 0..MOST_LATER_ROUNDS {
+        let mut picks = Vec::new();
+        for (&candidate, comparison) in &*comparisons {
+            let goals = goals(build, candidate, comparison);
+            let counts = goal_counts.entry(candidate).or_default();
+            let idle_rounds = counts.iter().filter(|it| **it == goals.len()).count();
+            counts.push(goals.len());
+            if !goals.is_empty() && idle_rounds < MOST_IDLE_ROUNDS {
+                let sightings = survey.sightings(candidate.item);
+                let chosen = picks::near(&goals, &sightings, round);
+                picks.extend(aim(build, candidate, comparison, chosen, round));
             }
         }
+        search(build, picks, comparisons)?;
+    }
+    Ok(())
+}
+
+/// Compares the calls at which the tests ran a candidate's unrun branch. `passed` holds each
+/// candidate that passed the tests, with the calls that it met there.
+pub fn last_round(
+    build: &mut InstrumentedBuild,
+    passed: &BTreeMap<Implementation, Vec<Sighting>>,
+    comparisons: &mut Comparisons,
+) -> Result<()> {
+    let mut picks = Vec::new();
+    for (&candidate, comparison) in &*comparisons {
+        let mut goals = goals(build, candidate, comparison);
+        goals.retain(|goal| goal.number != 0);
+        let chosen = picks::through(&goals, passed.get(&candidate).map_or(&[], Vec::as_slice));
+        picks.extend(aim(build, candidate, comparison, chosen, MOST_LATER_ROUNDS));
+    }
+    // The last lane may have left candidates in the build.
+    if picks.is_empty() || build.install(&[])?.is_err() {
+        return Ok(());
+    }
+    search(build, picks, comparisons)
+}
+
+/// A search for the unrun branches at each of these calls.
+fn aim(
+    build: &InstrumentedBuild,
+    candidate: Implementation,
+    so_far: &Comparison,
+    calls: Vec<&Sighting>,
+    round: usize,
+) -> Vec<(Tests, Pick)> {
+    let hints = Hints {
+        goals: goals(build, candidate, so_far),
+        samples: so_far
+            .samples
+            .values()
+            .take(MOST_SAMPLES)
+            .cloned()
+            .collect(),
+        ..build.code.switches[candidate.item].hints(candidate.number)
+    };
+    let pick = |(index, sighting): (usize, &Sighting)| {
+        let pick = Pick {
+            call: sighting.call.clone(),
+            candidate: candidate.number,
+            budget: LATER_BUDGET,
+            seed: (build.subject.seed).wrapping_add(((round as u64 + 1) << 32) + index as u64),
+            hints: hints.clone(),
+        };
+        (sighting.tests.clone(), pick)
+    };
+    calls.into_iter().enumerate().map(pick).collect()
+}
+
+/// The unrun branches, unless running them could not make the candidate `compared`.
+fn goals(build: &InstrumentedBuild, candidate: Implementation, so_far: &Comparison) -> Vec<Branch> {
+    if !so_far.doubts.is_empty() || so_far.differs_for_a_caller() {
+        return Vec::new();
+    }
+    let switch = &build.code.switches[candidate.item];
+    let unrun = |number| {
+        let indices = switch.branches(number, &so_far.branches).unrun;
+        indices
+            .into_iter()
+            .map(move |index| Branch { number, index })
+    };
+    unrun(0).chain(unrun(candidate.number)).collect()
+}
+
+fn is_comparable(build: &InstrumentedBuild, candidate: Implementation) -> bool {
+    build.code.switches[candidate.item].level == Level::Compared
+}
+
+/// Runs each test that holds a picked call, in a process of its own that ends at its last pick.
+fn search(
+    build: &mut InstrumentedBuild,
+    picks: Vec<(Tests, Pick)>,
+    comparisons: &mut Comparisons,
+) -> Result<()> {
+    if picks.is_empty() {
+        return Ok(());
+    }
+    let _progress = build.subject.workspace.events.progress("Comparing", 1);
+    let mut by_test: BTreeMap<Tests, Vec<Pick>> = BTreeMap::new();
+    for (tests, pick) in picks {
+        by_test.entry(tests).or_default().push(pick);
     }
     let debug_assertions = build.code.debug_assertions();
     let job = |(tests, picks): (Tests, _)| {
         let idle = LEAST_IDLE_SECONDS + (build.durations[&tests.suite] * 2).as_secs();
         (tests, Task::Compare(picks, idle, debug_assertions.clone()))
     };
-    let jobs = picks.into_iter().map(job).collect();
-    let mut all = Journal::default();
+    let jobs = by_test.into_iter().map(job).collect();
     for run in build.run(jobs)? {
-        all.marks.extend(run.journal.marks);
-        for (candidate, comparison) in run.journal.comparisons {
-            all.comparisons
-                .entry(candidate)
-                .or_default()
-                .add(comparison);
+        for (candidate, mut comparison) in run.journal.comparisons {
+            if comparison
+                .disagreements
+                .iter()
+                .any(|it| it.kind == InputKind::Original)
+            {
+                comparison.differs_in = Some(run.tests.clone());
+            }
+            comparisons.entry(candidate).or_default().add(comparison);
         }
     }
-    Ok(all)
+    Ok(())
 }

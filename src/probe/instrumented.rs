@@ -2,23 +2,25 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use camino::Utf8Path;
+use anyhow::{Context, Result};
+use camino::{Utf8Path, Utf8PathBuf};
+use itertools::Itertools;
 
 use super::invariant::{self, Predicate};
-use super::marked::Marked;
 use super::reflection::{self, Reflection};
 use super::runtime::Tier;
 use super::switch::{Level, Switch};
 use crate::domain::protocol::{Implementation, Position};
 use crate::items::{self, Function, Index, Item, Sources};
 use crate::lab::{Diagnostic, Span, Subject};
-use crate::syntax::{Patch, Patched};
+use crate::syntax::{Lines, Patch, Patched};
 use crate::workspace::Package;
 
 pub struct Instrumented<'a> {
+    /// There is one for each item of the inventory, so an item has the same number in any batch.
     pub switches: Vec<Switch<'a>>,
-    /// Every mark is below this number.
-    pub marks: usize,
+    /// The numbers of the items that were asked for, in that order.
+    pub batch: Vec<usize>,
     subject: Subject<'a>,
     sources: Sources,
     reflections: Vec<Reflection>,
@@ -36,9 +38,25 @@ pub enum Part {
     Invariant(usize),
 }
 
+/// Where a place of the instrumented copy comes from.
+pub enum Origin {
+    Source {
+        file: Utf8PathBuf,
+        /// It counts from 1 in the reference text.
+        line: usize,
+        /// The rest of the instrumented line.
+        code: String,
+    },
+    Generated,
+    OtherCrate,
+}
+
 impl<'a> Instrumented<'a> {
-    pub fn new(subject: Subject<'a>, items: &[(&'a Item, Vec<&Function>)], tier: Tier) -> Self {
-        let edition = subject.inventory.edition;
+    pub fn new(
+        subject: Subject<'a>,
+        items: &[(&'a Item, Vec<&Function>)],
+        tier: Tier,
+    ) -> Result<Self> {
         let has_candidates = items.iter().any(|(_, candidates)| !candidates.is_empty());
         let sources = if has_candidates && tier == Tier::Comparing {
             items::tested_sources(subject.workspace, &related(subject), subject.inventory)
@@ -49,30 +67,37 @@ impl<'a> Instrumented<'a> {
             .iter()
             .map(|(file, it)| (&**file, &*it.text, it.tree.clone()));
         let index = Index::of(files);
-        let mut marks = 0;
-        let mut switches = Vec::new();
-        for (item, candidates) in items {
-            let functions = [&item.function]
-                .into_iter()
-                .chain(candidates.iter().copied());
-            let implementations = functions
-                .map(|function| Marked::new(switches.len(), function, edition, &mut marks));
-            switches.push(Switch::new(
-                item,
-                implementations.collect(),
-                edition,
+        let inventory = subject.inventory;
+        let number = |(item, _): &(&Item, _)| {
+            inventory
+                .position(&item.id)
+                .context("an item is not in the inventory")
+        };
+        let batch: Vec<usize> = items.iter().map(number).try_collect()?;
+        let candidates: BTreeMap<_, _> = batch
+            .iter()
+            .zip(items)
+            .map(|(it, item)| (*it, &item.1[..]))
+            .collect();
+        let switch = |number| {
+            let mut switch = Switch::new(
+                number,
+                candidates.get(&number).copied(),
+                inventory,
                 tier,
                 &index,
-            ));
-        }
-        Self {
-            switches,
-            marks,
+            );
+            switch.has_marks &= has_candidates;
+            switch
+        };
+        Ok(Self {
+            switches: (0..inventory.items.len()).map(switch).collect(),
+            batch,
             subject,
             reflections: reflection::generate(&sources),
             sources,
             invariants: Vec::new(),
-        }
+        })
     }
 
     /// The comparison of an item skips the forged inputs that break one of its invariants.
@@ -92,7 +117,12 @@ impl<'a> Instrumented<'a> {
     /// Puts these candidates in the items that hold only one implementation.
     pub fn render(&self, installed: &[Implementation]) -> Rendered {
         let mut patch = Patch::new();
-        for (number, switch) in self.switches.iter().enumerate() {
+        for (number, switch) in self
+            .switches
+            .iter()
+            .enumerate()
+            .filter(|(_, it)| is_rewritten(it))
+        {
             let candidate = installed.iter().find(|it| it.item == number);
             let text = switch.render(number, candidate.map_or(0, |it| it.number));
             let range = switch.item.function_start..switch.item.range.end;
@@ -131,11 +161,70 @@ impl<'a> Instrumented<'a> {
         places
     }
 
+    /// Traces the places that panics report, in a build that holds only references.
+    pub fn origins(&self, positions: &BTreeSet<&Position>) -> BTreeMap<Position, Origin> {
+        let rendered = self.render(&[]);
+        let origin = |at: &Position| {
+            let files = self
+                .sources
+                .keys()
+                .chain(self.subject.inventory.files.keys());
+            // Cargo names a member's files from the workspace's root.
+            match files.into_iter().find(|file| **file == at.file) {
+                Some(file) => self
+                    .origin(&rendered, file, at)
+                    .unwrap_or(Origin::Generated),
+                None => Origin::OtherCrate,
+            }
+        };
+        positions
+            .iter()
+            .map(|&at| (at.clone(), origin(at)))
+            .collect()
+    }
+
+    fn origin(&self, rendered: &Rendered, file: &Utf8Path, at: &Position) -> Option<Origin> {
+        let source = self.text(file);
+        let text = rendered
+            .changes
+            .get(file)
+            .and_then(Option::as_deref)
+            .unwrap_or(source);
+        let line = text.lines().nth(at.line.checked_sub(1)? as usize)?;
+        let (column, _) = line
+            .char_indices()
+            .nth(at.column.checked_sub(1)? as usize)?;
+        let offset = line.as_ptr() as usize - text.as_ptr() as usize + column;
+        // From an offset that both texts share on, they have the same lines.
+        let (shared, in_source) = match rendered.region_at(file, offset) {
+            None => (offset, rendered.unmoved(file, offset)),
+            Some(region) => {
+                let Part::Switch(number) = region.label else {
+                    return None;
+                };
+                let switch = &self.switches[number];
+                let start = region.bytes.start + text[region.bytes.clone()].find(switch.body(0))?;
+                (start..start + switch.body(0).len())
+                    .contains(&offset)
+                    .then_some(())?;
+                (
+                    start,
+                    switch.item.range.end - switch.item.function.body().len(),
+                )
+            }
+        };
+        Some(Origin::Source {
+            file: file.to_owned(),
+            line: Lines::of(source).number(in_source) + text[shared..offset].matches('\n').count(),
+            code: line[column..].to_owned(),
+        })
+    }
+
     /// Simplifies what the errors point at, or the most intricate parts when they point elsewhere.
     /// Returns false when nothing is left to try.
     pub fn step_down(&mut self, rendered: &Rendered, errors: &[&Diagnostic]) -> bool {
         let is_active = |part: &Part| match *part {
-            Part::Switch(number) => self.switches[number].level > Level::Untouched,
+            Part::Switch(number) => is_rewritten(&self.switches[number]),
             Part::Reflection(_) | Part::Invariant(_) => true,
         };
         let part_at = |span: &Span| Some(rendered.region_at(&span.file, span.bytes.start)?.label);
@@ -179,7 +268,10 @@ impl<'a> Instrumented<'a> {
         }
         let levels = self.switches.iter().map(|switch| switch.level);
         let highest = levels.max().filter(|level| *level > Level::Rebuilt);
-        let at_highest = |number: &usize| Some(self.switches[*number].level) == highest;
+        let at_highest = |number: &usize| match highest {
+            Some(level) => self.switches[*number].level == level,
+            None => self.switches[*number].has_marks,
+        };
         (0..self.switches.len())
             .filter(at_highest)
             .map(Part::Switch)
@@ -192,6 +284,10 @@ impl<'a> Instrumented<'a> {
             None => &self.sources[file].text,
         }
     }
+}
+
+fn is_rewritten(switch: &Switch) -> bool {
+    switch.level > Level::Untouched || switch.has_marks
 }
 
 /// The package, the members that depend on it, and the members that any of those depend on.

@@ -2,9 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::build::Tests;
 use crate::domain::Uncompared;
 use crate::domain::protocol::{
-    Call, Disagreement, Event, Finding, Implementation, InputKind, Message, Task,
+    Branch, Call, Data, Disagreement, Event, Fault, Finding, Form, Implementation, InputKind,
+    Message, Task,
 };
 
 #[derive(Debug, Default)]
@@ -13,7 +15,6 @@ pub struct Journal {
     pub ran: BTreeMap<Implementation, BTreeSet<String>>,
     /// The first item of each pair was running when the second was called.
     pub nested: BTreeSet<(usize, usize)>,
-    pub marks: BTreeSet<usize>,
     /// The calls that could be picked, with their paths.
     pub sightings: Vec<(Call, u128)>,
     pub comparisons: BTreeMap<Implementation, Comparison>,
@@ -23,7 +24,16 @@ pub struct Journal {
 #[derive(Debug, Default)]
 pub struct Comparison {
     pub inputs: u64,
+    /// The branches that ran side by side.
+    pub branches: BTreeSet<Branch>,
+    /// Those that ran on inputs that break an invariant. Later rounds still look for another way in.
+    pub excluded: BTreeSet<Branch>,
     pub disagreements: BTreeSet<Disagreement>,
+    /// Tests on whose own input it differs.
+    pub differs_in: Option<Tests>,
+    pub faults: BTreeSet<Fault>,
+    /// The first value that was met of each variant of an enum.
+    pub samples: BTreeMap<(String, usize), Data>,
     /// Why agreement on those inputs says too little.
     pub doubts: BTreeSet<Uncompared>,
     /// Why some picked calls were not compared.
@@ -44,7 +54,6 @@ impl Journal {
                     journal.ran.entry(ran).or_default().insert(thread);
                 }
                 Some(Event::Nested(outer, inner)) => journal.nested.extend([(outer, inner)]),
-                Some(Event::Branch(mark)) => journal.marks.extend([mark]),
                 Some(Event::Sighted(call, path)) => journal.sightings.push((call, path)),
                 Some(Event::Began(candidate)) => *open.entry(candidate).or_default() += 1,
                 Some(Event::Found(candidate, process, finding)) => {
@@ -53,16 +62,20 @@ impl Journal {
                     match finding {
                         Finding::Disagreement(it) => comparison.disagreements.insert(it),
                         Finding::Doubt(why) => comparison.doubts.insert(why),
+                        Finding::Fault(it) => comparison.faults.insert(it),
                     };
                 }
                 Some(Event::Skipped(candidate, why)) => {
                     *open.entry(candidate).or_default() -= 1;
                     journal.of(candidate).skipped.insert(why);
                 }
-                Some(Event::Finished(candidate, process, findings, inputs)) => {
+                Some(Event::Sampled(candidate, samples)) => journal.of(candidate).sample(samples),
+                Some(Event::Finished(candidate, process, findings, coverage)) => {
                     *open.entry(candidate).or_default() -= 1;
                     if found.remove(&(candidate, process)).unwrap_or(0) == findings {
-                        journal.of(candidate).inputs += inputs;
+                        journal.of(candidate).inputs += coverage.inputs;
+                        journal.of(candidate).branches.extend(coverage.branches);
+                        journal.of(candidate).excluded.extend(coverage.excluded);
                     } else {
                         journal.distrust(candidate);
                     }
@@ -76,12 +89,10 @@ impl Journal {
             journal.ran.clear();
             if let Task::Compare(picks, ..) = task {
                 for pick in picks {
-                    for &number in &pick.candidates {
-                        journal.distrust(Implementation {
-                            item: pick.call.item,
-                            number,
-                        });
-                    }
+                    journal.distrust(Implementation {
+                        item: pick.call.item,
+                        number: pick.candidate,
+                    });
                 }
             }
         }
@@ -111,6 +122,20 @@ impl Comparison {
         self.disagreements.extend(other.disagreements);
         self.doubts.extend(other.doubts);
         self.skipped.extend(other.skipped);
+        self.branches.extend(other.branches);
+        self.excluded.extend(other.excluded);
+        self.faults.extend(other.faults);
+        self.differs_in = self.differs_in.take().or(other.differs_in);
+        self.sample(other.samples.into_values());
+    }
+
+    fn sample(&mut self, samples: impl IntoIterator<Item = Data>) {
+        for sample in samples {
+            if let Form::Composite(_, variant, ..) = sample.form {
+                let key = (sample.type_name.clone(), variant);
+                self.samples.entry(key).or_insert(sample);
+            }
+        }
     }
 }
 
@@ -129,9 +154,10 @@ mod tests {
         };
         let pick = Pick {
             call,
-            candidates: vec![1],
+            candidate: 1,
             budget: 0,
             seed: 0,
+            hints: Default::default(),
         };
         let journal = Journal::parse(text, &Task::Compare(vec![pick], 0, Vec::new()));
         let comparison = &journal.comparisons[&CANDIDATE];
@@ -142,10 +168,10 @@ mod tests {
     fn a_line_that_is_lost_cut_short_or_unknown_takes_the_evidence_away() {
         let lines = [
             Event::Began(CANDIDATE),
-            Event::Finished(CANDIDATE, 6, 0, 50),
+            Event::Finished(CANDIDATE, 6, 0, Default::default()),
             Event::Began(CANDIDATE),
             Event::Found(CANDIDATE, 7, Finding::Doubt(Uncompared::Unsteady)),
-            Event::Finished(CANDIDATE, 7, 1, 50),
+            Event::Finished(CANDIDATE, 7, 1, Default::default()),
         ]
         .map(|event| event.encode());
         assert!(is_trusted(Some(&lines.concat())));

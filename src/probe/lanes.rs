@@ -1,5 +1,6 @@
-//! Runs the tests with the candidates. A lane holds candidates for items of which none calls
-//! another, so that each meets the calls that it would meet alone. It is split only when it fails.
+//! Runs the tests with the candidates. A lane holds at most one for each item, and is split only when
+//! it fails. A candidate of which the comparison knows too little shares no lane with a candidate for
+//! one of its callers, so that it meets the calls that it would meet alone.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -7,6 +8,8 @@ use anyhow::{Context, Result};
 use itertools::Itertools;
 
 use super::build::{InstrumentedBuild, Run, Tests};
+use super::comparison::Comparisons;
+use super::picks::Sighting;
 use super::survey::{Survey, failure_name};
 use crate::domain::protocol::{Implementation, Task};
 use crate::domain::{Problem, Progress, shortest_failing_prefix, wording};
@@ -40,13 +43,32 @@ pub struct TestFailure {
 
 type Lane = Vec<Implementation>;
 
-/// Also returns the marks that each candidate ran in the lane that it passed in.
+/// What the tests did with each candidate, and the calls that those which passed met there.
+pub struct Results {
+    pub tested: BTreeMap<Implementation, Tested>,
+    pub sightings: BTreeMap<Implementation, Vec<Sighting>>,
+}
+
+/// Candidates that are known to differ are kept apart from the rest, whose calls they could change.
 pub fn run(
     build: &mut InstrumentedBuild,
     survey: &Survey,
     candidates: &[Implementation],
-) -> Result<(BTreeMap<Implementation, Tested>, BTreeSet<usize>)> {
+    comparisons: &Comparisons,
+) -> Result<Results> {
+    let is_known = |candidate: &Implementation| {
+        comparisons.get(candidate).is_some_and(|it| {
+            let branches =
+                build.code.switches[candidate.item].branches(candidate.number, &it.branches);
+            it.inputs > 0
+                && it.doubts.is_empty()
+                && !it.differs_for_a_caller()
+                && branches.unrun.is_empty()
+        })
+    };
+    let known = candidates.iter().copied().filter(is_known).collect();
     let mut lanes = Lanes {
+        known,
         progress: build
             .subject
             .workspace
@@ -54,35 +76,67 @@ pub fn run(
             .progress("Testing", candidates.len()),
         build,
         survey,
-        queue: assign(candidates, |one, other| survey.nests(one, other)),
+        queue: Vec::new(),
         results: BTreeMap::new(),
-        marks: BTreeSet::new(),
+        sightings: BTreeMap::new(),
     };
+    let (mut agreeing, mut differing) = (Lane::new(), Lane::new());
+    for &candidate in candidates {
+        match comparisons
+            .get(&candidate)
+            .filter(|it| it.differs_for_a_caller())
+        {
+            None => agreeing.push(candidate),
+            Some(comparison) => match &comparison.differs_in {
+                Some(tests) => lanes.try_first(candidate, tests)?,
+                None => differing.push(candidate),
+            },
+        }
+    }
+    // The known ones fit into almost any lane, so they come last.
+    agreeing.sort_by_key(|it| lanes.known.contains(it));
+    for group in [differing, agreeing] {
+        let assigned = assign(&group, &lanes.known, |one, other| survey.nests(one, other));
+        lanes.queue.extend(assigned);
+    }
     while let Some(lane) = lanes.queue.pop() {
         if !lane.is_empty() {
             lanes.settle(lane)?;
         }
     }
-    Ok((lanes.results, lanes.marks))
+    Ok(Results {
+        tested: lanes.results,
+        sightings: lanes.sightings,
+    })
 }
 
 struct Lanes<'a, 'b> {
     build: &'a mut InstrumentedBuild<'b>,
     survey: &'a Survey,
+    /// Each branch of these ran beside the reference, and no caller was seen to notice a difference.
+    known: BTreeSet<Implementation>,
     queue: Vec<Lane>,
     results: BTreeMap<Implementation, Tested>,
-    marks: BTreeSet<usize>,
+    sightings: BTreeMap<Implementation, Vec<Sighting>>,
     progress: Box<dyn Progress>,
 }
 
-/// Puts each candidate into the first lane that has no other for its item, its callers or its
-/// callees.
-fn assign(candidates: &[Implementation], nests: impl Fn(usize, usize) -> bool) -> Vec<Lane> {
+/// Puts each candidate into the first lane that has no other for its item, and in which only `known`
+/// ones run inside others.
+fn assign(
+    candidates: &[Implementation],
+    known: &BTreeSet<Implementation>,
+    nests: impl Fn(usize, usize) -> bool,
+) -> Vec<Lane> {
+    let disturbs = |outer: &Implementation, inner: &Implementation| {
+        !known.contains(inner) && nests(outer.item, inner.item)
+    };
     let mut lanes: Vec<Lane> = Vec::new();
     for &candidate in candidates {
-        let item = candidate.item;
         let clashes = |other: &Implementation| {
-            other.item == item || nests(item, other.item) || nests(other.item, item)
+            other.item == candidate.item
+                || disturbs(&candidate, other)
+                || disturbs(other, &candidate)
         };
         match lanes.iter_mut().find(|lane| !lane.iter().any(clashes)) {
             Some(lane) => lane.push(candidate),
@@ -93,6 +147,21 @@ fn assign(candidates: &[Implementation], nests: impl Fn(usize, usize) -> bool) -
 }
 
 impl Lanes<'_, '_> {
+    /// Runs only the tests on whose own input the candidate differs, as they are likely to fail. If
+    /// they do not, it gets a lane of its own.
+    fn try_first(&mut self, candidate: Implementation, tests: &Tests) -> Result<()> {
+        let runs = self.run(&[candidate], vec![tests.clone()])?;
+        match runs.iter().find(|run| !self.survey.passed(run)) {
+            None => self.queue.push(vec![candidate]),
+            Some(failure) => match self.fail_alone(candidate, failure)? {
+                Some(result) => self.decide(candidate, result),
+                None if self.is_excusable(failure)? => self.queue.push(vec![candidate]),
+                None => self.decide(candidate, Tested::FailedSometimes(self.describe(failure))),
+            },
+        }
+        Ok(())
+    }
+
     /// Decides some of the lane, or splits it. Either way the queue gets nearer to its end.
     fn settle(&mut self, lane: Lane) -> Result<()> {
         if let Err(errors) = self.build.install(&lane)? {
@@ -103,7 +172,9 @@ impl Lanes<'_, '_> {
         let runs = self.run(&lane, self.survey.tests_reaching(&items))?;
         // A candidate may call an item that its reference does not.
         let nested: BTreeSet<_> = runs.iter().flat_map(|run| &run.journal.nested).collect();
-        let apart = assign(&lane, |one, other| nested.contains(&(one, other)));
+        let apart = assign(&lane, &self.known, |one, other| {
+            nested.contains(&(one, other))
+        });
         if apart.len() > 1 {
             self.queue.extend(apart);
             return Ok(());
@@ -152,9 +223,9 @@ impl Lanes<'_, '_> {
     fn pass(&mut self, lane: &[Implementation], runs: &[Run]) -> Lane {
         let ran = |it: &Implementation| runs.iter().any(|run| run.journal.ran.contains_key(it));
         let (passed, rest): (Lane, Lane) = lane.iter().copied().partition(ran);
-        self.marks
-            .extend(runs.iter().flat_map(|run| &run.journal.marks));
         for candidate in passed {
+            let sightings = self.survey.sightings_in(runs, candidate.item);
+            self.sightings.insert(candidate, sightings);
             self.decide(candidate, Tested::Passed);
         }
         rest

@@ -1,30 +1,22 @@
 //! One implementation of an item, with a mark in each of its branches.
 
-use std::collections::BTreeSet;
+use ra_ap_syntax::{AstNode, ast};
 
-use ra_ap_syntax::ast::{self, HasLoopBody};
-use ra_ap_syntax::{AstNode, SyntaxKind, SyntaxNode, TextSize, match_ast};
-
+use super::forks::{self, BranchKind, Fork};
 use super::runtime::RUNTIME;
-
 use crate::domain::Branches;
-use crate::domain::protocol::PATH_BITS;
+use crate::domain::protocol::Implementation;
 use crate::items::Function;
-use crate::syntax::{Edit, Panicking, splice};
+use crate::syntax::{Lines, splice};
 use crate::workspace::Edition;
 
 pub struct Marked {
     /// The patterns of the parameters after `self`.
     pub patterns: Vec<String>,
     pub body: String,
+    /// It has the same lines as `body`.
     pub marked_body: String,
-    branches: Vec<Branch>,
-}
-
-struct Branch {
-    mark: usize,
-    site: BranchSite,
-    only_panics: bool,
+    forks: Vec<Fork>,
 }
 
 /// Where a branch stands in its function.
@@ -34,60 +26,55 @@ pub struct BranchSite {
     pub line: usize,
     /// That whole line, which shows the condition or pattern too.
     pub text: String,
+    pub kind: BranchKind,
 }
 
 /// The branches of `function`, in the order of their indices.
 pub fn branches(function: &Function, edition: Edition) -> Vec<BranchSite> {
-    let marked = Marked::new(0, function, edition, &mut 0);
-    marked.branches.into_iter().map(|it| it.site).collect()
+    let starts = Lines::of(function.text());
+    let lines: Vec<&str> = function.text().lines().collect();
+    let site = |fork: Fork| {
+        let line = starts.number(fork.shown_at) - 1;
+        BranchSite {
+            line,
+            text: lines[line].trim().to_owned(),
+            kind: fork.kind,
+        }
+    };
+    forks_of(&function.syntax(edition), edition)
+        .into_iter()
+        .map(site)
+        .collect()
 }
 
 impl Marked {
-    /// Numbers its marks after `next_mark`, so that their bits in a path are the same in any batch.
-    pub fn new(item: usize, function: &Function, edition: Edition, next_mark: &mut usize) -> Self {
-        *next_mark = next_mark.next_multiple_of(PATH_BITS);
+    pub fn new(of: Implementation, function: &Function, edition: Edition) -> Self {
         let syntax = function.syntax(edition);
-        let mut edits = Vec::new();
-        let mut branches = Vec::new();
-        let nodes = syntax
-            .body()
-            .into_iter()
-            .flat_map(|body| body.syntax().descendants());
-        for fork in nodes.flat_map(|node| forks(&node)) {
-            edits.extend(fork.marked(item, *next_mark));
-            branches.push(Branch {
-                mark: *next_mark,
-                site: site(function.text(), fork.code().syntax()),
-                only_panics: only_panics(fork.code()),
-            });
-            *next_mark += 1;
+        let forks = forks_of(&syntax, edition);
+        let (mut openings, mut closings) = (Vec::new(), Vec::new());
+        for (index, fork) in forks.iter().enumerate() {
+            let [opening, closing] = mark(fork, &format!("{}, {}, {index}", of.item, of.number));
+            openings.push((fork.range.start..fork.range.start, opening));
+            closings.push((fork.range.end..fork.range.end, closing));
         }
+        // Where several meet, the innermost closes first.
+        let edits = closings.into_iter().rev().chain(openings).collect();
         let marked = splice(function.text(), edits);
         let body_start = function.text().len() - function.body().len();
         Self {
-            patterns: parameters(&syntax)
-                .map(|pattern| pattern.to_string())
-                .collect(),
+            patterns: parameters(&syntax).map(|it| it.to_string()).collect(),
             body: function.body().to_owned(),
             marked_body: marked[body_start..].to_owned(),
-            branches,
+            forks,
         }
     }
 
-    pub fn branches(&self, marks_run: &BTreeSet<usize>) -> Branches {
-        let missed = self
-            .branches
-            .iter()
-            .enumerate()
-            .filter(|(_, it)| !marks_run.contains(&it.mark));
-        Branches {
-            total: self.branches.len(),
-            ran: self.branches.len() - missed.clone().count(),
-            unrun: missed
-                .filter(|(_, it)| !it.only_panics)
-                .map(|(index, _)| index)
-                .collect(),
-        }
+    pub fn branches(&self, has_run: impl Fn(usize) -> bool) -> Branches {
+        let total = self.forks.len();
+        let mut unrun: Vec<usize> = (0..total).filter(|&index| !has_run(index)).collect();
+        let ran = total - unrun.len();
+        unrun.retain(|&index| !self.forks[index].is_exempt);
+        Branches { total, ran, unrun }
     }
 }
 
@@ -98,156 +85,125 @@ pub fn parameters(function: &ast::Fn) -> impl Iterator<Item = ast::Pat> + use<> 
         .filter_map(|param| param.pat())
 }
 
-/// Code that runs only sometimes.
-enum Fork {
-    Body(ast::Expr),
-    AfterAnd(ast::Expr),
-    AfterOr(ast::Expr),
+fn forks_of(function: &ast::Fn, edition: Edition) -> Vec<Fork> {
+    let body = function.body();
+    body.map_or(Vec::new(), |body| forks::of(body.syntax(), edition))
 }
 
-impl Fork {
-    fn code(&self) -> &ast::Expr {
-        let (Self::Body(code) | Self::AfterAnd(code) | Self::AfterOr(code)) = self;
-        code
-    }
-
-    /// Conditions get no parentheses, which a `let` chain forbids.
-    fn marked(&self, item: usize, mark: usize) -> Vec<Edit> {
-        let call = format!("{RUNTIME}::mark({item}, {mark})");
-        let range = self.code().syntax().text_range();
-        let insert = |at: TextSize, text| (at.into()..at.into(), text);
-        match self {
-            Self::AfterAnd(_) => vec![insert(range.start(), format!("{call} && "))],
-            Self::AfterOr(_) => vec![insert(range.start(), format!("!{call} || "))],
-            Self::Body(code) => match plain_block(code).and_then(|list| list.l_curly_token()) {
-                Some(brace) => vec![insert(brace.text_range().end(), format!(" {call};"))],
-                None => vec![
-                    insert(range.start(), format!("{{ {call}; ")),
-                    insert(range.end(), " }".to_owned()),
-                ],
-            },
-        }
-    }
-}
-
-fn forks(node: &SyntaxNode) -> Vec<Fork> {
-    let block = |block: Option<ast::BlockExpr>| block.map(|block| Fork::Body(block.into()));
-    let forks = match_ast! {
-        match node {
-            ast::IfExpr(it) => {
-                let otherwise = match it.else_branch() {
-                    Some(ast::ElseBranch::Block(block)) => Some(block),
-                    _ => None,
-                };
-                [block(it.then_branch()), block(otherwise)]
-            },
-            ast::LetElse(it) => [block(it.block_expr()), None],
-            ast::ForExpr(it) => [block(it.loop_body()), None],
-            ast::WhileExpr(it) => [block(it.loop_body()), None],
-            ast::LoopExpr(it) => [block(it.loop_body()), None],
-            ast::MatchArm(it) => [it.expr().map(Fork::Body), None],
-            ast::ClosureExpr(it) => [it.body().map(Fork::Body), None],
-            ast::BinExpr(it) => match it.op_kind() {
-                Some(ast::BinaryOp::LogicOp(ast::LogicOp::And)) => [it.rhs().map(Fork::AfterAnd), None],
-                Some(ast::BinaryOp::LogicOp(ast::LogicOp::Or)) => [it.rhs().map(Fork::AfterOr), None],
-                _ => [None, None],
-            },
-            _ => [None, None],
-        }
+/// The text before and after the fork's range. A call of `mark` is true.
+fn mark(fork: &Fork, arguments: &str) -> [String; 2] {
+    let call = format!("{RUNTIME}::mark({arguments})");
+    let (opening, closing) = match fork.kind {
+        BranchKind::Body if fork.range.is_empty() => (format!(" {call};"), String::new()),
+        BranchKind::Body => (format!("{{ {call}; "), " }".into()),
+        BranchKind::MissingElse => (String::new(), format!(" else {{ {call}; }}")),
+        BranchKind::Matched => (String::new(), format!(" {call};")),
+        BranchKind::GuardFails => (String::new(), format!(" || !{call}")),
+        BranchKind::Operand(true) => ("(".into(), format!(" && {call})")),
+        BranchKind::Operand(false) => ("(".into(), format!(" || !{call})")),
+        BranchKind::ReturnsEarly => (
+            format!("{RUNTIME}::before_question_mark({arguments}, "),
+            ")".into(),
+        ),
+        BranchKind::GoesOn => (String::new(), String::new()),
+        BranchKind::LoopEnds => ("{ ".into(), format!(" {call}; }}")),
     };
-    forks.into_iter().flatten().collect()
-}
-
-/// A plain block is not `async`, `const`, `unsafe` or labelled.
-fn plain_block(code: &ast::Expr) -> Option<ast::StmtList> {
-    match code {
-        ast::Expr::BlockExpr(block) if block.modifier().is_none() => block.stmt_list(),
-        _ => None,
-    }
-}
-
-fn only_panics(code: &ast::Expr) -> bool {
-    if let Some(list) = plain_block(code) {
-        let mut statements = list.statements();
-        return match (statements.next(), statements.next(), list.tail_expr()) {
-            (None, _, Some(tail)) => only_panics(&tail),
-            (Some(ast::Stmt::ExprStmt(only)), None, None) => {
-                only.expr().is_some_and(|only| only_panics(&only))
-            }
-            _ => false,
-        };
-    }
-    let ast::Expr::MacroExpr(call) = code else {
-        return false;
-    };
-    let name = call.macro_call().and_then(|call| call.path()?.segment());
-    name.is_some_and(|name| Panicking::is_deliberate(&name.to_string()))
-}
-
-/// The whole line on which `code` starts, which shows its condition or pattern too.
-fn site(text: &str, code: &SyntaxNode) -> BranchSite {
-    let site_of = |node: &SyntaxNode| {
-        let line = text[..node.text_range().start().into()]
-            .matches('\n')
-            .count();
-        let text = text.lines().nth(line).unwrap_or_default().trim().to_owned();
-        BranchSite { line, text }
-    };
-    let own = site_of(code);
-    match code.parent() {
-        Some(parent) if own.text == "{" && code.kind() == SyntaxKind::BLOCK_EXPR => {
-            site_of(&parent)
-        }
-        _ => own,
-    }
+    [opening, closing]
 }
 
 #[cfg(test)]
 mod tests {
+    use expect_test::expect;
+    use itertools::Itertools;
+
     use super::*;
 
-    #[track_caller]
-    fn check(body: &str, marked: &str, never_ran: usize) {
-        let edition = Edition::Edition2024;
-        let function = Function::parse(&format!("fn f() {{ {body} }}"), edition).unwrap();
-        let implementation = Marked::new(7, &function, edition, &mut 0);
-        let short = implementation
-            .marked_body
-            .replace(&format!("{RUNTIME}::mark(7, "), "m(");
-        assert_eq!(short, format!("{{ {marked} }}"));
-        assert_eq!(
-            implementation.branches(&BTreeSet::new()).unrun.len(),
-            never_ran
-        );
+    const EDITION: Edition = Edition::Edition2024;
+
+    fn function(body: &str) -> Function {
+        Function::parse(&format!("fn f() {{ {body} }}"), EDITION).unwrap()
+    }
+
+    /// Each body with its marks, and the branches that must run.
+    fn marked(bodies: &[&str]) -> String {
+        let show = |body: &&str| {
+            let marked = Marked::new(
+                Implementation { item: 7, number: 1 },
+                &function(body),
+                EDITION,
+            );
+            let short = (marked.marked_body)
+                .replace(&format!("{RUNTIME}::mark(7, 1, "), "m(")
+                .replace(&format!("{RUNTIME}::before_question_mark(7, 1, "), "q(");
+            format!("{short} {:?}\n", marked.branches(|_| false).unrun)
+        };
+        bodies.iter().map(show).collect()
     }
 
     #[test]
     fn every_branch_gets_a_mark() {
-        check(
-            "if a { b } else { c }",
-            "if a { m(0); b } else { m(1); c }",
-            2,
-        );
-        check("a || b && c", "a || !m(0) || b && m(1) && c", 2);
-        check(
-            "x.map(|a| a && b)",
-            "x.map(|a| { m(0); a && m(1) && b })",
-            2,
-        );
-        check("for a in b { c }", "for a in b { m(0); c }", 1);
+        let bodies = [
+            "if a { b } else if c { d }",
+            "a || b && c",
+            "if let A = a && b {c?} else { d }",
+            "x.map(|a| a?.b?)",
+            "let A = a else { return };b",
+            "match a { A if b || c => if d { e }, B if let C = c => {} }",
+            "for a in b { break } while c { d?; }",
+            "vec![if a { b } else { c }; write!(f, \"{}\", vec![d?])?]",
+            "matches!(a?, A | B if b,)",
+            "ensure!(a < b, \"{}\", c?);",
+            "info!(\"{}\", a?); assert!(a || b); const C: u8 = if a { 1 } else { 2 };",
+        ];
+        expect![[r#"
+            { if a { m(0); b } else if c { m(1); d } else { m(2); } } [0, 1, 2]
+            { (a && m(0)) || ((b || !m(2)) && (c || !m(3)) && m(1)) } [0, 1, 2, 3]
+            { if let A = a && (b || !m(2)) { m(0);q(3, c)?} else { m(1); d } } [0, 1, 2, 3, 4]
+            { x.map(|a| { m(0); q(1, q(3, a)?.b)? }) } [0, 1, 2, 3, 4]
+            { let A = a else { m(0); return }; m(1);b } [0, 1]
+            { match a { A if (b && m(3)) || (c && m(4)) || !m(1) => { m(0); if d { m(5); e } else { m(6); } }, B if let C = c => { m(2);} } } [0, 1, 2, 3, 4, 5, 6]
+            { for a in b { m(0); break } { while c { m(1); q(3, d)?; } m(2); } } [0, 1, 2, 3, 4]
+            { vec![if a { m(0); b } else { m(1); c }; q(2, write!(f, "{}", vec![q(4, d)?]))?] } [0, 1, 2, 3, 4, 5]
+            { matches!(q(0, a)?, A | B if b || !m(2),) } [0, 1, 2]
+            { ensure!((a < b || !m(0)), "{}", c?); } [0]
+            { info!("{}", a?); assert!(a || b); const C: u8 = if a { 1 } else { 2 }; } []
+        "#]].assert_eq(&marked(&bodies));
     }
 
     #[test]
-    fn a_branch_that_only_panics_is_never_missed() {
-        check(
+    fn a_branch_that_only_panics_need_not_run() {
+        let bodies = [
             "match a { A => b, _ => unreachable!() }",
-            "match a { A => { m(0); b }, _ => { m(1); unreachable!() } }",
-            1,
-        );
-        check(
-            "let A = a else { panic!(); };",
-            "let A = a else { m(0); panic!(); };",
-            0,
+            "let A = a else { let b = c || d; panic!(\"{b}\"); };",
+            "if a || b { panic!() }",
+            "for a in b { if a { return } } unreachable!()",
+            "if a { b?; panic!() } else { #[cfg(test)] panic!(); }",
+            "Err(a)?",
+        ];
+        expect![[r#"
+            { match a { A => { m(0); b }, _ => { m(1); unreachable!() } } } [0]
+            { let A = a else { m(0); let b = (c && m(2)) || (d && m(3)); panic!("{b}"); }; m(1); } [1]
+            { if (a && m(2)) || (b && m(3)) { m(0); panic!() } else { m(1); } } [1]
+            { { for a in b { m(0); if a { m(2); return } else { m(3); } } m(1); } unreachable!() } [0, 2, 3]
+            { if a { m(0); q(2, b)?; panic!() } else { m(1); #[cfg(test)] panic!(); } } [0, 1, 2, 3]
+            { q(0, Err(a))? } [0]
+        "#]].assert_eq(&marked(&bodies));
+    }
+
+    #[test]
+    fn indices_survive_formatting() {
+        let kinds = |body| {
+            branches(&function(body), EDITION)
+                .iter()
+                .map(|it| it.kind)
+                .collect_vec()
+        };
+        assert_eq!(
+            kinds("match a { A => b?, B => c.map(|d| d && e), _ => vec![f?] }"),
+            kinds(
+                "match a {\r\n A => {\r\n b? }\r\n // c\r\n B => { c.map(|d| { d\r\n && e }) }\r\n \
+                 _ => vec![\r\n f?, // f\r\n ],\r\n }"
+            )
         );
     }
 }

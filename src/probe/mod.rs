@@ -4,16 +4,22 @@
 
 mod build;
 mod comparison;
+mod constants;
+mod findings;
+mod forks;
 mod instrumented;
 pub mod invariant;
 mod journal;
 mod lanes;
+mod macro_arguments;
 mod marked;
+mod only_panics;
 mod picks;
 mod reflection;
 mod runtime;
 mod survey;
 mod switch;
+mod test_writer;
 
 use std::collections::BTreeSet;
 
@@ -21,14 +27,16 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use self::build::InstrumentedBuild;
+use self::findings::Findings;
 use self::invariant::Predicate;
 pub use self::journal::Comparison;
 pub use self::lanes::{TestFailure, Tested};
 pub use self::marked::{BranchSite, branches};
 use self::survey::Survey;
 use self::switch::Level;
+pub use self::test_writer::write as write_test;
 use crate::domain::protocol::Implementation;
-use crate::domain::{Branches, ItemId, Uncompared};
+use crate::domain::{Branches, Finding, ItemId, Uncompared};
 use crate::items::{Candidate, Item};
 use crate::lab::Subject;
 
@@ -42,6 +50,7 @@ pub struct Observation {
     pub tests: Option<Tested>,
     pub branches: Branches,
     pub reference_branches: Branches,
+    pub findings: Vec<Finding>,
 }
 
 /// Whether the tests call the reference.
@@ -63,9 +72,15 @@ pub fn reached(subject: Subject, items: &[&Item]) -> Result<BTreeSet<ItemId>> {
         return Ok(BTreeSet::new());
     }
     let bare: Vec<_> = items.iter().map(|&item| (item, Vec::new())).collect();
-    let survey = Survey::take(&mut InstrumentedBuild::new(subject, &bare, &[])?)?;
-    let reached = (0..items.len()).filter(|&number| survey.reaches(number));
-    Ok(reached.map(|number| items[number].id.clone()).collect())
+    let mut build = InstrumentedBuild::new(subject, &bare, &[])?;
+    let survey = Survey::take(&mut build)?;
+    let reached = build
+        .code
+        .batch
+        .iter()
+        .zip(items)
+        .filter(|(number, _)| survey.reaches(**number));
+    Ok(reached.map(|(_, item)| item.id.clone()).collect())
 }
 
 /// Returns an observation for each of the candidates, which have passed `compile`.
@@ -87,7 +102,7 @@ pub fn observe(
             .map(|group| (candidates[group[0]].item, functions(group)));
         let mut build = InstrumentedBuild::new(subject, &items.collect_vec(), invariants)?;
         let (mut indices, mut included) = (Vec::new(), Vec::new());
-        for (item, group) in groups.iter().enumerate() {
+        for (&item, group) in build.code.batch.iter().zip(&groups) {
             let obstacle = &build.code.switches[item].obstacle;
             if group.len() > 1 && matches!(obstacle, Some(Uncompared::Uninstrumented(_))) {
                 // One of them may have spoilt the instrumentation for all, so each gets its own.
@@ -111,13 +126,21 @@ pub fn observe(
 
 fn run(build: &mut InstrumentedBuild, candidates: &[Implementation]) -> Result<Vec<Observation>> {
     let survey = Survey::take(build)?;
-    let mut compared = comparison::run(build, &survey, candidates)?;
-    let is_standing = |candidate: &Implementation| survey.reaches(candidate.item);
-    let standing = candidates.iter().copied().filter(is_standing).collect_vec();
-    let (mut tested, marks) = lanes::run(build, &survey, &standing)?;
-    compared.marks.extend(marks);
+    let mut comparisons = comparison::first_round(build, &survey, candidates)?;
+    comparison::later_rounds(build, &survey, &mut comparisons)?;
+    let reached = candidates
+        .iter()
+        .copied()
+        .filter(|it| survey.reaches(it.item))
+        .collect_vec();
+    let mut lanes = lanes::run(build, &survey, &reached, &comparisons)?;
+    comparison::last_round(build, &lanes.sightings, &mut comparisons)?;
+    let faults = comparisons.values().flat_map(|it| &it.faults);
+    let findings = Findings::new(&build.code, build.subject.inventory, faults);
     let observation = |candidate: &Implementation| {
         let switch = &build.code.switches[candidate.item];
+        let comparison = comparisons.remove(candidate).unwrap_or_default();
+        let ran = &comparison.branches | &comparison.excluded;
         Observation {
             reach: match &switch.obstacle {
                 Some(why) if switch.level == Level::Untouched => Reach::Untraceable(why.clone()),
@@ -125,10 +148,11 @@ fn run(build: &mut InstrumentedBuild, candidates: &[Implementation]) -> Result<V
                 _ => Reach::Unreached,
             },
             obstacle: switch.obstacle.clone(),
-            comparison: compared.comparisons.remove(candidate).unwrap_or_default(),
-            tests: tested.remove(candidate),
-            reference_branches: switch.implementations[0].branches(&compared.marks),
-            branches: switch.implementations[candidate.number].branches(&compared.marks),
+            tests: lanes.tested.remove(candidate),
+            reference_branches: switch.branches(0, &ran),
+            branches: switch.branches(candidate.number, &ran),
+            findings: findings.of(candidate.item, &comparison.faults),
+            comparison,
         }
     };
     Ok(candidates.iter().map(observation).collect())

@@ -1,64 +1,127 @@
-//! Chooses the calls at which an item is compared. A fork is dear, so each item gets a few: those
-//! that took different paths in the survey, as early in their tests as possible. Only the reference
+//! Chooses the calls at which a candidate is compared. A fork is dear, so it gets a few: those that
+//! took different paths, as early in their tests as possible. In the first round only the reference
 //! has a say in the calls, their seeds and their budgets.
 
 use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use super::survey::{Survey, Surveyed};
-use super::switch::Switch;
-use crate::domain::protocol::Pick;
+use super::build::Tests;
+use crate::domain::protocol::{Branch, Call, PATH_BITS};
 
 const LEAST_PICKS: usize = 6;
-const MOST_PICKS: usize = 40;
-/// Each candidate gets this much of the runtime's work for each line of the reference.
-const BUDGET_PER_LINE: usize = 8000;
+const MOST_PATHS: usize = 40;
+/// How many calls a later round picks for each goal, and for all of them.
+const PICKS_PER_GOAL: usize = 4;
+const MOST_LATER_PICKS: usize = 12;
 
-/// Returns each pick with the suite that makes the call.
-pub fn choose<'a>(
-    survey: &'a Survey,
-    item: usize,
-    switch: &Switch,
-    seed: u64,
-) -> Vec<(&'a Surveyed, Pick)> {
-    let mut sightings = Vec::new();
-    for suite in &survey.suites {
-        let of_item = suite
-            .journal
-            .sightings
-            .iter()
-            .filter(|(call, _)| call.item == item);
-        sightings.extend(of_item.map(|(call, path)| (suite, call, *path)));
-    }
-    sightings.sort_by_key(|&(suite, call, path)| (call.number, suite.suite, &call.thread, path));
-    let lines = switch.item.code_lines;
-    let paths = sightings.iter().map(|(.., path)| *path).collect_vec();
-    let chosen = varied(&paths, (LEAST_PICKS + lines / 2).min(MOST_PICKS));
-    let pick = |&index: &usize| {
-        let (suite, call, _) = sightings[index];
-        let pick = Pick {
-            call: call.clone(),
-            candidates: (1..switch.implementations.len()).collect(),
-            budget: (BUDGET_PER_LINE * lines / chosen.len()) as u64,
-            seed: seed.wrapping_add(index as u64),
-        };
-        (suite, pick)
-    };
-    chosen.iter().map(pick).collect()
+/// A call that could be picked.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Sighting {
+    /// The tests that make it.
+    pub tests: Tests,
+    pub call: Call,
+    pub path: u128,
 }
 
-/// Takes the first call on each path, and then calls spread over the rest.
-fn varied(paths: &[u128], wanted: usize) -> BTreeSet<usize> {
+/// Puts the cheapest to reach first, in an order that does not depend on how threads were scheduled.
+pub fn in_order(sightings: impl IntoIterator<Item = Sighting>) -> Vec<Sighting> {
+    let sorted =
+        (sightings.into_iter()).sorted_by(|a, b| (a.call.number, a).cmp(&(b.call.number, b)));
+    sorted.dedup().collect()
+}
+
+/// Takes the first call through each branch and on each path, and then calls spread over the rest.
+pub fn first(paths: &[u128], lines: usize) -> BTreeSet<usize> {
+    let mut branches = 0;
+    let mut has_new_branch = |path: u128| {
+        let before = branches;
+        branches |= path;
+        branches != before
+    };
+    let mut chosen: BTreeSet<_> = (0..paths.len())
+        .filter(|&it| has_new_branch(paths[it]))
+        .collect();
     let mut known = BTreeSet::new();
-    let (firsts, rest): (Vec<_>, Vec<_>) =
+    let (mut firsts, rest): (Vec<_>, Vec<_>) =
         (0..paths.len()).partition(|&index| known.insert(paths[index]));
-    let more = spread(&rest, wanted.saturating_sub(firsts.len()));
-    spread(&firsts, MOST_PICKS).chain(more).collect()
+    firsts.retain(|index| !chosen.contains(index));
+    chosen.extend(spread(&firsts, MOST_PATHS.saturating_sub(chosen.len())));
+    let wanted = (LEAST_PICKS + lines / 2).min(MOST_PATHS);
+    chosen.extend(spread(&rest, wanted.saturating_sub(chosen.len())));
+    chosen
+}
+
+/// Takes calls on which the reference ran a branch close to each goal. Nothing tells which are close
+/// to a candidate's, so any will do for those. Each `round` takes others where there are enough.
+pub fn near<'a>(goals: &[Branch], sightings: &'a [Sighting], round: usize) -> Vec<&'a Sighting> {
+    let mut ranked = Vec::new();
+    for (turn, goal) in goals.iter().enumerate() {
+        let to_goal = |it: &Sighting| {
+            if goal.number == 0 {
+                distance(it.path, goal.index)
+            } else {
+                0
+            }
+        };
+        let least = sightings.iter().map(to_goal).min();
+        let nearest = sightings
+            .iter()
+            .positions(|it| Some(to_goal(it)) == least)
+            .collect_vec();
+        let count = PICKS_PER_GOAL.min(nearest.len());
+        for step in 0..count {
+            let place = step * nearest.len() / count + round + turn * MOST_LATER_PICKS;
+            ranked.push((step, nearest[place % nearest.len()]));
+        }
+    }
+    let distinct = ranked.into_iter().sorted().map(|(_, index)| index).unique();
+    distinct
+        .take(MOST_LATER_PICKS)
+        .map(|index| &sightings[index])
+        .collect()
+}
+
+/// Takes the first few calls that ran each goal.
+pub fn through<'a>(goals: &[Branch], sightings: &'a [Sighting]) -> Vec<&'a Sighting> {
+    let of_goal = |goal: &Branch| {
+        let index = goal.index;
+        let ran = sightings
+            .iter()
+            .positions(move |it| distance(it.path, index) == 0);
+        ran.take(PICKS_PER_GOAL)
+    };
+    goals
+        .iter()
+        .flat_map(of_goal)
+        .unique()
+        .map(|index| &sightings[index])
+        .collect()
+}
+
+/// Branches that are close in the code have close indices.
+fn distance(path: u128, branch: usize) -> usize {
+    let taken = (0..PATH_BITS).filter(|bit| path >> bit & 1 == 1);
+    let distances = taken.map(|bit| bit.abs_diff(branch % PATH_BITS));
+    distances.min().unwrap_or(PATH_BITS)
 }
 
 /// Takes at most `count` of `all`, evenly apart.
 fn spread(all: &[usize], count: usize) -> impl Iterator<Item = usize> {
     let count = count.min(all.len());
     (0..count).map(move |step| all[step * all.len() / count])
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_branch_gets_a_pick_however_many_paths_there_are() {
+        let mut paths: Vec<u128> = (0..500).collect();
+        paths.insert(333, 1 << 100);
+        let chosen = first(&paths, 10);
+        let branches = chosen.iter().fold(0, |all, &index| all | paths[index]);
+        assert_eq!((branches, chosen.len()), (1 << 100 | 511, MOST_PATHS));
+    }
 }

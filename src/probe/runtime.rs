@@ -18,9 +18,11 @@ macro_rules! sources {
 }
 
 const SOURCES: &[(&str, &str)] = sources!(
-    "lib.rs" "either.rs" "process.rs" "protocol.rs" "trace.rs"
+    "lib.rs" "either.rs" "footprint.rs" "process.rs" "protocol.rs" "trace.rs"
     "compare/mod.rs" "compare/builder.rs" "compare/child.rs" "compare/collections.rs"
-    "compare/debug.rs" "compare/disagreement.rs"
+    "compare/class.rs" "compare/data.rs" "compare/debug.rs" "compare/disagreement.rs"
+    "compare/fault.rs" "compare/formatter.rs" "compare/landmarks.rs" "compare/leads.rs"
+    "compare/question_mark.rs" "compare/shrink.rs"
     "compare/foreign.rs" "compare/outcome.rs" "compare/perturb.rs" "compare/pointers.rs"
     "compare/reader.rs" "compare/runner.rs" "compare/scalars.rs" "compare/search.rs"
     "compare/session.rs" "compare/system.rs" "compare/tree.rs" "compare/wording.rs"

@@ -6,7 +6,8 @@ use anyhow::Result;
 
 use super::build::{InstrumentedBuild, Run, Tests};
 use super::journal::Journal;
-use crate::domain::protocol::{Implementation, Task};
+use super::picks::{self, Sighting};
+use crate::domain::protocol::{Call, Implementation, Task};
 use crate::lab::{Ending, SuiteKind};
 
 pub struct Survey {
@@ -31,7 +32,7 @@ impl Survey {
         let mut survey = Self {
             suites: run_suites(build, &others)?,
         };
-        let items = 0..build.code.switches.len();
+        let items = build.code.batch.iter().copied();
         let unreached: BTreeSet<usize> = items.filter(|&item| !survey.reaches(item)).collect();
         if !unreached.is_empty() {
             for mut suite in run_suites(build, &doctests)? {
@@ -55,6 +56,21 @@ impl Survey {
             .iter()
             .filter_map(|suite| suite.tests_reaching(items))
             .collect()
+    }
+
+    /// The calls of the item's reference that could be picked.
+    pub fn sightings(&self, item: usize) -> Vec<Sighting> {
+        let suites = self.suites.iter();
+        picks::in_order(suites.flat_map(|suite| suite.sightings(item, &suite.journal.sightings)))
+    }
+
+    /// The calls that could be picked, of the item's candidate in these runs.
+    pub fn sightings_in(&self, runs: &[Run], item: usize) -> Vec<Sighting> {
+        let of_run = |Run { tests, journal, .. }: &Run| {
+            let suite = self.suites.iter().find(|it| it.suite == tests.suite);
+            suite.map_or(Vec::new(), |it| it.sightings(item, &journal.sightings))
+        };
+        picks::in_order(runs.iter().flat_map(of_run))
     }
 
     pub fn reaches(&self, item: usize) -> bool {
@@ -111,9 +127,6 @@ impl Surveyed {
         for threads in run.journal.ran.values_mut() {
             threads.retain(|thread| !failing.contains(thread));
         }
-        run.journal
-            .sightings
-            .retain(|(call, _)| !failing.contains(&call.thread));
         Self {
             suite: run.tests.suite,
             journal: run.journal,
@@ -128,6 +141,20 @@ impl Surveyed {
             suite: self.suite,
             only: threads.is_subset(&self.tests).then_some(threads),
         }
+    }
+
+    fn sightings(&self, item: usize, calls: &[(Call, u128)]) -> Vec<Sighting> {
+        let sighting = |(call, path): &(Call, u128)| Sighting {
+            tests: self.tests_on(BTreeSet::from([call.thread.clone()])),
+            call: call.clone(),
+            path: *path,
+        };
+        let is_wanted = |call: &Call| call.item == item && !self.failing.contains(&call.thread);
+        calls
+            .iter()
+            .filter(|it| is_wanted(&it.0))
+            .map(sighting)
+            .collect()
     }
 
     fn tests_reaching(&self, items: &[usize]) -> Option<Tests> {

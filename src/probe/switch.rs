@@ -1,15 +1,18 @@
 //! An item rewritten to run any of its implementations.
 
+use std::collections::BTreeSet;
+
 use ra_ap_syntax::AstNode;
 use ra_ap_syntax::ast::{self, HasName};
 
+use super::constants;
 use super::marked::{self, Marked};
 use super::runtime::{RUNTIME, Tier};
-use crate::domain::Uncompared;
+use crate::domain::protocol::{Branch, Hints, Implementation};
+use crate::domain::{Branches, Uncompared};
 use crate::items::index::Kind;
-use crate::items::{Index, Item};
+use crate::items::{Function, Index, Inventory, Item};
 use crate::syntax::{Edit, splice};
-use crate::workspace::Edition;
 
 pub struct Switch<'a> {
     pub item: &'a Item,
@@ -18,6 +21,11 @@ pub struct Switch<'a> {
     pub level: Level,
     /// Why its candidates cannot be compared with the reference.
     pub obstacle: Option<Uncompared>,
+    /// Whether the reference has marks. They steer the searches of its callers too, so it has them
+    /// even if it has no candidate.
+    pub has_marks: bool,
+    /// The numbers that each implementation names.
+    constants: Vec<Vec<i128>>,
     syntax: ast::Fn,
 }
 
@@ -35,34 +43,87 @@ pub enum Level {
 }
 
 impl<'a> Switch<'a> {
+    /// An item outside the batch has no `candidates`, and one that is only traced has an empty list.
     pub fn new(
-        item: &'a Item,
-        implementations: Vec<Marked>,
-        edition: Edition,
+        number: usize,
+        candidates: Option<&[&Function]>,
+        inventory: &'a Inventory,
         tier: Tier,
         index: &Index,
     ) -> Self {
+        let (item, edition) = (&inventory.items[number], inventory.edition);
         let syntax = item.function.syntax(edition);
-        let (mut level, obstacle) = first_level(item, &syntax, tier, index);
-        if implementations.len() == 1 {
-            level = level.min(Level::Rebuilt);
-        }
+        let (level, obstacle) = first_level(item, &syntax, tier, index);
+        let level = match candidates {
+            None => Level::Untouched,
+            Some([]) => level.min(Level::Rebuilt),
+            Some(_) => level,
+        };
+        let functions = || {
+            [&item.function]
+                .into_iter()
+                .chain(candidates.into_iter().flatten().copied())
+        };
+        let marked = |(place, function)| {
+            Marked::new(
+                Implementation {
+                    item: number,
+                    number: place,
+                },
+                function,
+                edition,
+            )
+        };
+        let compared = functions().filter(|_| level == Level::Compared);
         Self {
             item,
-            implementations,
+            implementations: functions().enumerate().map(marked).collect(),
             level,
             obstacle,
+            has_marks: tier == Tier::Comparing && item.skip.is_none(),
+            constants: compared
+                .map(|it| constants::named_by(it, inventory))
+                .collect(),
             syntax,
         }
     }
 
+    /// The marks go last but one, as their loss changes the searches of other items.
     pub fn step_down(&mut self, error: &str) {
-        self.level = match self.level {
-            Level::Compared => Level::Switched,
-            Level::Switched => Level::Rebuilt,
-            Level::Rebuilt | Level::Untouched => Level::Untouched,
-        };
+        match self.level {
+            Level::Compared => self.level = Level::Switched,
+            Level::Switched => self.level = Level::Rebuilt,
+            _ if self.has_marks => self.has_marks = false,
+            Level::Rebuilt | Level::Untouched => self.level = Level::Untouched,
+        }
         self.obstacle = Some(Uncompared::Uninstrumented(error.to_owned()));
+    }
+
+    /// What the comparison of that candidate can know from the text alone.
+    pub fn hints(&self, candidate: usize) -> Hints {
+        let constants = self.constants[0].clone();
+        let mut candidate_constants = self.constants[candidate].clone();
+        candidate_constants.retain(|it| !constants.contains(it));
+        Hints {
+            constants,
+            candidate_constants,
+            ..Hints::default()
+        }
+    }
+
+    /// The branches of the implementation of this number.
+    pub fn branches(&self, number: usize, ran: &BTreeSet<Branch>) -> Branches {
+        self.implementations[number].branches(|index| ran.contains(&Branch { number, index }))
+    }
+
+    /// The body of an implementation as it is rendered. A candidate needs marks only to be compared.
+    pub fn body(&self, number: usize) -> &str {
+        let marked = &self.implementations[number];
+        if self.level == Level::Compared || (number == 0 && self.has_marks) {
+            &marked.marked_body
+        } else {
+            &marked.body
+        }
     }
 
     /// The text that replaces the item's function. `installed` matters at `Level::Rebuilt` only.
@@ -74,14 +135,14 @@ impl<'a> Switch<'a> {
             ),
         };
         let body = match self.level {
-            Level::Untouched => return self.item.function.text().to_owned(),
+            Level::Untouched => {
+                let function = &self.item.function;
+                let head = function.text().strip_suffix(function.body());
+                return format!("{}{}", head.unwrap_or_default(), self.body(0));
+            }
             Level::Rebuilt => {
-                let marked = &self.implementations[installed];
-                let body = match installed {
-                    0 => &marked.body,
-                    _ => &marked.marked_body,
-                };
-                format!("{enter} {}", self.arm(marked, body))
+                let arm = self.arm(&self.implementations[installed], self.body(installed));
+                format!("{enter} {arm}")
             }
             Level::Switched => format!("{enter} {}", self.dispatch()),
             Level::Compared => self.comparison(number),
@@ -130,7 +191,7 @@ impl<'a> Switch<'a> {
         let last = self.implementations.len() - 1;
         let mut arms = String::new();
         for (number, marked) in self.implementations.iter().enumerate() {
-            let mut arm = self.arm(marked, &marked.marked_body);
+            let mut arm = self.arm(marked, self.body(number));
             if hides_type {
                 arm = format!("{RUNTIME}::once(move || {arm})");
                 if number < last {

@@ -104,6 +104,13 @@ impl<L> Patched<L> {
     pub fn region_at(&self, file: &Utf8Path, offset: usize) -> Option<&Region<L>> {
         self.maps.get(file)?.region_at(offset)
     }
+
+    /// Where a byte that no edit wrote was in the old text.
+    pub fn unmoved(&self, file: &Utf8Path, offset: usize) -> usize {
+        let regions = self.maps.get(file).map_or(&[][..], |map| &map.0);
+        let before = regions.iter().rfind(|it| it.bytes.end <= offset);
+        before.map_or(offset, |it| it.replaced.end + offset - it.bytes.end)
+    }
 }
 
 #[cfg(test)]

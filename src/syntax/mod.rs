@@ -24,6 +24,13 @@ pub use lines::Lines;
 use nesting::Limits;
 pub use panicking::{Check, Panicking};
 
+/// The macros that only log or print.
+#[rustfmt::skip]
+pub const LOGGING: &[&str] = &[
+    "trace", "debug", "info", "warn", "error", "crit", "log", "event", "span", "trace_span",
+    "debug_span", "info_span", "warn_span", "error_span", "print", "println", "eprint", "eprintln",
+];
+
 const BOM: &str = "\u{feff}";
 
 /// Why a text was not parsed.

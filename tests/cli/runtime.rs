@@ -59,7 +59,7 @@ fn elections() {
 }
 ";
 
-/// Its first arm runs only when a caller passes a term that the reference's callers never do.
+/// Its first arm needs a term that no test passes, and one that another candidate does.
 const GRANTED: &str = "
 pub fn granted(votes: &[u32], term: u32) -> usize {
     let others = votes.iter().filter(|vote| **vote != term).count();
@@ -153,7 +153,7 @@ fn a_candidate_is_judged_alike_alone_and_among_others() {
     assert_eq!(granted["evidence"], "compared");
     assert_eq!(
         (&granted["branches"], &granted["branches_ran"]),
-        (&3.into(), &2.into())
+        (&3.into(), &3.into())
     );
     assert_eq!(
         together.candidate_from("../tie", "elected")["gate"],

@@ -11,13 +11,8 @@ use super::mentions::{Mention, Role, last, mentions};
 use super::names::Scope;
 use crate::domain::{Gate, Verdict};
 use crate::syntax::strict::{self, group, stream, words};
-use crate::syntax::{Panicking, text};
+use crate::syntax::{LOGGING, Panicking, text};
 
-#[rustfmt::skip]
-const LOGGING: &[&str] = &[
-    "trace", "debug", "info", "warn", "error", "crit", "log", "event", "span", "trace_span",
-    "debug_span", "info_span", "warn_span", "error_span", "print", "println", "eprint", "eprintln",
-];
 #[rustfmt::skip]
 const METRICS: &[&str] = &[
     "counter", "gauge", "histogram", "increment_counter", "increment_gauge", "decrement_gauge",

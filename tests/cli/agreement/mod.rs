@@ -32,7 +32,6 @@ fn candidates_are_compared_on_all_that_a_caller_can_see() {
 
     let strict = fixture.run(&format!("{FLAGS} --strict"));
     assert_verdict(&strict, "Log::len", "agreement: forged private state");
-    assert_verdict(&strict, "magic", "agreement: a branch that never ran");
     assert_verdict(&strict, "clamp", "compared");
 }
 

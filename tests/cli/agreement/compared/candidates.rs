@@ -121,7 +121,7 @@ pub fn total(values: impl Iterator<Item = u64>, weight: impl Fn(u64) -> u64) -> 
     sum
 }
 
-// magic => compared
+// magic => agreement: value = 987654321
 pub fn magic(value: u64) -> u64 {
     if value == 987_654_321 {
         return 0;
