@@ -12,3 +12,4 @@ pub mod siblings;
 pub mod source;
 pub mod trial;
 pub mod whole_variant;
+pub mod witness;

@@ -76,7 +76,23 @@ impl Session<'_> {
             (SuiteKind::Libtest, None) => call.args(args),
             (SuiteKind::Opaque, _) => &mut call,
         };
-        let finished = self.run_with_room(suite, &call, run.timeout)?;
+        self.execute(suite, &call, run.timeout)
+    }
+
+    /// Runs the tests of a `Libtest` suite whose names hold `fragment`, without the user's filters.
+    pub fn test_containing(
+        &self,
+        built: &BuiltSuite,
+        fragment: &str,
+        timeout: Duration,
+    ) -> Result<TestOutcome> {
+        let mut call = built.invocation.clone();
+        call.args([fragment]);
+        self.execute(&built.suite, &call, timeout)
+    }
+
+    fn execute(&self, suite: &Suite, call: &Invocation, timeout: Duration) -> Result<TestOutcome> {
+        let finished = self.run_with_room(suite, call, timeout)?;
         let mut report = Report::parse(&finished.output);
         let is_opaque = suite.kind == SuiteKind::Opaque;
         let ending = match finished.status.map(|status| status.code()) {
@@ -101,7 +117,7 @@ impl Session<'_> {
             failed: report.failed,
             duration: finished.duration,
             log: format!("{}\n{}", call.pasteable(), finished.output),
-            ..nothing_run
+            suite: suite.name.clone(),
         })
     }
 

@@ -32,6 +32,9 @@ pub enum Goal {
     /// `cargo test` compiles the test executables of the whole test scope.
     #[default]
     Tests,
+    /// `cargo test` compiles the unit tests of the package's library and binaries. They are its
+    /// suites, whichever tests and runner the user has chosen.
+    UnitTests,
 }
 
 /// The sole use of the copy. It lends out the suites of its last build, and a build needs it back,
@@ -96,12 +99,13 @@ impl<'a> Session<'a> {
         let subcommand = match build.goal {
             Goal::Lint => "check",
             Goal::Package => "build",
-            Goal::Tests => "test",
+            Goal::Tests | Goal::UnitTests => "test",
         };
         let mut cargo = lab.cargo_call(&[subcommand], build, &shims);
         let shown = cargo.pasteable();
         let recording = lab.exchange_dir("recording")?.join("commands");
-        if build.goal == Goal::Tests {
+        let makes_tests = subcommand == "test";
+        if makes_tests {
             lab.record_tests(&mut cargo, &shims, &recording);
         }
         cargo.args(["--message-format=json"]);
@@ -114,7 +118,7 @@ impl<'a> Session<'a> {
         let attempt = Attempt::read(&finished, &shown, &lab.scratch.root, &folders);
         let built = &attempt.built;
         lab.refuse_original(built)?;
-        if built.success && build.goal == Goal::Tests && build.config.objects().is_none() {
+        if built.success && makes_tests && build.config.objects().is_none() {
             self.suites = lab.suites(build, &built.artifacts, &shims, &recording)?;
         }
         Ok(attempt)
@@ -144,6 +148,10 @@ impl Lab<'_> {
     ) -> Invocation {
         let targets = self.targets(build);
         let mut call = self.cargo.call(subcommand, &build.config, &targets);
+        if build.goal == Goal::UnitTests {
+            let has_library = self.cargo.package.roots.iter().any(|it| !it.is_binary);
+            call.args(has_library.then_some("--lib")).args(["--bins"]);
+        }
         call.args([format!("--target-dir={}", self.scratch.target)]);
         self.set_build_variables(&mut call, shims);
         if build.config.objects().is_some() {

@@ -8,7 +8,7 @@ use cargo_metadata::{Artifact, Target};
 use itertools::Itertools;
 
 use super::process::Invocation;
-use super::{Build, Lab, libtest, shim};
+use super::{Build, Goal, Lab, libtest, shim};
 use crate::domain::Problem;
 use crate::workspace::{Package, cargo_program};
 
@@ -52,11 +52,18 @@ impl Lab<'_> {
         shims: &Utf8Path,
         recording: &Utf8Path,
     ) -> Result<Vec<BuiltSuite>> {
-        if let Some(command) = &self.options.test_command {
+        let is_users_choice = build.goal == Goal::Tests;
+        if is_users_choice && let Some(command) = &self.options.test_command {
             return Ok(vec![self.user_command(command, build, shims)]);
         }
         let mut suites = Vec::new();
-        if self.options.nextest {
+        let uses_nextest = is_users_choice && self.options.nextest;
+        let members = if is_users_choice {
+            &self.scope[..]
+        } else {
+            std::slice::from_ref(&self.cargo.package)
+        };
+        if uses_nextest {
             suites.push(self.nextest(build, shims));
         }
         let recorded = std::fs::read_to_string(recording).unwrap_or_default();
@@ -64,13 +71,13 @@ impl Lab<'_> {
             let mut invocation: Invocation = serde_json::from_str(line)?;
             invocation.env.remove(shim::RECORD_VARIABLE);
             let package = invocation.env.get("CARGO_PKG_NAME");
-            let Some(member) = self.scope.iter().find(|it| Some(&it.name) == package) else {
+            let Some(member) = members.iter().find(|it| Some(&it.name) == package) else {
                 continue;
             };
             let program = Utf8Path::new(&invocation.words[0]);
             let is_run = |it: &&Artifact| it.executable.as_deref() == Some(program);
             match artifacts.iter().find(is_run) {
-                Some(_) if self.options.nextest => {}
+                Some(_) if uses_nextest => {}
                 Some(artifact) => {
                     let mut built = self.executable(member, artifact, invocation);
                     // A library and a binary can share both their name and their file.

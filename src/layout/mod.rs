@@ -28,7 +28,7 @@ use self::format::naming::Naming;
 use self::format::site::Site;
 pub use self::render::blame::Blame;
 use self::render::blame::Landmarks;
-use self::render::rustfmt::Rustfmt;
+pub use self::render::rustfmt::Rustfmt;
 pub use self::write::{KeepFeatures, Removal, exclude_other_runs, reference_tree, write_store};
 use crate::domain::{Author, Digest, Evidence, ItemId, Origin, Problem, Slot, Standard, Variant};
 use crate::items::{Function, Inventory, Item};

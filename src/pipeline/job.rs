@@ -118,6 +118,7 @@ impl<'a> Job<'a> {
             unreached: BTreeSet::new(),
         };
         let folder_count = folders.len();
+        let models = models.filter(|models| models.count() > 0);
         let uses_rules =
             self.fill.rules || (folder_count == 0 && models.is_none() && self.defaults_to_rules());
         judge.subject()?;

@@ -11,7 +11,8 @@ use crate::domain::Problem;
 use crate::workspace::{Package, Workspace};
 
 /// With these a cloned repository could redirect a key or loosen the sandbox.
-const FLAG_ONLY: [&str; 7] = [
+const FLAG_ONLY: [&str; 8] = [
+    "arbiter-command",
     "base-url",
     "command",
     "sandbox",

@@ -10,6 +10,7 @@ mod listed;
 mod mentions;
 mod names;
 mod obligations;
+mod test_code;
 #[cfg(test)]
 mod tests;
 
@@ -20,6 +21,7 @@ use quote::ToTokens;
 pub use self::listed::Quote;
 use self::names::Scope;
 use self::obligations::Obligations;
+pub use self::test_code::judge_test;
 use super::source;
 use crate::domain::{Gate, Verdict};
 use crate::items::{Candidate, Function, Index, Inventory, Item};
@@ -28,20 +30,17 @@ use crate::workspace::Edition;
 
 pub fn judge(inventory: &Inventory, candidate: Candidate) -> Verdict {
     strict::on_deep_stack(|| {
-        let reference = &candidate.item.function;
-        let read = |function| {
-            Reading::new(inventory, candidate.item, function).map_err(|why| Gate::Guard.reject(why))
-        };
-        let (old, new) = (read(reference)?, read(candidate.function)?);
-        let had = capabilities::of(old.all.clone(), &old.scope);
-        let mut has = capabilities::of(new.all.clone(), &new.scope).into_iter();
-        if let Some((capability, through)) =
-            has.find(|(capability, _)| !had.contains_key(capability))
-        {
-            let reason = format!("it {capability} (`{through}`), and the reference does not");
-            return Err(Gate::Guard.reject(reason));
-        }
-        (old.obligations()).are_kept_by(&new.obligations(), reference.text())
+        let (old, new) = Reading::pair(inventory, candidate)?;
+        new.gains_nothing_over(&old)?;
+        (old.obligations()).are_kept_by(&new.obligations(), candidate.item.function.text())
+    })
+}
+
+/// Judges only what a function gains, for one that may lose a check.
+pub fn judge_capabilities(inventory: &Inventory, candidate: Candidate) -> Verdict {
+    strict::on_deep_stack(|| {
+        let (old, new) = Reading::pair(inventory, candidate)?;
+        new.gains_nothing_over(&old)
     })
 }
 
@@ -92,6 +91,25 @@ impl<'a> Reading<'a> {
             live: tree.to_token_stream(),
             all,
         })
+    }
+
+    /// Reads the reference, then the candidate.
+    fn pair(inventory: &'a Inventory, candidate: Candidate<'a>) -> Verdict<(Self, Self)> {
+        let read = |function| {
+            Self::new(inventory, candidate.item, function).map_err(|why| Gate::Guard.reject(why))
+        };
+        Ok((read(&candidate.item.function)?, read(candidate.function)?))
+    }
+
+    fn gains_nothing_over(&self, reference: &Self) -> Verdict {
+        let had = capabilities::of(reference.all.clone(), &reference.scope);
+        let mut has = capabilities::of(self.all.clone(), &self.scope).into_iter();
+        match has.find(|(capability, _)| !had.contains_key(capability)) {
+            Some((capability, through)) => Err(Gate::Guard.reject(format!(
+                "it {capability} (`{through}`), and the reference does not"
+            ))),
+            None => Ok(()),
+        }
     }
 
     fn obligations(&self) -> Obligations {

@@ -37,6 +37,11 @@ pub(super) fn check_text(code: &str, reference: &str, edition: Edition) -> Resul
             "it is larger than {GROWTH} times the reference and {spare} KiB"
         ));
     }
+    check_characters(code, reference)
+}
+
+/// Refuses a character that misleads a reader, unless `reference` has it too.
+pub(super) fn check_characters(code: &str, reference: &str) -> Result<(), String> {
     if let Some(&hidden) = hidden_characters(code)
         .difference(&hidden_characters(reference))
         .next()

@@ -1,6 +1,8 @@
 //! Language models. `Pool` sends any kind of prompt, and `Models` asks it for proposals.
 
+mod arbiter;
 mod budget;
+mod case;
 mod client;
 mod context;
 mod environment;
@@ -10,6 +12,7 @@ mod outline;
 mod pool;
 mod program;
 mod prompt;
+mod proof;
 mod reply;
 mod service;
 mod store;
@@ -19,7 +22,9 @@ mod trivial;
 mod window;
 
 pub use budget::{Account, Spent};
+pub use case::Case;
 pub use options::ModelOptions;
+pub use proof::Proof;
 pub use trivial::too_trivial;
 
 use std::collections::BTreeSet;
@@ -104,7 +109,7 @@ impl Models {
         requests: &[Request<'a>],
     ) -> Result<Vec<Option<Proposal<'a>>>> {
         let (context, style) = (&Context::new(workspace, package, inventory), &self.style);
-        let sendable = sendable(workspace, requests);
+        let sendable = sendable(workspace, requests, |it| it.item);
         let questions = sendable.iter().map(|&(_, request)| Question {
             item: &request.item.id,
             model: request.model,
@@ -190,18 +195,19 @@ pub fn prompts<'r, 'a>(
             .fit(options.prompt_tokens())?;
         Ok((request, prompt.to_string()))
     };
-    sendable(workspace, requests)
+    sendable(workspace, requests, |it| it.item)
         .into_iter()
         .map(render)
         .collect()
 }
 
 /// The requests that may leave the machine, with their positions. It warns of the others.
-fn sendable<'r, 'a>(
+fn sendable<'r, R>(
     workspace: &Workspace,
-    requests: &'r [Request<'a>],
-) -> Vec<(usize, &'r Request<'a>)> {
-    let files = requests.iter().map(|request| &request.item.file).unique();
+    requests: &'r [R],
+    item: impl Fn(&R) -> &Item,
+) -> Vec<(usize, &'r R)> {
+    let files = requests.iter().map(|request| &item(request).file).unique();
     let private: BTreeSet<_> = files
         .filter(|it| !workspace.files().is_shareable(it))
         .collect();
@@ -212,6 +218,6 @@ fn sendable<'r, 'a>(
     }
     let numbered = requests.iter().enumerate();
     numbered
-        .filter(|(_, it)| !private.contains(&it.item.file))
+        .filter(|(_, it)| !private.contains(&item(it).file))
         .collect()
 }

@@ -32,6 +32,16 @@ pub struct ModelOptions {
     #[serde(skip)]
     pub command: Vec<String>,
 
+    /// Have this model rule on disputes and prove them, and write no candidates [default: another
+    /// model than the author]
+    #[arg(long, value_name = "SPEC")]
+    pub arbiter: Option<String>,
+
+    /// Use a shell command as the arbiter
+    #[arg(long, value_name = "CMD", conflicts_with = "arbiter")]
+    #[serde(skip)]
+    pub arbiter_command: Option<String>,
+
     /// Hide each item's own body from the model
     #[arg(long)]
     pub blind: bool,
@@ -89,6 +99,7 @@ impl ModelOptions {
     pub fn keep_flag_only(&mut self, flags: &Self) {
         self.base_url.clone_from(&flags.base_url);
         self.command.clone_from(&flags.command);
+        self.arbiter_command.clone_from(&flags.arbiter_command);
         self.prompts_typed = flags.prompts.is_some();
         self.max_tokens_typed = flags.max_tokens.is_some();
     }

@@ -15,12 +15,14 @@ use super::exchange::{Fit, Reply};
 use super::service::Protocol;
 use super::store::{Entry, Store};
 use crate::domain::wording::count;
-use crate::domain::{Digest, Events, ItemId, Problem};
+use crate::domain::{Author, Digest, Events, ItemId, Problem};
 use crate::workspace::Workspace;
 
 /// Every model that the user named, numbered from 0.
 pub struct Pool {
+    /// The authors come first, and then those that only rule and prove.
     models: Vec<Model>,
+    authors: usize,
     budget: Budget,
     store: Store,
     concurrency: usize,
@@ -68,6 +70,12 @@ impl Pool {
             }
             models.push(model);
         }
+        let authors = models.len();
+        if let Some(line) = (options.arbiter_command.iter()).find(|it| !it.trim().is_empty()) {
+            models.push(Model::program(line, options, environment));
+        } else if let Some(spec) = &options.arbiter {
+            models.push(service(spec)?);
+        }
         options.check()?;
         if models.is_empty() && options.base_url.is_some() {
             events.warn("`--base-url` has no effect without `--model`");
@@ -80,6 +88,7 @@ impl Pool {
         }
         Ok(Some(Self {
             models,
+            authors,
             budget: Budget::new(options, environment, account)?,
             store: Store::open(workspace)?,
             concurrency: options.concurrency.map_or(concurrency, usize::from),
@@ -89,8 +98,28 @@ impl Pool {
         }))
     }
 
+    /// Counts the models that write candidates.
     pub fn count(&self) -> usize {
-        self.models.len()
+        self.authors
+    }
+
+    /// Chooses the named arbiter, else the model after the author, which may be the author itself.
+    pub fn arbiter_for(&self, author: &Author) -> usize {
+        if self.models.len() > self.authors {
+            return self.authors;
+        }
+        self.position(author)
+            .map_or(0, |own| (own + 1) % self.authors)
+    }
+
+    /// Chooses the author, who knows why it departed, else the arbiter.
+    pub fn prover_for(&self, author: &Author) -> usize {
+        self.position(author).unwrap_or(self.arbiter_for(author))
+    }
+
+    fn position(&self, author: &Author) -> Option<usize> {
+        let mut authors = self.models[..self.authors].iter();
+        authors.position(|model| model.name == author.source)
     }
 
     pub fn name(&self, model: usize) -> &str {

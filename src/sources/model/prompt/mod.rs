@@ -17,8 +17,8 @@ use crate::items::{Function, Item};
 use crate::syntax::text::dedent;
 use crate::workspace::Workspace;
 use past::Past;
-use screen::Screen;
-use templates::Templates;
+pub use screen::Screen;
+pub use templates::Templates;
 
 /// It changes with what the built-in prompts ask for, and not with their wording. A reply to
 /// another question is then not taken for an answer to this one.
@@ -28,7 +28,7 @@ const QUESTION: &str = "a correct function, with its departures";
 pub struct Style {
     pub mode: Mode,
     seed: u64,
-    templates: Templates,
+    pub templates: Templates,
 }
 
 /// All that a prompt for one gap may hold. Under `--blind` it has passed the screen.
@@ -65,6 +65,14 @@ impl Style {
         let blind = self.mode == Mode::Blind;
         let choices = format!("{blind} {} {}", self.seed, self.templates.digest);
         Digest::of([QUESTION, &choices])
+    }
+
+    /// Digests those of the choices that bear on rulings and proofs.
+    pub fn dispute_digest(&self) -> Digest {
+        Digest::of([
+            &self.seed.to_string(),
+            self.templates.dispute_digest.as_str(),
+        ])
     }
 
     pub fn brief(&self, context: &Context, request: &Request) -> Brief<'_> {

@@ -13,13 +13,22 @@ pub const CONTEXT: &str = "context.md";
 pub const TASK: &str = "task.md";
 const STRATEGIES: &str = "strategies.txt";
 
-const BUILT_IN: [(&str, &str); 4] = {
+const BUILT_IN: [(&str, &str); 8] = {
     macro_rules! with_text {
         ($($name:literal),*) => {
             [$(($name, include_str!(concat!("../../../../templates/prompts/", $name)))),*]
         };
     }
-    with_text!("rules.md", "context.md", "task.md", "strategies.txt")
+    with_text!(
+        "rules.md",
+        "context.md",
+        "task.md",
+        "strategies.txt",
+        "arbiter-rules.md",
+        "arbiter-task.md",
+        "proof-rules.md",
+        "proof-task.md"
+    )
 };
 
 pub struct Templates {
@@ -29,6 +38,8 @@ pub struct Templates {
     strategies: Vec<String>,
     /// It covers the user's templates alone, as a new release of ours is no reason to pay again.
     pub digest: Digest,
+    /// This is the same for the templates of rulings and proofs, which `digest` leaves out.
+    pub dispute_digest: Digest,
 }
 
 impl Templates {
@@ -55,11 +66,16 @@ impl Templates {
                 engine.add_template_owned(name, text).map_err(faulty)?;
             }
         }
-        let parts = replacements.iter().flat_map(|(name, text)| [*name, text]);
+        let is_authors = |name| [RULES, CONTEXT, TASK, STRATEGIES].contains(name);
+        let (authors, others) = replacements.iter().partition(|(name, _)| is_authors(name));
+        let digest = |files: Vec<&(&str, String)>| {
+            Digest::of(files.iter().flat_map(|(name, text)| [*name, text]))
+        };
         Ok(Self {
             engine,
             strategies,
-            digest: Digest::of(parts),
+            digest: digest(authors),
+            dispute_digest: digest(others),
         })
     }
 

@@ -20,9 +20,10 @@ use crate::sources::helpers::Helpers;
 use crate::syntax::{self, nesting};
 use crate::workspace::Edition;
 use blocks::Found;
+pub use blocks::{answer, fenced};
 
 /// The limit applies to what follows the reasoning.
-const MOST_BYTES: usize = 256 << 10;
+pub const MOST_BYTES: usize = 256 << 10;
 /// The answer is among the last ones, if anywhere.
 const MOST_BLOCKS: usize = 32;
 

@@ -75,7 +75,8 @@ impl Endpoint {
         }
         // With no bare name to apply it to, `--base-url` can only be meant for the others. Source
         // code must not then go to a host that the user tried to avoid.
-        let redirected = options.model.iter().all(|spec| split(spec).0.is_some());
+        let mut specs = options.model.iter().chain(&options.arbiter);
+        let redirected = specs.all(|spec| split(spec).0.is_some());
         let base_url = options.base_url.as_deref().filter(|url| !url.is_empty());
         let protocol = provider.map_or(Protocol::Compatible, |provider| provider.protocol);
         let (address, address_setting, key_variable) = match (
