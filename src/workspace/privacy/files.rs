@@ -78,7 +78,9 @@ impl Files {
 
 /// Whether it is a folder that git, cargo or this tool fills.
 pub fn is_generated(path: &Path) -> bool {
-    path.ends_with(".git") || path.ends_with(STORE) || path.join("CACHEDIR.TAG").exists()
+    // Cargo tags `target` only if it makes the folder itself, and we may come first.
+    let names = [".git", STORE, "target/diversify"];
+    names.iter().any(|name| path.ends_with(name)) || path.join("CACHEDIR.TAG").exists()
 }
 
 fn tracked(root: &Utf8Path) -> BTreeSet<Utf8PathBuf> {
