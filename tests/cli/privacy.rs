@@ -55,7 +55,7 @@ fn a_repair_prompt_shows_the_counterexample_without_its_private_values() {
     let asked = fixture.read("../asked");
     let reason = asked.split_once("Reason: ").unwrap().1;
     expect![[r#"
-        it differs from the reference on a <withheld 3> input
+        it differs from the reference on a perturbed input
 
         ~~~text
         input:

@@ -17,6 +17,8 @@ use crate::items::{Inventory, Item};
 
 const MOST_DEPARTURES: usize = 4;
 const MOST_CHARACTERS: usize = 600;
+/// It stands for the code between two comments. Like any heading, it ends a departure.
+const GAP: &str = "\n## Code\n";
 
 macro_rules! pattern {
     ($($piece:literal),+) => {
@@ -60,11 +62,12 @@ static REFERENCE: LazyLock<Regex> = pattern!(
 static CANDIDATE: LazyLock<Regex> =
     pattern!(r"\b(?:my|our|the new) (?:code|function|implementation|version|body)\b|\bmine\b");
 
+/// What a `Rule:` with no heading above it and no harm below it is taken for.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Medium {
-    Prose,
-    /// Comments speak of rules and cases for other reasons too.
-    Comments,
+enum BareRule {
+    Departure,
+    /// Comments cite a protocol's rules, and so does a reply that goes on to declare none.
+    Remark,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -88,15 +91,21 @@ pub fn read(prose: &str, code: &str, item: &Item, inventory: &Inventory) -> Vec<
     let reference = &inventory.text(&item.file)[item.range.clone()];
     let inherited: HashSet<_> = comments(reference, inventory).into_iter().collect();
     let lines = comments(code, inventory).into_iter();
-    let own = lines.filter(|line| line.is_empty() || !inherited.contains(line));
+    let own = lines.filter(|line| line.is_empty() || line == GAP || !inherited.contains(line));
     let comments = own.format("\n").to_string();
-    let declared = [(prose, Medium::Prose), (&comments, Medium::Comments)]
-        .into_iter()
-        .flat_map(|(text, medium)| {
-            drafts(text)
-                .into_iter()
-                .filter_map(move |it| it.finish(medium))
-        });
+    let (in_prose, in_comments) = (drafts(prose), drafts(&comments));
+    let says_none = |it: &Draft| it.has_heading && !it.parts[0].is_empty() && is_none(&it.parts[0]);
+    let bare_rule = if in_prose.iter().any(says_none) {
+        BareRule::Remark
+    } else {
+        BareRule::Departure
+    };
+    let in_prose = in_prose.iter().filter_map(|it| it.finish(bare_rule));
+    let declared = in_prose.chain(
+        in_comments
+            .iter()
+            .filter_map(|it| it.finish(BareRule::Remark)),
+    );
     let mut found = Vec::new();
     for departure in declared {
         if found.len() < MOST_DEPARTURES && !found.contains(&departure) {
@@ -109,15 +118,15 @@ pub fn read(prose: &str, code: &str, item: &Item, inventory: &Inventory) -> Vec<
     found
 }
 
-/// The lines of the comments without their marks, with an empty line wherever code lies between.
+/// The lines of the comments without their marks, with a `GAP` wherever code lies between.
 fn comments(code: &str, inventory: &Inventory) -> Vec<String> {
     let (tokens, mut lines) = (LexedStr::new(inventory.edition, code), Vec::<String>::new());
     for at in 0..tokens.len() {
         if tokens.kind(at) == SyntaxKind::COMMENT {
             let bare = |line: &str| line.trim_matches(['/', '*', '!', ' ', '\t']).to_owned();
             lines.extend(tokens.text(at).lines().map(bare));
-        } else if !tokens.kind(at).is_trivia() && lines.last().is_some_and(|it| !it.is_empty()) {
-            lines.push(String::new());
+        } else if !tokens.kind(at).is_trivia() && lines.last().is_some_and(|it| it != GAP) {
+            lines.push(GAP.to_owned());
         }
     }
     lines
@@ -150,7 +159,8 @@ fn drafts(text: &str) -> Vec<Draft> {
             // A label may have a paragraph of its own.
             current = current.filter(|part| last.parts[*part as usize].is_empty());
             continue;
-        } else if line.starts_with("##") {
+        } else if line.starts_with("## ") {
+            drafts.push(Draft::default());
             current = None;
         }
         if let (Some(part), Some(draft)) = (current, drafts.last_mut()) {
@@ -164,14 +174,13 @@ fn drafts(text: &str) -> Vec<Draft> {
 }
 
 impl Draft {
-    fn finish(self, medium: Medium) -> Option<Departure> {
+    fn finish(&self, bare_rule: BareRule) -> Option<Departure> {
         let [opening, rule, case, harm] = &self.parts;
-        let (has_rule, has_harm) = (!is_none(rule), !is_none(harm));
-        let is_declared = match medium {
-            _ if self.has_heading => has_rule || has_harm || !is_none(opening) || !is_none(case),
-            Medium::Prose => has_rule || has_harm,
-            Medium::Comments => has_harm,
-        };
+        let [has_opening, has_rule, has_case, has_harm] =
+            self.parts.each_ref().map(|it| !is_none(it));
+        let is_declared = has_harm
+            || (self.has_heading && (has_opening || has_rule || has_case))
+            || (has_rule && (has_case || bare_rule == BareRule::Departure));
         is_declared.then(|| Departure {
             rule: tidy(if has_rule { rule } else { opening }),
             case: tidy(case),

@@ -43,6 +43,7 @@ fn none_is_none_in_its_usual_spellings() {
         "Departures:\n- (none)",
         "Departures: no departures are needed",
         "No departures.",
+        "Rule 1: reply false if the term is stale.\n\nDepartures: none",
         "Departure: none\nRule: n/a\nCase: n/a\nHarm: none",
         "I do not depart from the original.\nCase 1: the log is empty.",
     ] {
@@ -62,6 +63,8 @@ fn a_text_that_may_declare_one_does() {
         "Departure - an empty log gives 0",
         "Departures\n\n- An empty log gives 0.",
         "Harm: two leaders",
+        "## Departures\n### Off by one\nAn empty log gives 0.",
+        "Rule: a majority decides",
         "Here it is. The original has an off-by-one bug, as it does not count the\nleader.",
         "I made one deliberate departure: an empty log gives 0.",
         "This fixes a subtle bug.",

@@ -65,12 +65,7 @@ pub fn read<'a>(
             Err(problem) => events.warning(&problem),
         }
     }
-    let mut strays = strays(dir, &workspace.root.join(&package.dir), edition);
-    strays.retain(|stray| {
-        let file = stray.strip_prefix(dir).unwrap_or(stray);
-        let mut others = workspace.members.iter().filter(|it| it.id != package.id);
-        !others.any(|other| is_meant_for(file, other, workspace))
-    });
+    let strays = unclaimed(dir, workspace, package);
     if let Some(stray) = strays.first()
         && !workspace.members.iter().any(|member| mirrors(dir, member))
     {
@@ -180,10 +175,19 @@ fn has_folder_for(dir: &Utf8Path, member: &Package) -> bool {
     !member.dir.as_str().is_empty() && folders.any(|folder| dir.join(folder).is_dir())
 }
 
-/// Whether a folder's `file` lies in that member's part of it, or mirrors one of its files.
-fn is_meant_for(file: &Utf8Path, member: &Package, workspace: &Workspace) -> bool {
-    (!member.dir.as_str().is_empty() && file.starts_with(&member.dir))
-        || workspace.root.join(&member.dir).join(file).exists()
+/// The files of `dir` that neither the package nor another member has a use for.
+fn unclaimed(dir: &Utf8Path, workspace: &Workspace, package: &Package) -> Vec<Utf8PathBuf> {
+    let mut strays = strays(dir, &workspace.root.join(&package.dir), package.edition);
+    strays.retain(|stray| {
+        let file = stray.strip_prefix(dir).unwrap_or(stray);
+        let is_meant_for = |member: &Package| {
+            (!member.dir.as_str().is_empty() && file.starts_with(&member.dir))
+                || workspace.root.join(&member.dir).join(file).exists()
+        };
+        let mut others = workspace.members.iter().filter(|it| it.id != package.id);
+        !others.any(is_meant_for)
+    });
+    strays
 }
 
 fn is_inside(file: &Utf8Path, package: &Package) -> bool {

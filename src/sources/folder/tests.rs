@@ -119,3 +119,39 @@ fn a_folder_may_declare_its_author() {
         assert!(authors(bad).is_err(), "{bad}");
     }
 }
+
+#[test]
+fn a_mirror_of_the_workspace_is_not_read_as_that_of_a_member_that_it_lacks() {
+    let temp = tempfile::tempdir().unwrap();
+    let root = Utf8Path::from_path(temp.path()).unwrap();
+    for (file, text) in [
+        (
+            "ws/Cargo.toml",
+            "[package]\nname = 'top'\n[workspace]\nmembers = ['a', 'b']",
+        ),
+        ("ws/a/Cargo.toml", "[package]\nname = 'a'"),
+        ("ws/b/Cargo.toml", "[package]\nname = 'b'"),
+        ("ws/src/lib.rs", "fn f() {}"),
+        ("ws/a/src/lib.rs", "fn f() {}"),
+        ("ws/b/src/lib.rs", "fn f() {}"),
+        ("team/src/lib.rs", "fn f() { 1 }"),
+        ("team/a/src/lib.rs", "fn f() { 2 }"),
+        ("team/c/src/lib.rs", "fn f() { 3 }"),
+    ] {
+        fs_err::create_dir_all(root.join(file).parent().unwrap()).unwrap();
+        fs_err::write(root.join(file), text).unwrap();
+    }
+    let workspace = Workspace::load(Some(&root.join("ws/Cargo.toml")), Events::default()).unwrap();
+    let package = workspace.members.iter().find(|it| it.name == "b").unwrap();
+    let inventory = Inventory::read(&workspace, package, &Default::default()).unwrap();
+    let dir = root.join("team");
+    assert!(
+        read(&dir, &workspace, package, &inventory)
+            .unwrap()
+            .is_empty()
+    );
+    assert_eq!(
+        unclaimed(&dir, &workspace, package),
+        [dir.join("c/src/lib.rs")]
+    );
+}

@@ -14,6 +14,7 @@ use crate::workspace::STORE;
 #[derive(Debug)]
 pub struct Files {
     pub(super) root: Utf8PathBuf,
+    pub(super) target: Utf8PathBuf,
     real_root: Utf8PathBuf,
     tracked: BTreeSet<Utf8PathBuf>,
     /// The files and links that are tracked, or that no rule ignores.
@@ -21,13 +22,14 @@ pub struct Files {
 }
 
 impl Files {
-    /// A `.gitignore` counts without a repository too, and without git.
-    pub fn read(root: &Utf8Path) -> Self {
+    /// A `.gitignore` counts without a repository too, and without git. `target` is cargo's folder.
+    pub fn read(root: &Utf8Path, target: &Utf8Path) -> Self {
         let tracked = tracked(root);
         let mut walk = WalkBuilder::new(root);
         let is_in_repository = root.ancestors().any(|dir| dir.join(".git").exists());
         (walk.hidden(false).ignore(false)).require_git(is_in_repository);
-        walk.filter_entry(|entry| entry.depth() == 0 || !is_generated(entry.path()));
+        let output = target.to_owned();
+        walk.filter_entry(move |it| it.depth() == 0 || !is_generated(it.path(), &output));
         let list = |walk: &WalkBuilder| -> BTreeSet<_> {
             let entries = walk.build().flatten();
             let files = entries.filter(|it| it.file_type().is_some_and(|kind| !kind.is_dir()));
@@ -44,6 +46,7 @@ impl Files {
         listed.extend(tracked.iter().cloned());
         Self {
             root: root.to_owned(),
+            target: target.to_owned(),
             real_root: root.canonicalize_utf8().unwrap_or_else(|_| root.to_owned()),
             tracked,
             listed,
@@ -76,11 +79,14 @@ impl Files {
     }
 }
 
-/// Whether it is a folder that git, cargo or this tool fills.
-pub fn is_generated(path: &Path) -> bool {
-    // Cargo tags `target` only if it makes the folder itself, and we may come first.
-    let names = [".git", STORE, "target/diversify"];
-    names.iter().any(|name| path.ends_with(name)) || path.join("CACHEDIR.TAG").exists()
+/// Whether it is a folder that git, cargo or this tool fills. A target folder that we made before
+/// cargo did has no tag.
+pub fn is_generated(path: &Path, target: &Utf8Path) -> bool {
+    path == target
+        || [".git", STORE].iter().any(|name| path.ends_with(name))
+        || ["CACHEDIR.TAG", "diversify/lab"]
+            .iter()
+            .any(|it| path.join(it).exists())
 }
 
 fn tracked(root: &Utf8Path) -> BTreeSet<Utf8PathBuf> {

@@ -62,7 +62,7 @@ impl Knowledge {
 
         let walk = WalkDir::new(&files.root).sort_by_key(|it| it.file_type().is_dir());
         let entries = (walk.into_iter())
-            .filter_entry(|it| it.depth() == 0 || !is_generated(it.path()))
+            .filter_entry(|it| it.depth() == 0 || !is_generated(it.path(), &files.target))
             .flatten();
         let is_private = |path: &Path| {
             let file = path
@@ -153,7 +153,8 @@ pub fn neighbours(word: &str) -> impl Iterator<Item = String> {
 /// A file that git does not track yet, or any file where there is no git, is public only if it is
 /// source. Nobody has said that the data beside it may be shared.
 fn is_public(files: &Files, file: &Utf8Path) -> bool {
-    let is_source = matches!(file.extension(), Some("rs" | "md")) || file.ends_with("Cargo.toml");
+    let is_source = matches!(file.extension(), Some("rs" | "md"))
+        || matches!(file.file_name(), Some("Cargo.toml" | "diversify.lock"));
     let is_hidden = file.iter().any(|name| name.starts_with('.'));
     let is_candidate = files.is_tracked(file) || (is_source && !is_hidden);
     // A link may lead to any file of the machine.

@@ -13,7 +13,7 @@ use std::sync::OnceLock;
 pub use self::files::Files;
 use self::knowledge::Knowledge;
 pub use self::redactor::{GROUND, Redactor};
-use super::Workspace;
+use super::{Workspace, paths};
 
 /// Each part is read at its first use.
 #[derive(Debug, Default)]
@@ -25,7 +25,10 @@ pub(super) struct Privacy {
 impl Workspace {
     /// Its files, as they were at the first call.
     pub fn files(&self) -> &Files {
-        self.privacy.files.get_or_init(|| Files::read(&self.root))
+        let target = paths::normalize(&self.metadata.target_directory);
+        self.privacy
+            .files
+            .get_or_init(|| Files::read(&self.root, &target))
     }
 
     /// `written` is code that a model wrote, whose words are no secret.

@@ -67,7 +67,7 @@ fn no_spelling_of_a_private_value_is_shown() {
     let secrets = secrets
         .into_iter()
         .chain(["correct horse battery", "48213"]);
-    let secrets = secrets.chain(["marzipan", "gh7Kq2Lm9Zx", "10.41.7.19", "p@s$w0!d#"]);
+    let secrets = secrets.chain(["marzipan", "gh7Kq2Lm9Zx", "10.41.7.19", "p@z$w0!d#"]);
     let redactor = workspace.redactor(&[]);
     for secret in secrets {
         let (bytes, characters) = (secret.as_bytes(), Vec::from_iter(secret.chars()));
@@ -93,9 +93,9 @@ fn no_spelling_of_a_private_value_is_shown() {
     }
     let printed =
         "left: swordfish marzipan 48213 48214 8071923346 correct horse battery 10.41.7.19";
-    expect![[""]].assert_eq(&workspace.redactor(&[]).output(printed));
+    expect!["left: <withheld 1> <withheld 2> <withheld 3> <withheld 4> <withheld 5> correct <withheld 6> battery <withheld 7>"].assert_eq(&workspace.redactor(&[]).output(printed));
     let key = "[203, 17, 94, 151, 77, 238, 5, 119] [40961, 733, 51234, 9127, 3341]";
-    expect![[""]].assert_eq(&workspace.redactor(&[]).output(key));
+    expect!["[<withheld 1>] [<withheld 2>]"].assert_eq(&workspace.redactor(&[]).output(key));
 }
 
 #[test]
@@ -145,14 +145,16 @@ fn a_message_keeps_its_prose_and_a_rejection_its_ground() {
 fn git_decides_what_is_shareable() {
     let extra = [
         ("local/forced.rs", ""),
+        ("out/copy.rs", ""),
         ("../beside.rs", ""),
         ("../hidden.rs", ""),
     ];
     let (_temp, root) = tree(&[&PRIVATE[..], &extra].concat());
     std::os::unix::fs::symlink("../.env", root.join("src/link.rs")).unwrap();
-    let all = "src/lib.rs src/keys.rs src/link.rs .env local/forced.rs untracked.toml ../beside.rs ../hidden.rs";
+    let all = "src/lib.rs src/keys.rs src/link.rs .env local/forced.rs untracked.toml \
+               out/copy.rs ../beside.rs ../hidden.rs";
     let shareable = || {
-        let files = Files::read(&root);
+        let files = Files::read(&root, &root.join("out"));
         let mut shareable = all.split(' ').filter(|it| files.is_shareable(it.as_ref()));
         shareable.join(" ")
     };

@@ -123,7 +123,11 @@ impl<'o, 's> Chooser<'o, 's> {
                 .map(|it| shorten(it, MOST_DEFINITION_BYTES));
             _ = spellings.any(|text| self.push(Section::Definition, &place, text));
             let blocks = self.resolver.members(definition);
-            for (place, text) in blocks.flat_map(|(_, it)| &it.associated).take(12) {
+            let associated = blocks.flat_map(|(_, it)| &it.associated);
+            // An associated type matters only to the functions of its own block.
+            let associated = (associated.take(MOST_CONSIDERED))
+                .filter(|(place, text)| *place == self.place || text.contains("const "));
+            for (place, text) in Vec::from_iter(associated.take(12)) {
                 self.push(Section::Definition, place, Docs::Summary.abridge(text));
             }
         }
@@ -262,7 +266,8 @@ fn distinct<'o>(definitions: impl Iterator<Item = &'o Definition>) -> Vec<&'o De
 fn excerpt(body: &str, name: &str, around: usize) -> String {
     let lines: Vec<_> = body.lines().collect();
     let opening = format!("{name}(");
-    let find = |text: &str| lines.iter().position(|line| line.contains(text));
+    let is_code = |line: &str| !line.trim_start().starts_with("//");
+    let find = |text: &str| lines.iter().position(|it| is_code(it) && it.contains(text));
     let call = find(&opening).or_else(|| find(name)).unwrap_or_default();
     let is_kept =
         |index: usize| index == 0 || index.abs_diff(call) <= around || index + 1 == lines.len();

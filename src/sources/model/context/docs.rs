@@ -23,7 +23,8 @@ impl Docs {
         let is_kept = |line: &&str| {
             let Some(doc) = line.trim_start().strip_prefix("///").map(str::trim) else {
                 (left, is_example) = (most, false);
-                return !line.trim().is_empty();
+                let is_dropped = self == Self::None && line.trim_start().starts_with("//");
+                return !is_dropped && !line.trim().is_empty();
             };
             let is_fence = doc.starts_with("```");
             is_example ^= is_fence;

@@ -93,11 +93,16 @@ pub fn dependencies(workspace: &Workspace, own: &Package) -> Vec<Dependency> {
         externs.extend(linked.filter_map(|it| Some((it.name.clone(), *positions.get(&it.pkg)?))));
         let mut targets = package.targets.iter();
         let library = targets.find(|it| it.is_lib() || it.is_kind(TargetKind::RLib));
+        // The rules of its own folder do not show that git ignores the folder as a whole.
+        let manifest = paths::relative(&workspace.root, &package.manifest_path);
+        let is_shareable = package.source.is_some() || workspace.files().is_shareable(&manifest);
         Dependency {
             name: library.map(|it| it.name.clone()).unwrap_or_default(),
             externs,
             dir: package.manifest_path.with_file_name(""),
-            library: library.map(|it| it.src_path.clone()),
+            library: library
+                .filter(|_| is_shareable)
+                .map(|it| it.src_path.clone()),
             edition: (package.edition.as_str().parse()).unwrap_or(Edition::CURRENT),
             table: OnceLock::new(),
         }
@@ -113,7 +118,7 @@ impl Dependency {
 
     fn read(&self, position: usize) -> Option<Table> {
         let library = self.library.as_ref()?.strip_prefix(&self.dir).ok()?;
-        let files = Files::read(&self.dir);
+        let files = Files::read(&self.dir, &self.dir.join("target"));
         let sources: Vec<_> = modules(&files, library.parent()?).collect();
         let size = |file| self.dir.join(file).metadata().map_or(0, |it| it.len());
         if sources.iter().map(|(file, _)| size(file)).sum::<u64>() > MOST_BYTES {

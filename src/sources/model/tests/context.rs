@@ -127,13 +127,16 @@ fn cycles_of_imports_end() {
 #[test]
 fn types_come_from_dependencies_and_tests_from_their_folder_but_nothing_from_ignored_files() {
     let manifest = "[package]\nname = 'demo'\nedition = '2024'\n[workspace]\n\
-                    [dependencies]\nnet = { package = 'wire', path = 'wire' }";
+                    [dependencies]\nnet = { package = 'wire', path = 'wire' }\n\
+                    vault = { path = 'vault' }";
     let library = "mod keys;\nuse net::Message;
-        pub fn term(message: &Message) -> u64 { message.header.term + keys::KEY + keys::salt() }";
+        pub fn term(message: &Message) -> u64 { message.header.term + keys::KEY + vault::PIN }";
     let demo = Demo::with(&[
         ("Cargo.toml", manifest),
-        (".gitignore", "keys.rs\nprivate.rs"),
+        (".gitignore", "keys.rs\nprivate.rs\n/vault"),
         ("src/lib.rs", library),
+        ("vault/Cargo.toml", "[package]\nname = 'vault'"),
+        ("vault/src/lib.rs", "pub const PIN: u64 = 4242;"),
         (
             "src/keys.rs",
             "pub const KEY: u64 = 4242;\npub fn salt() -> u64 { 4242 }",
