@@ -382,6 +382,8 @@ messages! {
         /// The function at whose every entry it must hold.
         disputed: usize,
         watched: Vec<Watched>,
+        /// The names of the types whose values may hold one of the predicate's type.
+        holders: Vec<String>,
         /// The numbers that the predicate names.
         constants: Vec<u64>,
         seed: u64,
@@ -402,7 +404,9 @@ messages! {
     #[derive(Copy)]
     enum Role {
         Observed,
-        /// A caller may pass it other arguments, so the search does.
+        /// It is searched once, and takes part in the sequences of others.
+        Sampled,
+        /// It may write what the predicate reads, so it is searched again and again.
         Searched,
     }
 

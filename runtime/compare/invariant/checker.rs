@@ -36,6 +36,13 @@ pub(super) struct Checker {
     ticks: AtomicU64,
 }
 
+/// How much of a value is read. The predicate runs on the same values either way.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Detail {
+    Whole,
+    Holders,
+}
+
 /// Some values of one call.
 pub(super) struct Sight {
     /// It has a blank for each value that was left out, or could not be read.
@@ -67,7 +74,12 @@ impl Checker {
     }
 
     /// Reads the values at the `wanted` positions, and asks the predicate about each of its type.
-    pub fn look(&self, values: &[&dyn Value], wanted: &dyn Fn(usize) -> bool) -> Sight {
+    pub fn look(
+        &self,
+        values: &[&dyn Value],
+        wanted: &dyn Fn(usize) -> bool,
+        detail: Detail,
+    ) -> Sight {
         let unconfined = Memory {
             unwritable: Vec::new(),
         };
@@ -77,6 +89,7 @@ impl Checker {
         };
         let mut inspection = Inspection::new(self.check.invariant, ticks);
         inspection.wants_default = Trail::get().is_none();
+        inspection.holders = (detail == Detail::Holders).then_some(&self.check.holders[..]);
         let (mut parts, mut unread, mut work) = (Vec::new(), Vec::new(), 0);
         IS_LOOKING.set(true);
         for (position, value) in values.iter().enumerate() {

@@ -7,7 +7,7 @@ mod checker;
 mod sequence;
 mod watch;
 
-use std::any::Any;
+use std::any::{type_name, Any};
 use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
 use std::ptr;
@@ -40,6 +40,8 @@ struct Inspection<'a> {
     ticks: &'a AtomicU64,
     /// A derived `Default` has no body in which to watch for its value.
     wants_default: bool,
+    /// With these, only the parts whose type names one of them are read, which is much faster.
+    holders: Option<&'a [String]>,
     has_seen: bool,
     breach: Option<Breach>,
 }
@@ -78,6 +80,7 @@ impl<'a> Inspection<'a> {
             key,
             ticks,
             wants_default: false,
+            holders: None,
             has_seen: false,
             breach: None,
         }
@@ -96,15 +99,22 @@ impl<'a> Inspection<'a> {
         self.ticks.fetch_add(RUNNING + 2, Relaxed);
         let answer = attempt(|| value.holds(self.key));
         self.ticks.fetch_sub(1, Relaxed);
+        let is_whole = self.holders.is_none();
         let fault = match answer {
             Err(payload) => Fault::Panics(message(&*payload)),
-            Ok(_) if value.read(reader).digest() != state.digest() => Fault::ChangesTheValue,
+            Ok(_) if is_whole && value.read(reader).digest() != state.digest() => {
+                Fault::ChangesTheValue
+            }
             Ok(false) => Fault::IsFalse,
             Ok(true) => return,
         };
         self.breach = Some(Breach {
             fault,
-            state: state.clone(),
+            state: if is_whole {
+                state.clone()
+            } else {
+                value.read(reader)
+            },
             is_default: false,
         });
     }
@@ -116,8 +126,17 @@ pub(super) trait Inspected {
 
 impl<T: Reflect> Inspected for T {
     default fn read_inspected(&self, reader: &mut Reader) -> Node {
+        if is_left_out(type_name::<T>()) {
+            return Node::fresh(0, None);
+        }
         self.read(reader)
     }
+}
+
+fn is_left_out(type_name: &str) -> bool {
+    // SAFETY: `during` keeps it alive, and takes it away while it is changed.
+    let holders = unsafe { INSPECTION.get().as_ref() }.and_then(|it| it.holders);
+    holders.is_some_and(|names| !names.iter().any(|name| type_name.contains(name.as_str())))
 }
 
 impl<T: Reflect + Constrained> Inspected for T {

@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use super::arguments::{is_fixed, is_private, replace_parts, Sample};
-use super::checker::Checker;
+use super::checker::{Checker, Detail};
 use super::watch::LET_THROUGH;
 use super::{attempt, RUNNING};
 use crate::compare::outcome::Termination;
@@ -18,11 +18,11 @@ use crate::compare::reader::labelled;
 use crate::compare::system::{self, Memory};
 use crate::compare::tree::{mix, Node, Random, Shape};
 use crate::compare::Builder;
-use crate::protocol::{CheckEvent, InputKind};
+use crate::protocol::{CheckEvent, InputKind, Role};
 
 /// A search makes this many sequences with one change, and then as many with more changes and calls.
 const SEQUENCES: u64 = 64;
-/// Past this much work a sequence ends after its second call.
+/// Past this much work only eight sequences of each kind are made, and those are short.
 const BUDGET: u64 = 60_000;
 const MOST_CALLS: u64 = 300;
 const SHOWN_CALLS: usize = 6;
@@ -82,6 +82,10 @@ pub(super) fn search(checker: &'static Checker, start: &Sample, number: u64) {
     let function = start.callable.function;
     let mut samples = checker.samples.lock().expect("nothing panics under it");
     samples.push(start.lasting());
+    let watched = checker.watched(function).expect("it is watched");
+    if watched.role == Role::Sampled && number > 1 {
+        return;
+    }
     let _ = system::with_shared_number(|progress| {
         let mut first = 0;
         for terminations in 0..MOST_TERMINATIONS {
@@ -100,7 +104,7 @@ pub(super) fn search(checker: &'static Checker, start: &Sample, number: u64) {
             if reached == HAS_FAILED {
                 system::exit(1);
             } else if reached & RUNNING != 0 {
-                let name = &checker.watched(function).expect("it is watched").name;
+                let name = &watched.name;
                 checker.fail(format!(
                     "never returns on a value that calls from `{name}` on can make"
                 ));
@@ -182,6 +186,9 @@ impl<'a> Search<'a> {
         singles.truncate(SEQUENCES as usize);
         singles.sort_by_key(|(rank, _)| *rank);
         for sequence in first..=2 * SEQUENCES {
+            if self.work > BUDGET && sequence % (SEQUENCES / 8) != 0 {
+                continue;
+            }
             self.trail
                 .progress
                 .store(sequence << SEQUENCE_SHIFT, Relaxed);
@@ -294,7 +301,7 @@ impl<'a> Search<'a> {
             return false;
         };
         // SAFETY: it is leaked.
-        let entry = checker.look(&unsafe { &*built }.all(), &|_| true);
+        let entry = checker.look(&unsafe { &*built }.all(), &|_| true, Detail::Whole);
         // The predicate reads no public field, so no caller could have made such an input.
         if entry.breach.is_some() || !entry.unread.is_empty() {
             return false;
@@ -311,7 +318,11 @@ impl<'a> Search<'a> {
         };
         // SAFETY: both are leaked, and only the references among the arguments are read.
         let values = unsafe { [(*built).all(), vec![&*result]].concat() };
-        let exit = checker.look(&values, &|position| watched.lasting.contains(&position));
+        let exit = checker.look(
+            &values,
+            &|position| watched.lasting.contains(&position),
+            Detail::Whole,
+        );
         checker.require(&exit, watched, &String::new);
         self.work += entry.work + exit.work;
         let mut made = BTreeMap::new();

@@ -7,10 +7,13 @@ use std::mem::ManuallyDrop;
 use std::{ptr, thread};
 
 use super::arguments::{Arguments, Callable, Sample};
-use super::checker::{Checker, Sight, IS_LOOKING};
+use super::checker::{Checker, Detail, Sight, IS_LOOKING};
 use super::sequence::{self, Trail};
 use crate::compare::Value;
 use crate::protocol::{Role, Watched};
+
+/// Of a function's later calls, only the parts that may hold the type are read and shown.
+const WHOLLY_READ_CALLS: u64 = 32;
 
 thread_local! {
     /// How many watched calls have begun and not ended. Inside one a value may be half updated.
@@ -55,7 +58,7 @@ fn enters_now(function: usize) -> bool {
     let checker = Checker::get();
     IS_LOOKING.set(false);
     checker.is_some_and(|checker| {
-        let is_wanted = |it: &Watched| DEPTH.get() == 0 || it.role == Role::Searched;
+        let is_wanted = |it: &Watched| DEPTH.get() == 0 || it.role != Role::Observed;
         function == checker.check.disputed
             || (Trail::get().is_none() && checker.watched(function).is_some_and(is_wanted))
     })
@@ -81,6 +84,7 @@ fn watch_now<A: Arguments, R>(function: usize, arguments: A, run: fn(A) -> R) ->
 struct Call {
     checker: &'static Checker,
     watched: &'static Watched,
+    detail: Detail,
     /// Only an outermost call has it.
     entry: Option<Sight>,
     /// An attribute may make calls before the body of the function that is to be let through.
@@ -96,18 +100,25 @@ impl Call {
         let mut call = Self {
             checker,
             watched,
+            detail: Detail::Whole,
             entry: None,
             let_through: LET_THROUGH.get(),
         };
         let number = checker.count_call(function);
         // Ever fewer calls are searched, so that a long suite costs little more than a short one.
-        let is_due = is_test && (number <= 4 || number.is_power_of_two()) && !thread::panicking();
-        let searched = callable.filter(|_| is_due && watched.role == Role::Searched);
+        let is_rare = number <= 4 || (number.is_power_of_two() && number.ilog2() % 2 == 0);
+        let is_due = is_test && is_rare && !thread::panicking();
+        let searched = callable.filter(|_| is_due && watched.role != Role::Observed);
         let must_hold = is_outermost || function == checker.check.disputed;
         if !must_hold && searched.is_none() {
             return call;
         }
-        let entry = checker.look(values, &|_| true);
+        if number > WHOLLY_READ_CALLS && searched.is_none() {
+            call.detail = Detail::Holders;
+        }
+        let is_whole = call.detail == Detail::Whole || function == checker.check.disputed;
+        let wanted = |position| is_whole || watched.holders.contains(&position);
+        let entry = checker.look(values, &wanted, call.detail);
         if must_hold {
             let origin = || format!("before: {}", checker.describe(function, &entry.tree, 0));
             checker.require(&entry, watched, &origin);
@@ -133,7 +144,11 @@ impl Call {
                     checker.describe(watched.function, &entry.tree, 0)
                 )
             };
-            checker.require(&checker.look(&values, &wanted), watched, &origin);
+            checker.require(
+                &checker.look(&values, &wanted, self.detail),
+                watched,
+                &origin,
+            );
         }
     }
 }

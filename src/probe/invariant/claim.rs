@@ -86,8 +86,10 @@ impl<'a> Claim<'a> {
                     parameters: hook.parameters.iter().map(Parameter::shown).collect(),
                     holders,
                     lasting: (0..).zip(lasts).filter(|it| it.1).map(|it| it.0).collect(),
-                    role: if is_searched {
+                    role: if writers.contains(&function) {
                         Role::Searched
+                    } else if is_searched {
+                        Role::Sampled
                     } else {
                         Role::Observed
                     },
@@ -103,6 +105,7 @@ impl<'a> Claim<'a> {
                 invariant: number,
                 disputed,
                 watched,
+                holders: analysis.holders.iter().cloned().collect(),
                 constants: BTreeSet::from_iter(constants).into_iter().collect(),
                 seed: code.subject.seed,
             },
