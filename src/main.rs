@@ -14,6 +14,7 @@ mod report;
 mod rules;
 mod share;
 mod sources;
+mod store;
 mod syntax;
 
 mod workspace;

@@ -3,7 +3,9 @@
 use camino::Utf8PathBuf;
 use clap::{Args, ColorChoice, Parser, Subcommand};
 
-use crate::cli::commands::{blank, build, check, diff, diversify, list, remove, report, sync};
+use crate::cli::commands::{
+    blank, build, check, diff, disputes, diversify, list, remove, report, resolve, sync,
+};
 use crate::cli::settings::{CargoOptions, ClusterOptions, FilterOptions};
 
 /// Build distinct replicas of a consensus protocol from one source tree.
@@ -41,6 +43,10 @@ pub enum Command {
     List(list::ListArgs),
     /// Update the variants after the reference changed, offline
     Sync(sync::SyncArgs),
+    /// Show where candidates and the reference differ, and what waits on you
+    Disputes(disputes::DisputesArgs),
+    /// Settle a dispute, or rule on a branch
+    Resolve(resolve::ResolveArgs),
     /// The merge gate: calls no model, changes no source
     Check(check::CheckArgs),
     /// Build one binary per replica, and check them against each other

@@ -57,6 +57,8 @@ fn run(cli: Cli) -> Result<Exit> {
         Some(Command::List(args)) => commands::list::run(&context()?, args),
         Some(Command::Sync(args)) => commands::sync::run(&context()?, args),
         Some(Command::Check(args)) => commands::check::run(&context()?, args),
+        Some(Command::Disputes(args)) => commands::disputes::run(&context()?, args),
+        Some(Command::Resolve(args)) => commands::resolve::run(&context()?, args),
         Some(Command::Build(args)) => commands::build::run(&context()?, args),
         Some(Command::Diff(args)) => commands::diff::run(&context()?, args),
         Some(Command::Report(args)) => commands::report::run(&context()?, args),

@@ -73,6 +73,14 @@ pub fn print(text: impl Display) -> std::io::Result<()> {
     }
 }
 
+/// Reads one line from the user.
+pub fn ask(question: &str) -> std::io::Result<String> {
+    write!(anstream::stderr(), "{CYAN}{question}{CYAN:#}: ")?;
+    let mut answer = String::new();
+    std::io::stdin().read_line(&mut answer)?;
+    Ok(answer.trim().to_owned())
+}
+
 /// A progress bar with its stage and the time left, shown only on a terminal.
 struct Bar(ProgressBar);
 

@@ -113,6 +113,12 @@ pub struct Invariant {
 }
 
 impl Ruling {
+    /// Whether a body may be filed on the strength of it.
+    pub fn rules_input_out(&self) -> bool {
+        self.conclusion == Conclusion::Impossible
+            && (self.arbiter.is_none() || self.invariant.is_some())
+    }
+
     /// What it concludes with enough confidence.
     pub fn firm_conclusion(&self) -> Conclusion {
         if self.confidence >= LEAST_CONFIDENCE {
@@ -120,6 +126,24 @@ impl Ruling {
         } else {
             Conclusion::Unsure
         }
+    }
+}
+
+impl fmt::Display for Ruling {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (who, ground) = (
+            self.arbiter.as_deref().unwrap_or("the user"),
+            self.ground.replace('\n', " "),
+        );
+        write!(f, "{who} ruled that {}: {ground}", self.conclusion)?;
+        (self.invariant.iter()).try_for_each(|it| {
+            write!(
+                f,
+                " (checked on `{}`: {})",
+                it.on,
+                it.predicate.replace('\n', " ")
+            )
+        })
     }
 }
 

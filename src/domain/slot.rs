@@ -19,6 +19,13 @@ pub struct Slot {
     pub variant: Variant,
 }
 
+impl ItemId {
+    /// A regex for exactly this item, safe between a shell's single quotes.
+    pub fn pattern(&self) -> String {
+        format!("^{}$", regex::escape(&self.0).replace('\'', r"\x27"))
+    }
+}
+
 impl Slot {
     pub fn new(item: &ItemId, variant: Variant) -> Self {
         Self {

@@ -79,6 +79,19 @@ impl Trial {
     }
 }
 
+impl std::fmt::Display for Finding {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(
+            f,
+            "{}:{}: {}\n  {}",
+            self.file,
+            self.line,
+            self.message,
+            self.input.replace('\n', "\n  ")
+        )
+    }
+}
+
 impl Counterexample {
     /// The input and both outcomes, each indented under its name.
     pub fn sections(&self) -> String {

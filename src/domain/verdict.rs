@@ -37,8 +37,10 @@ pub enum RejectionKind {
     Fault,
     /// It compiles, and only draws a warning.
     Lint,
-    /// It falls short of `--strict` or `--min-evidence`.
+    /// It falls short of `--strict`.
     Standard,
+    /// Nothing is known against it, and too little for it.
+    Unproven,
     /// The test that failed cannot be relied on.
     Flakiness,
 }
@@ -57,6 +59,17 @@ impl Gate {
 impl Rejection {
     pub fn of_kind(self, kind: RejectionKind) -> Self {
         Self { kind, ..self }
+    }
+
+    /// Adds a last line to the detail.
+    pub fn with_line(self, line: &str) -> Self {
+        let detail = format!("{}\n{line}", self.detail);
+        self.with_detail(detail.trim_start())
+    }
+
+    /// The user's tests are their ruling, unless they are flaky or did not run.
+    pub fn is_by_a_reliable_test(&self) -> bool {
+        self.gate == Gate::Tests && self.kind == RejectionKind::Fault
     }
 
     pub fn with_detail(mut self, detail: impl Into<String>) -> Self {

@@ -1,12 +1,17 @@
 //! A proposal on its way through the gates.
 
 use crate::domain::decision::{Decision, Measurements, Policy, Sibling, Standing, decide};
-use crate::domain::{Attempt, Author, Digest, Gate, Variant, Verdict};
+use crate::domain::{
+    Attempt, Author, Branch, Departure, Digest, Evidence, Gate, InputReach, Invariant, Rejection,
+    Variant,
+};
 use crate::gates::binary::MachineCode;
 use crate::gates::{guard, recursion, shape, source};
 use crate::items::{Candidate, Function, Inventory, Item};
 use crate::layout::Body;
+use crate::probe;
 use crate::sources::Proposal;
+use crate::store::{Id, Kept};
 use crate::workspace::Edition;
 
 #[derive(Clone, Debug)]
@@ -18,6 +23,9 @@ pub struct Assessment<'a> {
     /// The text as it was proposed, which is empty when the answer held no function.
     pub code: String,
     pub function: Option<Function>,
+    pub departures: Vec<Departure>,
+    /// The comparison skips the forged inputs that break one of these.
+    pub invariants: Vec<Invariant>,
     pub measurements: Measurements,
     pub machine_code: Option<MachineCode>,
     /// The variant in which it is filed.
@@ -35,21 +43,22 @@ impl<'a> Assessment<'a> {
         policy: Policy,
     ) -> Self {
         let (item, edition) = (proposal.item, inventory.edition);
-        let read = || -> Verdict<Function> {
-            let code = proposal
-                .code
-                .as_ref()
-                .map_err(|why| Gate::Shape.reject(why))?;
-            let function = &shape::judge(inventory, item, code)?;
-            guard::judge(inventory, Candidate { item, function })?;
-            source::judge(
-                Candidate { item, function },
-                edition,
-                policy.least_distance(standing),
-            )?;
-            Ok(function.clone())
-        };
-        let function = read();
+        let code = proposal
+            .code
+            .as_ref()
+            .map_err(|why| Gate::Shape.reject(why));
+        let function = code.and_then(|code| shape::judge(inventory, item, code));
+        let verdict = function
+            .as_ref()
+            .map_err(Clone::clone)
+            .and_then(|function| {
+                guard::judge(inventory, Candidate { item, function })?;
+                source::judge(
+                    Candidate { item, function },
+                    edition,
+                    policy.least_distance(standing),
+                )
+            });
         let recurses = |function| recursion::is_new(Candidate { item, function }, edition);
         Self {
             item,
@@ -58,11 +67,13 @@ impl<'a> Assessment<'a> {
             code: proposal.code.unwrap_or_default(),
             measurements: Measurements {
                 standing,
-                static_fault: function.as_ref().err().cloned(),
+                static_fault: verdict.err(),
                 adds_recursion: function.as_ref().is_ok_and(recurses),
                 ..Measurements::default()
             },
             function: function.ok(),
+            departures: proposal.departures,
+            invariants: Vec::new(),
             machine_code: None,
             variant: None,
             policy,
@@ -103,22 +114,30 @@ impl<'a> Assessment<'a> {
         decide(&measurements, &self.policy).is_accepted()
     }
 
-    /// Names the candidate among stored verdicts.
-    pub fn key(&self) -> Digest {
-        let fingerprint = self
+    /// A proposal that does not parse has only its text to go by.
+    pub fn fingerprint(&self) -> Digest {
+        let parsed = self
             .function
             .as_ref()
             .map(|it| it.fingerprint(self.edition));
-        Digest::of([
-            self.item.id.0.as_str(),
-            fingerprint.as_ref().map_or("", Digest::as_str),
-        ])
+        parsed.unwrap_or_else(|| Digest::of([&self.code]))
+    }
+
+    /// The candidate as the store keeps it.
+    pub fn kept(&self, variants: &[Variant]) -> Kept {
+        Kept {
+            item: self.item.id.clone(),
+            reference: self.item.fingerprint.clone(),
+            fingerprint: self.fingerprint(),
+            variants: variants.to_vec(),
+            code: self.code.replace("\r\n", "\n"),
+            author: self.author.clone(),
+        }
     }
 
     /// Comments and formatting make no difference.
     pub fn is_same_as(&self, other: &Function) -> bool {
-        (self.function.as_ref())
-            .is_some_and(|own| own.fingerprint(self.edition) == other.fingerprint(self.edition))
+        self.fingerprint() == other.fingerprint(self.edition)
     }
 
     pub fn differs_on_forged_state(&self) -> bool {
@@ -126,13 +145,13 @@ impl<'a> Assessment<'a> {
             trial
                 .disagreements
                 .iter()
-                .any(|it| it.reach == crate::domain::InputReach::Forged)
+                .any(|it| it.reach == InputReach::Forged)
         })
     }
 
     /// What to file, if it is accepted.
     pub fn body(&self) -> Option<Body> {
-        let Decision::Accepted(evidence) = self.decision() else {
+        let Decision::Accepted(evidence, standard) = self.decision() else {
             return None;
         };
         Some(Body {
@@ -142,16 +161,69 @@ impl<'a> Assessment<'a> {
             reference: self.item.fingerprint.clone(),
             forged: self.differs_on_forged_state(),
             idle: None,
-            standard: Default::default(),
-            unrun: Vec::new(),
+            standard,
+            unrun: self
+                .measurements
+                .trial
+                .as_ref()?
+                .unrun()
+                .map(String::from)
+                .collect(),
             features: Vec::new(),
         })
     }
 
+    /// Whether it would wait on evidence even if it passed every other gate.
+    pub fn lacks_evidence(&self) -> bool {
+        let trial = self.measurements.trial.as_ref();
+        trial.is_some_and(|it| it.rejection.is_none() && it.disagreements.is_empty())
+            && self.measurements.shortfall().is_some()
+            && self.policy.least_evidence(self.measurements.standing) == Evidence::Compared
+    }
+
+    /// What speaks against it, for the user. Each branch that never ran has its id for `resolve`.
+    pub fn objection(&self) -> Option<Rejection> {
+        self.objection_with(|branch, text| {
+            let id = Id::of_branch(self.item, &self.fingerprint(), branch);
+            let side = if matches!(branch, Branch::Body(_)) {
+                "its own"
+            } else {
+                "the reference's"
+            };
+            Some(format!("branch {id}, {side}: {text}"))
+        })
+    }
+
+    /// What its author is told, which quotes nothing of the reference.
     pub fn attempt(&self) -> Attempt {
+        let own = |branch, text: &str| matches!(branch, Branch::Body(_)).then(|| text.to_owned());
         Attempt {
             code: self.code.clone(),
-            rejection: self.decision().objection().cloned(),
+            rejection: self.objection_with(own),
         }
+    }
+
+    fn objection_with(
+        &self,
+        describe: impl Fn(Branch, &str) -> Option<String>,
+    ) -> Option<Rejection> {
+        let decision = self.decision();
+        let objection = decision.objection()?.clone();
+        let is_compared =
+            (self.measurements.trial.as_ref()).is_some_and(|it| it.uncompared.is_none());
+        let Some(function) = self
+            .function
+            .as_ref()
+            .filter(|_| decision.is_waiting() && is_compared)
+        else {
+            return Some(objection);
+        };
+        let [reference, own] =
+            [&self.item.function, function].map(|it| probe::branches(it, self.edition));
+        let lines = self.measurements.unrun().filter_map(|branch| match branch {
+            Branch::Reference(index) => describe(branch, &reference.get(index)?.to_string()),
+            Branch::Body(index) => describe(branch, &own.get(index)?.to_string()),
+        });
+        Some(lines.fold(objection, |objection, line| objection.with_line(&line)))
     }
 }

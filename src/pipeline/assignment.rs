@@ -114,7 +114,7 @@ impl<'a> Assignment<'a> {
     }
 
     /// Marks a candidate that an earlier run has already filed.
-    fn recognise(&self, candidate: &mut Assessment) {
+    pub fn recognise(&self, candidate: &mut Assessment) {
         let Some(own) = candidate.body() else { return };
         let holds_it = |variant: &Variant| {
             let body = self

@@ -5,11 +5,13 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use super::assembly::Assembly;
+use super::history::History;
 use super::judge::Judge;
 use super::{Assessment, JudgeOptions, Measured, review};
-use crate::domain::decision::{Decision, Record, Unjudged};
-use crate::domain::{Gate, Origin, Problem, Rejection, RejectionKind, Slot, Variant};
+use crate::domain::decision::{Decision, Policy, Unjudged};
+use crate::domain::{Gate, Origin, Problem, Rejection, RejectionKind, Slot, Standard, Variant};
 use crate::layout::{Idle, InstalledPackage, Plan};
+use crate::store::Store;
 
 /// How far an audit goes.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -22,6 +24,7 @@ pub enum Depth {
 pub struct Audit<'a> {
     installed: &'a InstalledPackage<'a>,
     options: &'a JudgeOptions,
+    history: History<'a>,
     variants: BTreeSet<Variant>,
     /// The bodies that stood up, as they were measured.
     pub plan: Plan,
@@ -40,6 +43,14 @@ impl<'a> Audit<'a> {
         let mut audit = Self {
             installed,
             options,
+            history: History::read(
+                installed,
+                Policy {
+                    upholds_record: true,
+                    ..options.policy
+                },
+                options.seed,
+            )?,
             plan: installed.plan.clone(),
             failures: defects.map(|defect| defect.problem.clone()).collect(),
             warnings: Vec::new(),
@@ -52,28 +63,29 @@ impl<'a> Audit<'a> {
         Ok(audit)
     }
 
+    pub fn store(&self) -> &Store {
+        &self.history.store
+    }
+
     /// Everything that needs no compiler.
     fn read(&mut self, depth: Depth) {
         let installed = self.installed;
         let all: Vec<_> = installed.plan.bodies.keys().cloned().collect();
-        for (slot, mut assessment) in review::read(installed, &all, self.options.policy) {
+        for (slot, mut assessment) in review::read(installed, &self.history, &all) {
             if !self.variants.contains(&slot.variant) {
                 continue;
             }
-            let body = &installed.plan.bodies[&slot];
+
             let drift = installed.drift.get(&slot).cloned().unwrap_or_default();
-            if depth == Depth::Quick && !drift.edited {
-                let (evidence, differs_on_forged_state) = (body.evidence, body.forged);
-                assessment.measurements.record = Some(Record {
-                    evidence,
-                    differs_on_forged_state,
-                });
-            }
+            assessment.measurements.rests_on_record = depth == Depth::Quick;
             if drift.stale {
                 let help = if drift.edited {
-                    "run `cargo diversify sync` to judge your edit against the new reference"
+                    format!(
+                        "once your edit has the change, run `cargo diversify sync --keep '{}'`",
+                        slot.item.pattern()
+                    )
                 } else {
-                    "run `cargo diversify sync` to fall back to the reference, or port the change by hand first"
+                    "run `cargo diversify sync` to fall back to the reference, or `sync --port --model NAME` to port the change".to_owned()
                 };
                 self.fail(&slot, review::staleness(installed, &slot).help(help));
             } else if let Some(rejection) = assessment.decision().objection() {
@@ -101,6 +113,7 @@ impl<'a> Audit<'a> {
     fn measure(&mut self) -> Result<()> {
         let installed = self.installed;
         let judge = Judge::open(installed, self.options)?;
+        self.history.check_invariants(&judge)?;
         // An edit may have made a body a copy of one in a variant that another job checks.
         let is_needed = |slot: &&Slot| {
             let is_edited_in =
@@ -108,7 +121,7 @@ impl<'a> Audit<'a> {
             self.variants.contains(&slot.variant) || self.variants.iter().any(is_edited_in)
         };
         let slots: Vec<_> = self.plan.bodies.keys().filter(is_needed).cloned().collect();
-        for (slot, assessment) in review::measure(&judge, &slots)? {
+        for (slot, assessment) in review::measure(&judge, &self.history, &slots)? {
             if self.variants.contains(&slot.variant) {
                 self.record(&slot, &assessment)?;
             }
@@ -145,7 +158,18 @@ impl<'a> Audit<'a> {
         let installed = self.installed;
         let about = |what| review::about(installed, slot, what);
         match assessment.decision() {
-            Decision::Accepted(_) => {
+            Decision::Accepted(_, standard) => {
+                if let Some(why) = assessment
+                    .measurements
+                    .shortfall()
+                    .filter(|_| standard == Standard::First)
+                {
+                    let problem = about(
+                        "was accepted by an earlier release, and falls short of today's standard",
+                    )
+                    .note(why);
+                    self.warnings.push(problem.help("it still counts; `cargo diversify diff` shows what to read, and a test can close the gap"));
+                }
                 Measured::save(installed, assessment)?;
                 let mut body = assessment.body();
                 if let Some(body) = body.as_mut().filter(|_| installed.is_edited(slot)) {
@@ -158,7 +182,13 @@ impl<'a> Audit<'a> {
                     .bodies
                     .extend(body.map(|body| (slot.clone(), body)));
             }
-            Decision::Rejected(it) | Decision::Disputed(it) => self.reject(slot, &it),
+            Decision::Disputed(it) if !installed.is_edited(slot) => {
+                let help = "either may be wrong: run `cargo diversify sync` to switch the body off and open a dispute";
+                self.fail(slot, review::failure(installed, slot, &it).help(help));
+            }
+            Decision::Rejected(it) | Decision::Disputed(it) => {
+                self.reject(slot, &assessment.objection().unwrap_or(it))
+            }
             Decision::Unjudged(Unjudged::Converged(reason)) => {
                 (self.plan.bodies.entry(slot.clone()))
                     .and_modify(|it| it.idle = Some(Idle::Converged));
@@ -167,18 +197,20 @@ impl<'a> Audit<'a> {
                 self.warnings.push(problem.help(help));
             }
             Decision::Unjudged(why) => {
-                self.plan.bodies.remove(slot);
-                let problem =
-                    about("could not be checked, and leaves the share").note(why.to_string());
-                let help = "check with the features and tests that it was accepted under";
-                self.warnings.push(problem.help(help));
+                let problem = about("could not be checked").note(why.to_string());
+                self.fail(
+                    slot,
+                    problem.help("check with the features and tests that it was accepted under"),
+                );
             }
         }
         Ok(())
     }
 
     fn reject(&mut self, slot: &Slot, rejection: &Rejection) {
-        let help = if self.installed.is_users(slot) {
+        let help = if rejection.kind == RejectionKind::Unproven {
+            review::UNPROVEN_HELP
+        } else if self.installed.is_users(slot) {
             "mend or undo the edit, then run `cargo diversify sync`"
         } else if rejection.kind != RejectionKind::Fault || rejection.gate == Gate::Source {
             "mend it by hand, or take it out with `cargo diversify remove --item`"

@@ -7,14 +7,16 @@ use anyhow::Result;
 use camino::Utf8PathBuf;
 
 use super::Assessment;
+use super::arbitration::Arbitration;
 use super::assignment::Assignment;
+use super::history::History;
 use super::judge::Judge;
 use crate::domain::decision::Standing;
-use crate::domain::{Attempt, Gate, ItemId, Origin, Slot, wording};
+use crate::domain::{Attempt, Gate, ItemId, Origin, wording};
 use crate::items::Item;
 use crate::layout::InstalledPackage;
 use crate::rules;
-use crate::sources::model::{self, Models, Request};
+use crate::sources::model::Models;
 use crate::sources::{Proposal, folder};
 
 /// The candidates of one `--from` folder.
@@ -25,11 +27,15 @@ pub struct Folder<'a> {
 
 pub struct Filling<'a, 'j> {
     pub judge: &'j Judge<'a>,
+    pub models: Option<&'j mut Models>,
+    pub history: &'j mut History<'a>,
     pub assignment: Assignment<'a>,
     /// The selected items that can be replaced.
     pub items: Vec<&'a Item>,
-    /// Every candidate so far.
+    /// Every candidate that a source has offered so far.
     pub candidates: Vec<Assessment<'a>>,
+    /// The candidates that the store has offered again.
+    pub from_store: Vec<Assessment<'a>>,
     pub unreached: BTreeSet<ItemId>,
 }
 
@@ -79,89 +85,6 @@ impl<'a> Filling<'a, '_> {
         Ok(())
     }
 
-    /// `folders` is how many sources were given to the variants before the models.
-    pub fn ask_models(&mut self, models: &mut Models, folders: usize) -> Result<()> {
-        let installed = self.judge.installed;
-        let mut items = self.items.clone();
-        items.retain(|item| !model::too_trivial(item, &installed.inventory));
-        if items
-            .iter()
-            .all(|item| self.assignment.gaps(item, Origin::Model).is_empty())
-        {
-            return Ok(());
-        }
-        self.judge.lab.require_confinement()?;
-        let reached = self.judge.reached(&self.items)?;
-        let unreached = self.items.iter().filter(|item| !reached.contains(&item.id));
-        self.unreached.extend(unreached.map(|item| item.id.clone()));
-        items.retain(|item| reached.contains(&item.id));
-        items.sort_by_key(|item| Reverse(item.code_lines));
-
-        let mut histories = BTreeMap::<Slot, Vec<Attempt>>::new();
-        let mut abandoned = BTreeSet::new();
-        for round in 1..=models.attempts() {
-            // A gap that its own model could not fill gets its last attempt from the next one.
-            let turn = usize::from(round > 1 && round == models.attempts() && models.count() > 1);
-            let mut lines_left = self.assignment.lines_left;
-            let mut requests = Vec::new();
-            for &item in &items {
-                for variant in self.assignment.gaps(item, Origin::Model) {
-                    let gap = Slot::new(&item.id, variant);
-                    if abandoned.contains(&gap) || item.code_lines > lines_left {
-                        continue;
-                    }
-                    lines_left -= item.code_lines;
-                    requests.push(Request {
-                        item,
-                        variant,
-                        model: (variant.index().saturating_sub(folders) + turn) % models.count(),
-                        least_distance: self.least_distance(),
-                        taken: self
-                            .assignment
-                            .taken(item, variant)
-                            .map(|(_, body)| body.clone())
-                            .collect(),
-                        // One author's attempts are not shown to another.
-                        history: histories
-                            .get(&gap)
-                            .filter(|_| turn == 0)
-                            .cloned()
-                            .unwrap_or_default(),
-                        rulings: Vec::new(),
-                        port: None,
-                    });
-                }
-            }
-            if requests.is_empty() {
-                break;
-            }
-            let answers = self.judge.timed("models", || {
-                models.ask(
-                    installed.workspace,
-                    installed.package,
-                    &installed.inventory,
-                    &requests,
-                )
-            })?;
-            let (mut gaps, mut proposals) = (Vec::new(), Vec::new());
-            for (request, answer) in requests.iter().zip(answers) {
-                let gap = Slot::new(&request.item.id, request.variant);
-                if let Some(proposal) = answer {
-                    gaps.push(gap);
-                    proposals.push(proposal);
-                } else {
-                    abandoned.insert(gap);
-                }
-            }
-            for (gap, mut candidate) in gaps.into_iter().zip(self.assess(proposals)?) {
-                self.assignment.offer(&mut candidate, &[gap.variant]);
-                histories.entry(gap).or_default().push(candidate.attempt());
-                self.candidates.push(candidate);
-            }
-        }
-        Ok(())
-    }
-
     pub fn apply_rules(&mut self) -> Result<()> {
         let inventory = &self.judge.installed.inventory;
         let mut items = self.items.clone();
@@ -181,6 +104,7 @@ impl<'a> Filling<'a, '_> {
             for &item in &items {
                 let has_gap = !self.assignment.gaps(item, Origin::Rules).is_empty();
                 if has_gap
+                    && !self.history.blames(item)
                     && item.code_lines <= self.assignment.lines_left
                     && !self.unreached.contains(&item.id)
                 {
@@ -192,7 +116,10 @@ impl<'a> Filling<'a, '_> {
                 }
             }
             if proposals.is_empty() {
-                if self.candidates.is_empty() && self.assignment.plan.bodies.is_empty() {
+                if self.candidates.is_empty()
+                    && self.from_store.is_empty()
+                    && self.assignment.plan.bodies.is_empty()
+                {
                     self.judge
                         .events
                         .note("the rules found nothing to rewrite in these items");
@@ -212,13 +139,31 @@ impl<'a> Filling<'a, '_> {
         Ok(())
     }
 
-    fn assess(&mut self, proposals: Vec<Proposal<'a>>) -> Result<Vec<Assessment<'a>>> {
-        let (inventory, policy) = (&self.judge.installed.inventory, self.judge.options.policy);
-        let begin = |proposal| Assessment::begin(inventory, proposal, Standing::New, policy);
-        let mut batch = (self.judge).timed("static", || {
+    /// Takes `proposals` through the gates, and what differs from the reference to the arbiter.
+    pub fn assess(&mut self, proposals: Vec<Proposal<'a>>) -> Result<Vec<Assessment<'a>>> {
+        let (judge, history) = (self.judge, &mut *self.history);
+        let begin = |proposal| history.begin(proposal, Standing::New);
+        let mut batch = judge.timed("static", || {
             Vec::from_iter(proposals.into_iter().map(begin))
         });
-        self.judge.measure(&mut batch)?;
+        judge.measure(&mut batch)?;
+        for candidate in &batch {
+            history.note_dispute(
+                candidate,
+                &self
+                    .assignment
+                    .gaps(candidate.item, candidate.author.origin),
+            );
+        }
+        Arbitration {
+            judge,
+            history,
+            batch: &mut batch,
+        }
+        .run(self.models.as_deref_mut())?;
+        for candidate in &mut batch {
+            candidate.measurements.reference_is_blamed = history.blames(candidate.item);
+        }
         let is_unreached = |it: &&Assessment| {
             it.decision()
                 .objection()
@@ -233,7 +178,7 @@ impl<'a> Filling<'a, '_> {
         Ok(batch)
     }
 
-    fn least_distance(&self) -> f64 {
+    pub fn least_distance(&self) -> f64 {
         self.judge.options.policy.least_distance(Standing::New)
     }
 }

@@ -4,18 +4,21 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use camino::Utf8PathBuf;
-use regex::RegexSet;
+use itertools::Itertools;
 
 use super::assembly::Assembly;
 use super::assignment::Assignment;
 use super::fill::{Filling, Folder};
+use super::history::History;
 use super::judge::Judge;
-use super::sync::{self, Synced};
-use super::{Assessment, FillOptions, JudgeOptions, Measured, rejected};
-use crate::domain::{ItemId, Origin, Problem, Slot, Variant, decision};
+use super::sync::{self, Synced, Upkeep};
+use super::{Assessment, FillOptions, JudgeOptions, Measured, measured, rejected};
+use crate::domain::decision::{self, Standing};
+use crate::domain::{Evidence, Finding, ItemId, Origin, Problem, Slot, Variant};
 use crate::items::Item;
 use crate::layout::{InstalledPackage, Plan};
 use crate::sources::model::Models;
+use crate::store::{DropReason, Kept, Store};
 use crate::workspace::Changes;
 
 const DEFAULT_VARIANTS: usize = 2;
@@ -24,20 +27,21 @@ pub struct Job<'a> {
     pub installed: &'a InstalledPackage<'a>,
     pub options: &'a JudgeOptions,
     pub fill: FillOptions,
-    /// The items whose stale bodies the user vouches for.
-    pub keep: &'a RegexSet,
+    pub upkeep: &'a Upkeep,
     /// The items to find candidates for. With none, the job only syncs.
     pub items: Vec<&'a Item>,
     pub dry_run: bool,
 }
 
-#[derive(Default)]
 pub struct Outcome<'a> {
     pub plan: Plan,
+    /// The store as the job leaves it, whether it was written or not.
+    pub store: Store,
+    pub findings: BTreeSet<Finding>,
     pub candidates: Vec<Assessment<'a>>,
     pub unreached: BTreeSet<ItemId>,
-    /// What kept the job from writing.
-    pub blockers: Vec<Problem>,
+    /// What kept the job from writing, or from doing all that it was asked.
+    pub problems: Vec<Problem>,
     /// The plan as files, whether they were written or not.
     pub files: Changes,
     pub changed: Vec<Utf8PathBuf>,
@@ -45,91 +49,177 @@ pub struct Outcome<'a> {
     pub seconds: BTreeMap<&'static str, f64>,
 }
 
+#[derive(Default)]
+struct Filled<'a> {
+    candidates: Vec<Assessment<'a>>,
+    unreached: BTreeSet<ItemId>,
+    problems: Vec<Problem>,
+}
+
 impl<'a> Job<'a> {
     pub fn run(&self, models: Option<&mut Models>) -> Result<Outcome<'a>> {
-        let (installed, variants) = (self.installed, self.variants());
+        let installed = self.installed;
+        let history = History::read(installed, self.options.policy, self.options.seed)?;
+        let variants = self.variants(&history.store);
         installed.ensure_names_are_free(&variants)?;
         let dirs = self.fill.folders.iter().filter(|_| !self.items.is_empty());
         let folders = dirs
             .map(|dir| Folder::read(dir, installed, &self.items))
-            .collect::<Result<_>>()?;
+            .try_collect()?;
 
         let judge = Judge::open(installed, self.options)?;
-        let mut outcome = Outcome::default();
-        let mut synced = sync::sync(&judge, self.keep)?;
-        if synced.blockers.is_empty() && !self.items.is_empty() {
-            let assignment = Assignment {
-                plan: synced.plan,
-                variants: variants.iter().copied().collect(),
-                assessments: synced.assessments,
-                lines_left: self.fill.max_lines.unwrap_or(usize::MAX),
-            };
-            let filling = self.fill_gaps(&judge, assignment, folders, models)?;
-            (synced.plan, synced.assessments) =
-                (filling.assignment.plan, filling.assignment.assessments);
-            (outcome.candidates, outcome.unreached) = (filling.candidates, filling.unreached);
+        if self.needs_comparison() {
+            judge.require_comparison()?;
         }
+        let mut synced = sync::sync(&judge, history, self.upkeep)?;
+        let mut filled = Filled::default();
         if synced.blockers.is_empty() {
-            test_variants(&judge, &mut synced, &mut outcome.candidates)?;
+            filled = self.fill_gaps(&judge, &mut synced, &variants, folders, models)?;
+            test_variants(&judge, &mut synced, &mut filled.candidates)?;
         }
-        if !outcome.candidates.is_empty() {
-            outcome.rejected_dir = rejected::archive(installed, &outcome.candidates)?;
-        }
+        let Filled {
+            mut candidates,
+            unreached,
+            problems,
+        } = filled;
+        let rejected_dir = if candidates.is_empty() {
+            None
+        } else {
+            rejected::archive(installed, &candidates)?
+        };
+        let (mut files, mut changed) = Default::default();
         if synced.blockers.is_empty() {
-            self.file(&synced, &mut outcome)?;
+            archive(installed, &mut synced, &variants, &candidates);
+            (files, changed) = self.file(&synced)?;
         } else {
             synced.plan = installed.plan.clone();
             (synced.plan.bodies)
                 .retain(|slot, _| !installed.is_edited(slot) && !installed.is_stale(slot));
-            (outcome.candidates.iter_mut()).for_each(|candidate| candidate.variant = None);
+            (candidates.iter_mut()).for_each(|candidate| candidate.variant = None);
         }
         // A variant that ends up empty is reported, and gets no feature that would build the reference.
-        synced.plan.variants.extend(variants);
+        if !self.items.is_empty() {
+            synced.plan.variants.extend(variants);
+        }
+        let trials = candidates
+            .iter()
+            .chain(synced.assessments.values())
+            .flat_map(|it| &it.measurements.trial);
+        let findings = trials
+            .flat_map(|it| &it.findings)
+            .unique_by(|it| (&it.file, it.line));
+        let findings = findings.cloned().collect();
+        measured::save_findings(installed, &findings)?;
         Ok(Outcome {
+            findings,
             plan: synced.plan,
-            blockers: synced.blockers,
+            store: synced.history.store,
+            problems: [synced.blockers, problems].concat(),
             seconds: judge.seconds(),
-            ..outcome
+            candidates,
+            unreached,
+            files,
+            changed,
+            rejected_dir,
         })
     }
 
-    fn variants(&self) -> BTreeSet<Variant> {
+    fn variants(&self, store: &Store) -> BTreeSet<Variant> {
         let existing = &self.installed.plan.variants;
         match self.fill.variants {
-            _ if self.items.is_empty() => existing.clone(),
-            Some(count) => Variant::all().take(count).collect(),
-            None if existing.is_empty() => Variant::all().take(DEFAULT_VARIANTS).collect(),
-            None => existing.clone(),
+            Some(count) if !self.items.is_empty() => Variant::all().take(count).collect(),
+            _ if !existing.is_empty() => existing.clone(),
+            // All the candidates of the first run may have been held.
+            _ if self.items.is_empty() => store
+                .candidates()
+                .flat_map(|it| it.variants.clone())
+                .collect(),
+            _ => Variant::all().take(DEFAULT_VARIANTS).collect(),
         }
     }
 
-    fn fill_gaps<'j>(
+    fn needs_comparison(&self) -> bool {
+        let policy = self.options.policy;
+        let mut bodies = self.installed.plan.bodies.values();
+        policy.least_evidence(Standing::New) == Evidence::Compared
+            && (!self.items.is_empty()
+                || self.upkeep.port
+                || bodies.any(|it| it.evidence == Evidence::Compared))
+    }
+
+    fn fill_gaps(
         &self,
-        judge: &'j Judge<'a>,
-        assignment: Assignment<'a>,
+        judge: &Judge<'a>,
+        synced: &mut Synced<'a>,
+        variants: &BTreeSet<Variant>,
         folders: Vec<Folder<'a>>,
         models: Option<&mut Models>,
-    ) -> Result<Filling<'a, 'j>> {
+    ) -> Result<Filled<'a>> {
+        let names_a_source = models.is_some() || !folders.is_empty();
         let mut filling = Filling {
             judge,
-            assignment,
+            models,
+            history: &mut synced.history,
+            assignment: Assignment {
+                plan: synced.plan.clone(),
+                variants: variants.iter().copied().collect(),
+                assessments: synced.assessments.clone(),
+                lines_left: self.fill.max_lines.unwrap_or(usize::MAX),
+            },
             items: self.items.clone(),
             candidates: Vec::new(),
+            from_store: Vec::new(),
             unreached: BTreeSet::new(),
         };
-        let folder_count = folders.len();
-        let models = models.filter(|models| models.count() > 0);
-        let uses_rules =
-            self.fill.rules || (folder_count == 0 && models.is_none() && self.defaults_to_rules());
-        judge.subject()?;
-        filling.take_folders(folders)?;
-        if let Some(models) = models {
-            filling.ask_models(models, folder_count)?;
+        let problems = filling.restore(&self.upkeep.restore)?;
+        let selected = BTreeSet::from_iter(self.items.iter().map(|item| &item.id));
+        filling.take_held(|item| selected.is_empty() || selected.contains(&item.id))?;
+        if self.upkeep.port {
+            filling.port()?;
         }
-        if uses_rules {
-            filling.apply_rules()?;
+        if !self.items.is_empty() {
+            let uses_rules = self.fill.rules || (!names_a_source && self.defaults_to_rules());
+            let folder_count = folders.len();
+            judge.subject()?;
+            filling.take_folders(folders)?;
+            filling.ask_authors(folder_count)?;
+            if uses_rules {
+                filling.apply_rules()?;
+            }
         }
-        Ok(filling)
+        let Filling {
+            mut assignment,
+            mut candidates,
+            mut from_store,
+            unreached,
+            history,
+            ..
+        } = filling;
+        let offered = BTreeSet::from_iter(candidates.iter().map(|it| it.kept(&[]).id()));
+        from_store.retain(|it| !offered.contains(&it.kept(&[]).id()));
+        candidates.append(&mut from_store);
+        // A later round may have shown that an earlier round's candidate has the reference's bug.
+        for candidate in candidates.iter_mut().filter(|it| history.blames(it.item)) {
+            let slot = candidate
+                .variant
+                .map(|variant| Slot::new(&candidate.item.id, variant));
+            if let Some(slot) =
+                slot.filter(|it| assignment.plan.function(it) != synced.plan.function(it))
+            {
+                assignment.plan.bodies.remove(&slot);
+                assignment.assessments.remove(&slot);
+                (assignment.plan.bodies).extend(synced.plan.bodies.remove_entry(&slot));
+                (assignment.assessments).extend(synced.assessments.remove_entry(&slot));
+                candidate.variant = None;
+            }
+            candidate.measurements.reference_is_blamed = candidate.variant.is_none();
+        }
+        (synced.plan, synced.assessments) = (assignment.plan, assignment.assessments);
+        Ok(Filled {
+            candidates,
+            unreached,
+            problems,
+        })
     }
 
     /// Says what a run that names no source does.
@@ -145,13 +235,17 @@ impl<'a> Job<'a> {
     }
 
     /// The one write to the user's tree.
-    fn file(&self, synced: &Synced, outcome: &mut Outcome) -> Result<()> {
+    fn file(&self, synced: &Synced) -> Result<(Changes, Vec<Utf8PathBuf>)> {
         let installed = self.installed;
-        let rendered = installed.render(&synced.plan)?;
-        if !self.dry_run {
-            outcome.changed = installed.write(&rendered)?;
-        }
-        outcome.files = rendered.files;
+        let (rendered, stored) = (
+            installed.render(&synced.plan)?,
+            synced.history.store.changes()?,
+        );
+        let changed = if self.dry_run {
+            Vec::new()
+        } else {
+            installed.write_with(&rendered, &stored)?
+        };
         for (slot, assessment) in &synced.assessments {
             Measured::save(installed, assessment)?;
             let is_new = synced.plan.bodies.contains_key(slot)
@@ -167,8 +261,43 @@ impl<'a> Job<'a> {
                 (installed.workspace.events).warning(&Problem::new(message).help(help));
             }
         }
-        Ok(())
+        Ok((rendered.files, changed))
     }
+}
+
+/// Puts into the store whatever is to be kept and is in no variant.
+fn archive(
+    installed: &InstalledPackage,
+    synced: &mut Synced,
+    variants: &BTreeSet<Variant>,
+    candidates: &[Assessment],
+) {
+    let (history, plan) = (&mut synced.history, &synced.plan);
+    for candidate in candidates {
+        let is_empty = |variant: &Variant| {
+            plan.function(&Slot::new(&candidate.item.id, *variant))
+                .is_none()
+        };
+        history.note_waiting(
+            candidate,
+            &Vec::from_iter(variants.iter().copied().filter(is_empty)),
+        );
+    }
+    let store = &mut history.store;
+    for slot in installed
+        .plan
+        .bodies
+        .keys()
+        .filter(|slot| !installed.is_kept_by(plan, slot))
+    {
+        if let Some(kept) = Kept::of_body(installed, slot).filter(|it| !store.has(it)) {
+            store.drop_body(kept, DropReason::Replaced, String::new());
+        }
+    }
+    for orphan in installed.orphans() {
+        store.drop_body(Kept::of_orphan(orphan), DropReason::Orphaned, String::new());
+    }
+    store.keep_references(&installed.inventory, plan);
 }
 
 /// Tests each variant as a whole, and takes out the bodies that fail there.
@@ -195,5 +324,23 @@ fn test_variants(judge: &Judge, synced: &mut Synced, candidates: &mut [Assessmen
         assembled.unused.apply(&mut synced.plan, variant);
     }
     synced.plan.variants = &filled(&synced.plan) | &installed.plan.variants;
+    if !synced.plan.bodies.is_empty() {
+        let selections = judge.selections()?;
+        // A body that these tests do not run was not judged under these features.
+        let judged =
+            synced.plan.bodies.iter_mut().filter(|(slot, body)| {
+                synced.assessments.contains_key(slot) || body.idle.is_some()
+            });
+        for (_, body) in judged {
+            body.features = body
+                .features
+                .iter()
+                .chain(&selections)
+                .sorted()
+                .dedup()
+                .cloned()
+                .collect();
+        }
+    }
     Ok(())
 }

@@ -5,16 +5,18 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
+use itertools::Itertools;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::cache::Cache;
 use super::{Assessment, JudgeOptions};
 use crate::domain::decision::{Decision, Stage, Unjudged};
-use crate::domain::{Digest, Events, ItemId, wording};
-use crate::gates::{binary, compile, trial};
+use crate::domain::{Digest, Events, Invariant, ItemId, Problem, Uncompared, Witness, wording};
+use crate::gates::witness::{self, Exhibit, Proven};
+use crate::gates::{binary, compile, invariant, trial};
 use crate::items::{Candidate, Item};
-use crate::lab::{Baseline, Lab, Subject};
+use crate::lab::{Baseline, BuildConfig, Lab, Subject};
 use crate::layout::{self, InstalledPackage};
 use crate::probe;
 
@@ -87,16 +89,108 @@ impl<'a> Judge<'a> {
         self.stage(Stage::Compile, batch, compile::judge, |it, verdict| {
             it.measurements.compile = Some(verdict);
         })?;
+        let invariants = batch
+            .iter()
+            .map(|it| (it.item.id.clone(), it.invariants.clone()))
+            .collect();
         self.stage(
             Stage::Probe,
             batch,
-            |subject, batch| trial::judge(subject, batch, &BTreeMap::new()),
+            |subject, batch| trial::judge(subject, batch, &invariants),
             |it, trial| {
                 it.measurements.trial = Some(trial);
             },
         )?;
         self.stage(Stage::Binary, batch, binary::judge, |it, verdict| {
             it.measurements.binary = Some(verdict.map(|code| it.machine_code = Some(code)));
+        })
+    }
+
+    /// The names of the feature selections under which this run tests each variant.
+    pub fn selections(&self) -> Result<Vec<String>> {
+        let others = &self.options.other_selections;
+        self.cache
+            .get_or("features", &Digest::of([format!("{others:?}")]), || {
+                let selections = [None].into_iter().chain(others.iter().cloned().map(Some));
+                selections
+                    .map(|selection| {
+                        self.lab.activated(&BuildConfig {
+                            selection,
+                            ..BuildConfig::default()
+                        })
+                    })
+                    .collect()
+            })
+    }
+
+    /// Stops a run that needs `compared` bodies where there can be none.
+    pub fn require_comparison(&self) -> Result<()> {
+        let key = Digest::of([""]);
+        if self
+            .cache
+            .get_or("platform", &key, || probe::can_compare(self.subject()?))?
+        {
+            return Ok(());
+        }
+        let problem = Problem::new("no candidate can be compared with the reference here")
+            .note(Uncompared::Platform.to_string());
+        Err(problem
+            .help(
+                "run on such a system, or pass `--min-evidence tested` to rely on the tests alone",
+            )
+            .into())
+    }
+
+    /// Returns for each claim why it fails, if it does.
+    pub fn check_invariants(
+        &self,
+        claims: &[(&Item, Invariant)],
+    ) -> Result<Vec<Result<(), String>>> {
+        let key = |(item, invariant): &(&Item, Invariant)| format!("{} {invariant:?}", item.id);
+        self.unless_stored("invariants", claims, key, |subject, fresh| {
+            self.events
+                .status("Checking", wording::count(fresh.len(), "invariant"));
+            invariant::check(
+                subject,
+                &Vec::from_iter(fresh.iter().map(|(item, it)| (*item, it))),
+            )
+        })
+    }
+
+    pub fn run_witnesses(&self, exhibits: &[Exhibit]) -> Result<Vec<Result<Proven, String>>> {
+        let key =
+            |it: &Exhibit| format!("{:?}", (&it.item.id, it.candidate.text(), it.test, it.fix));
+        self.unless_stored("witnesses", exhibits, key, |subject, fresh| {
+            self.events.status(
+                "Running",
+                format!(
+                    "{} on both sides",
+                    wording::count(fresh.len(), "witness test")
+                ),
+            );
+            witness::run(subject, &Vec::from_iter(fresh.iter().map(|it| **it)))
+        })
+    }
+
+    /// Returns for each witness whether it still fails on the reference.
+    pub fn rerun_witnesses(
+        &self,
+        witnesses: &[(&Item, Witness)],
+    ) -> Result<Vec<Result<bool, String>>> {
+        let key =
+            |(item, witness): &(&Item, Witness)| format!("again {} {}", item.id, witness.code);
+        self.unless_stored("witnesses", witnesses, key, |subject, fresh| {
+            self.events.status(
+                "Running",
+                format!(
+                    "{} on the reference",
+                    wording::count(fresh.len(), "witness test")
+                ),
+            );
+            witness::still_fails(
+                subject,
+                &Vec::from_iter(fresh.iter().map(|(item, it)| (*item, it))),
+            )
         })
     }
 
@@ -127,36 +221,60 @@ impl<'a> Judge<'a> {
         };
         let mut waiting: Vec<_> = batch.iter_mut().collect();
         waiting.retain(|it| it.decision() == Decision::Unjudged(Unjudged::Awaits(stage)));
-        let mut results = BTreeMap::<Digest, Option<T>>::new();
-        let (mut keys, mut candidates) = (Vec::new(), Vec::new());
-        for assessment in &waiting {
-            results.entry(assessment.key()).or_insert_with_key(|key| {
-                let stored = self.cache.get(name, key);
-                if stored.is_none() {
-                    keys.push(key.clone());
-                    candidates.extend(assessment.candidate());
-                }
-                stored
-            });
-        }
-        if !keys.is_empty() {
-            let (subject, count) = (self.subject()?, wording::count(keys.len(), "candidate"));
+        let key = |it: &&mut Assessment| {
+            let invariants = if stage == Stage::Probe {
+                &it.invariants[..]
+            } else {
+                &[]
+            };
+            format!("{} {} {invariants:?}", it.item.id, it.fingerprint())
+        };
+        let results = self.unless_stored(name, &waiting, key, |subject, fresh| {
+            let count = wording::count(fresh.len(), "candidate");
             self.events.status(verb, format!("{count}{purpose}"));
-            let fresh = self.timed(name, || gate(subject, &candidates))?;
-            ensure!(
-                fresh.len() == keys.len(),
-                "the {name} stage lost a candidate"
-            );
-            for (key, result) in keys.into_iter().zip(fresh) {
-                self.cache.put(name, &key, &result)?;
-                results.insert(key, Some(result));
-            }
-        }
-        for assessment in waiting {
-            if let Some(result) = &results[&assessment.key()] {
-                record(assessment, result.clone());
-            }
-        }
+            gate(
+                subject,
+                &Vec::from_iter(fresh.iter().filter_map(|it| it.candidate())),
+            )
+        })?;
+        waiting
+            .into_iter()
+            .zip(results)
+            .for_each(|(it, result)| record(it, result));
         Ok(())
+    }
+
+    /// Returns a result for each input. `work` gets those that no earlier run has seen, once each.
+    fn unless_stored<I, T: Serialize + DeserializeOwned + Clone>(
+        &self,
+        stage: &'static str,
+        inputs: &[I],
+        key: impl Fn(&I) -> String,
+        work: impl FnOnce(Subject, &[&I]) -> Result<Vec<T>>,
+    ) -> Result<Vec<T>> {
+        let keys = Vec::from_iter(inputs.iter().map(|input| Digest::of([key(input)])));
+        let mut results = BTreeMap::<&Digest, T>::new();
+        let (mut fresh_keys, mut fresh) = (Vec::new(), Vec::new());
+        for (key, input) in keys.iter().zip(inputs).unique_by(|(key, _)| *key) {
+            if let Some(stored) = self.cache.get(stage, key) {
+                results.insert(key, stored);
+            } else {
+                fresh_keys.push(key);
+                fresh.push(input);
+            }
+        }
+        if !fresh.is_empty() {
+            let subject = self.subject()?;
+            let found = self.timed(stage, || work(subject, &fresh))?;
+            ensure!(
+                found.len() == fresh.len(),
+                "the {stage} stage lost a result"
+            );
+            for (key, result) in fresh_keys.into_iter().zip(found) {
+                self.cache.put(stage, key, &result)?;
+                results.insert(key, result);
+            }
+        }
+        Ok(keys.iter().map(|key| results[key].clone()).collect())
     }
 }

@@ -1,15 +1,20 @@
 //! The order of the work: sync what is filed, fill the gaps, test each whole variant, write.
 
+mod arbitration;
 mod assembly;
 mod assessment;
 mod assignment;
 pub mod audit;
+mod authors;
 mod cache;
 mod fill;
+mod held;
+mod history;
 mod job;
 mod judge;
 mod measured;
 mod rejected;
+pub mod resolution;
 mod review;
 mod sync;
 
@@ -18,7 +23,8 @@ use camino::Utf8PathBuf;
 pub use self::assessment::Assessment;
 pub use self::cache::Reuse;
 pub use self::job::{Job, Outcome};
-pub use self::measured::Measured;
+pub use self::measured::{Measured, last_findings};
+pub use self::sync::Upkeep;
 use crate::domain::decision::Policy;
 use crate::lab::LabOptions;
 use crate::workspace::{CargoFlags, FeatureSelection};

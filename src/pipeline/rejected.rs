@@ -23,8 +23,7 @@ pub fn archive(
         fs_err::remove_dir_all(&dir)?;
     }
     for (number, candidate) in candidates.iter().enumerate() {
-        let decision = candidate.decision();
-        let Some(rejection) = decision.objection() else {
+        let Some(rejection) = candidate.objection() else {
             continue;
         };
         let item = candidate.item;

@@ -5,16 +5,23 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 
 use super::Assessment;
+use super::history::History;
 use super::judge::Judge;
-use crate::domain::decision::{Policy, Standing};
+use crate::domain::decision::{Record, Standing};
 use crate::domain::{Gate, Problem, Rejection, Slot, Variant};
 use crate::layout::InstalledPackage;
 use crate::sources::Proposal;
 
+pub const UNPROVEN_HELP: &str = "add a test that reaches what did not run, rule on a branch with `cargo diversify resolve ID --cannot-occur REASON`, accept the gap with `cargo diversify sync --min-evidence tested`";
+
 pub type Review<'a> = BTreeMap<Slot, Assessment<'a>>;
 
 /// Takes the bodies of `slots` through the gates that compile nothing.
-pub fn read<'a>(installed: &'a InstalledPackage, slots: &[Slot], policy: Policy) -> Review<'a> {
+pub fn read<'a>(
+    installed: &'a InstalledPackage,
+    history: &History<'a>,
+    slots: &[Slot],
+) -> Review<'a> {
     let begin = |slot: &Slot| {
         let body = installed.plan.bodies.get(slot)?;
         let proposal = Proposal {
@@ -26,12 +33,13 @@ pub fn read<'a>(installed: &'a InstalledPackage, slots: &[Slot], policy: Policy)
         let standing = match installed.drift.get(slot) {
             Some(drift) if drift.edited => Standing::New,
             Some(drift) if drift.stale => Standing::Stale,
-            _ => Standing::Filed,
+            _ => Standing::Filed(Record {
+                evidence: body.evidence,
+                standard: body.standard,
+                differs_on_forged_state: body.forged,
+            }),
         };
-        Some((
-            slot.clone(),
-            Assessment::begin(&installed.inventory, proposal, standing, policy),
-        ))
+        Some((slot.clone(), history.begin(proposal, standing)))
     };
     let mut review = slots.iter().filter_map(begin).collect();
     measure_siblings(installed, &mut review);
@@ -39,10 +47,8 @@ pub fn read<'a>(installed: &'a InstalledPackage, slots: &[Slot], policy: Policy)
 }
 
 /// Takes the bodies of `slots` through every gate.
-pub fn measure<'a>(judge: &Judge<'a>, slots: &[Slot]) -> Result<Review<'a>> {
-    let review = judge.timed("static", || {
-        read(judge.installed, slots, judge.options.policy)
-    });
+pub fn measure<'a>(judge: &Judge<'a>, history: &History<'a>, slots: &[Slot]) -> Result<Review<'a>> {
+    let review = judge.timed("static", || read(judge.installed, history, slots));
     let (slots, mut batch): (Vec<_>, Vec<_>) = review.into_iter().unzip();
     for assessment in &mut batch {
         if let Some(reason) = &assessment.item.skip {

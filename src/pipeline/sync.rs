@@ -1,17 +1,32 @@
-//! Brings the installed bodies in line with today's reference, or says why only the user can.
+//! Brings the bodies in line with today's reference, or says why only the user can.
 
 use anyhow::Result;
 use regex::RegexSet;
 
 use super::Assessment;
+use super::history::History;
 use super::judge::Judge;
 use super::review::{self, Review};
 use crate::domain::decision::{Decision, Unjudged};
 use crate::domain::{Gate, Origin, Problem, Rejection, RejectionKind, Slot};
 use crate::layout::{Body, Idle, InstalledPackage, Plan};
+use crate::store::{DropReason, Kept};
+
+/// What the user wants done with bodies that the reference has left behind.
+#[derive(Default)]
+pub struct Upkeep {
+    /// The items whose stale bodies the user vouches for.
+    pub keep: RegexSet,
+    /// The items whose dropped bodies are to come back.
+    pub restore: RegexSet,
+    /// A model is to bring the stale and broken bodies up to date.
+    pub port: bool,
+}
 
 pub struct Synced<'a> {
     installed: &'a InstalledPackage<'a>,
+    upkeep: &'a Upkeep,
+    pub history: History<'a>,
     pub plan: Plan,
     /// What the gates measured of the plan's bodies, where they could.
     pub assessments: Review<'a>,
@@ -19,11 +34,12 @@ pub struct Synced<'a> {
     pub blockers: Vec<Problem>,
 }
 
-/// `keep` names the items whose stale bodies the user vouches for.
-pub fn sync<'a>(judge: &Judge<'a>, keep: &RegexSet) -> Result<Synced<'a>> {
+pub fn sync<'a>(judge: &Judge<'a>, history: History<'a>, upkeep: &'a Upkeep) -> Result<Synced<'a>> {
     let installed = judge.installed;
     let mut synced = Synced {
         installed,
+        upkeep,
+        history,
         plan: installed.plan.clone(),
         assessments: Review::new(),
         blockers: Vec::new(),
@@ -37,85 +53,113 @@ pub fn sync<'a>(judge: &Judge<'a>, keep: &RegexSet) -> Result<Synced<'a>> {
     }
     for (slot, drift) in &installed.drift {
         if let Some(old_name) = drift.renamed_from.as_ref().filter(|old| **old != slot.item) {
-            judge.events.status(
+            (judge.events).status(
                 "Following",
                 format!("`{old_name}` to `{}` in {}", slot.item, slot.variant),
             );
         }
-        // An edit answers for a stale body, but a body that no lock knows only looks edited.
-        let is_ported = drift.edited
-            && !installed
-                .plan
-                .bodies
-                .get(slot)
-                .is_some_and(Body::is_unrecorded);
-        if drift.stale && !is_ported && !keep.is_match(&slot.item.0) {
+        if drift.stale && !upkeep.keep.is_match(&slot.item.0) {
             synced.drop_stale(slot);
         }
     }
     if !synced.blockers.is_empty() {
         return Ok(synced);
     }
+    synced.history.check_invariants(judge)?;
     let slots: Vec<_> = synced.plan.bodies.keys().cloned().collect();
-    for (slot, assessment) in review::measure(judge, &slots)? {
+    for (slot, assessment) in review::measure(judge, &synced.history, &slots)? {
         synced.record(slot, assessment);
     }
     Ok(synced)
 }
 
 impl<'a> Synced<'a> {
-    /// Drops an installed body that is shown to be wrong, unless the user wrote or vouched for it.
+    /// Drops a body that is shown to be wrong, unless the user wrote or vouched for it.
     pub fn drop_failed(&mut self, slot: &Slot, rejection: &Rejection) {
         let installed = self.installed;
         let problem = review::failure(installed, slot, rejection);
-        if installed.is_users(slot) || installed.is_stale(slot) {
-            self.blockers
-                .push(problem.help(format!("mend it, or discard it with {}", removal(slot))));
-        } else if rejection.kind == RejectionKind::Flakiness {
-            self.blockers.push(
-                problem.help("mend the flaky test or leave it out, or try again with `--no-cache`"),
-            );
-        } else if (rejection.kind == RejectionKind::Standard || rejection.gate == Gate::Source)
-            && installed
-                .plan
-                .bodies
-                .get(slot)
-                .is_some_and(|body| body.author.origin != Origin::Rules)
-        {
-            let problem = problem.note("it was accepted under less demanding options");
-            self.blockers
-                .push(problem.help(format!("relax them, or discard it with {}", removal(slot))));
+        let is_from_rules = installed.plan.bodies[slot].author.origin == Origin::Rules;
+        let is_broken = rejection.gate == Gate::Compile;
+        let removal = removal(slot);
+        let blocker = match rejection.kind {
+            _ if is_broken && self.upkeep.port => None,
+            RejectionKind::Unproven if !is_from_rules || installed.is_users(slot) => {
+                Some(problem.clone().help(format!(
+                    "{}, or discard it with {removal}",
+                    review::UNPROVEN_HELP
+                )))
+            }
+            _ if installed.is_users(slot) || installed.is_stale(slot) => Some(
+                problem
+                    .clone()
+                    .help(format!("mend it, or discard it with {removal}")),
+            ),
+            RejectionKind::Flakiness => Some(
+                problem
+                    .clone()
+                    .help("mend the flaky test or leave it out, or try again with `--no-cache`"),
+            ),
+            kind if (kind == RejectionKind::Standard || rejection.gate == Gate::Source)
+                && !is_from_rules =>
+            {
+                let problem = problem
+                    .clone()
+                    .note("it was accepted under less demanding options");
+                Some(problem.help(format!("relax them, or discard it with {removal}")))
+            }
+            _ => None,
+        };
+        if let Some(blocker) = blocker {
+            return self.blockers.push(blocker);
+        }
+        let note = "it is dropped, and the variant falls back to the reference";
+        let help = format!(
+            "`cargo diversify sync --restore '{}'` brings it back",
+            slot.item.pattern()
+        );
+        installed
+            .workspace
+            .events
+            .warning(&problem.note(note).help(help));
+        if is_broken {
+            let detail = installed
+                .workspace
+                .redactor(&[])
+                .rejection(rejection)
+                .detail;
+            self.drop_body(slot, DropReason::Broken, detail);
         } else {
-            installed.workspace.events.warning(
-                &problem.note("it is dropped, and the variant falls back to the reference"),
-            );
-            self.plan.bodies.remove(slot);
+            self.drop_body(slot, DropReason::Failed, rejection.reason.clone());
+        }
+    }
+
+    /// Takes a body out of the plan, and keeps it where the user can get it back.
+    pub fn drop_body(&mut self, slot: &Slot, reason: DropReason, detail: String) {
+        self.plan.bodies.remove(slot);
+        if let Some(kept) = Kept::of_body(self.installed, slot) {
+            self.history.store.drop_body(kept, reason, detail);
         }
     }
 
     fn drop_stale(&mut self, slot: &Slot) {
         let installed = self.installed;
-        if installed.is_users(slot) {
+        if installed.is_users(slot) && !self.upkeep.port {
             let help = format!(
-                "port the change by hand, vouch for the body with `cargo diversify sync --keep '{}'`, or discard it with {}",
-                pattern(slot),
+                "once the body has the change, or needs none, say so with `cargo diversify sync --keep '{}'`; or discard it with {}",
+                slot.item.pattern(),
                 removal(slot)
             );
-            self.blockers.push(
-                review::staleness(installed, slot)
-                    .note("it holds your edits, or the lock does not know it")
-                    .help(help),
-            );
+            let problem = review::staleness(installed, slot)
+                .note("it holds your edits, or the lock does not know it");
+            self.blockers.push(problem.help(help));
         } else {
-            installed.workspace.events.status(
-                "Dropping",
-                format!("{} of `{}`, which is stale", slot.variant, slot.item),
-            );
-            self.plan.bodies.remove(slot);
+            let what = format!("{} of `{}`, which is stale", slot.variant, slot.item);
+            installed.workspace.events.status("Dropping", what);
+            self.drop_body(slot, DropReason::Stale, String::new());
         }
     }
 
-    fn record(&mut self, slot: Slot, assessment: Assessment<'a>) {
+    fn record(&mut self, slot: Slot, mut assessment: Assessment<'a>) {
         let (installed, events) = (self.installed, &self.installed.workspace.events);
         let about = |what| review::about(installed, &slot, what);
         let Some(body) = self.plan.bodies.get_mut(&slot) else {
@@ -125,6 +169,11 @@ impl<'a> Synced<'a> {
             // The function stays as it is written on disk.
             *body = Body {
                 function: body.function.clone(),
+                features: if installed.is_edited(&slot) || installed.is_stale(&slot) {
+                    Vec::new()
+                } else {
+                    body.features.clone()
+                },
                 ..accepted
             };
             if installed.is_edited(&slot) {
@@ -136,11 +185,24 @@ impl<'a> Synced<'a> {
             }
         }
         match assessment.decision() {
-            Decision::Accepted(_) => {
+            Decision::Accepted(..) => {
                 self.plan.unjudged.remove(&slot);
                 self.assessments.insert(slot, assessment);
             }
-            Decision::Rejected(it) | Decision::Disputed(it) => self.drop_failed(&slot, &it),
+            Decision::Disputed(it) if !installed.is_edited(&slot) && !installed.is_stale(&slot) => {
+                let problem = about("now differs from the reference")
+                    .note(&it.reason)
+                    .note(&it.detail);
+                events.warning(
+                    &problem.note("it is switched off and held until the dispute is settled"),
+                );
+                assessment.code = installed.written_text(&slot).unwrap_or(assessment.code);
+                self.history.note_dispute(&assessment, &[slot.variant]);
+                self.plan.bodies.remove(&slot);
+            }
+            Decision::Rejected(it) | Decision::Disputed(it) => {
+                self.drop_failed(&slot, &assessment.objection().unwrap_or(it))
+            }
             Decision::Unjudged(Unjudged::Converged(reason)) => {
                 events.warning(&about("has converged, and leaves the share").note(reason));
                 body.idle = Some(Idle::Converged);
@@ -158,11 +220,6 @@ fn removal(slot: &Slot) -> String {
     format!(
         "`cargo diversify remove --force --variant {} --item '{}'`",
         slot.variant,
-        pattern(slot)
+        slot.item.pattern()
     )
-}
-
-/// A regex for exactly this item, safe between a shell's single quotes.
-fn pattern(slot: &Slot) -> String {
-    format!("^{}$", regex::escape(&slot.item.0).replace('\'', r"\x27"))
 }

@@ -29,6 +29,12 @@ pub struct BranchSite {
     pub kind: BranchKind,
 }
 
+impl std::fmt::Display for BranchSite {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "{} at `{}`", self.kind, self.text)
+    }
+}
+
 /// The branches of `function`, in the order of their indices.
 pub fn branches(function: &Function, edition: Edition) -> Vec<BranchSite> {
     let starts = Lines::of(function.text());

@@ -31,7 +31,7 @@ use self::findings::Findings;
 use self::invariant::Predicate;
 pub use self::journal::Comparison;
 pub use self::lanes::{TestFailure, Tested};
-pub use self::marked::{BranchSite, branches};
+pub use self::marked::branches;
 use self::survey::Survey;
 use self::switch::Level;
 pub use self::test_writer::write as write_test;

@@ -6,11 +6,13 @@ use std::fmt;
 use camino::Utf8Path;
 use serde::Serialize;
 
-use crate::domain::{Branches, Evidence, ItemId, Origin, Slot, Variant, wording};
+use crate::domain::{Branches, Evidence, ItemId, Origin, Slot, Standard, Variant, wording};
 use crate::items::{Candidate, Function, Item};
 use crate::layout::{Body, Idle, InstalledPackage, Plan};
 use crate::machine::Listing;
 use crate::pipeline::Measured;
+use crate::probe;
+use crate::workspace::Edition;
 
 /// One entry of the JSON's `items[]`.
 #[derive(Serialize)]
@@ -55,16 +57,44 @@ pub struct Replacement<'a> {
     pub origin: Origin,
     pub source: &'a str,
     pub evidence: Evidence,
+    pub standard: Standard,
     pub forged: bool,
     /// These three are null until a run or a `check` on this machine has measured the body.
     pub inputs: Option<u64>,
-    pub branches: Option<Branches>,
+    pub branches: Option<BranchCounts>,
     pub uncompared: Option<String>,
     #[serde(skip)]
     pub function: &'a Function,
     /// The reference's, then its own.
     #[serde(skip)]
     pub listings: Option<[Listing; 2]>,
+}
+
+#[derive(Serialize)]
+pub struct BranchCounts {
+    pub total: usize,
+    pub ran: usize,
+    /// The first line of each branch that never ran, except those that only panic.
+    pub never_ran: Vec<String>,
+}
+
+impl BranchCounts {
+    fn of(branches: &Branches, function: &Function, edition: Edition) -> Self {
+        let sites = if branches.unrun.is_empty() {
+            Vec::new()
+        } else {
+            probe::branches(function, edition)
+        };
+        let never_ran = branches
+            .unrun
+            .iter()
+            .filter_map(|index| Some(sites.get(*index)?.text.clone()));
+        Self {
+            total: branches.total,
+            ran: branches.ran,
+            never_ran: never_ran.collect(),
+        }
+    }
 }
 
 impl<'a> Entry<'a> {
@@ -159,9 +189,12 @@ impl<'a> Replacement<'a> {
             origin: body.author.origin,
             source: &body.author.source,
             evidence: body.evidence,
+            standard: body.standard,
             forged: body.forged,
             inputs: trial.as_ref().map(|trial| trial.inputs),
-            branches: trial.as_ref().map(|trial| trial.branches.clone()),
+            branches: trial
+                .as_ref()
+                .map(|it| BranchCounts::of(&it.branches, function, installed.inventory.edition)),
             uncompared: trial.and_then(|trial| Some(trial.uncompared?.to_string())),
             function,
             listings: code.map(|code| [code.reference, code.candidate]),
@@ -182,6 +215,9 @@ impl<'a> Replacement<'a> {
         }
         if self.forged {
             text += ", disagrees on forged private state";
+        }
+        if self.standard == Standard::First {
+            text += ", under an earlier standard";
         }
         text
     }

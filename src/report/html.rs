@@ -4,14 +4,17 @@ use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
+use itertools::Itertools;
 use minijinja::{Environment, UndefinedBehavior};
 use serde_json::{Value, json};
 
+use super::dispute::DisputeRow;
 use super::distances::figure;
 use super::entry::{Entry, State};
 use super::survey::{CAVEAT, PackageSurvey, Shares, Survey};
 use super::treemap::{self, Rectangle};
-use crate::domain::wording;
+use super::waiting::BranchRow;
+use crate::domain::{Branch, ItemId, Slot, wording};
 use crate::gates::source;
 use crate::items::Function;
 use crate::share::{EXPOSED_SHOWN, percent};
@@ -38,11 +41,19 @@ pub fn render(survey: &Survey) -> Result<String> {
         "version": env!("CARGO_PKG_VERSION"),
         "caveat": CAVEAT,
         "map": MAP,
+    "disputes": Vec::from_iter(survey.open_disputes().map(dispute)),
         "total": survey.total.as_ref().map(shares),
         "packages": Vec::from_iter(survey.packages.iter().map(package)),
     });
     // The name's extension makes the engine escape every value.
     Ok(environment.render_named_str("report.html", TEMPLATE, template_value(page))?)
+}
+
+fn dispute(row: &DisputeRow) -> Value {
+    json!({
+        "id": row.id, "item": row.item, "file": row.path, "line": row.line, "source": row.source,
+        "claim": row.claim, "standing": row.standing(), "sections": row.sections()[1..], "choices": row.choices(),
+    })
 }
 
 fn shares(shares: &Shares) -> Value {
@@ -64,12 +75,12 @@ fn package(package: &PackageSurvey) -> Value {
         .map(|it| &it.0)
         .collect();
     let items: Vec<_> = (package.entries.iter())
-        .map(|entry| item(entry, exposed.contains(entry.id), inventory.edition))
+        .map(|entry| item(package, entry, &exposed))
         .collect();
     json!({
         "name": package.installed.package.name,
         "code_lines": inventory.code_lines,
-        "unsettled": package.unsettled(),
+        "notes": Vec::from_iter(package.unsettled().into_iter().chain(package.earlier_standard())),
         "shares": shares(&package.shares),
         "pairs": package.pairs,
         "files": map(package),
@@ -77,7 +88,27 @@ fn package(package: &PackageSurvey) -> Value {
     })
 }
 
-fn item(entry: &Entry, is_exposed: bool, edition: Edition) -> Value {
+fn item(package: &PackageSurvey, entry: &Entry, exposed: &BTreeSet<&ItemId>) -> Value {
+    let (edition, is_exposed) = (
+        package.installed.inventory.edition,
+        exposed.contains(entry.id),
+    );
+    let unrun = |variant| {
+        BranchRow::of_body(
+            package.installed,
+            &package.store,
+            &Slot::new(entry.id, variant),
+        )
+    };
+    let of_reference = entry
+        .replacements()
+        .flat_map(|it| unrun(it.0))
+        .filter(|it| matches!(it.branch, Branch::Reference(_)));
+    let of_reference = of_reference.unique_by(|it| it.branch).collect_vec();
+    let rulings = package
+        .store
+        .rulings_on(entry.item)
+        .filter(|it| it.rules_input_out());
     let reference = &entry.item.function;
     let is_replaced = entry
         .variants
@@ -92,7 +123,7 @@ fn item(entry: &Entry, is_exposed: bool, edition: Edition) -> Value {
             "summary": version.to_string(),
             "source_distance": source::distance(reference, body.function, edition),
             "machine_distance": body.listings.as_ref().map(|[one, other]| one.distance(other)),
-            "code": highlighted(body.function, edition),
+            "code": highlighted(body.function, edition, &Vec::from_iter(unrun(variant).into_iter().filter(|it| matches!(it.branch, Branch::Body(_))))),
         })
     });
     json!({
@@ -107,7 +138,8 @@ fn item(entry: &Entry, is_exposed: bool, edition: Edition) -> Value {
             (true, false, None) => "exposed",
             (true, false, Some(_)) => "skipped",
         },
-        "code": highlighted(reference, edition),
+        "code": highlighted(reference, edition, &of_reference),
+    "rulings": Vec::from_iter(rulings.map(ToString::to_string)),
         "versions": Vec::from_iter(versions),
     })
 }
@@ -151,18 +183,43 @@ fn map(package: &PackageSurvey) -> Vec<Value> {
         .collect()
 }
 
-/// The function's text in pieces, each with the class that colours it.
-fn highlighted(function: &Function, edition: Edition) -> Vec<(&'static str, String)> {
-    let text = function.unindented();
+/// The function's text in pieces, each with the class that colours it. A mark ends each line on
+/// which a branch of `unrun` begins.
+fn highlighted(
+    function: &Function,
+    edition: Edition,
+    unrun: &[BranchRow],
+) -> Vec<(&'static str, String)> {
+    let text = function.unindented() + "\n";
     let mut pieces: Vec<(&str, String)> = Vec::new();
     let mut push = |class, piece: &str| match pieces.last_mut() {
         Some((last, text)) if *last == class => *text += piece,
         _ => pieces.push((class, piece.to_owned())),
     };
+    let mut line = 0;
+    let mut write = |class, piece: &str| {
+        for part in piece.split_inclusive('\n') {
+            push(class, part.trim_end_matches('\n'));
+            if part.ends_with('\n') {
+                for it in unrun.iter().filter(|it| it.line_in_function == line) {
+                    let ruling = it
+                        .ruling
+                        .as_ref()
+                        .map(|reason| format!(", and is ruled out: {reason}"));
+                    push(
+                        "unrun",
+                        &format!(" ◀ {} never ran{}", it.id, ruling.unwrap_or_default()),
+                    );
+                }
+                push("", "\n");
+                line += 1;
+            }
+        }
+    };
     let mut end = 0;
     for (kind, range) in syntax::lex(&text, edition) {
         let between = &text[end..range.start];
-        push(
+        write(
             if between.trim().is_empty() {
                 ""
             } else {
@@ -176,8 +233,9 @@ fn highlighted(function: &Function, edition: Edition) -> Vec<(&'static str, Stri
             _ if kind.is_literal() => "literal",
             _ => "",
         };
-        push(class, &text[range]);
+        write(class, &text[range]);
     }
+    write("", &text[end..]);
     pieces
 }
 

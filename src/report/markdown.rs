@@ -1,5 +1,8 @@
 //! The report as Markdown, for a pull request.
 
+use itertools::Itertools;
+
+use super::dispute::DisputeRow;
 use super::distances::figure;
 use super::entry;
 use super::survey::{CAVEAT, PackageSurvey, Shares, Survey};
@@ -10,6 +13,14 @@ const WEAKEST_SHOWN: usize = 10;
 
 pub fn render(survey: &Survey) -> String {
     let mut blocks = vec!["## Diversity report".to_owned()];
+    let open = survey.open_disputes().collect_vec();
+    if !open.is_empty() {
+        blocks.push(format!(
+            "### {}",
+            wording::count(open.len(), "open dispute")
+        ));
+        blocks.extend(open.into_iter().map(dispute));
+    }
     if let Some(total) = &survey.total {
         blocks.push("### Total".to_owned());
         blocks.extend(shares(total));
@@ -20,12 +31,68 @@ pub fn render(survey: &Survey) -> String {
             blocks.push("No variants.".to_owned());
             continue;
         }
-        blocks.extend(package.unsettled().map(|note| format!("> {note}")));
+        blocks.extend(
+            (package
+                .unsettled()
+                .into_iter()
+                .chain(package.earlier_standard()))
+            .map(|note| format!("> {note}")),
+        );
         blocks.extend(shares(&package.shares));
         blocks.extend([distances(package), weakest(package)]);
+        blocks.extend(gaps(package));
     }
     blocks.push(format!("<sub>{CAVEAT}</sub>\n"));
     blocks.join("\n\n")
+}
+
+fn dispute(row: &DisputeRow) -> String {
+    let place = code(format!("{}:{}", row.path, row.line));
+    let text = row.text();
+    // A fence that is longer than any run of backticks inside it cannot be closed from there.
+    let longest = text
+        .split(|it| it != '`')
+        .map(str::len)
+        .max()
+        .unwrap_or_default();
+    let fence = "`".repeat(longest.max(2) + 1);
+    let report = folded("The evidence", &format!("{fence}text\n{text}{fence}"));
+    format!(
+        "**{}** at {place}: {}\n\n{report}",
+        code(&row.item),
+        code(&row.claim)
+    )
+}
+
+/// Where filed bodies rest on less than the comparison.
+fn gaps(package: &PackageSurvey) -> Vec<String> {
+    let (branches, mut blocks) = (package.branches(), Vec::new());
+    if !branches.is_empty() {
+        let rows = branches.iter().map(|it| {
+            let place = format!("{}:{}", it.file, it.line.unwrap_or_default());
+            [
+                code(&it.id),
+                code(place),
+                code(&it.text),
+                it.ruling.as_ref().map(code).unwrap_or_default(),
+            ]
+        });
+        blocks.push(folded(
+            "Branches that never ran",
+            &table(["Id", "Place", "Line", "Ruling"], rows),
+        ));
+    }
+    let mut rulings = package
+        .rulings()
+        .map(|(item, ruling)| [code(item), code(ruling)])
+        .peekable();
+    if rulings.peek().is_some() {
+        blocks.push(folded(
+            "Bodies that rest on a ruling",
+            &table(["Item", "Ruling"], rulings),
+        ));
+    }
+    blocks
 }
 
 fn shares(shares: &Shares) -> Vec<String> {

@@ -2,6 +2,7 @@
 
 pub mod annotation;
 pub mod diff;
+pub mod dispute;
 pub mod distances;
 pub mod entry;
 pub mod html;
@@ -13,3 +14,4 @@ pub mod summary;
 pub mod survey;
 mod suspicion;
 mod treemap;
+pub mod waiting;

@@ -8,8 +8,13 @@ use itertools::Itertools;
 use serde::Serialize;
 use similar::TextDiff;
 
+use super::dispute::DisputeRow;
 use super::suspicion::Suspicion;
-use crate::domain::{Counterexample, Evidence, Gate, ItemId, Origin, Problem, Slot, Variant};
+use super::waiting::Waiting;
+use crate::domain::decision::Decision;
+use crate::domain::{
+    Counterexample, Evidence, Finding, Gate, InputReach, ItemId, Origin, Problem, Slot, Variant,
+};
 use crate::gates::source;
 use crate::lab;
 use crate::layout::{InstalledPackage, Plan};
@@ -26,6 +31,11 @@ pub struct PackageSummary {
     /// Largest first.
     pub unreached: Vec<Unreached>,
     pub suspicions: Vec<Suspicion>,
+    pub disputes: Vec<DisputeRow>,
+    /// This run has opened the package's first dispute.
+    pub has_first_dispute: bool,
+    pub waiting: Vec<Waiting>,
+    pub findings: Vec<Finding>,
     /// What kept the run from writing.
     pub problems: Vec<Problem>,
     pub changed: Vec<Utf8PathBuf>,
@@ -48,6 +58,8 @@ pub struct CandidateRow {
     pub source: String,
     pub origin: Origin,
     pub accepted: bool,
+    /// It differs from the reference, and is held until that is settled.
+    pub disputed: bool,
     pub gate: Option<Gate>,
     pub reason: Option<String>,
     pub detail: Option<String>,
@@ -94,7 +106,11 @@ impl PackageSummary {
             suspicions: Suspicion::among(&outcome.candidates),
             patch: patch(installed, &outcome.files),
             replica_args: replica_args(installed, &outcome.files),
-            problems: outcome.blockers,
+            problems: outcome.problems,
+            disputes: DisputeRow::all(installed, &outcome.store),
+            has_first_dispute: outcome.store.disputes.has_its_first_record(),
+            waiting: Waiting::among(installed, plan, &outcome.candidates),
+            findings: Vec::from_iter(outcome.findings),
             changed: outcome.changed,
             rejected_dir: outcome.rejected_dir,
             seconds: outcome.seconds,
@@ -105,7 +121,9 @@ impl PackageSummary {
 impl CandidateRow {
     fn new(installed: &InstalledPackage, plan: &Plan, candidate: &Assessment) -> Self {
         let (item, decision) = (candidate.item, candidate.decision());
-        let (accepted, objection) = (decision.is_accepted(), decision.objection());
+        let (accepted, objection) = (decision.is_accepted(), candidate.objection());
+        let objection = objection.as_ref();
+        let shortfall = candidate.measurements.shortfall();
         let is_new = |variant| !installed.is_kept_by(plan, &Slot::new(&item.id, variant));
         let distance = |own| source::distance(&item.function, own, installed.inventory.edition);
         Self {
@@ -118,24 +136,26 @@ impl CandidateRow {
             source: candidate.source.clone(),
             origin: candidate.author.origin,
             accepted,
+            disputed: decision.is_disputed(),
             gate: objection.map(|it| it.gate),
             reason: objection.map(|it| it.reason.clone()),
             detail: objection.map(|it| it.detail.clone()),
             variant: candidate.variant,
             new: candidate.variant.is_some_and(is_new),
             trial: candidate.measurements.trial.as_ref().map(|trial| TrialRow {
-                evidence: trial
-                    .uncompared
-                    .as_ref()
-                    .map_or(Evidence::Compared, |_| Evidence::Tested),
-                uncompared: trial.uncompared.as_ref().map(ToString::to_string),
+                evidence: match decision {
+                    Decision::Accepted(evidence, _) => evidence,
+                    _ if shortfall.is_some() => Evidence::Tested,
+                    _ => Evidence::Compared,
+                },
+                uncompared: shortfall.clone(),
                 inputs: trial.inputs,
                 branches: trial.branches.total,
                 branches_ran: trial.branches.ran,
                 forged: trial
                     .disagreements
                     .iter()
-                    .find(|it| it.reach == crate::domain::InputReach::Forged)
+                    .find(|it| it.reach == InputReach::Forged)
                     .map(|it| it.example.clone()),
             }),
             source_distance: candidate

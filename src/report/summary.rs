@@ -6,11 +6,15 @@ use std::fmt::Write;
 use itertools::Itertools;
 use serde_json::json;
 
+use super::dispute::DisputeRow;
 use super::outcome::{CandidateRow, PackageSummary};
 use crate::domain::{Evidence, Problem, Variant, wording};
+use crate::share::percent;
 use crate::sources::model::Spent;
 
 const UNREACHED_SHOWN: usize = 5;
+const FINDINGS_SHOWN: usize = 5;
+pub const FINDINGS: &str = "a caller can make the reference overflow, panic or hang here";
 
 pub struct Summary {
     pub outcomes: Vec<PackageSummary>,
@@ -44,7 +48,10 @@ impl Summary {
             "candidates": self.all(|outcome| &outcome.candidates),
             "unreached": self.all(|outcome| &outcome.unreached),
             "suspicions": self.all(|outcome| &outcome.suspicions),
-            "changed": self.all(|outcome| &outcome.changed),
+            "disputes": self.all(|outcome| &outcome.disputes),
+        "waiting": self.all(|outcome| &outcome.waiting),
+        "findings": self.all(|outcome| &outcome.findings),
+        "changed": self.all(|outcome| &outcome.changed),
             "problems": self.problems(),
             "spent": self.spent,
             "seconds": seconds,
@@ -52,14 +59,15 @@ impl Summary {
     }
 
     pub fn text(&self) -> Result<String, std::fmt::Error> {
-        let mut text = String::new();
+        let mut text: String = self.outcomes.iter().map(|it| it.patch.as_str()).collect();
+        text += &open_disputes(self.all(|outcome| &outcome.disputes));
         for outcome in &self.outcomes {
-            text += &outcome.patch;
             write_filed(&mut text, &outcome.candidates)?;
             write_funnel(&mut text, outcome)?;
             for variant in &outcome.variants {
                 writeln!(text, "{variant}")?;
             }
+            write_waiting(&mut text, outcome)?;
         }
         if let Some(spent) = &self.spent {
             writeln!(
@@ -106,7 +114,7 @@ impl Summary {
                     .note("it gets no feature; the other variants do not depend on it")
                     .help(format!("to fill it, run again with `--variants {}` and another `--model` or `--from`", variant.index() + 1))
             } else {
-                problem.help("name another source with `--model` or `--from`")
+                problem.help(if self.all(|outcome| &outcome.waiting).is_empty() { "name another source with `--model` or `--from`" } else { "clear what its candidates wait on, then run `cargo diversify sync`" })
             }
         })
     }
@@ -114,6 +122,21 @@ impl Summary {
     fn all<T>(&self, field: impl Fn(&PackageSummary) -> &Vec<T>) -> Vec<&T> {
         self.outcomes.iter().flat_map(field).collect()
     }
+}
+
+/// The paragraph that leads a summary or a report. It is empty when no dispute is open.
+pub fn open_disputes<'a>(disputes: impl IntoIterator<Item = &'a DisputeRow>) -> String {
+    let open = disputes.into_iter().filter(|it| it.is_open()).collect_vec();
+    if open.is_empty() {
+        return String::new();
+    }
+    let (count, lines) = (
+        wording::count(open.len(), "open dispute"),
+        open.iter().map(|it| it.headline()).join("\n"),
+    );
+    format!(
+        "{count}, where the bug may be yours; read more with `cargo diversify disputes`:\n{lines}\n\n"
+    )
 }
 
 /// For a variant that has a feature and no body.
@@ -165,6 +188,32 @@ fn write_filed(text: &mut String, candidates: &[CandidateRow]) -> std::fmt::Resu
     }
 }
 
+fn write_waiting(text: &mut String, outcome: &PackageSummary) -> std::fmt::Result {
+    for waiting in &outcome.waiting {
+        let (what, remedy) = waiting.on.advice();
+        let (share, items) = (
+            percent(waiting.share),
+            wording::count(waiting.items, "item"),
+        );
+        writeln!(
+            text,
+            "{}: up to {share} more, in {items}, waits on {what}: {remedy}",
+            outcome.package
+        )?;
+    }
+    if !outcome.findings.is_empty() {
+        writeln!(
+            text,
+            "{}: {FINDINGS} (`cargo diversify disputes` has the inputs):",
+            outcome.package
+        )?;
+    }
+    for it in outcome.findings.iter().take(FINDINGS_SHOWN) {
+        writeln!(text, "  {}:{}: {}", it.file, it.line, it.message)?;
+    }
+    Ok(())
+}
+
 fn write_funnel(text: &mut String, outcome: &PackageSummary) -> std::fmt::Result {
     let candidates = &outcome.candidates;
     if !candidates.is_empty() {
@@ -180,8 +229,20 @@ fn write_funnel(text: &mut String, outcome: &PackageSummary) -> std::fmt::Result
             wording::count(candidates.len(), "candidate")
         )?;
     }
-    if let Some(dir) = &outcome.rejected_dir {
-        let gates = candidates.iter().filter_map(|row| row.gate).sorted();
+    let held = candidates.iter().filter(|row| row.disputed).count();
+    if held > 0 {
+        writeln!(text, "  held in a dispute: {held}")?;
+    }
+    if let Some(dir) = outcome.rejected_dir.as_ref().filter(|_| {
+        candidates
+            .iter()
+            .any(|row| row.gate.is_some() && !row.disputed)
+    }) {
+        let gates = candidates
+            .iter()
+            .filter(|row| !row.disputed)
+            .filter_map(|row| row.gate)
+            .sorted();
         let mut counts = gates
             .dedup_with_count()
             .map(|(count, gate)| format!("{gate} {count}"));

@@ -3,13 +3,19 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
+use anyhow::Result;
+use itertools::Itertools;
 use serde_json::{Value, json};
 
+use super::dispute::DisputeRow;
 use super::distances::{self, Pair, figure};
 use super::entry::{self, Entry};
-use crate::domain::wording;
+use super::summary;
+use super::waiting::BranchRow;
+use crate::domain::{ItemId, wording};
 use crate::layout::{InstalledPackage, Plan};
 use crate::share::{self, Cluster, Protection, VariantShare, percent};
+use crate::store::Store;
 
 /// Closes every report, so that no figure travels without it.
 pub const CAVEAT: &str = "Rule-derived bodies keep every logic bug of the reference, a model that \
@@ -27,6 +33,8 @@ pub struct PackageSurvey<'a> {
     pub shares: Shares,
     pub pairs: Vec<Pair<'a>>,
     pub entries: Vec<Entry<'a>>,
+    pub store: Store,
+    pub disputes: Vec<DisputeRow>,
 }
 
 pub struct Shares {
@@ -35,13 +43,20 @@ pub struct Shares {
 }
 
 impl<'a> Survey<'a> {
-    pub fn of(trees: &'a [(InstalledPackage<'a>, Cluster)]) -> Self {
+    pub fn of(trees: &'a [(InstalledPackage<'a>, Cluster)]) -> Result<Self> {
         let packages: Vec<_> = trees
             .iter()
             .map(|(installed, it)| PackageSurvey::of(installed, *it))
-            .collect();
+            .try_collect()?;
         let total = (trees.len() > 1).then(|| total(&packages, trees[0].1));
-        Self { packages, total }
+        Ok(Self { packages, total })
+    }
+
+    pub fn open_disputes(&self) -> impl Iterator<Item = &DisputeRow> {
+        self.packages
+            .iter()
+            .flat_map(|it| &it.disputes)
+            .filter(|it| it.is_open())
     }
 
     pub fn json(&self) -> Value {
@@ -57,14 +72,17 @@ impl<'a> Survey<'a> {
             "variants": Vec::from_iter(packages().flat_map(|it| &it.shares.variants)),
             "protection": Vec::from_iter(packages().map(|it| &it.shares.protection)),
             "total": { "variants": variants, "protection": protection },
-            "distances": Vec::from_iter(packages().flat_map(|it| &it.pairs)),
+            "disputes": Vec::from_iter(packages().flat_map(|it| &it.disputes)),
+        "branches": Vec::from_iter(packages().flat_map(PackageSurvey::branches)),
+        "distances": Vec::from_iter(packages().flat_map(|it| &it.pairs)),
             "items": Vec::from_iter(packages().flat_map(|it| &it.entries)),
         })
     }
 }
 
 impl<'a> PackageSurvey<'a> {
-    fn of(installed: &'a InstalledPackage<'a>, cluster: Cluster) -> Self {
+    fn of(installed: &'a InstalledPackage<'a>, cluster: Cluster) -> Result<Self> {
+        let store = Store::of(installed)?;
         let (name, inventory, plan) = (
             &installed.package.name,
             &installed.inventory,
@@ -75,15 +93,52 @@ impl<'a> PackageSurvey<'a> {
             .iter()
             .map(|item| Entry::of(installed, item))
             .collect();
-        Self {
+        Ok(Self {
             installed,
+            disputes: DisputeRow::all(installed, &store),
+            store,
             shares: Shares {
                 variants: share::shares(name, inventory, &plan, &[]),
                 protection: share::protection(name, inventory, &plan, &[], cluster),
             },
             pairs: distances::pairs(installed, &entries),
             entries,
-        }
+        })
+    }
+
+    /// The branches of filed bodies that never ran.
+    pub fn branches(&self) -> Vec<BranchRow> {
+        let slots = self.installed.plan.bodies.keys();
+        let rows = slots.flat_map(|slot| BranchRow::of_body(self.installed, &self.store, slot));
+        rows.unique_by(|it| it.id.clone()).collect()
+    }
+
+    /// The rulings that an input cannot occur, on which filed bodies rest.
+    pub fn rulings(&self) -> impl Iterator<Item = (&ItemId, String)> {
+        let replaced = self
+            .entries
+            .iter()
+            .filter(|it| it.replacements().next().is_some());
+        replaced.flat_map(|entry| {
+            let rulings = self
+                .store
+                .rulings_on(entry.item)
+                .filter(|it| it.rules_input_out());
+            rulings.map(|it| (entry.id, it.to_string()))
+        })
+    }
+
+    /// What to say when some bodies count only because an earlier release accepted them.
+    pub fn earlier_standard(&self) -> Option<String> {
+        let shares = self
+            .shares
+            .variants
+            .iter()
+            .filter(|it| it.earlier_standard > 0.0);
+        let shares = shares
+            .map(|it| format!("{} {}", it.name, percent(it.earlier_standard)))
+            .join(", ");
+        (!shares.is_empty()).then(|| format!("Of these shares, an earlier release accepted {shares} under a looser standard: `cargo diversify sync` judges them by today's."))
     }
 
     /// What to say when some bodies are left out because they await `sync`.
@@ -137,6 +192,7 @@ fn total(packages: &[PackageSurvey], cluster: Cluster) -> Shares {
 /// The report as plain text.
 impl fmt::Display for Survey<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&summary::open_disputes(self.open_disputes()))?;
         for package in &self.packages {
             if package.shares.variants.is_empty() {
                 writeln!(f, "{}: no variants\n", package.installed.package.name)?;
@@ -159,9 +215,22 @@ impl fmt::Display for Survey<'_> {
                     figure(pair.machine_distance),
                 )?;
             }
-            package
+            let name = &package.installed.package.name;
+            let branches = package.branches();
+            if !branches.is_empty() {
+                writeln!(f, "{name}: branches that never ran")?;
+                branches
+                    .iter()
+                    .try_for_each(|it| writeln!(f, "  {}", it.to_string().replace('\n', "\n  ")))?;
+            }
+            package.rulings().try_for_each(|(item, ruling)| {
+                writeln!(f, "{name}: `{item}` is filed since {ruling}")
+            })?;
+            (package
                 .unsettled()
-                .map_or(Ok(()), |note| writeln!(f, "{note}"))?;
+                .into_iter()
+                .chain(package.earlier_standard()))
+            .try_for_each(|note| writeln!(f, "{note}"))?;
             writeln!(f)?;
         }
         self.total

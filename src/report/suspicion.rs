@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use camino::Utf8PathBuf;
 use serde::Serialize;
 
-use crate::domain::{Counterexample, ItemId, Problem};
+use crate::domain::{Counterexample, InputReach, ItemId, Problem};
 use crate::pipeline::Assessment;
 
 #[derive(Debug, Serialize)]
@@ -28,7 +28,7 @@ impl Suspicion {
                 .trial
                 .iter()
                 .flat_map(|trial| &trial.disagreements)
-                .filter(|it| it.reach != crate::domain::InputReach::Forged)
+                .filter(|it| it.reach != InputReach::Forged)
                 .map(|it| &it.example)
             {
                 let suspicion = by_digest

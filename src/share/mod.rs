@@ -8,7 +8,7 @@ use std::fmt;
 use serde::Serialize;
 
 pub use self::protection::{Cluster, EXPOSED_SHOWN, Protection, protection};
-use crate::domain::{Evidence, Origin, Slot, Variant, wording};
+use crate::domain::{Evidence, Origin, Slot, Standard, Variant, wording};
 use crate::gates::source;
 use crate::items::{Inventory, Item};
 use crate::layout::{Body, Plan};
@@ -28,6 +28,8 @@ pub struct VariantShare {
     pub code_lines: usize,
     pub by_origin: BTreeMap<Origin, f64>,
     pub by_evidence: BTreeMap<Evidence, f64>,
+    /// The part of the share that an earlier release accepted, and that has not met today's standard.
+    pub earlier_standard: f64,
 }
 
 /// Stale and idle bodies count for nothing, nor do origins outside a non-empty `origins`.
@@ -48,6 +50,9 @@ pub fn shares(
             let distance = source::distance(&item.function, &body.function, inventory.edition);
             weighted_lines += item.code_lines as f64 * distance;
             share.lines += item.code_lines;
+            if body.standard == Standard::First {
+                share.earlier_standard += item.code_lines as f64;
+            }
             *by_origin.entry(body.author.origin).or_insert(0.0) += item.code_lines as f64;
             *by_evidence.entry(body.evidence).or_insert(0.0) += item.code_lines as f64;
         }
@@ -68,6 +73,7 @@ pub fn totals(shares: &[VariantShare], code_lines: usize) -> Vec<VariantShare> {
             let size = part.code_lines as f64;
             total.items += part.items;
             total.lines += part.lines;
+            total.earlier_standard += part.earlier_standard * size;
             weighted_lines += part.weighted_share * size;
             for (origin, share) in &part.by_origin {
                 *by_origin.entry(*origin).or_insert(0.0) += share * size;
@@ -121,6 +127,7 @@ impl VariantShare {
             code_lines,
             by_origin: BTreeMap::new(),
             by_evidence: BTreeMap::new(),
+            earlier_standard: 0.0,
         }
     }
 
@@ -137,6 +144,7 @@ impl VariantShare {
         Self {
             share: fraction(self.lines as f64, self.code_lines),
             weighted_share: fraction(weighted_lines, self.code_lines),
+            earlier_standard: fraction(self.earlier_standard, self.code_lines),
             by_origin,
             by_evidence,
             ..self
@@ -171,7 +179,15 @@ impl fmt::Display for VariantShare {
             wording::count(self.items, "item"),
             breakdown(&self.by_origin),
             breakdown(&self.by_evidence),
-        )
+        )?;
+        if self.earlier_standard > 0.0 {
+            write!(
+                f,
+                "\n  under an earlier standard: {}",
+                percent(self.earlier_standard)
+            )?;
+        }
+        Ok(())
     }
 }
 

@@ -203,4 +203,9 @@ fn only_features_that_were_judged_are_shipped() {
     let mut build = fixture.command("build --profile dev --no-default-features -F fast");
     Ran::of(build.env("CARGO_TARGET_DIR", fixture.path("../common"))).exits(0);
     assert!(!fixture.path("../common/debug").exists());
+
+    fixture
+        .run("sync -p demo --also-features fast,wide")
+        .exits(0);
+    fixture.run("build --profile dev -F wide").exits(0);
 }

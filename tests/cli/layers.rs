@@ -5,7 +5,7 @@ use std::fs;
 use regex::Regex;
 
 /// From the bottom up, as on the architecture page.
-const LAYERS: [&str; 16] = [
+const LAYERS: [&str; 17] = [
     "domain",
     "syntax",
     "workspace",
@@ -13,6 +13,7 @@ const LAYERS: [&str; 16] = [
     "machine",
     "lab",
     "layout",
+    "store",
     "probe",
     "gates",
     "sources",

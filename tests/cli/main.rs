@@ -7,6 +7,7 @@ mod blank;
 mod build;
 mod check;
 mod compile;
+mod disputes;
 mod fixture;
 mod items;
 mod lab;

@@ -12,7 +12,7 @@ use crate::domain::{Exit, Problem, Variant, wording};
 use crate::lab::LabOptions;
 use crate::layout::{self, InstalledPackage};
 use crate::pipeline::audit::{Audit, Depth};
-use crate::report::annotation::annotation;
+use crate::report::dispute::DisputeRow;
 use crate::report::summary::empty_variant_help;
 use crate::share::{self, Protection, VariantShare};
 
@@ -38,6 +38,7 @@ struct Findings {
     schema: u32,
     variants: Vec<VariantShare>,
     protection: Vec<Protection>,
+    disputes: Vec<DisputeRow>,
     problems: Vec<Problem>,
     warnings: Vec<Problem>,
 }
@@ -61,7 +62,7 @@ pub fn run(context: &Context, args: &CheckArgs) -> Result<Exit> {
     for installed in &trees {
         findings.check(context, args, installed)?;
     }
-    if trees.is_empty() {
+    if !trees.iter().any(InstalledPackage::has_variants) {
         findings.problems.push(
             Problem::new("there are no variants to check")
                 .help("run `cargo diversify` to make some"),
@@ -110,6 +111,17 @@ impl Findings {
             },
         );
         let mut audit = Audit::run(installed, &options, variants, depth)?;
+        let disputes = DisputeRow::all(installed, audit.store());
+        let open = disputes
+            .iter()
+            .filter(|it| it.is_open())
+            .map(DisputeRow::problem);
+        if settings.thresholds.deny_disputes {
+            self.problems.extend(open);
+        } else {
+            self.warnings.extend(open);
+        }
+        self.disputes.extend(disputes);
         self.problems.append(&mut audit.failures);
         self.warnings.append(&mut audit.warnings);
 
@@ -128,6 +140,7 @@ impl Findings {
             min_share,
             min_protected,
             origin,
+            ..
         } = &settings.thresholds;
         let origins: Vec<_> = origin.iter().map(ToString::to_string).collect();
         let mut require = |what: String, share: f64, flag: &str, least: f64| {
@@ -203,19 +216,7 @@ impl Findings {
         }
         self.warnings.iter().for_each(ui::warning);
         self.problems.iter().for_each(ui::error);
-        for (level, problems) in [("warning", &self.warnings), ("error", &self.problems)] {
-            for line in problems
-                .iter()
-                .filter_map(|problem| annotation(&context.workspace, level, problem))
-            {
-                // The runner reads both streams, and stdout may hold nothing but the document.
-                if context.json {
-                    eprintln!("{line}")
-                } else {
-                    ui::print(format_args!("{line}\n"))?
-                }
-            }
-        }
-        Ok(())
+        context.annotate("error", &self.problems)?;
+        context.annotate("warning", &self.warnings)
     }
 }

@@ -8,8 +8,10 @@ use crate::cli::ui;
 use crate::domain::{Events, Exit, Problem, wording};
 use crate::items::Item;
 use crate::layout::InstalledPackage;
+use crate::report::annotation::annotation;
 use crate::report::summary::Summary;
 use crate::share::Cluster;
+use crate::store::Store;
 use crate::workspace::{CargoFlags, FeatureSelection, Package, PackageSelection, Workspace};
 
 pub struct Context {
@@ -60,12 +62,15 @@ impl Context {
     /// The selected packages that have variants. When the user named none and those that cargo
     /// would choose have no variants, every member that has some.
     pub fn diversified_trees(&self) -> Result<Vec<InstalledPackage<'_>>> {
+        let is_diversified = |it: &InstalledPackage| {
+            it.has_variants() || Store::awaits_sync(&self.workspace, it.package)
+        };
         let mut trees = self.trees()?;
         let tried: Vec<_> = trees
             .iter()
             .map(|installed| &installed.package.id)
             .collect();
-        trees.retain(InstalledPackage::has_variants);
+        trees.retain(is_diversified);
         if trees.is_empty() && self.packages.packages.is_empty() && !self.packages.workspace {
             let others = self
                 .workspace
@@ -75,7 +80,7 @@ impl Context {
             trees = others
                 .map(|member| self.installed(member))
                 .collect::<Result<_>>()?;
-            trees.retain(InstalledPackage::has_variants);
+            trees.retain(is_diversified);
         }
         Ok(trees)
     }
@@ -123,6 +128,22 @@ impl Context {
         Ok(self.settings(package)?.cargo.selection())
     }
 
+    /// On GitHub Actions, prints each problem as an annotation of this level.
+    pub fn annotate(&self, level: &str, problems: &[Problem]) -> Result<()> {
+        for line in problems
+            .iter()
+            .filter_map(|it| annotation(&self.workspace, level, it))
+        {
+            // The runner reads both streams, and stdout may hold nothing but the document.
+            if self.json {
+                eprintln!("{line}");
+            } else {
+                ui::print(format_args!("{line}\n"))?;
+            }
+        }
+        Ok(())
+    }
+
     /// Ends the main command or `sync`.
     pub fn present(&self, summary: &Summary) -> Result<Exit> {
         if self.json {
@@ -132,7 +153,18 @@ impl Context {
         }
         let problems = summary.problems();
         summary.warnings().for_each(|it| ui::warning(&it));
+        if !summary.dry_run && summary.outcomes.iter().any(|it| it.has_first_dispute) {
+            ui::note(
+                "`.diversify/disputes` describes bugs that may be unfixed: `cargo package` leaves it out, and you decide whether to commit it",
+            );
+        }
         problems.iter().for_each(ui::error);
+        let open = summary
+            .outcomes
+            .iter()
+            .flat_map(|it| &it.disputes)
+            .filter(|it| it.is_open());
+        self.annotate("warning", &Vec::from_iter(open.map(|it| it.problem())))?;
         match summary.files_changed() {
             _ if summary.dry_run => ui::status("Finished", "a dry run: no source changed"),
             0 => ui::status("Finished", "with no file changed"),

@@ -1,7 +1,6 @@
 //! `cargo diversify`: makes the variants that are missing or stale.
 
 use anyhow::Result;
-use regex::RegexSet;
 
 use super::Context;
 use crate::cli::settings::{GateOptions, Settings, SourceOptions};
@@ -11,10 +10,11 @@ use crate::domain::{Exit, Problem, Slot, Variant, wording};
 use crate::items::Item;
 use crate::lab::{LabOptions, NoTests};
 use crate::layout::{self, InstalledPackage};
-use crate::pipeline::{FillOptions, Job};
+use crate::pipeline::{FillOptions, Job, Upkeep};
 use crate::report::outcome::PackageSummary;
 use crate::report::summary::Summary;
 use crate::sources::model::{self, Account, ModelOptions, Models, Request};
+use crate::store::Store;
 
 #[derive(Debug, clap::Args)]
 pub struct DiversifyArgs {
@@ -50,6 +50,7 @@ pub fn run(context: &Context, args: &DiversifyArgs) -> Result<Exit> {
         spent: None,
         dry_run: args.dry_run,
     };
+    let upkeep = Upkeep::default();
     let account = Account::default();
     let mut sessions: Vec<(serde_json::Value, Option<Models>)> = Vec::new();
     let (mut lines_filed, mut found_items) = (0, false);
@@ -98,7 +99,7 @@ pub fn run(context: &Context, args: &DiversifyArgs) -> Result<Exit> {
                 max_lines: (settings.sources.max_lines)
                     .map(|most| most.saturating_sub(lines_filed)),
             },
-            keep: &RegexSet::empty(),
+            upkeep: &upkeep,
             items,
             dry_run: args.dry_run,
         };
@@ -142,7 +143,7 @@ pub fn run(context: &Context, args: &DiversifyArgs) -> Result<Exit> {
 }
 
 fn show_prompts(installed: &InstalledPackage, settings: &Settings, items: &[&Item]) -> Result<()> {
-    let mut requests = Vec::new();
+    let (store, mut requests) = (Store::of(installed)?, Vec::new());
     for &item in items {
         let function = |variant| installed.plan.function(&Slot::new(&item.id, variant));
         let Some(variant) = Variant::all().find(|variant| function(*variant).is_none()) else {
@@ -156,7 +157,7 @@ fn show_prompts(installed: &InstalledPackage, settings: &Settings, items: &[&Ite
             least_distance: settings.for_judging().policy.least_distance(Standing::New),
             taken,
             history: Vec::new(),
-            rulings: Vec::new(),
+            rulings: store.reasons(item),
             port: None,
         });
     }

@@ -5,10 +5,12 @@ pub mod build;
 pub mod check;
 mod context;
 pub mod diff;
+pub mod disputes;
 pub mod diversify;
 pub mod list;
 pub mod remove;
 pub mod report;
+pub mod resolve;
 pub mod sync;
 
 pub use context::Context;

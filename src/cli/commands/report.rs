@@ -44,7 +44,7 @@ pub fn run(context: &Context, args: &ReportArgs) -> Result<Exit> {
         let cluster = context.cluster(installed.package)?;
         surveyed.push((installed, cluster));
     }
-    let survey = Survey::of(&surveyed);
+    let survey = Survey::of(&surveyed)?;
     let text = match format {
         Format::Text => wording::printable(&survey),
         Format::Markdown => markdown::render(&survey),

@@ -99,10 +99,10 @@ pub struct GateOptions {
     /// Least source distance, 0 to 1 [default: 0.2]
     #[arg(long, value_name = "X")]
     pub min_distance: Option<f64>,
-    /// Also reject disagreements on forged state, branches that never ran, and new recursion
+    /// Count only your own rulings and no model's, and reject new recursion
     #[arg(long)]
     pub strict: bool,
-    /// Least evidence to accept [default: tested]
+    /// Least evidence to accept [default: compared]
     #[arg(long, value_name = "EVIDENCE")]
     pub min_evidence: Option<Evidence>,
     /// Another selection in which each variant must build and pass the tests: exactly these
@@ -130,6 +130,9 @@ pub struct Thresholds {
     /// Count only bodies of these origins towards the thresholds
     #[arg(long, value_delimiter = ',')]
     pub origin: Vec<Origin>,
+    /// Fail while a dispute is open
+    #[arg(long)]
+    pub deny_disputes: bool,
 }
 
 impl CargoOptions {
@@ -176,6 +179,7 @@ impl Settings {
                 least_distance: gates.min_distance,
                 least_evidence: gates.min_evidence,
                 strict: gates.strict,
+                upholds_record: false,
             },
             flags: self.cargo.flags(),
             selection: self.cargo.selection(),

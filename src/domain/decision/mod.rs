@@ -1,66 +1,37 @@
 //! The one decision: what becomes of a candidate, given what the gates measured.
 
-use super::{Evidence, Gate, Rejection, RejectionKind, Trial, Variant, Verdict};
+mod measurements;
+#[cfg(test)]
+mod tests;
+
+use std::fmt;
+
+pub use self::measurements::{Measurements, Record, Sibling, Standing};
+use super::{
+    Conclusion, Disagreement, Evidence, Gate, InputReach, Rejection, RejectionKind, Ruling,
+    Standard, Trial, Uncompared,
+};
 
 const DEFAULT_LEAST_DISTANCE: f64 = 0.2;
 
 pub const RECURSION: &str =
     "it recurses and the reference does not, so a large input may overflow the stack";
+pub const FORGED: &str = "it differs from the reference on forged private state";
 
 /// What the user asks of a body. A change to it needs no new build.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Policy {
     pub least_distance: Option<f64>,
     pub least_evidence: Option<Evidence>,
+    /// Only the user's rulings count, and no body may add recursion or leave a branch unrun.
     pub strict: bool,
-}
-
-/// What a candidate has behind it.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub enum Standing {
-    /// It is new, or the user changed it.
-    #[default]
-    New,
-    /// It is a body whose reference has changed.
-    Stale,
-    /// It is a body, and neither it nor its reference has changed.
-    Filed,
-}
-
-/// What the gates have found so far. A stage that has not run is `None`.
-#[derive(Clone, Debug, Default)]
-pub struct Measurements {
-    pub standing: Standing,
-    /// What `shape`, `guard` or `source` has against it.
-    pub static_fault: Option<Rejection>,
-    pub adds_recursion: bool,
-    /// What the lock says of it, where that must stand in for a trial.
-    pub record: Option<Record>,
-    pub compile: Option<Verdict>,
-    pub trial: Option<Trial>,
-    pub binary: Option<Verdict>,
-    /// The item's bodies in other variants.
-    pub siblings: Vec<Sibling>,
-    /// What the test of its whole variant has against it.
-    pub variant_fault: Option<Rejection>,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Record {
-    pub evidence: Evidence,
-    pub differs_on_forged_state: bool,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Sibling {
-    pub variant: Variant,
-    pub source_distance: f64,
-    pub has_same_machine_code: bool,
+    /// No option lets a body pass on less evidence than the lock records.
+    pub upholds_record: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub enum Decision {
-    Accepted(Evidence),
+    Accepted(Evidence, Standard),
     Rejected(Rejection),
     /// It differs from the reference, and either may be the one that is wrong.
     Disputed(Rejection),
@@ -85,15 +56,15 @@ pub enum Stage {
 }
 
 pub fn decide(measurements: &Measurements, policy: &Policy) -> Decision {
-    match (first_obstacle(measurements, policy), measurements.standing) {
+    match (weigh(measurements, policy), measurements.standing) {
         // A new compiler or a narrower test scope is no fault of an unchanged body.
-        (Err(Decision::Rejected(it)), Standing::Filed) if it.gate == Gate::Binary => {
+        (Err(Decision::Rejected(it)), Standing::Filed(_)) if it.gate == Gate::Binary => {
             Decision::Unjudged(Unjudged::Converged(it.reason))
         }
-        (Err(Decision::Rejected(it)), Standing::Filed) if it.gate == Gate::Reach => {
+        (Err(Decision::Rejected(it)), Standing::Filed(_)) if it.gate == Gate::Reach => {
             Decision::Unjudged(Unjudged::Unreached(it.reason))
         }
-        (result, _) => result.map_or_else(|decision| decision, Decision::Accepted),
+        (Ok(decision) | Err(decision), _) => decision,
     }
 }
 
@@ -103,27 +74,51 @@ impl Policy {
     pub fn least_distance(&self, standing: Standing) -> f64 {
         self.least_distance.unwrap_or(match standing {
             Standing::New | Standing::Stale => DEFAULT_LEAST_DISTANCE,
-            Standing::Filed => f64::MIN_POSITIVE,
+            Standing::Filed(_) => f64::MIN_POSITIVE,
         })
+    }
+
+    pub fn least_evidence(&self, standing: Standing) -> Evidence {
+        match (standing, self.least_evidence) {
+            (Standing::Filed(record), Some(least)) if self.upholds_record => {
+                least.max(record.evidence)
+            }
+            (_, Some(least)) => least,
+            (Standing::Filed(record), None) => record.evidence,
+            (_, None) => Evidence::Compared,
+        }
+    }
+
+    pub fn heeds(&self, ruling: &Ruling) -> bool {
+        ruling.arbiter.is_none() || !self.strict
     }
 }
 
 impl Decision {
     pub fn is_accepted(&self) -> bool {
-        matches!(self, Self::Accepted(_))
+        matches!(self, Self::Accepted(..))
+    }
+
+    pub fn is_disputed(&self) -> bool {
+        matches!(self, Self::Disputed(_))
+    }
+
+    /// Nothing is known against it, and it may yet be filed.
+    pub fn is_waiting(&self) -> bool {
+        matches!(self, Self::Rejected(it) if it.kind == RejectionKind::Unproven)
     }
 
     /// What speaks against the candidate.
     pub fn objection(&self) -> Option<&Rejection> {
         match self {
             Self::Rejected(rejection) | Self::Disputed(rejection) => Some(rejection),
-            Self::Accepted(_) | Self::Unjudged(_) => None,
+            Self::Accepted(..) | Self::Unjudged(_) => None,
         }
     }
 }
 
-impl std::fmt::Display for Unjudged {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+impl fmt::Display for Unjudged {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Awaits(stage) => write!(f, "it awaits the stage {stage:?}"),
             Self::Unreached(reason) | Self::Converged(reason) => f.write_str(reason),
@@ -137,86 +132,169 @@ impl From<Rejection> for Decision {
     }
 }
 
-fn first_obstacle(measured: &Measurements, policy: &Policy) -> Result<Evidence, Decision> {
+/// The error is the first thing that stands in the candidate's way.
+fn weigh(measured: &Measurements, policy: &Policy) -> Result<Decision, Decision> {
     let awaits = |stage| Decision::Unjudged(Unjudged::Awaits(stage));
+    // A fix can be one token away from the bug, or take out a wrong check. So a departure is heard
+    // even from a candidate that could never be filed.
+    let departs = measured.departure.is_some();
+    match &measured.static_fault {
+        Some(it) if (departs || measured.is_in_dispute) && it.gate == Gate::Source => {}
+        Some(it) if departs && it.gate == Gate::Guard => weigh_differences(measured, policy)?,
+        Some(it) => Err(it.clone())?,
+        None => {}
+    }
     let least = policy.least_distance(measured.standing);
-    measured.static_fault.clone().map_or(Ok(()), Err)?;
     if let Some(like) = (measured.siblings.iter()).find(|it| it.source_distance < least) {
         let (variant, distance) = (like.variant, (like.source_distance * 100.0).floor() / 100.0);
         Err(Gate::Source.reject(format!(
             "its source distance from {variant} is {distance:.2}, and {least:.2} is needed"
         )))?;
     }
-    if let Some(record) = measured.record {
-        meets_standard(record, None, measured, policy)?;
+    if let (Standing::Filed(record), true) = (measured.standing, measured.rests_on_record) {
+        return Ok(weigh_record(record, measured, policy)?);
     }
     match measured.compile.clone().ok_or(awaits(Stage::Compile))? {
         // A lint that a newer clippy adds is no fault of a body that was accepted long ago.
-        Err(it) if it.kind == RejectionKind::Lint && measured.standing != Standing::New => {}
+        Err(it)
+            if it.kind == RejectionKind::Lint
+                && (departs || measured.standing != Standing::New) => {}
         verdict => verdict?,
     }
     let trial = measured.trial.as_ref().ok_or(awaits(Stage::Probe))?;
-    if let Some(it) = trial
-        .disagreements
-        .iter()
-        .find(|it| it.reach != super::InputReach::Forged)
+    // The tests are the user's ruling on a difference that nobody declared.
+    if let Some(failure) =
+        (trial.rejection.as_ref()).filter(|it| it.is_by_a_reliable_test() && !departs)
     {
-        let rejection =
-            Gate::Agreement.reject("it differs from the reference on a perturbed input");
-        return Err(Decision::Disputed(
-            rejection.with_detail(it.example.sections()),
-        ));
+        let real = trial
+            .disagreements
+            .iter()
+            .find(|it| it.reach != InputReach::Forged);
+        Err(real.map_or(failure.clone(), |it| differs(it).with_line(&failure.reason)))?;
     }
-    trial.rejection.clone().map_or(Ok(()), Err)?;
-    let evidence = trial
-        .uncompared
-        .as_ref()
-        .map_or(Evidence::Compared, |_| Evidence::Tested);
-    let shown = Record {
-        evidence,
-        differs_on_forged_state: !trial.disagreements.is_empty(),
-    };
-    meets_standard(shown, Some(trial), measured, policy)?;
+    weigh_differences(measured, policy)?;
+    (measured.static_fault.clone().or(trial.rejection.clone())).map_or(Ok(()), Err)?;
+    // A new candidate is said to wait only if nothing else stands in its way.
+    let accepted = weigh_evidence(trial, measured, policy);
+    if let (Err(rejection), Standing::Filed(_)) = (&accepted, measured.standing) {
+        Err(rejection.clone())?;
+    }
     measured.binary.clone().ok_or(awaits(Stage::Binary))??;
     if let Some(like) = measured.siblings.iter().find(|it| it.has_same_machine_code) {
         let reason = format!("it compiles to the same machine code as {}", like.variant);
         Err(Gate::Binary.reject(reason))?;
     }
     measured.variant_fault.clone().map_or(Ok(()), Err)?;
-    Ok(evidence)
+    if measured.reference_is_blamed {
+        let reason =
+            "it agrees with a reference that an open dispute blames, so it has the same bug";
+        Err(Gate::Agreement
+            .reject(reason)
+            .of_kind(RejectionKind::Unproven))?;
+    }
+    Ok(accepted?)
 }
 
-fn meets_standard(
-    shown: Record,
-    trial: Option<&Trial>,
+/// A known difference is never filed. A ruling only says whether it is still in dispute.
+fn weigh_differences(measured: &Measurements, policy: &Policy) -> Result<(), Decision> {
+    let is_tolerated = |it: &&Disagreement| {
+        let is_old_news = it.reach == InputReach::Forged && measured.standard() == Standard::First;
+        measured.is_ruled_out(it) || (is_old_news && !policy.strict)
+    };
+    let objection = match (
+        measured.disagreements().find(|it| !is_tolerated(it)),
+        &measured.departure,
+    ) {
+        (Some(disagreement), _) => differs(disagreement),
+        (None, Some(rule)) => Gate::Agreement
+            .reject("it declares a departure from the reference")
+            .with_detail(rule),
+        (None, None) if measured.has_unlisted_differences() => Gate::Agreement
+            .reject("it differs from the reference in more ways than a ruling has covered"),
+        (None, None) => return Ok(()),
+    };
+    let ruling = measured.rulings.iter().rfind(|it| policy.heeds(it));
+    Err(match ruling.map(|it| (it.firm_conclusion(), &it.ground)) {
+        Some((it @ (Conclusion::CandidateWrong | Conclusion::BothAcceptable), ground)) => {
+            Decision::Rejected(
+                objection.with_line(&format!("ground: the ruling is that {it}: {ground}")),
+            )
+        }
+        _ => Decision::Disputed(objection),
+    })
+}
+
+fn weigh_evidence(
+    trial: &Trial,
     measured: &Measurements,
     policy: &Policy,
-) -> Verdict {
-    let reject = |reason: &str| (Gate::Agreement.reject(reason)).of_kind(RejectionKind::Standard);
-    if policy.strict {
-        if shown.differs_on_forged_state {
-            let example = trial
-                .and_then(|it| it.disagreements.first())
-                .map(|it| it.example.to_string());
-            let rejection = reject("it disagrees with the reference on forged private state");
-            return Err(rejection.with_detail(example.unwrap_or_default()));
-        }
-        if measured.adds_recursion {
-            return Err(reject(RECURSION));
-        }
-        if let Some(trial) = trial.filter(|it| !it.branches.unrun.is_empty()) {
-            let rejection = reject("it has a branch that never ran");
-            return Err(rejection.with_detail(format!("{:?}", trial.branches.unrun)));
-        }
+) -> Result<Decision, Rejection> {
+    let unproven = |reason: &str| {
+        Gate::Agreement
+            .reject(reason)
+            .of_kind(RejectionKind::Unproven)
+    };
+    refuse_recursion(measured, policy)?;
+    let shortfall = measured.shortfall();
+    // An earlier release's body keeps its standard until it meets today's.
+    let (standard, lack) = match measured.standard() {
+        Standard::First if shortfall.is_some() => (
+            Standard::First,
+            trial
+                .uncompared
+                .as_ref()
+                .filter(|it| **it != Uncompared::MoreDifferences)
+                .map(ToString::to_string),
+        ),
+        _ => (Standard::Second, shortfall),
+    };
+    if policy.strict && standard == Standard::Second && measured.unrun().next().is_some() {
+        return Err(unproven("it has a branch that never ran"));
     }
-    if Some(shown.evidence) < policy.least_evidence {
-        let why = trial
-            .and_then(|it| it.uncompared.as_ref())
-            .map(|why| format!(": {why}"));
-        return Err(reject(&format!(
-            "it is only tested{}",
-            why.unwrap_or_default()
-        )));
+    match lack {
+        None => Ok(Decision::Accepted(Evidence::Compared, standard)),
+        Some(_) if policy.least_evidence(measured.standing) == Evidence::Tested => {
+            Ok(Decision::Accepted(Evidence::Tested, standard))
+        }
+        Some(why) => Err(unproven(&format!("it is only tested: {why}"))),
+    }
+}
+
+fn weigh_record(
+    record: Record,
+    measured: &Measurements,
+    policy: &Policy,
+) -> Result<Decision, Rejection> {
+    if policy.strict && record.differs_on_forged_state && record.standard == Standard::First {
+        return Err(Gate::Agreement
+            .reject(FORGED)
+            .of_kind(RejectionKind::Standard));
+    }
+    refuse_recursion(measured, policy)?;
+    if record.evidence < policy.least_evidence(measured.standing) {
+        return Err(Gate::Agreement
+            .reject("it is only tested")
+            .of_kind(RejectionKind::Unproven));
+    }
+    Ok(Decision::Accepted(record.evidence, record.standard))
+}
+
+fn refuse_recursion(measured: &Measurements, policy: &Policy) -> Result<(), Rejection> {
+    if policy.strict && measured.adds_recursion {
+        return Err(Gate::Agreement
+            .reject(RECURSION)
+            .of_kind(RejectionKind::Standard));
     }
     Ok(())
+}
+
+fn differs(disagreement: &Disagreement) -> Rejection {
+    let reason = match disagreement.reach {
+        InputReach::Tests => "it differs from the reference on an input from the tests",
+        InputReach::Caller => "it differs from the reference on a perturbed input",
+        InputReach::Forged => FORGED,
+    };
+    Gate::Agreement
+        .reject(reason)
+        .with_detail(disagreement.example.sections())
 }

@@ -8,6 +8,7 @@ mod tests;
 
 use anyhow::Result;
 use itertools::Itertools;
+use serde::{Deserialize, Serialize};
 
 pub use self::adoption::adopt;
 use self::staging::{Lints, Observed, Stage, Test};
@@ -27,7 +28,7 @@ pub struct Exhibit<'a> {
     pub fix: Option<&'a str>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Proven {
     pub witness: Witness,
     /// The fixed reference function, or why there is none.

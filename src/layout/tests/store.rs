@@ -42,9 +42,9 @@ fn the_store_is_neither_a_source_nor_packaged_and_goes_with_its_last_file() {
     );
 
     let gone = store.into_keys().map(|file| (file, None)).collect();
-    write_store(&sample.workspace(), &gone).unwrap();
+    write_store(&sample.workspace(), &gone, None).unwrap();
     fs::remove_dir_all(sample.root.join(".git")).unwrap();
     assert_eq!(sample.files(), before);
     let outside = [(".diversify/../src/log.rs".into(), None)].into();
-    assert!(write_store(&sample.workspace(), &outside).is_err());
+    assert!(write_store(&sample.workspace(), &outside, None).is_err());
 }

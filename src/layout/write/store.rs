@@ -11,9 +11,16 @@ use crate::workspace::{Changes, STORE, Workspace};
 const STUB: &str =
     "# This file keeps the folder out of `cargo package`. It describes no package.\n";
 
-/// Writes all of `changes` to the stores of packages, or none. Returns the files that changed.
-pub fn write_store(workspace: &Workspace, changes: &Changes) -> Result<Vec<Utf8PathBuf>> {
-    journal::write(workspace, &with_stubs(workspace, changes)?, &Changes::new())
+/// Writes all of `changes` to the stores of packages, or none, and with them one source that takes
+/// a fix. Returns the files that changed.
+pub fn write_store(
+    workspace: &Workspace,
+    changes: &Changes,
+    source: Option<(Utf8PathBuf, String)>,
+) -> Result<Vec<Utf8PathBuf>> {
+    let mut all = with_stubs(workspace, changes)?;
+    all.extend(source.map(|(file, text)| (file, Some(text))));
+    journal::write(workspace, &all, &Changes::new())
 }
 
 /// `changes`, and a stub manifest in each store for as long as that holds anything else.

@@ -1,0 +1,132 @@
+//! Offers again the candidates that the store holds, and the former bodies that the user names.
+
+use anyhow::Result;
+use itertools::Itertools;
+use regex::RegexSet;
+
+use super::fill::Filling;
+use crate::domain::{Problem, Slot, Variant, wording};
+use crate::items::Item;
+use crate::sources::Proposal;
+use crate::store::{DropReason, Dropped, Kept};
+
+impl<'a> Filling<'a, '_> {
+    /// Judges each open dispute again, and files the held candidates that nothing stands against.
+    pub fn take_held(&mut self, is_selected: impl Fn(&Item) -> bool) -> Result<()> {
+        let inventory = &self.judge.installed.inventory;
+        self.history.look_for_fixes(self.judge)?;
+        let store = &mut self.history.store;
+        // What agreed with an earlier reference lacks whatever has been fixed since.
+        for held in store.held.extract(|it| {
+            inventory
+                .item(&it.candidate.item)
+                .is_none_or(|item| !it.candidate.is_current(item))
+        }) {
+            store.drop_body(held.candidate, DropReason::Stale, String::new());
+        }
+        let has_gap = |it: &Kept, item| !self.assignment.gaps(item, it.author.origin).is_empty();
+        let mut kept = Vec::new();
+        for item in inventory
+            .items
+            .iter()
+            .filter(|item| item.skip.is_none() && is_selected(item))
+        {
+            for held in store.held.of(&item.id).cloned().collect_vec() {
+                let is_filled = |variant: &Variant| {
+                    self.assignment
+                        .plan
+                        .bodies
+                        .contains_key(&Slot::new(&item.id, *variant))
+                };
+                if has_gap(&held.candidate, item) {
+                    kept.push((item, held.candidate));
+                } else if held.candidate.variants.iter().all(is_filled) {
+                    store.held.remove(&item.id, &held.candidate.id());
+                    store.drop_body(held.candidate, DropReason::Replaced, String::new());
+                }
+            }
+            let disputed = store.disputes.of(&item.id).filter(|it| {
+                it.is_open() || (it.may_be_filed(item) && has_gap(&it.candidate, item))
+            });
+            kept.extend(disputed.map(|it| (item, it.candidate.clone())));
+        }
+        let kept = kept.into_iter().unique_by(|(_, it)| it.id()).collect_vec();
+        if !kept.is_empty() {
+            let count = wording::count(kept.len(), "held candidate");
+            self.judge.events.status("Revisiting", count);
+        }
+        self.offer_kept(kept).map(drop)
+    }
+
+    /// Brings back each variant's latest dropped body of the items that `names` matches, through
+    /// every gate. Returns why any stays out.
+    pub fn restore(&mut self, names: &RegexSet) -> Result<Vec<Problem>> {
+        let items = self.judge.installed.inventory.items.iter();
+        let mut restored: Vec<(&Item, Dropped)> = Vec::new();
+        for item in items.filter(|item| names.is_match(&item.id.0)) {
+            let latest = self
+                .history
+                .store
+                .latest_dropped(&item.id)
+                .into_iter()
+                .cloned()
+                .collect_vec();
+            let is_same = |it: &Dropped| {
+                latest
+                    .iter()
+                    .any(|own| own.candidate.id() == it.candidate.id())
+            };
+            // Older copies of the same body would bar it.
+            let all = self.history.store.dropped.extract(is_same).into_iter();
+            restored.extend(all.filter(|it| latest.contains(it)).map(|it| (item, it)));
+        }
+        let kept = restored
+            .iter()
+            .map(|(item, it)| (*item, it.candidate.clone()));
+        let filed = self.offer_kept(kept.collect())?;
+        let mut problems = Vec::new();
+        for ((item, dropped), outcome) in restored.into_iter().zip(filed) {
+            match outcome {
+                Ok(variant) => {
+                    (self.judge.events).status("Restored", format!("{variant} of `{}`", item.id))
+                }
+                Err(why) => {
+                    let file = self.history.store.dropped.file(&dropped);
+                    let problem =
+                        Problem::new(format!("a body of `{}` cannot be restored", item.id));
+                    let help =
+                        "mend its code in that file, or have a model do so with `sync --port`";
+                    problems.push(problem.in_file(file).note(why).help(help));
+                    self.history.store.dropped.insert(dropped);
+                }
+            }
+        }
+        Ok(problems)
+    }
+
+    /// Returns for each where it is filed, or why it is not.
+    fn offer_kept(&mut self, kept: Vec<(&'a Item, Kept)>) -> Result<Vec<Result<Variant, String>>> {
+        let proposals = kept.iter().map(|(item, it)| Proposal {
+            item,
+            code: Ok(it.code.clone()),
+            author: it.author.clone(),
+            departures: Vec::new(),
+        });
+        let batch = self.assess(proposals.collect())?;
+        let mut outcomes = Vec::new();
+        for (mut candidate, (item, kept)) in batch.into_iter().zip(kept) {
+            let mut gaps = self.assignment.gaps(item, kept.author.origin);
+            gaps.sort_by_key(|gap| kept.variants.first() != Some(gap));
+            self.assignment.recognise(&mut candidate);
+            if let Some(variant) = self.assignment.offer(&mut candidate, &gaps) {
+                (self.assignment.plan.comments).insert(Slot::new(&item.id, variant), kept.code);
+            }
+            let objection = candidate.decision().objection().map(|it| it.reason.clone());
+            let why =
+                objection.unwrap_or_else(|| "each variant has a body for the item".to_owned());
+            outcomes.push(candidate.variant.ok_or(why));
+            self.from_store.push(candidate);
+        }
+        Ok(outcomes)
+    }
+}

@@ -1,0 +1,341 @@
+//! What earlier runs and the user have established about candidates, and what this run adds to it.
+
+use std::collections::BTreeMap;
+
+use anyhow::Result;
+use itertools::Itertools;
+
+use super::Assessment;
+use super::judge::Judge;
+use crate::domain::decision::{Policy, Standing};
+use crate::domain::{
+    Conclusion, Digest, Dispute, Gate, Invariant, ItemId, Origin, Problem, Rejection, Ruling,
+    Variant,
+};
+use crate::gates::source;
+use crate::items::{Function, Item};
+use crate::layout::InstalledPackage;
+use crate::sources::Proposal;
+use crate::store::{DisputeRecord, DisputeState, DropReason, Dropped, Held, Id, Occasion, Store};
+
+pub struct History<'a> {
+    pub store: Store,
+    installed: &'a InstalledPackage<'a>,
+    policy: Policy,
+    occasion: Occasion,
+    /// The stored invariants that have passed their check against today's code.
+    invariants: BTreeMap<ItemId, Vec<Invariant>>,
+    /// Whether each witness that was run again still fails on the reference.
+    witness_fails: BTreeMap<Id, bool>,
+}
+
+impl<'a> History<'a> {
+    pub fn read(installed: &'a InstalledPackage<'a>, policy: Policy, seed: u64) -> Result<Self> {
+        let store = Store::of(installed)?;
+        let texts = installed
+            .inventory
+            .files
+            .values()
+            .map(|it| it.reference.text.replace("\r\n", "\n"));
+        Ok(Self {
+            store,
+            installed,
+            policy,
+            occasion: Occasion {
+                sources: Digest::of(texts),
+                seed: seed.to_string(),
+            },
+            invariants: BTreeMap::new(),
+            witness_fails: BTreeMap::new(),
+        })
+    }
+
+    /// Checks the stored invariants again, since a change to any method can break one.
+    pub fn check_invariants(&mut self, judge: &Judge<'a>) -> Result<()> {
+        let claims = self.installed.inventory.items.iter().flat_map(|item| {
+            let rulings = self
+                .store
+                .rulings_on(item)
+                .filter(|it| self.policy.heeds(it));
+            rulings.filter_map(move |it| Some((item, it.invariant.clone()?)))
+        });
+        let claims = claims.collect_vec();
+        for ((item, invariant), verdict) in claims.iter().zip(judge.check_invariants(&claims)?) {
+            match verdict {
+                Ok(()) => self.admit(item, invariant),
+                Err(why) => {
+                    let message = format!("a ruling on `{}` no longer holds", item.id);
+                    judge
+                        .events
+                        .warning(&Problem::new(message).at(&item.file, item.line).note(why));
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// From now on the comparison of `item` skips the forged inputs that break `invariant`.
+    pub fn admit(&mut self, item: &Item, invariant: &Invariant) {
+        let known = self.invariants.entry(item.id.clone()).or_default();
+        if let Err(place) = known.binary_search(invariant) {
+            known.insert(place, invariant.clone());
+        }
+    }
+
+    /// Finds out which open disputes a change to the sources may have fixed.
+    pub fn look_for_fixes(&mut self, judge: &Judge<'a>) -> Result<()> {
+        let inventory = &self.installed.inventory;
+        let changed = self
+            .store
+            .disputes
+            .iter()
+            .filter(|it| it.is_open() && it.found.sources != self.occasion.sources);
+        let changed = changed
+            .filter_map(|it| Some((inventory.item(&it.candidate.item)?, it.clone())))
+            .collect_vec();
+        let witnesses = changed
+            .iter()
+            .filter_map(|(item, it)| Some((*item, it.dispute.witness.clone()?)));
+        let mut outcomes = judge.rerun_witnesses(&witnesses.collect_vec())?.into_iter();
+        for (item, mut record) in changed {
+            let fails = record
+                .dispute
+                .witness
+                .as_ref()
+                .and_then(|_| outcomes.next()?.ok());
+            self.witness_fails
+                .extend(fails.map(|fails| (record.candidate.id(), fails)));
+            // With no witness, only the comparison can show that a departure has been met.
+            let can_be_seen =
+                !record.dispute.disagreements.is_empty() && !record.candidate.is_current(item);
+            // One test speaks for one departure.
+            record.departures_are_met |=
+                record.dispute.departures.len() == 1 && fails.map_or(can_be_seen, |fails| !fails);
+            self.store.disputes.insert(record);
+        }
+        Ok(())
+    }
+
+    /// Takes `proposal` through the gates that compile nothing, with all that is known of it.
+    pub fn begin(&self, proposal: Proposal<'a>, standing: Standing) -> Assessment<'a> {
+        let mut assessment =
+            Assessment::begin(&self.installed.inventory, proposal, standing, self.policy);
+        if let Some(rejection) = self.bar(&assessment).filter(|_| standing == Standing::New) {
+            assessment.measurements.static_fault = Some(rejection);
+        }
+        self.inform(&mut assessment);
+        assessment
+    }
+
+    /// Gives `assessment` the rulings on it, and the differences that earlier runs found.
+    pub fn inform(&self, assessment: &mut Assessment) {
+        let (item, record) = (assessment.item, self.dispute_of(assessment));
+        let invariants = self.invariants.get(&item.id).cloned().unwrap_or_default();
+        let fingerprint = assessment.fingerprint();
+        let branches = self
+            .store
+            .branches
+            .of(&item.id)
+            .filter(|it| it.applies_to(item, &fingerprint));
+        let measured = &mut assessment.measurements;
+        measured.unreachable = branches.map(|it| it.branch).collect();
+        if let Some(record) = record {
+            let is_current = record.candidate.is_current(item);
+            measured.rulings = record
+                .dispute
+                .rulings
+                .iter()
+                .filter(|_| is_current)
+                .cloned()
+                .collect();
+            measured.is_in_dispute = record.is_open();
+            // The search may miss on another occasion what it found once.
+            let is_answered = |class: &Digest| {
+                let is_admitted = |it: &&Ruling| {
+                    it.invariant
+                        .as_ref()
+                        .is_some_and(|it| invariants.contains(it))
+                };
+                measured
+                    .rulings
+                    .iter()
+                    .filter(is_admitted)
+                    .any(|it| it.covers.contains(class))
+            };
+            let remembered = record
+                .dispute
+                .disagreements
+                .iter()
+                .filter(|it| !is_answered(&it.class));
+            measured.remembered = remembered.filter(|_| !record.is_fixed).cloned().collect();
+            measured.may_be_fixed = match self.witness_fails.get(&record.candidate.id()) {
+                Some(fails) => !fails,
+                None => {
+                    record.found.seed == self.occasion.seed
+                        && record.found.sources != self.occasion.sources
+                }
+            };
+            if record.departures_are_met || record.is_fixed {
+                assessment.departures.clear();
+            } else if assessment.departures.is_empty() {
+                assessment.departures.clone_from(&record.dispute.departures);
+            }
+        }
+        let first = assessment.departures.first();
+        measured.departure = first.map(|it| it.rule.clone());
+        if invariants != assessment.invariants {
+            (assessment.invariants, measured.trial) = (invariants, None);
+        }
+    }
+
+    /// Opens, updates or settles the dispute of a candidate that the gates have measured.
+    pub fn note_dispute(&mut self, assessment: &Assessment, variants: &[Variant]) {
+        let (item, measured) = (assessment.item, &assessment.measurements);
+        let is_disputed = assessment.decision().is_disputed();
+        let mut record = match self.dispute_of(assessment) {
+            Some(record) if is_disputed || (record.is_open() && measured.trial.is_some()) => {
+                record.clone()
+            }
+            None if is_disputed => {
+                DisputeRecord::new(assessment.kept(variants), self.occasion.clone())
+            }
+            _ => return,
+        };
+        let dispute = &mut record.dispute;
+        if !record.candidate.is_current(item) {
+            record.candidate.reference = item.fingerprint.clone();
+            if is_disputed {
+                (dispute.rulings, dispute.setbacks, dispute.fix) = Default::default();
+            }
+        }
+        if is_disputed {
+            if self.add_evidence(dispute, assessment) {
+                (record.found, record.is_fixed) = (self.occasion.clone(), false);
+            }
+            if self.witness_fails.get(&record.candidate.id()) == Some(&false) {
+                dispute.witness = None;
+            }
+            record.state = DisputeState::Open;
+        } else {
+            let fails_tests = measured
+                .trial
+                .as_ref()
+                .is_some_and(|it| it.rejection.is_some());
+            let is_ruled = (measured.rulings.last()).is_some_and(|it| {
+                !matches!(
+                    it.firm_conclusion(),
+                    Conclusion::ReferenceWrong | Conclusion::Unsure
+                )
+            });
+            match measured.trial.as_ref().and_then(|it| it.rejection.as_ref()) {
+                // A test that did not run, or cannot be relied on, settles nothing.
+                Some(it) if !it.is_by_a_reliable_test() && !is_ruled => return,
+                _ => record.is_fixed |= !fails_tests && !is_ruled,
+            }
+            dispute.failing_test = failing_test(assessment);
+            record.state = DisputeState::Settled;
+        }
+        self.store.disputes.insert(record);
+    }
+
+    /// Holds a candidate that may yet be filed, and lets go of one that no longer waits.
+    pub fn note_waiting(&mut self, assessment: &Assessment, variants: &[Variant]) {
+        let (candidate, measured) = (assessment.kept(variants), &assessment.measurements);
+        // The rules can derive theirs again at no cost.
+        if assessment.decision().is_waiting() && assessment.author.origin != Origin::Rules {
+            let uncompared = measured
+                .trial
+                .as_ref()
+                .and_then(|it| it.uncompared.as_ref());
+            let known = self.store.held.get(&candidate.item, &candidate.id());
+            self.store.held.insert(Held {
+                uncompared: uncompared.map(ToString::to_string),
+                unrun: measured.unrun().collect(),
+                candidate: known.map_or(candidate, |it| it.candidate.clone()),
+            });
+        } else if (assessment.variant.is_some() || !assessment.decision().is_accepted())
+            && let Some(held) = self.store.held.remove(&candidate.item, &candidate.id())
+            && let Some(rejection) = assessment.decision().objection()
+            && !assessment.decision().is_disputed()
+        {
+            self.store
+                .drop_body(held.candidate, DropReason::Failed, rejection.reason.clone());
+        }
+    }
+
+    pub fn dispute_of(&self, assessment: &Assessment) -> Option<&DisputeRecord> {
+        let id = Id::of_candidate(&assessment.item.id, &assessment.fingerprint());
+        self.store.disputes.get(&assessment.item.id, &id)
+    }
+
+    pub fn blames(&self, item: &Item) -> bool {
+        self.store.disputes.of(&item.id).any(|it| it.blames(item))
+    }
+
+    /// Returns whether the comparison has found a kind of difference that the record lacked.
+    fn add_evidence(&self, dispute: &mut Dispute, assessment: &Assessment) -> bool {
+        let redactor = self.installed.workspace.redactor(&[&assessment.code]);
+        let known = dispute
+            .disagreements
+            .iter()
+            .map(|it| it.class.clone())
+            .collect_vec();
+        let differences = assessment
+            .measurements
+            .disagreements()
+            .unique_by(|it| &it.class)
+            .collect_vec();
+        let is_new = differences.iter().any(|it| !known.contains(&it.class));
+        // An example is not replaced by another of its class, so that the file stays as it is.
+        dispute
+            .disagreements
+            .retain(|old| differences.iter().any(|it| it.class == old.class));
+        for found in differences
+            .into_iter()
+            .filter(|it| !known.contains(&it.class))
+        {
+            let mut found = found.clone();
+            found.example = redactor.counterexample(&found.example);
+            found.test.take_if(|test| redactor.message(test) != *test);
+            dispute.disagreements.push(found);
+        }
+        dispute.disagreements.sort_by_key(|it| it.reach);
+        if !assessment.departures.is_empty() {
+            dispute.departures.clone_from(&assessment.departures);
+        }
+        dispute.failing_test = failing_test(assessment);
+        is_new
+    }
+
+    /// A body that went stale or was taken out does not come back by being offered again.
+    fn bar(&self, assessment: &Assessment) -> Option<Rejection> {
+        let (item, edition) = (assessment.item, self.installed.inventory.edition);
+        let own = assessment.function.as_ref()?;
+        let is_barred = |it: &&Dropped| match it.reason {
+            DropReason::Removed => true,
+            _ => !it.candidate.is_current(item) && assessment.author.origin != Origin::Rules,
+        };
+        let is_it = |it: &&Dropped| {
+            Function::parse(&it.candidate.code, edition)
+                .is_ok_and(|old| source::distance(own, &old, edition) == 0.0)
+        };
+        let dropped = self
+            .store
+            .dropped
+            .of(&item.id)
+            .filter(is_barred)
+            .find(is_it)?;
+        let why = match dropped.reason {
+            DropReason::Removed => "it was taken out of its variant",
+            _ => "it was written before the reference last changed, and may lack a fix",
+        };
+        Some(Gate::Guard.reject(format!(
+            "{why}; `cargo diversify sync --restore` brings it back"
+        )))
+    }
+}
+
+fn failing_test(assessment: &Assessment) -> Option<String> {
+    let rejection = assessment.measurements.trial.as_ref()?.rejection.as_ref()?;
+    (rejection.gate == Gate::Tests).then(|| rejection.reason.clone())
+}
