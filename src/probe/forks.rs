@@ -100,7 +100,7 @@ impl Finder {
                 ast::MatchArmList(it) => for arm in it.arms() {
                     self.body(arm.syntax(), arm.expr());
                     if let Some(condition) = arm.guard().and_then(|guard| guard.condition()) {
-                        self.guard(&condition);
+                        self.guard(&condition, only_panics::after_arm(&arm));
                     }
                 },
                 ast::BinExpr(it) => self.operands(&it),
@@ -140,10 +140,15 @@ impl Finder {
         }
     }
 
-    fn guard(&mut self, condition: &ast::Expr) {
+    fn guard(&mut self, condition: &ast::Expr, is_exempt: bool) {
         let node = condition.syntax();
         if !has_let(condition) {
-            self.add(BranchKind::GuardFails, end(node), bytes(node).start, false);
+            self.add(
+                BranchKind::GuardFails,
+                end(node),
+                bytes(node).start,
+                is_exempt,
+            );
         }
     }
 
@@ -184,7 +189,7 @@ impl Finder {
         let range = bytes(code.syntax());
         match role {
             Role::Value => {}
-            Role::Guard => self.guard(code),
+            Role::Guard => self.guard(code, false),
             Role::Tried => self.question_mark(code),
             Role::Demanded => self.add(
                 BranchKind::Operand(false),

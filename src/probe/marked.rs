@@ -179,7 +179,7 @@ mod tests {
     #[test]
     fn a_branch_that_only_panics_need_not_run() {
         let bodies = [
-            "match a { A => b, _ => unreachable!() }",
+            "match a { A if c => b, _ => unreachable!() }",
             "let A = a else { let b = c || d; panic!(\"{b}\"); };",
             "if a || b { panic!() }",
             "for a in b { if a { return } } unreachable!()",
@@ -187,7 +187,7 @@ mod tests {
             "Err(a)?",
         ];
         expect![[r#"
-            { match a { A => { m(0); b }, _ => { m(1); unreachable!() } } } [0]
+            { match a { A if c || !m(1) => { m(0); b }, _ => { m(2); unreachable!() } } } [0]
             { let A = a else { m(0); let b = (c && m(2)) || (d && m(3)); panic!("{b}"); }; m(1); } [1]
             { if (a && m(2)) || (b && m(3)) { m(0); panic!() } else { m(1); } } [1]
             { { for a in b { m(0); if a { m(2); return } else { m(3); } } m(1); } unreachable!() } [0, 2, 3]

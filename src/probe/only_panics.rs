@@ -1,7 +1,7 @@
 //! Code after which a function can only panic. Nothing is observed after a panic, so such a branch
 //! need not run.
 
-use ra_ap_syntax::{AstNode, SyntaxKind, SyntaxNode, ast};
+use ra_ap_syntax::{AstNode, Direction, SyntaxKind, SyntaxNode, ast};
 
 use super::macro_arguments;
 use crate::syntax::Panicking;
@@ -38,6 +38,13 @@ pub fn after(node: &SyntaxNode) -> bool {
     in_block
         .and_then(|it| it.next_sibling())
         .is_some_and(|it| statement(&it))
+}
+
+/// Whether every later arm panics.
+pub fn after_arm(arm: &ast::MatchArm) -> bool {
+    let siblings = arm.syntax().siblings(Direction::Next).skip(1);
+    let mut later = siblings.filter_map(ast::MatchArm::cast);
+    later.all(|it| it.expr().is_some_and(|it| code(&it)))
 }
 
 /// Whether `link` is part of the condition of an `if` that panics when that has this `value`.

@@ -3,6 +3,9 @@
 //! A run is dear, so each folder here holds many cases: a crate, and candidates for it. The
 //! comment above each candidate says what must become of it.
 
+use std::collections::BTreeSet;
+
+use expect_test::expect;
 use serde_json::Value;
 
 use crate::fixture::{Fixture, MANIFEST, Ran};
@@ -36,6 +39,56 @@ fn candidates_are_compared_on_all_that_a_caller_can_see() {
 }
 
 #[test]
+fn every_branch_must_run_and_what_is_found_is_written_down() {
+    let (reference, candidates) = (
+        include_str!("branches/reference.rs"),
+        include_str!("branches/candidates.rs"),
+    );
+    let fixture = Fixture::library(reference);
+    fixture.candidates("other", candidates);
+    let ran = fixture.run(FLAGS);
+    check(&ran, candidates);
+
+    let json = ran.json();
+    let finding = |it: &Value| {
+        let line = reference
+            .lines()
+            .nth(it["line"].as_u64().unwrap() as usize - 1);
+        format!("{} {}\n", line.unwrap().trim(), it["message"])
+    };
+    let findings: String = json["findings"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(finding)
+        .collect();
+    expect![[r#"
+        self.end - self.start "panics in a debug build: attempt to subtract with overflow"
+        *entries.last().unwrap() "panics: called `Option::unwrap()` on a `None` value"
+        pub fn pairs(mut count: u8) -> u8 { "never returns"
+    "#]]
+    .assert_eq(&findings);
+
+    let tests: Vec<String> = disagreements(&ran)
+        .filter_map(|it| Some(it["test"].as_str()?.to_owned()))
+        .collect();
+    let modules = tests.iter().enumerate();
+    let modules =
+        modules.map(|(number, test)| format!("mod written{number} {{ use super::*; {test} }}"));
+    let outcome = Fixture::library(&format!("{reference}{}", String::from_iter(modules)))
+        .cargo("test written");
+    assert!(tests.len() >= 6, "{tests:?}");
+    outcome.stdout_quotes(&format!("0 passed; {} failed", tests.len()));
+
+    let classes =
+        |ran: &Ran| BTreeSet::from_iter(disagreements(ran).map(|it| it["class"].to_string()));
+    assert_eq!(
+        classes(&ran),
+        classes(&fixture.run(&format!("{FLAGS} --seed 7")))
+    );
+}
+
+#[test]
 fn what_cannot_be_compared_is_left_to_the_tests() {
     let candidates = include_str!("tested/candidates.rs");
     let fixture = Fixture::library(include_str!("tested/reference.rs"));
@@ -54,6 +107,12 @@ fn an_old_strict_crate_without_std_is_compared_and_its_doctests_count() {
         .write("Cargo.toml", manifest)
         .candidates("other", candidates);
     check(&fixture.run(FLAGS), candidates);
+}
+
+fn disagreements(ran: &Ran) -> impl Iterator<Item = Value> {
+    let list = |value: &Value| value.as_array().unwrap().clone();
+    let disputes = list(&ran.json()["disputes"]).into_iter();
+    disputes.flat_map(move |it| list(&it["disagreements"]))
 }
 
 /// Holds the run to each `// ITEM => VERDICT` line of `candidates`.

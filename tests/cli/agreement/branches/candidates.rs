@@ -4,12 +4,12 @@ pub fn parse(text: &str) -> Option<u8> {
 }
 
 // It leaves out a check that never fails in any run.
-// checked => agreement: never ran
+// checked => agreement: 1 branch never ran
 pub fn checked(value: u64) -> Result<u64, ()> {
     Ok(value >> 1)
 }
 
-// halve => agreement: never ran
+// halve => agreement: 1 branch never ran
 pub fn halve(value: u64) -> u64 {
     let mut half = 0;
     if scramble(value) != 1234 {
@@ -18,7 +18,7 @@ pub fn halve(value: u64) -> u64 {
     half
 }
 
-// third => agreement: never ran
+// third => agreement: 1 branch never ran
 pub fn third(value: u64) -> u64 {
     vec![if scramble(value) == 1234 { 0 } else { value / 3 }][0]
 }
