@@ -54,10 +54,10 @@ impl Session<'_> {
         if self.agree(&runs[0].outcome, candidate) {
             return;
         }
-        let input = self.runner.settled(input).unwrap_or_else(|| input.clone());
+        let settled = self.runner.settled(input).unwrap_or_else(|| input.clone());
         if kind == InputKind::Forged {
             // A caller may be able to show the same, and a known forged class must not hide that.
-            if let Some(unforged) = shrink::unforged(&self.original, &input) {
+            if let Some(unforged) = shrink::unforged(&self.original, &settled) {
                 self.compare(&unforged, unforged.digest(), InputKind::Perturbed);
             }
         }
@@ -66,7 +66,7 @@ impl Session<'_> {
             return;
         }
         let work = self.runner.work;
-        if !self.report_smallest(&input, kind, runs) {
+        if !self.report_smallest(input, &settled, kind, runs) {
             return;
         }
         // What one disagreement takes must not be missing from the search for others.
@@ -83,18 +83,24 @@ impl Session<'_> {
     }
 
     /// Returns false if the disagreement is not the candidate's doing.
-    fn report_smallest(&mut self, input: &Node, kind: InputKind, runs: [&Run; 2]) -> bool {
-        if let Some((smaller, runs)) = self.shrink_disagreement(input, runs) {
+    fn report_smallest(
+        &mut self,
+        input: &Node,
+        settled: &Node,
+        kind: InputKind,
+        runs: [&Run; 2],
+    ) -> bool {
+        if let Some((smaller, runs)) = self.shrink_disagreement(settled, runs) {
             let kind = if perturb::is_forged(&self.original, &smaller) {
                 kind
             } else {
                 InputKind::Perturbed
             };
-            if self.report(&smaller, kind, runs.each_ref()) {
+            if self.report(&smaller, &smaller, kind, runs.each_ref()) {
                 return true;
             }
         }
-        self.report(input, kind, runs)
+        self.report(input, settled, kind, runs)
     }
 
     /// Runs both implementations again and again, and masks each part in which the reference disagrees
@@ -163,13 +169,14 @@ impl Session<'_> {
         })
     }
 
-    /// Returns false if the disagreement is not the candidate's doing.
-    fn report(&mut self, settled: &Node, kind: InputKind, runs: [&Run; 2]) -> bool {
+    /// Returns false if the disagreement is not the candidate's doing. The `runs` were on `input`,
+    /// whose `settled` form may fill a hash table in another order.
+    fn report(&mut self, input: &Node, settled: &Node, kind: InputKind, runs: [&Run; 2]) -> bool {
         let class = class::of(runs, &self.mask);
         if self.classes.of(kind).reported.contains(&class) {
             return true;
         }
-        if !self.is_settled(settled, runs.map(|run| &run.outcome)) {
+        if !self.is_settled(input, runs.map(|run| &run.outcome)) {
             return false;
         }
         // The mask may have grown.
