@@ -133,7 +133,14 @@ impl<'a> Runner<'a> {
             // SAFETY: it is leaked.
             self.read_arguments(unsafe { &*built })
         });
-        settled.ok()
+        let mut settled = settled.ok()?;
+        // A formatter does not tell when it will fail.
+        for index in 0..self.call.names.split(' ').count() {
+            if let Some(Shape::Formatter(..)) = input.child(index).map(|it| &it.shape) {
+                *settled.child_mut(index)? = input.child(index)?.clone();
+            }
+        }
+        Some(settled)
     }
 
     /// Whether the input holds a value that breaks one of the item's invariants. A predicate that
