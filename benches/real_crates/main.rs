@@ -1,8 +1,10 @@
 //! Diversifies published crates, and times that against judging one candidate at a time.
 //!
-//! `cargo bench -- noraft=DIR,DIR foca`: see `docs/results.md`.
+//! `cargo bench -- noraft=DIR,DIR foca`: see `docs/results.md`. `cargo bench -- --growth` times each
+//! command at two sizes instead.
 
 mod corpus;
+mod growth;
 mod listing;
 mod measure;
 mod one_at_a_time;
@@ -31,8 +33,13 @@ struct Args {
     /// Also time `check --quick` and a full `check`
     #[arg(long)]
     check: bool,
+    /// Time each command on generated crates of two sizes, and fail if one grows too fast
+    #[arg(long)]
+    growth: bool,
+    #[command(flatten)]
+    growth_options: growth::Options,
     /// The binary to measure, such as another release's
-    #[arg(long, default_value = env!("CARGO_BIN_EXE_cargo-diversify"))]
+    #[arg(long, env = "CARGO_DIVERSIFY_BENCH_TOOL", default_value = env!("CARGO_BIN_EXE_cargo-diversify"))]
     tool: PathBuf,
     /// Passed by `cargo bench`
     #[arg(long, hide = true)]
@@ -41,6 +48,9 @@ struct Args {
 
 fn main() -> Result<()> {
     let args = Args::parse();
+    if args.growth {
+        return growth::measure(&args.tool, &args.growth_options);
+    }
     listing::measure(&args.tool)?;
     for spec in &args.crates {
         let (name, folders) = spec.split_once('=').unwrap_or((spec, ""));

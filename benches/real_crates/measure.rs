@@ -12,7 +12,7 @@ pub struct Measured {
     pub stderr: String,
     pub seconds: f64,
     /// Of the command and all that it waited for.
-    cpu_seconds: f64,
+    pub cpu_seconds: f64,
     /// Of the largest process among them.
     peak_megabytes: i64,
 }
