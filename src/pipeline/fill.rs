@@ -54,7 +54,8 @@ impl<'a> Folder<'a> {
             installed.package,
             &installed.inventory,
         )?;
-        proposals.retain(|proposal| items.iter().any(|item| item.id == proposal.item.id));
+        let selected = BTreeSet::from_iter(items.iter().map(|item| &item.id));
+        proposals.retain(|proposal| selected.contains(&proposal.item.id));
         installed.workspace.events.status(
             "Read",
             format!(

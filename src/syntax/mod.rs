@@ -17,7 +17,7 @@ use ra_ap_parser::LexedStr;
 use ra_ap_syntax::ast::{self, AstNode};
 use ra_ap_syntax::{Edition, SourceFile, SyntaxKind, SyntaxNode, SyntaxToken, T, TextRange};
 
-pub use edits::{Edit, Edits, Patch, Patched, Region, splice};
+pub use edits::{Edit, Edits, Patch, Patched, Region, SourceMap, splice};
 pub use fingerprint::{fingerprint_text, function_fingerprint_text};
 pub use import::{Import, imports};
 pub use lines::Lines;

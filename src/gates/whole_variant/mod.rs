@@ -5,6 +5,7 @@ mod lint;
 mod suites;
 
 use std::cell::OnceCell;
+use std::collections::BTreeSet;
 
 use anyhow::{Result, bail};
 use itertools::{chain, iproduct};
@@ -86,7 +87,8 @@ impl<'a> WholeVariant<'a> {
                     vec![(self.search(plan, variant, &items, &fault)?, fault.rejection)]
                 }
             };
-            items.retain(|item| culprits.iter().all(|(culprit, _)| culprit != item));
+            let blamed = BTreeSet::from_iter(culprits.iter().map(|(item, _)| item));
+            items.retain(|item| !blamed.contains(item));
             rejected.extend(culprits);
         }
     }
@@ -130,7 +132,7 @@ impl<'a> WholeVariant<'a> {
         items: &[ItemId],
         sought: Option<&Fault>,
     ) -> Result<Attempt<Unused>> {
-        let mut plan = plan.clone();
+        let (mut plan, items) = (plan.clone(), BTreeSet::from_iter(items));
         plan.bodies
             .retain(|slot, _| slot.variant != variant || items.contains(&slot.item));
         let mut unused = self.uncalled(&plan, variant)?;

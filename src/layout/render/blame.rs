@@ -1,10 +1,12 @@
 //! Traces a compiler message about rendered files back to the plan.
 
+use std::cell::OnceCell;
+use std::collections::BTreeMap;
 use std::ops::Range;
 
 use camino::{Utf8Path, Utf8PathBuf};
 use ra_ap_syntax::SyntaxKind::*;
-use ra_ap_syntax::SyntaxNode;
+use ra_ap_syntax::{AstNode, SyntaxNode};
 
 use super::outline::{self, SpotFinder};
 use crate::domain::{Slot, Variant};
@@ -13,7 +15,7 @@ use crate::lab::{Diagnostic, Span};
 use crate::layout::format::site::Site;
 use crate::layout::format::variant_file::{FiledFn, VariantFile};
 use crate::layout::{Allow, AllowTarget, InstalledPackage, Rendered};
-use crate::syntax::{self, Edits, bytes, text};
+use crate::syntax::{self, Edits, SourceMap, bytes, text};
 use crate::workspace::{Edition, paths};
 
 /// The lints inside a macro's definition that are not about one of its calls.
@@ -45,8 +47,33 @@ pub enum Blame {
 /// Where each body is in the rendered files.
 pub struct Landmarks {
     edition: Edition,
-    sources: Vec<Utf8PathBuf>,
+    /// Each is read at the first message about it, and once for all of them.
+    sources: BTreeMap<Utf8PathBuf, OnceCell<Stripped>>,
     bodies: Vec<Landmark>,
+}
+
+/// A rendered source without our lines.
+struct Stripped {
+    additions: Vec<Range<usize>>,
+    reference: String,
+    map: SourceMap<()>,
+    root: Option<SyntaxNode>,
+}
+
+impl Stripped {
+    fn of(staged: &str, edition: Edition) -> Self {
+        let additions = addition::find(staged);
+        let cuts = (additions.iter()).map(|it| ((it.extent.clone(), String::new()), ()));
+        let (reference, map) = Edits::from_iter(cuts).apply(staged);
+        Self {
+            additions: additions.into_iter().map(|it| it.range).collect(),
+            root: syntax::parse(&reference, edition)
+                .ok()
+                .map(|it| it.syntax().clone()),
+            reference,
+            map,
+        }
+    }
 }
 
 struct Landmark {
@@ -72,7 +99,7 @@ impl Landmarks {
                 .files
                 .keys()
                 .filter(|file| installed.owns(file))
-                .cloned()
+                .map(|file| (file.clone(), OnceCell::new()))
                 .collect(),
             bodies: Vec::new(),
         }
@@ -163,23 +190,17 @@ impl Rendered {
         lint: Option<&str>,
         bodies: &[&Landmark],
     ) -> Option<Blame> {
-        let file = self
-            .landmarks
-            .sources
-            .iter()
-            .find(|source| *source == file)?;
+        let (file, stripped) = self.landmarks.sources.get_key_value(file)?;
         let staged = self.files.get(file)?.as_ref()?;
-        let additions = addition::find(staged);
-        let cuts = additions
-            .iter()
-            .map(|it| ((it.extent.clone(), String::new()), ()));
-        let (reference, map) = Edits::from_iter(cuts).apply(staged);
+        let Stripped {
+            additions,
+            reference,
+            map,
+            root,
+        } = stripped.get_or_init(|| Stripped::of(staged, self.landmarks.edition));
         let start = map.moved(span.bytes.start);
-        if let Some(ours) = additions
-            .iter()
-            .find(|addition| addition.range.contains(&span.bytes.start))
-        {
-            let words = text::tokens(&staged[ours.range.clone()]);
+        if let Some(ours) = additions.iter().find(|it| it.contains(&span.bytes.start)) {
+            let words = text::tokens(&staged[ours.clone()]);
             let named = bodies
                 .iter()
                 .filter(|body| body.source == *file && words.iter().any(|it| it.text == body.name));
@@ -195,7 +216,7 @@ impl Rendered {
         }
         // The reference's text is as it was, so a new lint in it is about what the variant took away.
         let lint = lint?;
-        let outline = SpotFinder::parse(&reference, self.landmarks.edition).ok()?;
+        let outline = SpotFinder::new(reference, root.clone()?);
         Some(Blame::Leftover(Allow {
             variant,
             file: file.clone(),

@@ -29,6 +29,10 @@ pub struct Spot {
 }
 
 impl<'t> SpotFinder<'t> {
+    pub fn new(text: &'t str, root: SyntaxNode) -> Self {
+        Self { text, root }
+    }
+
     pub fn parse(text: &'t str, edition: Edition) -> Result<Self> {
         let root = syntax::parse(text, edition)?.syntax().clone();
         Ok(Self { text, root })
