@@ -137,6 +137,20 @@ pub fn significant(node: &SyntaxNode, edition: Edition) -> String {
         .collect()
 }
 
+/// Whether the attribute with this text does the same whatever a function's locals are called.
+pub fn ignores_names(attribute: &str, edition: Edition) -> bool {
+    let is_plain = |meta: &Meta| {
+        let name = cfg::last_name(meta).unwrap_or_default();
+        matches!(meta, Meta::CfgMeta(_))
+            || is_inert(meta)
+            || ["async_trait", "track_caller"].contains(&name.as_str())
+    };
+    syntax::parse(&format!("{attribute}\nfn f() {{}}"), edition).is_ok_and(|file| {
+        let mut attributes = file.syntax().descendants().filter_map(ast::Attr::cast);
+        attributes.all(|it| it.skip_cfg_attrs().iter().all(is_plain))
+    })
+}
+
 fn is_inert(meta: &Meta) -> bool {
     let first = meta.path().and_then(|path| path.first_segment());
     first.is_some_and(|name| INERT.contains(&name.to_string().as_str()))

@@ -3,7 +3,7 @@
 use ra_ap_syntax::ast::{self, AstNode};
 use ra_ap_syntax::{SyntaxKind, SyntaxNode};
 
-use super::attributes;
+use super::{Item, attributes};
 use crate::domain::Digest;
 use crate::syntax;
 use crate::workspace::Edition;
@@ -15,6 +15,23 @@ pub fn of(function: &ast::Fn, edition: Edition) -> Digest {
         .and_then(ast::AssocItemList::cast);
     let block = list.and_then(|list| Some(block(&list.syntax().parent()?, edition)));
     within(&block.unwrap_or_default(), function, edition)
+}
+
+/// The fingerprint that `item` would have with `function` in its place, below the same attributes.
+pub fn in_place_of(item: &Item, function: &str, edition: Edition) -> Option<Digest> {
+    let header = item.owner.block().map_or("", |block| &block.header);
+    under_header(item, header, function, edition)
+}
+
+/// The same, with another header for the item's block if it has one.
+pub fn under_header(item: &Item, header: &str, function: &str, edition: Edition) -> Option<Digest> {
+    let mut code = item.attributes.concat() + function;
+    if let Some(block) = item.owner.block() {
+        code = format!("{}{header}\n{{{code}}}", block.attributes.concat());
+    }
+    let file = syntax::parse(&code, edition).ok()?;
+    let function = file.syntax().descendants().find_map(ast::Fn::cast)?;
+    Some(of(&function, edition))
 }
 
 /// `block` is shared by all the functions of an `impl` or `trait`, and empty for a free one.

@@ -9,6 +9,7 @@ mod function;
 pub mod index;
 pub mod location;
 mod macros;
+pub mod meaning;
 pub mod naming;
 mod path;
 #[cfg(test)]
@@ -152,6 +153,19 @@ impl Inventory {
         features: &FeatureSelection,
     ) -> Result<Self> {
         walk::Walk::new(workspace, package, features, walk::Reach::Shipped).inventory()
+    }
+
+    pub fn empty(edition: Edition) -> Self {
+        Self {
+            edition,
+            no_std: false,
+            files: BTreeMap::new(),
+            items: Vec::new(),
+            code_lines: 0,
+            unread: Vec::new(),
+            positions: HashMap::new(),
+            index: OnceLock::new(),
+        }
     }
 
     /// The declarations in its files. They are read at the first call.
