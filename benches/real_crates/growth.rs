@@ -57,19 +57,28 @@ pub fn measure(tool: &Path, options: &Options) -> Result<()> {
     let sizes = [options.functions, 10 * options.functions];
     let [small, large] = sizes.map(|size| generate(&temp.path().join(size.to_string()), size));
     let (small, large) = (small?, large?);
-    println!("| CPU seconds | {} functions | {} | ratio |", sizes[0], sizes[1]);
+    println!(
+        "| CPU seconds | {} functions | {} | ratio |",
+        sizes[0], sizes[1]
+    );
     println!("| --- | --- | --- | --- |");
     let mut too_steep = Vec::new();
     for (name, args, kind) in STEPS {
         if options.no_builds && kind == Kind::Builds {
             continue;
         }
-        let (few, many) = (time(&tool, &small, args, kind)?, time(&tool, &large, args, kind)?);
+        let (few, many) = (
+            time(&tool, &small, args, kind)?,
+            time(&tool, &large, args, kind)?,
+        );
         println!("| {name} | {few:.2} | {many:.2} | {:.1} |", many / few);
         too_steep.extend((many / few > MOST_RATIO).then_some(name));
     }
     let names = too_steep.iter().join(", ");
-    ensure!(too_steep.is_empty(), "more than {MOST_RATIO} times the cost: {names}");
+    ensure!(
+        too_steep.is_empty(),
+        "more than {MOST_RATIO} times the cost: {names}"
+    );
     Ok(())
 }
 
@@ -87,7 +96,11 @@ fn time(tool: &Path, dir: &Path, args: &str, kind: Kind) -> Result<f64> {
     }
     fs_err::write(&library, source)?;
     let has_followed = run.code == Some(100) && !run.stderr.contains("is stale");
-    ensure!(has_followed, "the renames were not followed:\n{}", run.stderr);
+    ensure!(
+        has_followed,
+        "the renames were not followed:\n{}",
+        run.stderr
+    );
     Ok(run.cpu_seconds)
 }
 

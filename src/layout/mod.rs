@@ -46,6 +46,8 @@ pub struct InstalledPackage<'a> {
     pub drift: BTreeMap<Slot, Drift>,
     /// What is damaged on disk. `plan` holds no missing or orphaned body.
     pub defects: Vec<Defect>,
+    /// What each of `defects` is about.
+    damaged: BTreeSet<(Variant, Option<ItemId>)>,
     disk: Disk,
     stored: BTreeMap<Slot, StoredBody>,
     /// The functions on disk that are ours to drop: all but the user's helpers and edited orphans.
@@ -211,6 +213,16 @@ impl InstalledPackage<'_> {
             self.disk
                 .with_comments(&self.stored.get(slot)?.place, function),
         )
+    }
+
+    /// The fingerprint that a body had when it was last judged.
+    pub fn judged_fingerprint(&self, slot: &Slot) -> Option<&Digest> {
+        Some(&self.stored.get(slot)?.judged)
+    }
+
+    /// With no `item`, it asks about the variant as a whole.
+    pub fn has_defect(&self, variant: Variant, item: Option<&ItemId>) -> bool {
+        self.damaged.contains(&(variant, item.cloned()))
     }
 
     pub fn orphans(&self) -> impl Iterator<Item = &Orphan> {

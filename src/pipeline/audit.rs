@@ -79,11 +79,14 @@ impl<'a> Audit<'a> {
             let drift = installed.drift.get(&slot).cloned().unwrap_or_default();
             assessment.measurements.rests_on_record = depth == Depth::Quick;
             if drift.stale {
-                let help = if drift.edited {
-                    format!(
-                        "once your edit has the change, run `cargo diversify sync --keep '{}'`",
-                        slot.item.pattern()
-                    )
+                let help = if installed.plan.bodies[&slot].is_unrecorded() {
+                    review::vouching_help(installed, &slot)
+                } else if !self.history.is_outdated(&slot) {
+                    "the change keeps the meaning, so `cargo diversify sync` keeps the body"
+                        .to_owned()
+                } else if drift.edited {
+                    "run `cargo diversify sync` to judge your edit against the new reference"
+                        .to_owned()
                 } else {
                     "run `cargo diversify sync` to fall back to the reference, or `sync --port --model NAME` to port the change".to_owned()
                 };

@@ -8,7 +8,7 @@ use super::fill::Filling;
 use crate::domain::{Problem, Slot, Variant, wording};
 use crate::items::Item;
 use crate::sources::Proposal;
-use crate::store::{DropReason, Dropped, Kept};
+use crate::store::{DropReason, Dropped, Kept, Record};
 
 impl<'a> Filling<'a, '_> {
     /// Judges each open dispute again, and files the held candidates that nothing stands against.
@@ -71,14 +71,22 @@ impl<'a> Filling<'a, '_> {
                 .into_iter()
                 .cloned()
                 .collect_vec();
-            let is_same = |it: &Dropped| {
+            // Older copies of the same body would bar it.
+            let dropped = &mut self.history.store.dropped;
+            let is_same = |it: &&Dropped| {
                 latest
                     .iter()
                     .any(|own| own.candidate.id() == it.candidate.id())
             };
-            // Older copies of the same body would bar it.
-            let all = self.history.store.dropped.extract(is_same).into_iter();
-            restored.extend(all.filter(|it| latest.contains(it)).map(|it| (item, it)));
+            for id in dropped
+                .of(&item.id)
+                .filter(is_same)
+                .map(Record::id)
+                .collect_vec()
+            {
+                dropped.remove(&item.id, &id);
+            }
+            restored.extend(latest.into_iter().map(|it| (item, it)));
         }
         let kept = restored
             .iter()

@@ -1,22 +1,25 @@
 //! What earlier runs and the user have established about candidates, and what this run adds to it.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::Assessment;
 use super::judge::Judge;
+use super::{Assessment, staleness};
 use crate::domain::decision::{Policy, Standing};
 use crate::domain::{
-    Conclusion, Digest, Dispute, Gate, Invariant, ItemId, Origin, Problem, Rejection, Ruling,
+    Conclusion, Digest, Dispute, Gate, Invariant, ItemId, Origin, Problem, Rejection, Ruling, Slot,
     Variant,
 };
 use crate::gates::source;
 use crate::items::{Function, Item};
 use crate::layout::InstalledPackage;
 use crate::sources::Proposal;
-use crate::store::{DisputeRecord, DisputeState, DropReason, Dropped, Held, Id, Occasion, Store};
+use crate::store::{
+    DisputeRecord, DisputeState, DropReason, Dropped, Held, Id, Occasion, Store, Superseded,
+};
+use crate::syntax::text;
 
 pub struct History<'a> {
     pub store: Store,
@@ -27,6 +30,8 @@ pub struct History<'a> {
     invariants: BTreeMap<ItemId, Vec<Invariant>>,
     /// Whether each witness that was run again still fails on the reference.
     witness_fails: BTreeMap<Id, bool>,
+    /// The past references that mean what their items mean today.
+    equivalents: BTreeSet<(ItemId, Digest)>,
 }
 
 impl<'a> History<'a> {
@@ -38,6 +43,7 @@ impl<'a> History<'a> {
             .values()
             .map(|it| it.reference.text.replace("\r\n", "\n"));
         Ok(Self {
+            equivalents: staleness::equivalents(&installed.inventory, &store),
             store,
             installed,
             policy,
@@ -48,6 +54,22 @@ impl<'a> History<'a> {
             invariants: BTreeMap::new(),
             witness_fails: BTreeMap::new(),
         })
+    }
+
+    /// Whether the body's reference has changed in a way that may matter.
+    pub fn is_outdated(&self, slot: &Slot) -> bool {
+        let body = self.installed.plan.bodies.get(slot);
+        let past = body.map(|it| (slot.item.clone(), it.reference.clone()));
+        self.installed.is_stale(slot) && !past.is_some_and(|it| self.equivalents.contains(&it))
+    }
+
+    /// Lets the rulings and the records outlive each change that has kept the meaning.
+    pub fn carry_over(&mut self) {
+        for (id, past) in &self.equivalents {
+            if let Some(item) = self.installed.inventory.item(id) {
+                self.store.carry_over(item, past);
+            }
+        }
     }
 
     /// Checks the stored invariants again, since a change to any method can break one.
@@ -319,6 +341,18 @@ impl<'a> History<'a> {
             Function::parse(&it.candidate.code, edition)
                 .is_ok_and(|old| source::distance(own, &old, edition) == 0.0)
         };
+        let was_edited = |it: &Superseded| {
+            let code = text::rename_function(own.text(), &it.name);
+            it.reference != item.fingerprint
+                && Function::parse(&code, edition)
+                    .is_ok_and(|own| own.fingerprint(edition) == it.body)
+        };
+        if assessment.author.origin != Origin::Edited
+            && self.store.superseded.of(&item.id).any(was_edited)
+        {
+            let why = "it was written before the reference last changed, and may lack a fix";
+            return Some(Gate::Guard.reject(why));
+        }
         let dropped = self
             .store
             .dropped

@@ -59,8 +59,13 @@ struct Filled<'a> {
 impl<'a> Job<'a> {
     pub fn run(&self, models: Option<&mut Models>) -> Result<Outcome<'a>> {
         let installed = self.installed;
-        let history = History::read(installed, self.options.policy, self.options.seed)?;
-        let variants = self.variants(&history.store);
+        let mut history = History::read(installed, self.options.policy, self.options.seed)?;
+        history.store.take_back(installed, &self.upkeep.restore)?;
+        let mut variants = self.variants(&history.store);
+        // A body that is restored brings its variant back with it.
+        let dropped = history.store.dropped.iter().map(|it| &it.candidate);
+        let restored = dropped.filter(|it| self.upkeep.restore.is_match(&it.item.0));
+        variants.extend(restored.filter_map(|it| it.variants.first()));
         installed.ensure_names_are_free(&variants)?;
         let dirs = self.fill.folders.iter().filter(|_| !self.items.is_empty());
         let folders = dirs
@@ -315,8 +320,13 @@ fn test_variants(judge: &Judge, synced: &mut Synced, candidates: &mut [Assessmen
             } else {
                 synced.plan.bodies.remove(&slot);
             }
-            let is_it = |it: &&mut Assessment| it.item.id == *item && it.variant == Some(variant);
-            for candidate in candidates.iter_mut().filter(is_it) {
+        }
+        let rejected = BTreeMap::from_iter(assembled.rejected.iter().map(|(item, it)| (item, it)));
+        for candidate in candidates
+            .iter_mut()
+            .filter(|it| it.variant == Some(variant))
+        {
+            if let Some(&rejection) = rejected.get(&candidate.item.id) {
                 candidate.variant = None;
                 candidate.measurements.variant_fault = Some(rejection.clone());
             }

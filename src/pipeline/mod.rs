@@ -14,8 +14,10 @@ mod job;
 mod judge;
 mod measured;
 mod rejected;
+pub mod removal;
 pub mod resolution;
 mod review;
+mod staleness;
 mod sync;
 
 use camino::Utf8PathBuf;

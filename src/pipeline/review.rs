@@ -32,7 +32,7 @@ pub fn read<'a>(
         };
         let standing = match installed.drift.get(slot) {
             Some(drift) if drift.edited => Standing::New,
-            Some(drift) if drift.stale => Standing::Stale,
+            _ if history.is_outdated(slot) => Standing::Stale,
             _ => Standing::Filed(Record {
                 evidence: body.evidence,
                 standard: body.standard,
@@ -84,6 +84,10 @@ pub fn failure(installed: &InstalledPackage, slot: &Slot, rejection: &Rejection)
 
 /// A problem that points at the reference of a stale body.
 pub fn staleness(installed: &InstalledPackage, slot: &Slot) -> Problem {
+    if installed.plan.bodies[slot].is_unrecorded() {
+        return about(installed, slot, "is not in the lock")
+            .note("so nothing shows which reference it was written for");
+    }
     let problem = about(installed, slot, "is stale")
         .note("the reference changed after this variant was accepted");
     match (installed.inventory.item(&slot.item), installed.locate(slot)) {
@@ -112,5 +116,15 @@ fn measure_siblings(installed: &InstalledPackage, review: &mut Review) {
         review
             .entry(slot)
             .and_modify(|it| it.measurements.siblings = siblings);
+    }
+}
+
+/// What the user can do about a stale body that is theirs.
+pub fn vouching_help(installed: &InstalledPackage, slot: &Slot) -> String {
+    let keep = format!("`cargo diversify sync --keep '{}'`", slot.item.pattern());
+    if installed.plan.bodies[slot].is_unrecorded() {
+        format!("restore the lock from version control, or vouch for the body with {keep}")
+    } else {
+        format!("once the body has the change, or needs none, say so with {keep}")
     }
 }

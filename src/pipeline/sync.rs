@@ -3,10 +3,10 @@
 use anyhow::Result;
 use regex::RegexSet;
 
-use super::Assessment;
 use super::history::History;
 use super::judge::Judge;
 use super::review::{self, Review};
+use super::{Assessment, staleness};
 use crate::domain::decision::{Decision, Unjudged};
 use crate::domain::{Gate, Origin, Problem, Rejection, RejectionKind, Slot};
 use crate::layout::{Body, Idle, InstalledPackage, Plan};
@@ -51,16 +51,30 @@ pub fn sync<'a>(judge: &Judge<'a>, history: History<'a>, upkeep: &'a Upkeep) -> 
             judge.events.status("Mending", &defect.problem);
         }
     }
+    synced.history.carry_over();
+    let mut edits = Vec::new();
     for (slot, drift) in &installed.drift {
+        synced.history.store.note_edit(installed, slot);
         if let Some(old_name) = drift.renamed_from.as_ref().filter(|old| **old != slot.item) {
             (judge.events).status(
                 "Following",
                 format!("`{old_name}` to `{}` in {}", slot.item, slot.variant),
             );
         }
-        if drift.stale && !upkeep.keep.is_match(&slot.item.0) {
-            synced.drop_stale(slot);
+        if drift.stale && !synced.history.is_outdated(slot) {
+            synced.keep_equivalent(slot);
+        } else if drift.stale && !upkeep.keep.is_match(&slot.item.0) {
+            if drift.edited {
+                edits.push(slot.clone());
+            } else {
+                synced.drop_stale(slot);
+            }
         }
+    }
+    // An edit is shown to be a port only by gates that can see what there was to port.
+    let ports = staleness::differences(judge, &synced.history, &edits)?;
+    for slot in edits.iter().filter(|it| !ports.contains_key(it)) {
+        synced.drop_stale(slot);
     }
     if !synced.blockers.is_empty() {
         return Ok(synced);
@@ -68,7 +82,19 @@ pub fn sync<'a>(judge: &Judge<'a>, history: History<'a>, upkeep: &'a Upkeep) -> 
     synced.history.check_invariants(judge)?;
     let slots: Vec<_> = synced.plan.bodies.keys().cloned().collect();
     for (slot, assessment) in review::measure(judge, &synced.history, &slots)? {
-        synced.record(slot, assessment);
+        let is_shown = ports.get(&slot).is_none_or(|difference| {
+            if assessment.decision().is_accepted() {
+                difference.was_sought_in(&assessment)
+            } else {
+                // The gate's objection says more, unless a model is to do the port.
+                !upkeep.port
+            }
+        });
+        if is_shown {
+            synced.record(slot, assessment);
+        } else {
+            synced.drop_stale(&slot);
+        }
     }
     Ok(synced)
 }
@@ -89,7 +115,7 @@ impl<'a> Synced<'a> {
                     review::UNPROVEN_HELP
                 )))
             }
-            _ if installed.is_users(slot) || installed.is_stale(slot) => Some(
+            _ if installed.is_users(slot) || self.history.is_outdated(slot) => Some(
                 problem
                     .clone()
                     .help(format!("mend it, or discard it with {removal}")),
@@ -135,22 +161,40 @@ impl<'a> Synced<'a> {
 
     /// Takes a body out of the plan, and keeps it where the user can get it back.
     pub fn drop_body(&mut self, slot: &Slot, reason: DropReason, detail: String) {
-        self.plan.bodies.remove(slot);
-        if let Some(kept) = Kept::of_body(self.installed, slot) {
+        let body = self.plan.bodies.remove(slot);
+        if let Some(mut kept) = Kept::of_body(self.installed, slot) {
+            // The plan knows of a change that has kept the meaning.
+            kept.reference = body.map_or(kept.reference, |it| it.reference);
             self.history.store.drop_body(kept, reason, detail);
+        }
+    }
+
+    /// The body is judged as one whose reference has not changed.
+    fn keep_equivalent(&mut self, slot: &Slot) {
+        let item = self.installed.inventory.item(&slot.item);
+        if let (Some(item), Some(body)) = (item, self.plan.bodies.get_mut(slot)) {
+            body.reference = item.fingerprint.clone();
+            let (variant, id) = (slot.variant, &item.id);
+            let what = format!("{variant} of `{id}`, as the change keeps the meaning");
+            self.installed.workspace.events.status("Keeping", what);
         }
     }
 
     fn drop_stale(&mut self, slot: &Slot) {
         let installed = self.installed;
-        if installed.is_users(slot) && !self.upkeep.port {
-            let help = format!(
-                "once the body has the change, or needs none, say so with `cargo diversify sync --keep '{}'`; or discard it with {}",
-                slot.item.pattern(),
-                removal(slot)
-            );
-            let problem = review::staleness(installed, slot)
-                .note("it holds your edits, or the lock does not know it");
+        // No model can port a change that nobody knows.
+        let is_unrecorded = installed.plan.bodies[slot].is_unrecorded();
+        if is_unrecorded || (installed.is_users(slot) && !self.upkeep.port) {
+            let mut problem = review::staleness(installed, slot);
+            if !is_unrecorded {
+                problem = problem.note(if installed.is_edited(slot) {
+                    "you have edited it, but the gates cannot show that it now has the change"
+                } else {
+                    "it holds your edits"
+                });
+            }
+            let vouching = review::vouching_help(installed, slot);
+            let help = format!("{vouching}; or discard it with {}", removal(slot));
             self.blockers.push(problem.help(help));
         } else {
             let what = format!("{} of `{}`, which is stale", slot.variant, slot.item);
@@ -189,7 +233,9 @@ impl<'a> Synced<'a> {
                 self.plan.unjudged.remove(&slot);
                 self.assessments.insert(slot, assessment);
             }
-            Decision::Disputed(it) if !installed.is_edited(&slot) && !installed.is_stale(&slot) => {
+            Decision::Disputed(it)
+                if !installed.is_edited(&slot) && !self.history.is_outdated(&slot) =>
+            {
                 let problem = about("now differs from the reference")
                     .note(&it.reason)
                     .note(&it.detail);

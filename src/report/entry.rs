@@ -64,6 +64,8 @@ pub struct Replacement<'a> {
     pub branches: Option<BranchCounts>,
     pub uncompared: Option<String>,
     #[serde(skip)]
+    is_unrecorded: bool,
+    #[serde(skip)]
     pub function: &'a Function,
     /// The reference's, then its own.
     #[serde(skip)]
@@ -153,10 +155,7 @@ pub fn weakest_first<'e, 'a>(
 }
 
 fn state(installed: &InstalledPackage, slot: &Slot) -> State {
-    let has_defect = |item: Option<&ItemId>| {
-        let mut defects = installed.defects.iter();
-        defects.any(|it| it.variant == slot.variant && it.item.as_ref() == item)
-    };
+    let has_defect = |item| installed.has_defect(slot.variant, item);
     if has_defect(Some(&slot.item)) {
         return State::Broken;
     }
@@ -196,6 +195,7 @@ impl<'a> Replacement<'a> {
                 .as_ref()
                 .map(|it| BranchCounts::of(&it.branches, function, installed.inventory.edition)),
             uncompared: trial.and_then(|trial| Some(trial.uncompared?.to_string())),
+            is_unrecorded: body.is_unrecorded(),
             function,
             listings: code.map(|code| [code.reference, code.candidate]),
         }
@@ -228,6 +228,9 @@ impl fmt::Display for Version<'_> {
         f.write_str(match self.state {
             State::Reference => "reference",
             State::Replaced => "",
+            State::Stale if self.replacement.as_ref().is_some_and(|it| it.is_unrecorded) => {
+                "stale, as the lock does not know it; "
+            }
             State::Stale => "stale, as the reference changed; ",
             State::Edited => "edited, and not judged since; ",
             State::Broken if self.replacement.is_none() => "broken: see `check --quick`",

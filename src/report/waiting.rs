@@ -49,6 +49,9 @@ pub struct BranchRow {
     /// It counts from 0 among the lines of its function.
     #[serde(skip)]
     pub line_in_function: usize,
+    /// What tells it from the other branches on its line.
+    #[serde(skip)]
+    pub kind: String,
     #[serde(skip)]
     pub body: Digest,
 }
@@ -241,6 +244,7 @@ impl BranchRow {
                 item: item.id.clone(),
                 line: line.map(|first| first + site.line),
                 line_in_function: site.line,
+                kind: site.kind.to_string(),
                 text: site.to_string(),
                 body: body.clone(),
                 id,

@@ -113,16 +113,16 @@ impl<T: Record> Folder<T> {
         self.dir.join(format!("{name}.{}.toml", record.id()))
     }
 
-    pub(super) fn rename(&mut self, old: &ItemId, new: &ItemId) {
-        for mut record in self
-            .records
-            .remove(old)
-            .into_iter()
-            .flat_map(BTreeMap::into_values)
-        {
-            record.item_mut().clone_from(new);
+    /// Changes each record of `item`, which may change its id.
+    pub(super) fn update(&mut self, item: &ItemId, change: impl Fn(&mut T)) {
+        for mut record in self.records.remove(item).unwrap_or_default().into_values() {
+            change(&mut record);
             self.insert(record);
         }
+    }
+
+    pub(super) fn rename(&mut self, old: &ItemId, new: &ItemId) {
+        self.update(old, |record| record.item_mut().clone_from(new));
     }
 
     /// A file whose record is unchanged keeps its name and its comments.

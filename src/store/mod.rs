@@ -4,21 +4,22 @@
 
 mod folder;
 mod records;
+mod removed;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
-
+use camino::Utf8Path;
 use itertools::Itertools;
 
 pub use self::folder::{Folder, Record};
 pub use self::records::{
     BranchRuling, DisputeRecord, DisputeState, DropReason, Dropped, Held, Id, Kept, Occasion,
-    PastReference,
+    PastReference, Superseded,
 };
-use crate::domain::{Conclusion, ItemId, Ruling};
-use crate::items::{Inventory, Item};
+use crate::domain::{Conclusion, Digest, ItemId, Origin, Ruling, Slot};
+use crate::items::{Inventory, Item, ItemPath};
 use crate::layout::{InstalledPackage, Plan};
 use crate::workspace::{Changes, Package, STORE, Workspace};
 
@@ -28,6 +29,7 @@ pub struct Store {
     pub dropped: Folder<Dropped>,
     pub branches: Folder<BranchRuling>,
     pub references: Folder<PastReference>,
+    pub superseded: Folder<Superseded>,
 }
 
 impl Store {
@@ -42,13 +44,17 @@ impl Store {
 
     /// A file that cannot be read is an error, as going on would forget what it holds.
     pub fn read(workspace: &Workspace, package: &Package) -> Result<Self> {
-        let (root, dir) = (&workspace.root, package.dir.join(STORE));
+        Self::read_dir(&workspace.root, &package.dir.join(STORE))
+    }
+
+    fn read_dir(root: &Utf8Path, dir: &Utf8Path) -> Result<Self> {
         Ok(Self {
             disputes: Folder::read(root, dir.join("disputes"))?,
             held: Folder::read(root, dir.join("held"))?,
             dropped: Folder::read(root, dir.join("dropped"))?,
             branches: Folder::read(root, dir.join("branches"))?,
             references: Folder::read(root, dir.join("references"))?,
+            superseded: Folder::read(root, dir.join("superseded"))?,
         })
     }
 
@@ -68,6 +74,7 @@ impl Store {
             self.dropped.changes()?,
             self.branches.changes()?,
             self.references.changes()?,
+            self.superseded.changes()?,
         ];
         Ok(folders.into_iter().flatten().collect())
     }
@@ -146,6 +153,43 @@ impl Store {
         });
     }
 
+    /// Remembers which body the user's edit in `slot` has taken the place of, if there is one.
+    pub fn note_edit(&mut self, installed: &InstalledPackage, slot: &Slot) {
+        let body = &installed.plan.bodies[slot];
+        let can_be_offered = !matches!(body.author.origin, Origin::Rules | Origin::Edited);
+        if let Some(judged) = installed.judged_fingerprint(slot)
+            && installed.is_edited(slot)
+            && can_be_offered
+        {
+            let drift = &installed.drift[slot];
+            let recorded_as = drift.renamed_from.as_ref().unwrap_or(&slot.item);
+            self.superseded.insert(Superseded {
+                item: slot.item.clone(),
+                name: ItemPath::of(recorded_as).name.to_owned(),
+                reference: body.reference.clone(),
+                body: judged.clone(),
+            });
+        }
+    }
+
+    /// Lets all that was established against the reference `past` hold for `item` as it is today.
+    pub fn carry_over(&mut self, item: &Item, past: &Digest) {
+        let today = &item.fingerprint;
+        let carry = |reference: &mut Digest| {
+            if reference == past {
+                reference.clone_from(today);
+            }
+        };
+        (self.disputes).update(&item.id, |it| carry(&mut it.candidate.reference));
+        (self.held).update(&item.id, |it| carry(&mut it.candidate.reference));
+        (self.dropped).update(&item.id, |it| carry(&mut it.candidate.reference));
+        self.branches
+            .update(&item.id, |it| carry(&mut it.reference));
+        self.superseded
+            .update(&item.id, |it| carry(&mut it.reference));
+        self.references.insert(PastReference::of(item));
+    }
+
     /// Moves the records of renamed items to their new names.
     fn follow(&mut self, renames: &BTreeMap<&ItemId, &ItemId>) {
         for (old, new) in renames.iter().filter(|(old, new)| old != new) {
@@ -154,6 +198,7 @@ impl Store {
             self.dropped.rename(old, new);
             self.branches.rename(old, new);
             self.references.rename(old, new);
+            self.superseded.rename(old, new);
         }
     }
 }

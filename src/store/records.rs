@@ -115,6 +115,16 @@ pub struct PastReference {
     pub function: String,
 }
 
+/// A body that the user has since edited. Its text is gone, but its source may offer it again.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Superseded {
+    pub item: ItemId,
+    /// The name that its function had, which is part of its fingerprint.
+    pub name: String,
+    pub reference: Digest,
+    pub body: Digest,
+}
+
 impl Id {
     pub fn of_candidate(item: &ItemId, fingerprint: &Digest) -> Self {
         Self::of([item.0.as_str(), fingerprint.as_str()])
@@ -301,4 +311,10 @@ record!(
     "A function as it was when a body was accepted for it.",
     item,
     |it| Id::of_reference(&it.fingerprint)
+);
+record!(
+    Superseded,
+    "A body before you edited it. It is refused if it is offered after its reference has changed.",
+    item,
+    |it| Id::of([it.body.as_str(), it.reference.as_str()])
 );

@@ -9,6 +9,7 @@ mod check;
 mod compile;
 mod disputes;
 mod fixture;
+mod histories;
 mod items;
 mod lab;
 mod layers;
@@ -20,6 +21,7 @@ mod quorum;
 #[cfg(target_os = "linux")]
 mod randomness;
 mod released;
+mod removal;
 mod report;
 mod rules;
 mod run;

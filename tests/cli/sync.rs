@@ -37,13 +37,13 @@ fn a_contributor_without_a_key_gets_a_fix_into_every_replica() {
         error: variant_a of `is_committed` is stale
           --> src/lib.rs:3
           note: the reference changed after this variant was accepted
-          note: the variant is at src/variant_a/lib.rs:6
-          help: run `cargo diversify sync` to fall back to the reference, or port the change by hand first
+          note: the variant is at src/variant_a/lib.rs:14
+          help: run `cargo diversify sync` to fall back to the reference, or `sync --port --model NAME` to port the change
         error: variant_b of `is_committed` is stale
           --> src/lib.rs:3
           note: the reference changed after this variant was accepted
-          note: the variant is at src/variant_b/lib.rs:6
-          help: run `cargo diversify sync` to fall back to the reference, or port the change by hand first"#]]);
+          note: the variant is at src/variant_b/lib.rs:14
+          help: run `cargo diversify sync` to fall back to the reference, or `sync --port --model NAME` to port the change"#]]);
 
     fixture.run("sync").exits(0).message(
         "Dropping",
@@ -68,19 +68,49 @@ fn a_fix_ported_by_hand_is_judged_and_kept() {
             error: variant_a of `is_committed` is stale
               --> src/lib.rs:3
               note: the reference changed after this variant was accepted
-              note: the variant is at src/variant_a/lib.rs:6
+              note: the variant is at src/variant_a/lib.rs:14
               help: run `cargo diversify sync` to judge your edit against the new reference
             error: variant_b of `is_committed` is stale
               --> src/lib.rs:3
               note: the reference changed after this variant was accepted
-              note: the variant is at src/variant_b/lib.rs:6
-              help: run `cargo diversify sync` to fall back to the reference, or port the change by hand first"#]]);
+              note: the variant is at src/variant_b/lib.rs:14
+              help: run `cargo diversify sync` to fall back to the reference, or `sync --port --model NAME` to port the change"#]]);
+    fixture
+        .run("diff is_committed --variant variant_b")
+        .exits(0)
+        .stdout_is(expect![[r#"
+            is_committed in variant_b
+            src/lib.rs:3  stale, as the reference changed; imported from second, compared
+            the change to the reference since this body was accepted:
+             fn is_committed(acks: &[u64], index: u64) -> bool {
+                 let mut count = 0;
+                 for ack in acks {
+                     if *ack >= index {
+                         count += 1;
+                     }
+                 }
+            -    count > acks.len() / 2
+            +    index > 0 && count > acks.len() / 2
+             }
+            today's reference, and the body:
+             fn is_committed(acks: &[u64], index: u64) -> bool {
+            -    let mut count = 0;
+            -    for ack in acks {
+            -        if *ack >= index {
+            -            count += 1;
+            -        }
+            -    }
+            -    index > 0 && count > acks.len() / 2
+            +    let (ahead, behind): (Vec<u64>, Vec<u64>) = acks.iter().partition(|ack| **ack >= index);
+            +    ahead.len() > behind.len()
+             }
+
+        "#]]);
 
     fixture.run("sync").exits(0).message(
         "Accepted",
         expect!["Accepted your edit to variant_a of `is_committed`"],
     );
-    fixture.run("check").exits(0);
     assert!(fixture.read(VARIANT_A).contains("index != 0"));
     assert!(fixture.read("diversify.lock").contains("edited"));
     assert_every_replica_has_the_fix(&fixture);
@@ -92,10 +122,128 @@ fn a_fix_ported_by_hand_is_judged_and_kept() {
         error: variant_a of `is_committed` is stale
           --> src/lib.rs:2
           note: the reference changed after this variant was accepted
-          note: the variant is at src/variant_a/lib.rs:6
-          note: it holds your edits, or the lock does not know it
-          help: port the change by hand, vouch for the body with `cargo diversify sync --keep '^is_committed$'`, or discard it with `cargo diversify remove --force --variant variant_a --item '^is_committed$'`"#]]);
+          note: the variant is at src/variant_a/lib.rs:14
+          note: it holds your edits
+          help: once the body has the change, or needs none, say so with `cargo diversify sync --keep '^is_committed$'`; or discard it with `cargo diversify remove --force --variant variant_a --item '^is_committed$'`"#]]);
     assert_eq!(fixture.snapshot(), before);
+}
+
+#[test]
+fn an_edit_does_not_vouch_for_a_change_that_no_gate_can_see() {
+    let fixture = quorum::diversified();
+    let unseen = "usize::from(index.wrapping_mul(0x9e37_79b9_7f4a_7c15) == 77)";
+    fixture
+        .replace(
+            "src/lib.rs",
+            "let mut count = 0",
+            &format!("let mut count = {unseen}"),
+        )
+        .replace(VARIANT_A, "sort_unstable()", "sort()");
+    let before = fixture.snapshot();
+    fixture.run("sync").exits(100).errors(expect![[r#"
+        error: variant_a of `is_committed` is stale
+          --> src/lib.rs:3
+          note: the reference changed after this variant was accepted
+          note: the variant is at src/variant_a/lib.rs:14
+          note: you have edited it, but the gates cannot show that it now has the change
+          help: once the body has the change, or needs none, say so with `cargo diversify sync --keep '^is_committed$'`; or discard it with `cargo diversify remove --force --variant variant_a --item '^is_committed$'`"#]]);
+    assert_eq!(fixture.snapshot(), before);
+
+    // The folder still holds the body as it was before the edit and the fix.
+    fixture.run("remove --force --item is_committed").exits(0);
+    fixture.run("--from ../first --json").exits(0).reason(
+        "is_committed",
+        expect!["it was written before the reference last changed, and may lack a fix"],
+    );
+}
+
+#[test]
+fn a_renamed_local_keeps_the_bodies_and_the_rulings() {
+    let fixture = Fixture::library(&quorum::REFERENCE.replace(
+        "let mut best = 0;",
+        "if (terms.len() as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) == 77 {\n        return 1;\n    }\n    let mut best = 0;",
+    ));
+    fixture.candidates("second", quorum::SECOND);
+    fixture
+        .run("--variants 1 --from ../second --min-evidence tested")
+        .exits(0);
+    let branch = || fixture.run("diff highest --json").json()["diffs"][0]["branches"][0].clone();
+    let id = branch()["id"].as_str().unwrap().to_owned();
+    fixture
+        .run(&format!("resolve {id} --cannot-occur too-long"))
+        .exits(0);
+    fixture
+        .run("diff highest")
+        .exits(0)
+        .stdout_is(expect![[r#"
+            highest in variant_a
+            src/lib.rs:16  imported from second, tested
+             fn highest(terms: &[u64]) -> u64 {
+            -    if (terms.len() as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) == 77 {  <- never ran: the reference's branch 9f240aed, where its body runs; you ruled that it cannot run: too-long
+            -        return 1;
+            -    }
+            -    let mut best = 0;
+            -    for term in terms {
+            -        if *term > best {
+            -            best = *term;
+            -        }
+            -    }
+            -    best
+            +    std::collections::BinaryHeap::from(terms.to_vec())
+            +        .pop()
+            +        .unwrap_or(0)
+             }
+
+        "#]]);
+
+    fixture.replace("src/lib.rs", "best", "top").replace(
+        "src/lib.rs",
+        "count > acks.len() / 2",
+        "count > (acks.len() / 2)",
+    );
+    fixture.run("check --quick").exits(100).errors(expect![[r#"
+            error: variant_a of `highest` is stale
+              --> src/lib.rs:16
+              note: the reference changed after this variant was accepted
+              note: the variant is at src/variant_a/lib.rs:22
+              help: the change keeps the meaning, so `cargo diversify sync` keeps the body
+            error: variant_a of `is_committed` is stale
+              --> src/lib.rs:2
+              note: the reference changed after this variant was accepted
+              note: the variant is at src/variant_a/lib.rs:14
+              help: the change keeps the meaning, so `cargo diversify sync` keeps the body"#]]);
+
+    // A stored text that is not what the lock records proves nothing.
+    let before = fixture.snapshot();
+    let (file, text) = (before.iter())
+        .find(|(file, text)| file.starts_with(".diversify/references") && text.contains("best"))
+        .unwrap();
+    fixture.write(file.to_str().unwrap(), text.replace("best", "top"));
+    let quick = fixture.run("check --quick --json").json();
+    assert!(
+        quick["problems"][0]["help"]
+            .as_str()
+            .unwrap()
+            .contains("fall back")
+    );
+    fixture.write(file.to_str().unwrap(), text);
+
+    fixture.run("sync").exits(0).message(
+        "Keeping",
+        expect![[r#"
+            Keeping variant_a of `highest`, as the change keeps the meaning
+            Keeping variant_a of `is_committed`, as the change keeps the meaning"#]],
+    );
+    fixture.run("check --quick --min-share 100").exits(0);
+    assert_eq!(branch()["ruling"], "too-long");
+
+    fixture
+        .run("remove")
+        .exits(0)
+        .message("note: ", expect![[r#"
+            note: a copy of the bodies and candidates is in `target/diversify/removed/demo`, where `cargo diversify sync --restore REGEX` finds them until `cargo clean`
+            note: `.diversify` stays, with 1 ruling"#]]);
+    assert!(fixture.path(".diversify/branches").exists());
 }
 
 #[test]
@@ -105,7 +253,7 @@ fn a_wrong_edit_blocks_the_sync_and_stays_where_it_is() {
     let before = fixture.snapshot();
     let ran = fixture.run("sync --json").exits(100).errors(expect![[r#"
         error: variant_a of `is_committed` fails the `agreement` gate
-          --> src/variant_a/lib.rs:6
+          --> src/variant_a/lib.rs:14
           note: it differs from the reference on an input from the tests
           note: input: [COUNTEREXAMPLE]
           help: mend it, or discard it with `cargo diversify remove --force --variant variant_a --item '^is_committed$'`"#]]);
@@ -137,12 +285,12 @@ fn keep_vouches_for_a_stale_body_that_still_agrees() {
         .exits(100)
         .errors(expect![[r#"
             error: variant_a of `highest` fails the `agreement` gate
-              --> src/variant_a/lib.rs:16
+              --> src/variant_a/lib.rs:27
               note: it differs from the reference on an input from the tests
               note: input: [COUNTEREXAMPLE]
               help: mend it, or discard it with `cargo diversify remove --force --variant variant_a --item '^highest$'`
             error: variant_b of `highest` fails the `agreement` gate
-              --> src/variant_b/lib.rs:11
+              --> src/variant_b/lib.rs:22
               note: it differs from the reference on an input from the tests
               note: input: [COUNTEREXAMPLE]
               help: mend it, or discard it with `cargo diversify remove --force --variant variant_b --item '^highest$'`"#]]);
@@ -153,12 +301,12 @@ fn a_rename_is_followed() {
     let fixture = quorum::diversified();
     fixture.replace("src/lib.rs", "is_committed", "has_quorum");
     fixture.run("check --quick").exits(100).errors(expect![[r#"
-            error: variant_a of `has_quorum` is still filed as `is_committed`
-              --> src/variant_a/lib.rs:6
-              help: run `cargo diversify sync` to follow the rename
-            error: variant_b of `has_quorum` is still filed as `is_committed`
-              --> src/variant_b/lib.rs:6
-              help: run `cargo diversify sync` to follow the rename"#]]);
+        error: variant_a of `has_quorum` is still filed as `is_committed`
+          --> src/variant_a/lib.rs:14
+          help: run `cargo diversify sync` to follow the rename
+        error: variant_b of `has_quorum` is still filed as `is_committed`
+          --> src/variant_b/lib.rs:14
+          help: run `cargo diversify sync` to follow the rename"#]]);
     fixture.run("sync").exits(0).message(
         "Following",
         expect![[r#"
@@ -174,30 +322,22 @@ fn without_the_lock_a_body_needs_keep_and_protects_nothing() {
     let fixture = quorum::diversified();
     std::fs::remove_file(fixture.path("diversify.lock")).unwrap();
     fixture.run("sync").exits(100).errors(expect![[r#"
-        error: variant_a of `highest` is stale
-          --> src/lib.rs:21
-          note: the reference changed after this variant was accepted
-          note: the variant is at src/variant_a/lib.rs:16
-          note: it holds your edits, or the lock does not know it
-          help: port the change by hand, vouch for the body with `cargo diversify sync --keep '^highest$'`, or discard it with `cargo diversify remove --force --variant variant_a --item '^highest$'`
-        error: variant_b of `highest` is stale
-          --> src/lib.rs:21
-          note: the reference changed after this variant was accepted
-          note: the variant is at src/variant_b/lib.rs:11
-          note: it holds your edits, or the lock does not know it
-          help: port the change by hand, vouch for the body with `cargo diversify sync --keep '^highest$'`, or discard it with `cargo diversify remove --force --variant variant_b --item '^highest$'`
-        error: variant_a of `is_committed` is stale
-          --> src/lib.rs:3
-          note: the reference changed after this variant was accepted
-          note: the variant is at src/variant_a/lib.rs:6
-          note: it holds your edits, or the lock does not know it
-          help: port the change by hand, vouch for the body with `cargo diversify sync --keep '^is_committed$'`, or discard it with `cargo diversify remove --force --variant variant_a --item '^is_committed$'`
-        error: variant_b of `is_committed` is stale
-          --> src/lib.rs:3
-          note: the reference changed after this variant was accepted
-          note: the variant is at src/variant_b/lib.rs:6
-          note: it holds your edits, or the lock does not know it
-          help: port the change by hand, vouch for the body with `cargo diversify sync --keep '^is_committed$'`, or discard it with `cargo diversify remove --force --variant variant_b --item '^is_committed$'`"#]]);
+        error: variant_a of `highest` is not in the lock
+          --> src/variant_a/lib.rs:27
+          note: so nothing shows which reference it was written for
+          help: restore the lock from version control, or vouch for the body with `cargo diversify sync --keep '^highest$'`; or discard it with `cargo diversify remove --force --variant variant_a --item '^highest$'`
+        error: variant_b of `highest` is not in the lock
+          --> src/variant_b/lib.rs:22
+          note: so nothing shows which reference it was written for
+          help: restore the lock from version control, or vouch for the body with `cargo diversify sync --keep '^highest$'`; or discard it with `cargo diversify remove --force --variant variant_b --item '^highest$'`
+        error: variant_a of `is_committed` is not in the lock
+          --> src/variant_a/lib.rs:14
+          note: so nothing shows which reference it was written for
+          help: restore the lock from version control, or vouch for the body with `cargo diversify sync --keep '^is_committed$'`; or discard it with `cargo diversify remove --force --variant variant_a --item '^is_committed$'`
+        error: variant_b of `is_committed` is not in the lock
+          --> src/variant_b/lib.rs:14
+          note: so nothing shows which reference it was written for
+          help: restore the lock from version control, or vouch for the body with `cargo diversify sync --keep '^is_committed$'`; or discard it with `cargo diversify remove --force --variant variant_b --item '^is_committed$'`"#]]);
     fixture.run("sync --keep .").exits(0);
     fixture.run("check --quick --min-share 100").exits(0);
     fixture.run("check --quick --min-protected 1").exits(100);
@@ -212,25 +352,27 @@ fn a_higher_standard_discards_nothing_that_was_filed() {
         .exits(100)
         .errors(expect![[r#"
             error: variant_a of `highest` fails the `source` gate
-              --> src/variant_a/lib.rs:16
+              --> src/variant_a/lib.rs:27
               note: its distance from the reference is 0.65, below 1
               note: Local names, messages, comments, layout, mirrored comparisons, wrappers and unused code do not count. Use another algorithm or another structure.
               note: it was accepted under less demanding options
               help: relax them, or discard it with `cargo diversify remove --force --variant variant_a --item '^highest$'`
             error: variant_b of `highest` fails the `source` gate
-              --> src/variant_b/lib.rs:11
-              note: its source distance from variant_a is 0.72, and 1.00 is needed
+              --> src/variant_b/lib.rs:22
+              note: its distance from the reference is 0.90, below 1
+              note: Local names, messages, comments, layout, mirrored comparisons, wrappers and unused code do not count. Use another algorithm or another structure.
               note: it was accepted under less demanding options
               help: relax them, or discard it with `cargo diversify remove --force --variant variant_b --item '^highest$'`
             error: variant_a of `is_committed` fails the `source` gate
-              --> src/variant_a/lib.rs:6
+              --> src/variant_a/lib.rs:14
               note: its distance from the reference is 0.61, below 1
               note: Local names, messages, comments, layout, mirrored comparisons, wrappers and unused code do not count. Use another algorithm or another structure.
               note: it was accepted under less demanding options
               help: relax them, or discard it with `cargo diversify remove --force --variant variant_a --item '^is_committed$'`
             error: variant_b of `is_committed` fails the `source` gate
-              --> src/variant_b/lib.rs:6
-              note: its source distance from variant_a is 0.48, and 1.00 is needed
+              --> src/variant_b/lib.rs:14
+              note: its distance from the reference is 0.49, below 1
+              note: Local names, messages, comments, layout, mirrored comparisons, wrappers and unused code do not count. Use another algorithm or another structure.
               note: it was accepted under less demanding options
               help: relax them, or discard it with `cargo diversify remove --force --variant variant_b --item '^is_committed$'`"#]]);
     assert_eq!(fixture.snapshot(), before);

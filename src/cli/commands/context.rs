@@ -5,7 +5,7 @@ use camino::Utf8Path;
 
 use crate::cli::settings::{ItemFilter, Settings};
 use crate::cli::ui;
-use crate::domain::{Events, Exit, Problem, wording};
+use crate::domain::{Events, Exit, Problem, Slot, wording};
 use crate::items::Item;
 use crate::layout::InstalledPackage;
 use crate::report::annotation::annotation;
@@ -62,8 +62,16 @@ impl Context {
     /// The selected packages that have variants. When the user named none and those that cargo
     /// would choose have no variants, every member that has some.
     pub fn diversified_trees(&self) -> Result<Vec<InstalledPackage<'_>>> {
+        self.diversified_trees_or(|_| false)
+    }
+
+    /// The same, where a package for which `also` holds counts as one with variants.
+    pub fn diversified_trees_or(
+        &self,
+        also: impl Fn(&Package) -> bool,
+    ) -> Result<Vec<InstalledPackage<'_>>> {
         let is_diversified = |it: &InstalledPackage| {
-            it.has_variants() || Store::awaits_sync(&self.workspace, it.package)
+            it.has_variants() || Store::awaits_sync(&self.workspace, it.package) || also(it.package)
         };
         let mut trees = self.trees()?;
         let tried: Vec<_> = trees
@@ -94,11 +102,36 @@ impl Context {
             .collect())
     }
 
+    /// The same, and the items with a body that only a filter in the manifest leaves out. That
+    /// filter says what to replace, and hides nothing that ships.
+    pub fn shown_items<'t>(&self, installed: &'t InstalledPackage) -> Result<Vec<&'t Item>> {
+        let filter = ItemFilter::new(&self.settings(installed.package)?.filter)?;
+        let (flags, package) = (self.flag_filter()?, installed.package);
+        let has_body = |item: &Item| {
+            (installed.plan.variants.iter()).any(|&variant| {
+                installed
+                    .plan
+                    .function(&Slot::new(&item.id, variant))
+                    .is_some()
+                    || installed.has_defect(variant, Some(&item.id))
+            })
+        };
+        let is_shown = |item: &&Item| {
+            filter.admits(package, item) || (has_body(item) && flags.admits(package, item))
+        };
+        Ok(installed.inventory.items.iter().filter(is_shown).collect())
+    }
+
+    /// The filter on the command line alone.
+    pub fn flag_filter(&self) -> Result<ItemFilter, Problem> {
+        ItemFilter::new(&self.command_line.filter)
+    }
+
     /// Fails when a filter on the command line leaves nothing of `trees`.
     pub fn require_items(&self, trees: &[InstalledPackage]) -> Result<()> {
         let selected = trees
             .iter()
-            .map(|installed| Ok(self.items(installed)?.len()));
+            .map(|installed| Ok(self.shown_items(installed)?.len()));
         if self.filters_items() && selected.sum::<Result<usize>>()? == 0 {
             let help = "`cargo diversify list` without a filter shows every item's name";
             return Err(Problem::new("the filter matches no item").help(help).into());

@@ -44,7 +44,7 @@ pub fn run(context: &Context, _: &ListArgs) -> Result<Exit> {
     for installed in &trees {
         let (name, inventory) = (installed.package.name.as_str(), &installed.inventory);
         let entries: Vec<_> = context
-            .items(installed)?
+            .shown_items(installed)?
             .into_iter()
             .map(|it| Entry::of(installed, it))
             .collect();

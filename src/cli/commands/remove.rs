@@ -3,12 +3,15 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Result, bail};
+use camino::Utf8Path;
+use itertools::Itertools;
 
 use super::Context;
 use crate::cli::ui;
-use crate::domain::{Exit, Problem, Variant, wording};
-use crate::layout::{self, KeepFeatures, Removal};
-use crate::workspace::Package;
+use crate::domain::{Exit, Problem, Slot, Variant, wording};
+use crate::layout::{self, InstalledPackage, KeepFeatures, Removal};
+use crate::pipeline::removal::{Archive, copy_variant_files};
+use crate::workspace::{Changes, Package, STORE};
 
 #[derive(Debug, clap::Args)]
 pub struct RemoveArgs {
@@ -21,7 +24,7 @@ pub struct RemoveArgs {
     /// List the files that would change, and change none
     #[arg(long)]
     dry_run: bool,
-    /// Also delete bodies that hold your edits
+    /// Also take out bodies that hold your edits
     #[arg(long)]
     force: bool,
 }
@@ -49,11 +52,12 @@ pub fn run(context: &Context, args: &RemoveArgs) -> Result<Exit> {
     } else {
         args.variant.iter().copied().collect()
     };
+    let mut archive = Archive::default();
     for package in packages {
         if context.filters_items() {
             let installed = context.installed(package)?;
             let items: BTreeSet<_> = context
-                .items(&installed)?
+                .shown_items(&installed)?
                 .into_iter()
                 .map(|item| &item.id)
                 .collect();
@@ -63,6 +67,7 @@ pub fn run(context: &Context, args: &RemoveArgs) -> Result<Exit> {
             let slots: BTreeSet<_> = slots.cloned().collect();
             if !slots.is_empty() {
                 removal.add_bodies(&installed, &slots)?;
+                archive.add_bodies(&mut removal, &installed, |it| slots.contains(it), |_| true)?;
             }
         } else {
             let keep = if args.keep_features {
@@ -70,7 +75,20 @@ pub fn run(context: &Context, args: &RemoveArgs) -> Result<Exit> {
             } else {
                 KeepFeatures::No
             };
+            let has_variants = !removal.variants(package).is_disjoint(&variants);
             removal.add_variants(package, &variants, keep)?;
+            // A lock that cannot be read is among `removal.edits`, and then whole files are copied.
+            let workspace = &context.workspace;
+            let installed = (has_variants.then(|| context.installed(package))).and_then(|read| {
+                read.or_else(|_| InstalledPackage::without_sources(workspace, package))
+                    .ok()
+            });
+            let goes = |slot: &Slot| variants.contains(&slot.variant);
+            if args.variant.is_empty() {
+                archive.add_package(&mut removal, workspace, package, installed.as_ref())?;
+            } else if let Some(installed) = installed {
+                archive.add_bodies(&mut removal, &installed, goes, goes)?;
+            }
         }
     }
     if context.filters_items() && removal.bodies == 0 {
@@ -96,11 +114,55 @@ pub fn run(context: &Context, args: &RemoveArgs) -> Result<Exit> {
         );
     }
     let changes = removal.changes()?;
+    let mut edited_files = None;
     if !args.dry_run {
+        archive.write()?;
+        if !removal.edits.is_empty() {
+            edited_files = copy_variant_files(&context.workspace, changes.keys())?;
+        }
         removal.write()?;
     }
-    report(context, args, &removal, &changes)?;
+    report(context, args, &removal, &archive, &changes)?;
+    if !args.dry_run {
+        say_what_is_kept(context, &archive, edited_files.as_deref());
+    }
     Ok(Exit::Done)
+}
+
+fn say_what_is_kept(context: &Context, archive: &Archive, edited_files: Option<&Utf8Path>) {
+    let shown = |dir: &Utf8Path| {
+        dir.strip_prefix(&context.workspace.root)
+            .unwrap_or(dir)
+            .to_owned()
+    };
+    let restore = "`cargo diversify sync --restore REGEX`";
+    if archive.barred > 0 {
+        ui::note(format!(
+            "what was removed is kept in `{STORE}/dropped`, and stays out until you name it with {restore}"
+        ));
+    }
+    for dir in archive.copies().map(|it| shown(it)) {
+        ui::note(format!(
+            "a copy of the bodies and candidates is in `{dir}`, where {restore} finds them until `cargo clean`"
+        ));
+    }
+    if let Some(dir) = edited_files.map(shown) {
+        ui::note(format!(
+            "a copy of the variant files with your edits is in `{dir}`"
+        ));
+    }
+    let staying = [
+        (archive.disputes, "open dispute"),
+        (archive.rulings, "ruling"),
+    ];
+    let staying = staying
+        .iter()
+        .filter(|it| it.0 > 0)
+        .map(|(count, noun)| wording::count(*count, noun));
+    let staying = staying.collect_vec();
+    if !staying.is_empty() {
+        ui::note(format!("`{STORE}` stays, with {}", staying.join(" and ")));
+    }
 }
 
 /// The selected packages, or every member if the user named none and those have no variants.
@@ -120,7 +182,8 @@ fn report(
     context: &Context,
     args: &RemoveArgs,
     removal: &Removal,
-    changes: &crate::workspace::Changes,
+    archive: &Archive,
+    changes: &Changes,
 ) -> Result<()> {
     if context.json {
         let files = |deleted: bool| {
@@ -138,6 +201,7 @@ fn report(
             "bodies": removal.bodies,
             "changed": files(false),
             "deleted": files(true),
+            "copies": archive.copies().collect_vec(),
         });
         ui::print(format!("{document:#}\n"))?;
     } else if args.dry_run {

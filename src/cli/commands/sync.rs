@@ -48,19 +48,20 @@ impl SyncArgs {
 pub fn run(context: &Context, args: &SyncArgs) -> Result<Exit> {
     context.refuse_item_filter("sync")?;
     let _exclusion = layout::exclude_other_runs(&context.workspace)?;
-    let trees = context.diversified_trees()?;
+    let (workspace, restores) = (&context.workspace, !args.restore.is_empty());
+    let trees =
+        context.diversified_trees_or(|it| restores && Store::copy_dir(workspace, it).exists())?;
     let filed = trees
         .iter()
         .flat_map(|it| it.plan.bodies.keys())
         .map(|slot| slot.item.clone());
     let mut dropped = Vec::new();
-    for installed in &trees {
-        dropped.extend(
-            Store::of(installed)?
-                .dropped
-                .iter()
-                .map(|it| it.candidate.item.clone()),
-        );
+    for installed in trees.iter().filter(|_| restores) {
+        let copy = Store::read_copy(workspace, installed.package)?;
+        dropped.extend(copy.held.iter().map(|it| it.candidate.item.clone()));
+        for store in [Store::of(installed)?, copy] {
+            dropped.extend(store.dropped.iter().map(|it| it.candidate.item.clone()));
+        }
     }
     let upkeep = Upkeep {
         keep: patterns("--keep", &args.keep, &Vec::from_iter(filed), "a variant")?,

@@ -15,7 +15,7 @@ use itertools::Itertools;
 use super::disk::Disk;
 use super::format::site;
 use super::render::rustfmt::Rustfmt;
-use super::{InstalledPackage, Plan};
+use super::{Defect, InstalledPackage, Plan};
 use crate::domain::Variant;
 use crate::items::Inventory;
 use crate::workspace::{FeatureSelection, Package, Workspace};
@@ -30,6 +30,26 @@ impl<'a> InstalledPackage<'a> {
         for item in inventory.items.iter_mut().filter(|it| it.skip.is_none()) {
             item.skip = site::obstacle(package, item).map(str::to_owned);
         }
+        let mut installed = Self::against(workspace, package, inventory)?;
+        if !installed.plan.variants.is_empty() {
+            installed.plan.allows = allows::read(&installed)?;
+            let defects = defects::against_plan(&installed)?;
+            installed.add_defects(defects);
+        }
+        Ok(installed)
+    }
+
+    /// Reads a package whose sources cannot be read. Each body that the user has not edited is an
+    /// orphan.
+    pub fn without_sources(workspace: &'a Workspace, package: &'a Package) -> Result<Self> {
+        Self::against(workspace, package, Inventory::empty(package.edition))
+    }
+
+    fn against(
+        workspace: &'a Workspace,
+        package: &'a Package,
+        inventory: Inventory,
+    ) -> Result<Self> {
         let disk = Disk::read(workspace, package, &inventory)?;
         let mut installed = Self {
             workspace,
@@ -41,6 +61,7 @@ impl<'a> InstalledPackage<'a> {
             },
             drift: BTreeMap::new(),
             defects: Vec::new(),
+            damaged: BTreeSet::new(),
             disk,
             stored: BTreeMap::new(),
             accounted: BTreeSet::new(),
@@ -52,12 +73,12 @@ impl<'a> InstalledPackage<'a> {
         for variant in installed.plan.variants.clone() {
             installed.read_variant(variant);
         }
-        if !installed.plan.variants.is_empty() {
-            installed.plan.allows = allows::read(&installed)?;
-            let defects = defects::against_plan(&installed)?;
-            installed.defects.extend(defects);
-        }
         Ok(installed)
+    }
+
+    fn add_defects(&mut self, defects: Vec<Defect>) {
+        (self.damaged).extend(defects.iter().map(|it| (it.variant, it.item.clone())));
+        self.defects.extend(defects);
     }
 
     fn read_variant(&mut self, variant: Variant) {
@@ -79,7 +100,7 @@ impl<'a> InstalledPackage<'a> {
         self.accounted
             .extend(ours.iter().map(|it| it.place.clone()));
         self.orphans.extend(ours);
-        self.defects.extend(defects);
+        self.add_defects(defects);
         for (slot, (body, drift, stored)) in bodies {
             if drift.edited {
                 self.plan.unjudged.insert(slot.clone());

@@ -3,11 +3,10 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use itertools::Itertools;
-use ra_ap_syntax::ast::{self, AstNode};
 
 use crate::domain::{Digest, ItemId};
 use crate::items::{self, Item, ItemPath, Owner};
-use crate::syntax::{self, text};
+use crate::syntax::text;
 use crate::workspace::Edition;
 
 #[derive(Debug, Default)]
@@ -79,24 +78,16 @@ impl Renames {
         fingerprint: &Digest,
         edition: Edition,
     ) -> bool {
-        let function =
-            |code: &str| item.attributes.concat() + &text::rename_function(code, old_name);
+        let header = item.owner.block().map(|block| self.undo(&block.header));
+        let header = header.unwrap_or_default();
         let spellings = [
             item.function.text().to_owned(),
             self.undo(item.function.text()),
         ];
         spellings.iter().dedup().any(|code| {
-            let code = match item.owner.block() {
-                None => function(code),
-                Some(block) => {
-                    let header = self.undo(&block.header);
-                    let attributes = block.attributes.concat();
-                    format!("{attributes}{header}\n{{{}}}", function(code))
-                }
-            };
-            let file = syntax::parse(&code, edition).ok();
-            let function = file.and_then(|it| it.syntax().descendants().find_map(ast::Fn::cast));
-            function.is_some_and(|it| items::fingerprint::of(&it, edition) == *fingerprint)
+            let code = text::rename_function(code, old_name);
+            let found = items::fingerprint::under_header(item, &header, &code, edition);
+            found.as_ref() == Some(fingerprint)
         })
     }
 

@@ -75,7 +75,8 @@ fn chains_add_up_across_brackets() {
     assert!(check(&text, EDITION, Limits::FUNCTION).is_err());
 }
 
-const STARTS: &str = "fn f() { |fn f() { a |fn f() { [|type A = |fn f() { let |fn f<|fn f() { match a { |use |";
+const STARTS: &str =
+    "fn f() { |fn f() { a |fn f() { [|type A = |fn f() { let |fn f<|fn f() { match a { |use |";
 const TOKENS: &str = ", , , , ; ; ; => => {} {} {} a a a a 1 | | | || < < << > -> () [] #[a] # ! & \
     - + * = == . .. ? : :: @ _ 'a as in if else for let match while return break move async const \
     unsafe fn impl dyn where mut box pub self true";

@@ -46,12 +46,10 @@ pub fn find(installed: &InstalledPackage, sites: &[Site]) -> Vec<Defect> {
 /// Reports a body that is not where or as its reference is, unless something else that is reported explains it.
 fn misplaced(installed: &InstalledPackage, part: &Planned) -> Option<Defect> {
     let (slot, home) = (part.site.slot(), &part.site.home);
-    let is_about_it =
-        |it: &Defect| it.variant == slot.variant && it.item.as_ref() == Some(&slot.item);
     let drift = installed.drift.get(&slot);
     if part.is_intact()
         || drift.is_some_and(|drift| drift.stale || drift.renamed_from.is_some())
-        || installed.defects.iter().any(is_about_it)
+        || installed.has_defect(slot.variant, Some(&slot.item))
     {
         return None;
     }
