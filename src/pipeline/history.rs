@@ -6,6 +6,7 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use super::judge::Judge;
+use super::strays::{Strays, fingerprint_as};
 use super::{Assessment, staleness};
 use crate::domain::decision::{Policy, Standing};
 use crate::domain::{
@@ -19,7 +20,6 @@ use crate::sources::Proposal;
 use crate::store::{
     DisputeRecord, DisputeState, DropReason, Dropped, Held, Id, Occasion, Store, Superseded,
 };
-use crate::syntax::text;
 
 pub struct History<'a> {
     pub store: Store,
@@ -32,6 +32,7 @@ pub struct History<'a> {
     witness_fails: BTreeMap<Id, bool>,
     /// The past references that mean what their items mean today.
     equivalents: BTreeSet<(ItemId, Digest)>,
+    strays: Strays,
 }
 
 impl<'a> History<'a> {
@@ -43,6 +44,7 @@ impl<'a> History<'a> {
             .values()
             .map(|it| it.reference.text.replace("\r\n", "\n"));
         Ok(Self {
+            strays: Strays::of(installed, &store),
             equivalents: staleness::equivalents(&installed.inventory, &store),
             store,
             installed,
@@ -341,11 +343,14 @@ impl<'a> History<'a> {
             Function::parse(&it.candidate.code, edition)
                 .is_ok_and(|old| source::distance(own, &old, edition) == 0.0)
         };
+        if let Some(former) = self.strays.former_item(own, assessment.author.origin) {
+            return Some(Gate::Guard.reject(format!(
+                "it was a body of `{former}`, and may lack a fix; if it lacks none, delete that item's records in `.diversify`"
+            )));
+        }
         let was_edited = |it: &Superseded| {
-            let code = text::rename_function(own.text(), &it.name);
             it.reference != item.fingerprint
-                && Function::parse(&code, edition)
-                    .is_ok_and(|own| own.fingerprint(edition) == it.body)
+                && fingerprint_as(own.text(), &it.name, edition).as_ref() == Some(&it.body)
         };
         if assessment.author.origin != Origin::Edited
             && self.store.superseded.of(&item.id).any(was_edited)

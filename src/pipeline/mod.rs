@@ -18,6 +18,7 @@ pub mod removal;
 pub mod resolution;
 mod review;
 mod staleness;
+mod strays;
 mod sync;
 
 use camino::Utf8PathBuf;

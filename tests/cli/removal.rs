@@ -42,6 +42,16 @@ fn a_removed_body_stays_out_until_it_is_restored() {
 }
 
 #[test]
+fn a_body_stays_out_after_its_function_is_renamed() {
+    let fixture = quorum::diversified();
+    fixture.run("remove --item highest").exits(0);
+    for file in ["src/lib.rs", "../second/src/lib.rs"] {
+        fixture.replace(file, "highest", "latest");
+    }
+    fixture.run("--from ../second --json").exits(0).reason("latest", expect!["it was a body of `highest`, and may lack a fix; if it lacks none, delete that item's records in `.diversify`"]);
+}
+
+#[test]
 fn a_removed_body_of_the_rules_stays_out_too() {
     let fixture = quorum::untouched();
     let run = "--rules --variants 1 --item is_committed";
