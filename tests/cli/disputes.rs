@@ -152,7 +152,23 @@ fn a_planted_bug_is_disputed_proven_fixed_and_then_in_no_replica() {
                 .any(|word| it.contains(word))
         })
         .collect();
-    expect![[""]].assert_eq(&outline.join("\n"));
+    expect![[r#"
+        dispute a77ddb81 on `has_majority`: open
+          --> src/lib.rs:2
+          candidate from: command:model
+          claim: a majority is more than half
+          when: exactly half, or fewer, say yes
+          harm: two leaders in one term
+          ruling:
+          witness:
+          on the reference: a minority won
+          fix:
+            -    granted >= len / 2 * 1
+            +    granted > len / 2
+          cargo diversify resolve a77ddb81 --take-fix                   # put the fix and the witness into your code
+          cargo diversify resolve a77ddb81 --take-witness               # put only the witness there, and write the fix yourself
+          cargo diversify resolve a77ddb81 --fixed                      # you have fixed the reference
+          cargo diversify resolve a77ddb81 --reference-is-right REASON  # later authors get the reason"#]].assert_eq(&outline.join("\n"));
     assert!(
         !demo
             .cargo("package --list --allow-dirty")
@@ -171,7 +187,13 @@ fn a_planted_bug_is_disputed_proven_fixed_and_then_in_no_replica() {
         );
     }
 
-    demo.run("resolve").exits(2).errors(expect![[""]]);
+    demo.run("resolve").exits(2).errors(expect![[r#"
+        error: say how dispute a77ddb81 is to be settled
+          note: `--take-fix`: put the fix and the witness into your code
+          note: `--take-witness`: put only the witness there, and write the fix yourself
+          note: `--fixed`: you have fixed the reference
+          note: `--reference-is-right REASON`: later authors get the reason
+          help: pass one of the flags that `cargo diversify resolve --help` lists"#]]);
     demo.run("resolve has_majority --take-fix").exits(0);
     let ran = demo.run("sync --json").exits(0);
     assert_eq!(states(&ran), ["has_majority settled"]);
@@ -207,14 +229,21 @@ fn with_no_model_a_difference_stays_open_until_the_user_rules() {
         "variant_a"
     );
 
-    demo.run("check --quick").exits(0).warnings(expect![[""]]);
+    demo.run("check --quick").exits(0).warnings(expect![[r#"
+        warning: dispute a77ddb81 on `has_majority` is open
+          --> src/lib.rs:3
+          note: the reference and a candidate differ, and either may be wrong
+          note: nobody has ruled
+          help: read it with `cargo diversify disputes '^has_majority$'`"#]]);
     let mut check = demo.command("check --quick --deny-disputes");
     Ran::of(check.env("GITHUB_ACTIONS", "true"))
         .exits(100)
-        .stdout_line("::error", expect![[""]]);
+        .stdout_line("::error", expect!["::error file=src/lib.rs,line=3,title=cargo diversify::dispute a77ddb81 on `has_majority` is open%0Athe reference and a candidate differ, and either may be wrong%0Anobody has ruled%0Aread it with `cargo diversify disputes '^has_majority$'`"]);
     demo.run("resolve --take-fix")
         .exits(1)
-        .errors(expect![[""]]);
+        .errors(expect![[r#"
+            error: this dispute has no fix to take
+              help: run `cargo diversify --arbiter MODEL` to have one written, or fix the reference and run `sync`"#]]);
 
     let (file, text) = demo
         .snapshot()
@@ -335,7 +364,7 @@ fn an_arbiters_invariant_counts_only_if_it_stands_its_check() {
             demo.run("check --no-cache").exits(0);
             demo.run("report")
                 .exits(0)
-                .stdout_line("demo: `Range::width`", expect![[""]]);
+                .stdout_line("demo: `Range::width`", expect!["demo: `Range::width` is filed since command:model ruled that the input cannot occur: The docs decide it. (checked on `Range`: self.low <= self.high)"]);
         }
     }
 }
@@ -355,7 +384,7 @@ fn due() {
 }
 ";
     let demo = Fixture::library(reference);
-    demo.candidates("from", "pub fn is_due(elapsed: u8, timeout: u8) -> bool { (0..=elapsed).any(|tick| tick == timeout) }");
+    demo.candidates("from", "pub fn is_due(elapsed: u8, timeout: u8) -> bool { (u32::from(elapsed) + 256 - u32::from(timeout)).count_ones() > (elapsed.wrapping_sub(timeout)).count_ones() }");
     demo.run("--from ../from --variants 1").exits(0);
     demo.replace("src/lib.rs", "u8 = 0", "u8 = 1");
     let problems = demo.run("check --json").exits(100).json()["problems"].clone();
@@ -396,7 +425,7 @@ fn counts() {
     );
     demo.run("--from ../from --variants 1")
         .exits(100)
-        .stdout_line("demo: up to", expect![[""]]);
+        .stdout_line("demo: up to", expect!["demo: up to 100.0% more, in 1 item, waits on a branch that never ran: `cargo diversify disputes` lists them; add a test, or rule on one"]);
     let id = demo.run("disputes --json").json()["branches"][0]["id"]
         .as_str()
         .unwrap()
@@ -408,7 +437,12 @@ fn counts() {
 
     let slip = "if view.wrapping_mul(0x2545_f491_4f6c_dd1d) == 0x0fed_cba9_8765_4321 { return 7; } (!view)";
     demo.replace("src/variant_a/lib.rs", "(!view)", slip);
-    demo.run("sync").exits(100).errors(expect![[""]]);
+    demo.run("sync").exits(100).errors(expect![[r#"
+        error: variant_a of `next` fails the `agreement` gate
+          --> src/variant_a/lib.rs:14
+          note: it is only tested: 1 branch never ran
+          note: branch 55410744, its own: its body runs at `if view.wrapping_mul(0x2545_f491_4f6c_dd1d) == 0x0fed_cba9_8765_4321 { return 7; } (!view).wrapping_neg()`
+          help: add a test that reaches what did not run, rule on a branch with `cargo diversify resolve ID --cannot-occur REASON`, accept the gap with `cargo diversify sync --min-evidence tested`, or discard it with `cargo diversify remove --force --variant variant_a --item '^next$'`"#]]);
     demo.run("check").exits(100);
 }
 
@@ -423,7 +457,9 @@ fn a_model_ports_a_fix_and_the_stale_body_stays_out() {
         "// Read by a reviewer.\n    lead == 0",
     );
     demo.replace("src/lib.rs", ">= len / 2 * 1", "> len / 2");
-    demo.run("sync --port").exits(2).errors(expect![[""]]);
+    demo.run("sync --port").exits(2).errors(expect![[r#"
+        error: `--port` needs a model
+          help: name one with `--model` or `--command`"#]]);
     with_model(
         &demo,
         &[
