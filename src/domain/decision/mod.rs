@@ -147,9 +147,11 @@ fn weigh(measured: &Measurements, policy: &Policy) -> Result<Decision, Decision>
     let least = policy.least_distance(measured.standing);
     if let Some(like) = (measured.siblings.iter()).find(|it| it.source_distance < least) {
         let (variant, distance) = (like.variant, (like.source_distance * 100.0).floor() / 100.0);
-        Err(Gate::Source.reject(format!(
-            "its source distance from {variant} is {distance:.2}, and {least:.2} is needed"
-        )))?;
+        Err(Gate::Source.reject(if least < 0.005 {
+            format!("it is a copy of {variant}")
+        } else {
+            format!("its source distance from {variant} is {distance:.2}, and {least:.2} is needed")
+        }))?;
     }
     if let (Standing::Filed(record), true) = (measured.standing, measured.rests_on_record) {
         return Ok(weigh_record(record, measured, policy)?);

@@ -43,7 +43,11 @@ pub fn judge(candidate: Candidate, edition: Edition, least: f64) -> Verdict<f64>
     }
     // Rounded down, so that it never reads as equal to the minimum.
     let shown = (distance * 100.0).floor() / 100.0;
-    let reason = format!("its distance from the reference is {shown:.2}, below {least}");
+    let reason = if least < 0.005 {
+        "it is a copy of the reference".to_owned()
+    } else {
+        format!("its distance from the reference is {shown:.2}, below {least}")
+    };
     Err(Gate::Source.reject(reason).with_detail(
         "Local names, messages, comments, layout, mirrored comparisons, wrappers and unused code \
          do not count. Use another algorithm or another structure.",
