@@ -76,6 +76,7 @@ impl<'a> Outline<'a> {
         Resolver {
             outline: self,
             reach,
+            follows_globs: true,
         }
     }
 

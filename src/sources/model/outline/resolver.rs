@@ -22,6 +22,7 @@ pub enum Reach {
 pub struct Resolver<'o> {
     pub outline: &'o Outline<'o>,
     pub reach: Reach,
+    pub follows_globs: bool,
 }
 
 pub enum Target<'o> {
@@ -146,15 +147,18 @@ impl<'o> Resolver<'o> {
         let Some(bindings) = contents.names.get(name) else {
             let through = |glob: &Vec<String>| {
                 // A glob's own path comes from no glob, or each would search all the others.
-                let few = Cell::new(glob.len() + 2);
+                let direct = Self {
+                    follows_globs: false,
+                    ..self
+                };
                 steps.set(steps.get().checked_sub(1)?);
-                match self.follow(module, glob, Segment::Inner, &few)? {
+                match direct.follow(module, glob, Segment::Inner, &Cell::new(MOST_STEPS))? {
                     Target::Module(other) => self.look_up(&other, name, segment, steps),
                     _ => None,
                 }
             };
             let globs = || contents.globs.iter().take(steps.get()).find_map(through);
-            return child.or_else(globs);
+            return child.or_else(|| self.follows_globs.then(globs)?);
         };
         let bound = bindings.iter().find_map(|binding| match binding {
             Binding::Definition(at) => Some(Target::Definition(&table.definitions[*at], None)),

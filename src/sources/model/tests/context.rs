@@ -171,3 +171,14 @@ fn types_come_from_dependencies_and_tests_from_their_folder_but_nothing_from_ign
     request.item = demo.item("salt");
     assert_eq!(demo.prompt("", &request), "");
 }
+
+#[test]
+fn a_glob_from_another_crate_ends_the_search_for_a_name() {
+    let demo = Demo::of(
+        "use std::collections::*;
+use core::cmp::*;
+pub struct Votes { all: BTreeSet<u8> }
+pub fn least(votes: &Votes) -> usize { min(votes.all.len(), 3) }",
+    );
+    assert_holds(&demo.around("least"), &["pub struct Votes"]);
+}
