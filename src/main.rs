@@ -20,5 +20,5 @@ mod syntax;
 mod workspace;
 
 fn main() -> std::process::ExitCode {
-    lab::run_as_wrapper().unwrap_or_else(|| syntax::strict::on_deep_stack(cli::main))
+    cli::main()
 }

@@ -18,9 +18,22 @@ use self::commands::Context;
 use self::ui::Verbosity;
 use crate::cli::settings::Settings;
 use crate::domain::{Exit, Problem};
+use crate::lab;
+use crate::syntax::strict;
 use crate::workspace::PackageSelection;
 
 pub fn main() -> ExitCode {
+    match lab::run_as_wrapper() {
+        Some(Ok(())) => ExitCode::SUCCESS,
+        Some(Err(error)) => {
+            eprintln!("error: {error:#}");
+            ExitCode::FAILURE
+        }
+        None => strict::on_deep_stack(run_command_line),
+    }
+}
+
+fn run_command_line() -> ExitCode {
     let matches = Cli::command().try_get_matches_from(arguments());
     let matches = matches.unwrap_or_else(|error| with_suggestion(error).exit());
     refuse_misplaced_flags(&matches);
@@ -44,7 +57,7 @@ fn run(cli: Cli) -> Result<Exit> {
         Some(_) => {}
     }
     flags.validate()?;
-    crate::lab::handle_interrupts()?;
+    lab::handle_interrupts()?;
     let packages = PackageSelection {
         packages: cli.packages.package,
         workspace: cli.packages.workspace,

@@ -8,7 +8,7 @@ use std::env;
 use std::io::Write;
 use std::os::unix::process::CommandExt;
 use std::path::Path;
-use std::process::{Command, ExitCode};
+use std::process::Command;
 
 use anyhow::{Context, Result};
 use camino::{Utf8Path, Utf8PathBuf};
@@ -48,16 +48,12 @@ pub struct Shims {
 }
 
 /// Runs rustc when cargo started us as its wrapper. `main` calls this first.
-pub fn run_as_wrapper() -> Option<ExitCode> {
+pub fn run_as_wrapper() -> Option<Result<()>> {
     let link = env::args_os().next()?;
     let link = Path::new(&link);
     let mut roles = [RUSTC, EVERY_RUSTC, RUSTDOC, RUNNER].into_iter();
     let role = roles.find(|role| link.ends_with(role))?;
-    if let Err(error) = act(role, link) {
-        eprintln!("error: {role}: {error:#}");
-        return Some(ExitCode::FAILURE);
-    }
-    Some(ExitCode::SUCCESS)
+    Some(act(role, link).context(role))
 }
 
 /// Changes when this program is built or installed again.

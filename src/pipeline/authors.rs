@@ -1,12 +1,13 @@
 //! Asks models for the gaps, in rounds in which each rejection goes back to its author.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
 use anyhow::Result;
 use itertools::Itertools;
 
-use super::Assessment;
 use super::fill::Filling;
+use super::{Assessment, FillOptions};
 use crate::domain::{Attempt, Branch, Gate, Origin, Rejection, Slot, Variant};
 use crate::items::{Function, Item};
 use crate::sources::model::{self, Port, Request};
@@ -22,7 +23,7 @@ struct Gap<'a> {
 
 impl<'a> Filling<'a, '_> {
     /// `folders` is how many sources were given to the variants before the models.
-    pub fn ask_authors(&mut self, folders: usize) -> Result<()> {
+    pub fn ask_authors(&mut self, folders: usize, options: &FillOptions) -> Result<()> {
         let inventory = &self.judge.installed.inventory;
         let items = self
             .items
@@ -44,7 +45,12 @@ impl<'a> Filling<'a, '_> {
         let reached = self.judge.reached(&self.items)?;
         let unreached = self.items.iter().filter(|item| !reached.contains(&item.id));
         self.unreached.extend(unreached.map(|item| item.id.clone()));
-        gaps.retain(|gap| reached.contains(&gap.item.id));
+        // No body can be filed for an unreached item. But one author may find a bug in it, and the
+        // witness is then its first test.
+        let mut read = BTreeSet::new();
+        gaps.retain(|gap| {
+            reached.contains(&gap.item.id) || (options.items_are_named && read.insert(&gap.item.id))
+        });
         self.ask(gaps, folders)
     }
 
@@ -144,7 +150,9 @@ impl<'a> Filling<'a, '_> {
             for (mut gap, mut candidate) in answered.into_iter().zip(self.assess(proposals)?) {
                 if let Some(variant) = self.assignment.offer(&mut candidate, &[gap.variant]) {
                     self.keep_comments(&gap, variant);
-                } else if deserves_another_attempt(&candidate) {
+                } else if deserves_another_attempt(&candidate)
+                    && !self.unreached.contains(&gap.item.id)
+                {
                     gap.history.push(candidate.attempt());
                     gaps.push(gap);
                 }

@@ -187,7 +187,7 @@ impl<'a> Job<'a> {
             let folder_count = folders.len();
             judge.subject()?;
             filling.take_folders(folders)?;
-            filling.ask_authors(folder_count)?;
+            filling.ask_authors(folder_count, &self.fill)?;
             if uses_rules {
                 filling.apply_rules()?;
             }
@@ -249,7 +249,7 @@ impl<'a> Job<'a> {
         let changed = if self.dry_run {
             Vec::new()
         } else {
-            installed.write_with(&rendered, &stored)?
+            installed.write(&rendered, &stored)?
         };
         for (slot, assessment) in &synced.assessments {
             Measured::save(installed, assessment)?;

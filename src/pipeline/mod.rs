@@ -50,5 +50,7 @@ pub struct FillOptions {
     pub variants: Option<usize>,
     pub folders: Vec<Utf8PathBuf>,
     pub rules: bool,
+    /// The user chose the items by name, so an author reads even those that no test reaches.
+    pub items_are_named: bool,
     pub max_lines: Option<usize>,
 }

@@ -213,7 +213,7 @@ impl<'a> Synced<'a> {
             // The function stays as it is written on disk.
             *body = Body {
                 function: body.function.clone(),
-                features: if installed.is_edited(&slot) || installed.is_stale(&slot) {
+                features: if installed.is_edited(&slot) || self.history.is_outdated(&slot) {
                     Vec::new()
                 } else {
                     body.features.clone()

@@ -105,7 +105,7 @@ pub fn first(list: &[u32]) -> u32 { let _spare = list.len(); *list.first().expec
         ),
     );
     let ran = fixture.run(
-        "--dry-run --json -v --variants 1 --min-distance 0 --from ../fake --from ../disguised --from ../real",
+        "--dry-run --json -v --variants 1 --min-distance 0 --min-evidence tested --from ../fake --from ../disguised --from ../real",
     );
     let both = ["Log::has_above", "counter", "later", "Weigh::weight"];
     for item in both

@@ -326,8 +326,9 @@ fn the_quick_check_holds_the_recorded_evidence_to_the_options() {
     fixture.replace(
         "diversify.lock",
         "\"compared\"",
-        "\"tested\"\nforged = true",
+        "\"tested\", forged = true",
     );
+    fixture.replace("diversify.lock", "\"second\"", "\"first\"");
     fixture
         .run("check --quick --strict")
         .exits(100)

@@ -476,3 +476,27 @@ fn a_model_ports_a_fix_and_the_stale_body_stays_out() {
     );
     demo.run("check --quick").exits(0);
 }
+
+#[test]
+fn a_named_item_that_no_test_reaches_is_still_read_for_bugs() {
+    let untested = REFERENCE.split("#[test]").next().unwrap();
+    let demo = Fixture::library(&format!("{untested}#[test]\nfn other() {{}}\n"));
+    let (first, blame) = (
+        DEPARTURE.to_owned() + &fenced(RIGHT),
+        ruling("YOURS is wrong"),
+    );
+    with_model(
+        &demo,
+        &[("first", &first), ("ruling", &blame), ("proof", PROOF)],
+    );
+    assert_eq!(
+        demo.run("--command ../model --json").json()["spent"]["requests"],
+        0
+    );
+    let ran = demo.run("--command ../model --item has_majority --json");
+    assert_eq!(states(&ran), ["has_majority open"]);
+    assert_eq!(ran.json()["spent"]["requests"], 3);
+
+    demo.run("remove").exits(0);
+    assert_eq!(states(&demo.run("disputes --json")), ["has_majority open"]);
+}

@@ -4,6 +4,7 @@
 mod server;
 
 use std::process::{Command, Stdio};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::mpsc;
 use std::time::Duration;
 
@@ -53,10 +54,20 @@ const BODIES: [&str; 4] = [
 ];
 
 fn scripted() -> Server {
-    Server::start(|_, earlier| {
+    let attempts = AtomicUsize::new(0);
+    Server::start(move |request, _| {
+        let prompt = request.prompt();
+        if let Some(tag) = prompt.lines().find(|line| line.starts_with("RULING ")) {
+            let first_is_the_reference =
+                prompt.find("tally += 1") < prompt.find("## Implementation B");
+            let wrong = if first_is_the_reference { "B" } else { "A" };
+            return completion(&format!(
+                "{tag}\nverdict: {wrong} is wrong\nconfidence: 0.9\nground: A vote at the floor counts.\nharm: none"
+            ));
+        }
         let function = format!(
             "fn support(votes: &[u32], floor: u32) -> usize {{ {} }}",
-            BODIES[earlier]
+            BODIES[attempts.fetch_add(1, Ordering::Relaxed)]
         );
         completion(&format!("Here you are:\n```rust\n{function}\n```"))
     })
@@ -71,11 +82,13 @@ fn asking(server: &Server, fixture: &Fixture, args: &str) -> Command {
     command
 }
 
+/// Those to the author, and not to the arbiter.
 fn prompts(server: &Server) -> Vec<String> {
     server
         .received()
         .iter()
         .map(|request| request.prompt())
+        .filter(|prompt| !prompt.contains("\nRULING "))
         .collect()
 }
 
@@ -120,7 +133,7 @@ fn a_model_is_told_each_reason_and_accepted_on_its_fourth_attempt() {
         "{}",
         prompts[1]
     );
-    assert_eq!(json["spent"]["input_tokens"], 400);
+    assert_eq!(json["spent"]["input_tokens"], 500);
     let first = &server.received()[0];
     assert_eq!(first.path, "/v1/chat/completions");
     assert_eq!(first.headers["authorization"], format!("Bearer {KEY}"));
@@ -316,11 +329,11 @@ fn a_prompt_states_the_least_distance_that_will_be_asked_of_its_answer() {
     fixture
         .run("--show-prompt")
         .exits(0)
-        .stdout_line("2. Different source", expect![[r#"
+        .stdout_line("3. Your own code", expect![[r#"
             2. Different source. At least 20% of the tokens must differ; aim for half, across the whole body. Adding to the original does not count. Local names, comments, messages, layout, mirrored comparisons and unused code count for nothing."#]]);
     fixture
         .run("--show-prompt --min-distance 0.55")
         .exits(0)
-        .stdout_line("2. Different source", expect![[r#"
+        .stdout_line("3. Your own code", expect![[r#"
             2. Different source. At least 55% of the tokens must differ; aim for more, across the whole body. Adding to the original does not count. Local names, comments, messages, layout, mirrored comparisons and unused code count for nothing."#]]);
 }

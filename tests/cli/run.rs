@@ -146,7 +146,9 @@ fn a_body_that_fails_only_in_the_whole_variant_is_found_and_left_out() {
     let fixture = Fixture::library(&format!("{checked}\n{REFERENCE}"));
     let slip = "match terms {\n [] if !CHECKED => 1,";
     fixture.candidates("first", &FIRST.replace("match terms {", slip));
-    let ran = fixture.run("--from ../first --variants 1 --json").exits(0);
+    let ran = fixture
+        .run("--from ../first --variants 1 --min-evidence tested --json")
+        .exits(0);
     assert_eq!(ran.gate("is_committed"), "accepted");
     assert_eq!(ran.gate("highest"), "tests");
     assert!(
@@ -399,7 +401,8 @@ fn the_options_page_lists_exactly_the_flags_of_help() {
     };
     let fixture = Fixture::empty();
     let subcommands = [
-        "", "list", "sync", "check", "build", "diff", "report", "blank", "remove",
+        "", "list", "sync", "check", "build", "diff", "report", "blank", "remove", "disputes",
+        "resolve",
     ];
     let help: String = subcommands
         .iter()

@@ -109,9 +109,13 @@ fn a_first_run_that_is_killed_at_any_step_leaves_the_old_tree_or_the_new() {
 fn a_write_is_completed_even_if_its_completion_is_killed_too() {
     let fixture = odd();
     let args = "--variants 1 --from ../a --min-distance 0 --item weight";
-    // Staging the journal and four files takes ten steps. The manifest is then the first to move.
-    assert_eq!(with_fault(&fixture, args, "kill", 12).code, None);
-    assert!(fixture.read("Cargo.toml").contains("variant_a"));
+    // The manifest moves before the lock does.
+    let has_moved_the_manifest = |step| {
+        fixture.run("remove").exits(0);
+        assert_eq!(with_fault(&fixture, args, "kill", step).code, None);
+        fixture.read("Cargo.toml").contains("variant_a")
+    };
+    assert!((16..30).any(has_moved_the_manifest));
     assert!(!fixture.path("diversify.lock").exists());
     assert_eq!(with_fault(&fixture, "check --quick", "kill", 3).code, None);
     fixture.run("check --quick").exits(0).status(

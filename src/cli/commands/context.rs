@@ -144,6 +144,10 @@ impl Context {
         !self.command_line.filter.is_empty()
     }
 
+    pub fn names_items(&self) -> bool {
+        !self.command_line.filter.item.is_empty()
+    }
+
     /// A subcommand that answers for whole variants must not seem to obey a filter.
     pub fn refuse_item_filter(&self, subcommand: &str) -> Result<(), Problem> {
         if self.filters_items() {

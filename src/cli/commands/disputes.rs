@@ -7,11 +7,12 @@ use serde_json::json;
 use super::Context;
 use crate::cli::ui;
 use crate::domain::{Exit, ItemId, wording};
+use crate::pipeline::last_findings;
 use crate::report::dispute::DisputeRow;
 use crate::report::waiting::BranchRow;
 use crate::report::{entry, summary};
+use crate::share;
 use crate::store::Store;
-use crate::{pipeline, share};
 
 #[derive(Debug, clap::Args)]
 pub struct DisputesArgs {
@@ -38,7 +39,7 @@ pub fn run(context: &Context, args: &DisputesArgs) -> Result<Exit> {
                 .filter(|it| is_wanted(&it.item)),
         );
         findings.extend(
-            pipeline::last_findings(installed)
+            last_findings(installed)
                 .into_iter()
                 .filter(|_| args.pattern.is_none()),
         );

@@ -96,6 +96,7 @@ pub fn run(context: &Context, args: &DiversifyArgs) -> Result<Exit> {
                 variants: settings.sources.variants,
                 folders: settings.sources.from.clone(),
                 rules: settings.sources.rules,
+                items_are_named: context.names_items(),
                 max_lines: (settings.sources.max_lines)
                     .map(|most| most.saturating_sub(lines_filed)),
             },

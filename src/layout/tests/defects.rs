@@ -251,7 +251,7 @@ fn a_file_that_changed_since_it_was_read_stops_the_write() {
             let rendered = installed.render(&copies(installed, 2))?;
             let old = fs::read_to_string(sample.root.join(file)).unwrap_or_default();
             edited = sample.write(file, &format!("\n{old}")).files();
-            installed.write(&rendered)
+            installed.write(&rendered, &Default::default())
         }));
         assert!(
             refusal.contains(&format!("`{file}` changed while this command ran")),

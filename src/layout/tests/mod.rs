@@ -151,7 +151,7 @@ fn installed<'a>(workspace: &'a Workspace, package: &str) -> Result<InstalledPac
 
 fn apply(installed: &InstalledPackage, plan: &Plan) -> Result<Vec<Utf8PathBuf>> {
     installed.ensure_names_are_free(&plan.variants)?;
-    installed.write(&installed.render(plan)?)
+    installed.write(&installed.render(plan)?, &Default::default())
 }
 
 /// Replaces every item with its own code.

@@ -18,7 +18,7 @@ fn the_store_is_neither_a_source_nor_packaged_and_goes_with_its_last_file() {
         .map(|file| (format!(".diversify/{file}").into(), Some(sample.read(file))))
         .collect();
     sample
-        .with(|it| it.write_with(&it.render(&it.plan).unwrap(), &store))
+        .with(|it| it.write(&it.render(&it.plan).unwrap(), &store))
         .unwrap();
     sample.with(assert_sound);
 

@@ -20,14 +20,10 @@ use super::{InstalledPackage, Rendered};
 use crate::workspace::Changes;
 
 impl InstalledPackage<'_> {
-    /// Writes all the files or none, and returns those that changed. Refuses when the user has
+    /// Writes all the files and the changes to the store, or none, and returns the files that
+    /// changed. Refuses when the user has
     /// changed a file of the package since `read`, or when that would lose something of theirs.
-    pub fn write(&self, rendered: &Rendered) -> Result<Vec<Utf8PathBuf>> {
-        self.write_with(rendered, &Changes::new())
-    }
-
-    /// Does as `write` does, with changes to the package's store in the same step.
-    pub fn write_with(&self, rendered: &Rendered, store: &Changes) -> Result<Vec<Utf8PathBuf>> {
+    pub fn write(&self, rendered: &Rendered, store: &Changes) -> Result<Vec<Utf8PathBuf>> {
         if let Some(defect) = self.defects.iter().find(|defect| defect.holds_edit) {
             bail!(defect.problem.clone());
         }

@@ -167,7 +167,9 @@ fn functions_under_async_trait_and_instrument_are_replaced() {
             INSTRUMENTED.replace("HIGHEST", HIGHEST.trim()),
         )
         .candidates("other", &format!("{OTHER_HIGHEST}{OTHER_TOTAL}"));
-    let ran = fixture.run(&format!("{RUN} --offline --json")).exits(0);
+    let ran = fixture
+        .run(&format!("{RUN} --min-evidence tested --offline --json"))
+        .exits(0);
     assert_eq!(ran.gate("highest"), "accepted");
     assert_eq!(ran.gate("<Memory as Store>::total"), "accepted");
     let variant = fixture.read("src/variant_a/lib.rs");

@@ -1,7 +1,5 @@
 //! Witnesses run by the real cargo and rustc, on a tiny crate.
 
-use std::process::ExitCode;
-
 use camino::Utf8Path;
 
 use super::super::{Exhibit, run, still_fails};
@@ -16,8 +14,8 @@ use crate::workspace::Workspace;
 #[unsafe(link_section = ".init_array")]
 static ACT_AS_WRAPPER: extern "C" fn() = {
     extern "C" fn act() {
-        if let Some(code) = lab::run_as_wrapper() {
-            std::process::exit(i32::from(code != ExitCode::SUCCESS));
+        if let Some(outcome) = lab::run_as_wrapper() {
+            std::process::exit(i32::from(outcome.is_err()));
         }
     }
     act

@@ -33,7 +33,7 @@ impl<S: Store> Node<S> {
 }
 
 impl Log {
-    // Log::len => compared
+    // Log::len => agreement: forged private state
     pub fn len(&self) -> usize {
         self.entries.len()
     }
