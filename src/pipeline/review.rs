@@ -12,7 +12,7 @@ use crate::domain::{Gate, Problem, Rejection, Slot, Variant};
 use crate::layout::InstalledPackage;
 use crate::sources::Proposal;
 
-pub const UNPROVEN_HELP: &str = "add a test that reaches what did not run, rule on a branch with `cargo diversify resolve ID --cannot-occur REASON`, accept the gap with `cargo diversify sync --min-evidence tested`";
+pub const UNPROVEN_HELP: &str = "add a test that reaches what did not run, rule on a branch with `cargo diversify resolve ID --cannot-occur REASON`, or accept the gap with `cargo diversify sync --min-evidence tested`";
 
 pub type Review<'a> = BTreeMap<Slot, Assessment<'a>>;
 

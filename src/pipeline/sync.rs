@@ -111,7 +111,7 @@ impl<'a> Synced<'a> {
             _ if is_broken && self.upkeep.port => None,
             RejectionKind::Unproven if !is_from_rules || installed.is_users(slot) => {
                 Some(problem.clone().help(format!(
-                    "{}, or discard it with {removal}",
+                    "{}; to discard it, run {removal}",
                     review::UNPROVEN_HELP
                 )))
             }

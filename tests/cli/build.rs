@@ -129,7 +129,7 @@ fn replicas_are_built_only_while_they_are_sound_and_differ() {
     fixture.replace("protocol/src/variant_a/lib.rs", "0..32", "0..31");
     fixture.run("build").exits(100).errors(expect![[r#"
         error: variant_a of `bits` was edited after it was judged
-          --> protocol/src/variant_a/lib.rs:6
+          --> protocol/src/variant_a/lib.rs:14
           help: run `cargo diversify sync` to judge the edit"#]]);
     fixture.replace("protocol/src/variant_a/lib.rs", "0..31", "0..32");
     fixture.replace(
@@ -141,8 +141,8 @@ fn replicas_are_built_only_while_they_are_sound_and_differ() {
         error: variant_a of `bits` is stale
           --> protocol/src/lib.rs:2
           note: the reference changed after this variant was accepted
-          note: the variant is at protocol/src/variant_a/lib.rs:6
-          help: run `cargo diversify sync` to fall back to the reference, or port the change by hand first"#]]);
+          note: the variant is at protocol/src/variant_a/lib.rs:14
+          help: run `cargo diversify sync` to fall back to the reference, or `sync --port --model NAME` to port the change"#]]);
 }
 
 #[test]

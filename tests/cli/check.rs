@@ -65,16 +65,16 @@ fn a_changed_reference_fails_with_its_line_and_an_annotation() {
         error: variant_a of `is_committed` is stale
           --> src/lib.rs:3
           note: the reference changed after this variant was accepted
-          note: the variant is at src/variant_a/lib.rs:6
-          help: run `cargo diversify sync` to fall back to the reference, or port the change by hand first
+          note: the variant is at src/variant_a/lib.rs:14
+          help: run `cargo diversify sync` to fall back to the reference, or `sync --port --model NAME` to port the change
         error: variant_b of `is_committed` is stale
           --> src/lib.rs:3
           note: the reference changed after this variant was accepted
-          note: the variant is at src/variant_b/lib.rs:6
-          help: run `cargo diversify sync` to fall back to the reference, or port the change by hand first"#]])
+          note: the variant is at src/variant_b/lib.rs:14
+          help: run `cargo diversify sync` to fall back to the reference, or `sync --port --model NAME` to port the change"#]])
     .stdout_line("::error", expect![[r#"
-        ::error file=src/lib.rs,line=3,title=cargo diversify::variant_a of `is_committed` is stale%0Athe reference changed after this variant was accepted%0Athe variant is at src/variant_a/lib.rs:6%0Arun `cargo diversify sync` to fall back to the reference, or port the change by hand first
-        ::error file=src/lib.rs,line=3,title=cargo diversify::variant_b of `is_committed` is stale%0Athe reference changed after this variant was accepted%0Athe variant is at src/variant_b/lib.rs:6%0Arun `cargo diversify sync` to fall back to the reference, or port the change by hand first"#]]);
+        ::error file=src/lib.rs,line=3,title=cargo diversify::variant_a of `is_committed` is stale%0Athe reference changed after this variant was accepted%0Athe variant is at src/variant_a/lib.rs:14%0Arun `cargo diversify sync` to fall back to the reference, or `sync --port --model NAME` to port the change
+        ::error file=src/lib.rs,line=3,title=cargo diversify::variant_b of `is_committed` is stale%0Athe reference changed after this variant was accepted%0Athe variant is at src/variant_b/lib.rs:14%0Arun `cargo diversify sync` to fall back to the reference, or `sync --port --model NAME` to port the change"#]]);
 }
 
 #[test]
@@ -111,20 +111,20 @@ fn an_orphaned_body_fails() {
     );
     fixture.write("src/lib.rs", format!("{}{}", &text[..start], &text[end..]));
     fixture.run("check --quick").exits(100).errors(expect![[r#"
-            error: variant_a of `highest` is orphaned
-              --> src/variant_a/lib.rs:16
-              note: the reference no longer has this function
-              help: run `cargo diversify sync` to drop it
-            error: variant_b of `highest` is orphaned
-              --> src/variant_b/lib.rs:11
-              note: the reference no longer has this function
-              help: run `cargo diversify sync` to drop it
-            error: variant_a of `is_committed` has lost its `use` line
-              --> src/lib.rs:3
-              help: run `cargo diversify sync` to restore it
-            error: variant_b of `is_committed` has lost its `use` line
-              --> src/lib.rs:3
-              help: run `cargo diversify sync` to restore it"#]]);
+        error: variant_a of `highest` is orphaned
+          --> src/variant_a/lib.rs:27
+          note: the reference no longer has this function
+          help: run `cargo diversify sync` to drop it
+        error: variant_b of `highest` is orphaned
+          --> src/variant_b/lib.rs:22
+          note: the reference no longer has this function
+          help: run `cargo diversify sync` to drop it
+        error: variant_a of `is_committed` has lost its `use` line
+          --> src/lib.rs:3
+          help: run `cargo diversify sync` to restore it
+        error: variant_b of `is_committed` has lost its `use` line
+          --> src/lib.rs:3
+          help: run `cargo diversify sync` to restore it"#]]);
 }
 
 #[test]
@@ -153,20 +153,20 @@ fn a_variant_that_no_longer_builds_or_agrees_fails() {
         "ahead.len() >= behind.len()",
     );
     fixture.run("check --quick").exits(100).errors(expect![[r#"
-            error: variant_a of `is_committed` was edited after it was judged
-              --> src/variant_a/lib.rs:6
-              help: run `cargo diversify sync` to judge the edit
-            error: variant_b of `is_committed` was edited after it was judged
-              --> src/variant_b/lib.rs:6
-              help: run `cargo diversify sync` to judge the edit"#]]);
+        error: variant_a of `is_committed` was edited after it was judged
+          --> src/variant_a/lib.rs:14
+          help: run `cargo diversify sync` to judge the edit
+        error: variant_b of `is_committed` was edited after it was judged
+          --> src/variant_b/lib.rs:14
+          help: run `cargo diversify sync` to judge the edit"#]]);
     fixture.run("check").exits(100).errors(expect![[r#"
         error: variant_a of `is_committed` fails the `compile` gate
-          --> src/variant_a/lib.rs:6
+          --> src/variant_a/lib.rs:14
           note: does not compile: [OUTPUT]
           note: [OUTPUT]
           help: mend or undo the edit, then run `cargo diversify sync`
         error: variant_b of `is_committed` fails the `agreement` gate
-          --> src/variant_b/lib.rs:6
+          --> src/variant_b/lib.rs:14
           note: it differs from the reference on a perturbed input
           note: input: [COUNTEREXAMPLE]
           help: mend or undo the edit, then run `cargo diversify sync`"#]]);
@@ -194,7 +194,7 @@ fn a_variant_that_no_longer_passes_the_tests_fails() {
         .exits(100)
         .errors(expect![[r#"
             error: variant_b of `highest` fails the `tests` gate
-              --> src/variant_b/lib.rs:11
+              --> src/variant_b/lib.rs:22
               note: `highest_allocates_nothing` in demo tests/allocation.rs fails with the whole variant without debug assertions
               note: [OUTPUT]
               help: run `cargo diversify sync` to drop it, or mend it by hand"#]]);
@@ -207,7 +207,7 @@ fn a_body_edited_into_a_copy_fails() {
     rewrite(&fixture, VARIANT_A, "highest", copy);
     fixture.run("check").exits(100).errors(expect![[r#"
         error: variant_a of `highest` fails the `source` gate
-          --> src/variant_a/lib.rs:16
+          --> src/variant_a/lib.rs:27
           note: its distance from the reference is 0.00, below 0.2
           note: Local names, messages, comments, layout, mirrored comparisons, wrappers and unused code do not count. Use another algorithm or another structure.
           help: mend or undo the edit, then run `cargo diversify sync`"#]]);
@@ -216,7 +216,7 @@ fn a_body_edited_into_a_copy_fails() {
         .exits(100)
         .errors(expect![[r#"
             error: variant_a of `highest` fails the `binary` gate
-              --> src/variant_a/lib.rs:16
+              --> src/variant_a/lib.rs:27
               note: is the reference but for names, messages, wrappers or unused code
               help: mend or undo the edit, then run `cargo diversify sync`"#]]);
 
@@ -228,7 +228,7 @@ fn a_body_edited_into_a_copy_fails() {
         .exits(100)
         .errors(expect![[r#"
             error: variant_a of `highest` fails the `source` gate
-              --> src/variant_a/lib.rs:16
+              --> src/variant_a/lib.rs:27
               note: its source distance from variant_b is 0.00, and 0.20 is needed
               help: mend or undo the edit, then run `cargo diversify sync`"#]]);
 }
@@ -304,7 +304,7 @@ fn machine_code_that_has_converged_warns_and_leaves_the_share() {
         .exits(0)
         .warnings(expect![[r#"
             warning: variant_a of `rank` has converged, and leaves the share
-              --> src/variant_a/lib.rs:6
+              --> src/variant_a/lib.rs:14
               note: compiles to the same instructions as the reference
               help: remove it with `cargo diversify remove --item`, and make another"#]])
         .json();
@@ -334,39 +334,39 @@ fn the_quick_check_holds_the_recorded_evidence_to_the_options() {
         .exits(100)
         .errors(expect![[r#"
             error: variant_a of `highest` fails the `agreement` gate
-              --> src/variant_a/lib.rs:16
-              note: it disagrees with the reference on forged private state
+              --> src/variant_a/lib.rs:27
+              note: it differs from the reference on forged private state
               help: mend it by hand, or take it out with `cargo diversify remove --item`
             error: variant_b of `highest` fails the `agreement` gate
-              --> src/variant_b/lib.rs:11
-              note: it disagrees with the reference on forged private state
+              --> src/variant_b/lib.rs:22
+              note: it differs from the reference on forged private state
               help: mend it by hand, or take it out with `cargo diversify remove --item`
             error: variant_a of `is_committed` fails the `agreement` gate
-              --> src/variant_a/lib.rs:6
-              note: it disagrees with the reference on forged private state
+              --> src/variant_a/lib.rs:14
+              note: it differs from the reference on forged private state
               help: mend it by hand, or take it out with `cargo diversify remove --item`
             error: variant_b of `is_committed` fails the `agreement` gate
-              --> src/variant_b/lib.rs:6
-              note: it disagrees with the reference on forged private state
+              --> src/variant_b/lib.rs:14
+              note: it differs from the reference on forged private state
               help: mend it by hand, or take it out with `cargo diversify remove --item`"#]]);
     fixture
         .run("check --quick --min-evidence compared")
         .exits(100)
         .errors(expect![[r#"
             error: variant_a of `highest` fails the `agreement` gate
-              --> src/variant_a/lib.rs:16
+              --> src/variant_a/lib.rs:27
               note: it is only tested
-              help: mend it by hand, or take it out with `cargo diversify remove --item`
+              help: add a test that reaches what did not run, rule on a branch with `cargo diversify resolve ID --cannot-occur REASON`, or accept the gap with `cargo diversify sync --min-evidence tested`
             error: variant_b of `highest` fails the `agreement` gate
-              --> src/variant_b/lib.rs:11
+              --> src/variant_b/lib.rs:22
               note: it is only tested
-              help: mend it by hand, or take it out with `cargo diversify remove --item`
+              help: add a test that reaches what did not run, rule on a branch with `cargo diversify resolve ID --cannot-occur REASON`, or accept the gap with `cargo diversify sync --min-evidence tested`
             error: variant_a of `is_committed` fails the `agreement` gate
-              --> src/variant_a/lib.rs:6
+              --> src/variant_a/lib.rs:14
               note: it is only tested
-              help: mend it by hand, or take it out with `cargo diversify remove --item`
+              help: add a test that reaches what did not run, rule on a branch with `cargo diversify resolve ID --cannot-occur REASON`, or accept the gap with `cargo diversify sync --min-evidence tested`
             error: variant_b of `is_committed` fails the `agreement` gate
-              --> src/variant_b/lib.rs:6
+              --> src/variant_b/lib.rs:14
               note: it is only tested
-              help: mend it by hand, or take it out with `cargo diversify remove --item`"#]]);
+              help: add a test that reaches what did not run, rule on a branch with `cargo diversify resolve ID --cannot-occur REASON`, or accept the gap with `cargo diversify sync --min-evidence tested`"#]]);
 }

@@ -388,12 +388,17 @@ fn due() {
     demo.run("--from ../from --variants 1").exits(0);
     demo.replace("src/lib.rs", "u8 = 0", "u8 = 1");
     let problems = demo.run("check --json").exits(100).json()["problems"].clone();
-    expect![[""]].assert_eq(&format!(
+    expect![[r#"
+        "variant_a of `is_due` fails the `agreement` gate"
+        "either may be wrong: run `cargo diversify sync` to switch the body off and open a dispute""#]].assert_eq(&format!(
         "{}\n{}",
         problems[0]["message"], problems[0]["help"]
     ));
     assert_eq!(states(&demo.run("sync --json").exits(100)), ["is_due open"]);
-    assert!(!demo.read("diversify.lock").contains("is_due"));
+    assert!(
+        !demo.read("src/lib.rs").contains("cfg_attr"),
+        "it is still switched on"
+    );
 
     demo.replace("src/lib.rs", "u8 = 1", "u8 = 0");
     assert_eq!(
@@ -442,7 +447,7 @@ fn counts() {
           --> src/variant_a/lib.rs:14
           note: it is only tested: 1 branch never ran
           note: branch 55410744, its own: its body runs at `if view.wrapping_mul(0x2545_f491_4f6c_dd1d) == 0x0fed_cba9_8765_4321 { return 7; } (!view).wrapping_neg()`
-          help: add a test that reaches what did not run, rule on a branch with `cargo diversify resolve ID --cannot-occur REASON`, accept the gap with `cargo diversify sync --min-evidence tested`, or discard it with `cargo diversify remove --force --variant variant_a --item '^next$'`"#]]);
+          help: add a test that reaches what did not run, rule on a branch with `cargo diversify resolve ID --cannot-occur REASON`, or accept the gap with `cargo diversify sync --min-evidence tested`; to discard it, run `cargo diversify remove --force --variant variant_a --item '^next$'`"#]]);
     demo.run("check").exits(100);
 }
 

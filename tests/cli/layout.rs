@@ -222,7 +222,10 @@ fn files_saved_on_windows_are_the_same_variants() {
     assert_eq!(listed(&fixture), listed(&diversified()));
     fixture.run("remove --item one_line").exits(0);
     let has_bare_newline = |text: &String| text.replace("\r\n", "").contains('\n');
-    assert!(!fixture.snapshot().values().any(has_bare_newline));
+    let mut files = fixture.snapshot();
+    // The store's new records are ours alone, and have LF on every system.
+    files.retain(|file, _| !file.starts_with(".diversify"));
+    assert!(!files.values().any(has_bare_newline));
     fixture.run("remove").exits(0);
     assert_eq!(fixture.snapshot(), on_windows(odd()).snapshot());
 }
@@ -429,7 +432,7 @@ fn a_stale_variant_does_not_build_even_from_a_package_until_sync_keeps_it() {
           --> src/lib.rs:2
           note: the reference changed after this variant was accepted
           note: the variant is at src/variant_a/lib.rs:14
-          help: run `cargo diversify sync` to fall back to the reference, or port the change by hand first"#]]);
+          help: run `cargo diversify sync` to fall back to the reference, or `sync --port --model NAME` to port the change"#]]);
     fixture.run("sync --keep ones").exits(0);
     fixture.cargo(package).exits(0);
 

@@ -55,7 +55,7 @@ fn a_repair_prompt_shows_the_counterexample_without_its_private_values() {
     let asked = fixture.read("../asked");
     let reason = asked.split_once("Reason: ").unwrap().1;
     expect![[r#"
-        it differs from the reference on a perturbed input
+        it differs from the reference on an input from the tests
 
         ~~~text
         input:
@@ -65,6 +65,7 @@ fn a_repair_prompt_shows_the_counterexample_without_its_private_values() {
           result = 2
         candidate:
           result = 1
+        test `counts_holders` fails with it
         ~~~
 
         `<withheld N>` stands for a value that may be private. Equal numbers mean equal values.

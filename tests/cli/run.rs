@@ -21,7 +21,12 @@ fn two_sources_become_two_replicas_and_a_second_run_changes_nothing() {
     fixture
         .run(&format!("{BOTH} --dry-run"))
         .exits(0)
-        .stdout_line("+++ b/src/variant_a", expect!["+++ b/src/variant_a/lib.rs"])
+        .stdout_line(
+            "+++ b/src/variant_a",
+            expect![[r#"
+            +++ b/src/variant_a/diversify-guard.rs
+            +++ b/src/variant_a/lib.rs"#]],
+        )
         .stdout_line(
             "variant_a  ",
             expect![[r#"
@@ -359,7 +364,7 @@ fn new_recursion_is_named_when_it_is_filed_and_strict_rejects_it() {
         .exits(100)
         .errors(expect![[r#"
             error: variant_a of `highest` fails the `agreement` gate
-              --> src/variant_a/lib.rs:16
+              --> src/variant_a/lib.rs:27
               note: it recurses and the reference does not, so a large input may overflow the stack
               help: mend it by hand, or take it out with `cargo diversify remove --item`"#]]);
 }

@@ -22,7 +22,10 @@ fn candidates_are_compared_on_all_that_a_caller_can_see() {
     check(&ran, candidates);
 
     let detail = ran.candidate("Node::observe")["detail"].to_string();
-    assert!(detail.contains("perturbed: term from 5 to 3"), "{detail}");
+    assert!(
+        detail.contains("perturbed: self.term from 3 to 5"),
+        "{detail}"
+    );
     assert!(
         detail.contains(r"reference:\n  self.vote = Some(1)\ncandidate:\n  self.vote = None"),
         "{detail}"
