@@ -102,6 +102,8 @@ macro_rules! messages {
     } $($rest:tt)*) => {
         $(#[$meta])*
         #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+        // A message lives only from its line to its reader, so its size does not matter.
+        #[allow(clippy::large_enum_variant)]
         pub enum $name { $($(#[$doc])* $variant $(($($type),*))?,)* }
 
         impl Message for $name {

@@ -25,6 +25,8 @@ impl<T> Operand for T {
 macro_rules! operands {
     ($(<$($generic:ident),*> $type:ty, $early:pat,)*) => {$(
         impl<$($generic),*> Operand for $type {
+            // Only two of these types have a method for their pattern.
+            #[allow(clippy::redundant_pattern_matching)]
             fn returns_early(&self) -> bool {
                 matches!(self, $early)
             }
