@@ -6,7 +6,7 @@ use itertools::Itertools;
 use super::Assessment;
 use super::history::History;
 use super::judge::Judge;
-use crate::domain::{Conclusion, Dispute, Gate, InputReach, Ruling, wording};
+use crate::domain::{Conclusion, Disagreement, Dispute, Gate, InputReach, Ruling, wording};
 use crate::gates::witness::Exhibit;
 use crate::sources::model::{Case, Models, Proof};
 use crate::store::DisputeRecord;
@@ -220,20 +220,25 @@ impl Arbitration<'_, '_> {
     }
 }
 
-/// An arbiter is asked again only after a reply that settled nothing through its own fault, or an
-/// invariant that left a forged difference standing. It never speaks after the user.
+/// An arbiter is asked again only after a reply that cannot be read, an invariant that left a forged
+/// difference standing, or a ruling that a new difference has outrun. It never speaks after the user.
 fn awaits_ruling(dispute: &Dispute) -> bool {
     let unread = dispute
         .setbacks
         .iter()
         .filter(|it| it.starts_with("the ruling"))
         .count();
-    let may_be_mended = |it: &Ruling| {
-        let is_news = |class| it.invariant.is_some() && !it.covers.contains(class);
+    let may_be_mended = |ruling: &Ruling| {
+        let is_news = |it: &Disagreement| !ruling.covers.contains(&it.class);
         let mut found = dispute.disagreements.iter();
-        it.arbiter.is_some()
-            && it.firm_conclusion() == Conclusion::Impossible
-            && found.any(|it| it.reach == InputReach::Forged || is_news(&it.class))
+        ruling.arbiter.is_some()
+            && match ruling.firm_conclusion() {
+                Conclusion::Impossible => {
+                    found.any(|it| it.reach == InputReach::Forged || is_news(it))
+                }
+                Conclusion::CandidateWrong | Conclusion::BothAcceptable => found.any(is_news),
+                Conclusion::ReferenceWrong | Conclusion::Unsure => false,
+            }
     };
     dispute.rulings.len() + unread < MOST_RULINGS
         && dispute.rulings.last().is_none_or(may_be_mended)

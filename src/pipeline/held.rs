@@ -4,11 +4,12 @@ use anyhow::Result;
 use itertools::Itertools;
 use regex::RegexSet;
 
+use super::Assessment;
 use super::fill::Filling;
-use crate::domain::{Problem, Slot, Variant, wording};
+use crate::domain::{Events, Problem, Slot, Variant, wording};
 use crate::items::Item;
 use crate::sources::Proposal;
-use crate::store::{DropReason, Dropped, Kept, Record};
+use crate::store::{DisputeRecord, DropReason, Dropped, Kept, Record, Store};
 
 impl<'a> Filling<'a, '_> {
     /// Judges each open dispute again, and files the held candidates that nothing stands against.
@@ -55,12 +56,12 @@ impl<'a> Filling<'a, '_> {
             let count = wording::count(kept.len(), "held candidate");
             self.judge.events.status("Revisiting", count);
         }
-        self.offer_kept(kept).map(drop)
+        self.offer_kept(kept)
     }
 
     /// Brings back each variant's latest dropped body of the items that `names` matches, through
-    /// every gate. Returns why any stays out.
-    pub fn restore(&mut self, names: &RegexSet) -> Result<Vec<Problem>> {
+    /// every gate. Returns those records, which are out of the store until `account_for` has them.
+    pub fn restore(&mut self, names: &RegexSet) -> Result<Vec<Dropped>> {
         let items = self.judge.installed.inventory.items.iter();
         let mut restored: Vec<(&Item, Dropped)> = Vec::new();
         for item in items.filter(|item| names.is_match(&item.id.0)) {
@@ -91,29 +92,11 @@ impl<'a> Filling<'a, '_> {
         let kept = restored
             .iter()
             .map(|(item, it)| (*item, it.candidate.clone()));
-        let filed = self.offer_kept(kept.collect())?;
-        let mut problems = Vec::new();
-        for ((item, dropped), outcome) in restored.into_iter().zip(filed) {
-            match outcome {
-                Ok(variant) => {
-                    (self.judge.events).status("Restored", format!("{variant} of `{}`", item.id))
-                }
-                Err(why) => {
-                    let file = self.history.store.dropped.file(&dropped);
-                    let problem =
-                        Problem::new(format!("a body of `{}` cannot be restored", item.id));
-                    let help =
-                        "mend its code in that file, or have a model do so with `sync --port`";
-                    problems.push(problem.in_file(file).note(why).help(help));
-                    self.history.store.dropped.insert(dropped);
-                }
-            }
-        }
-        Ok(problems)
+        self.offer_kept(kept.collect())?;
+        Ok(restored.into_iter().map(|(_, it)| it).collect())
     }
 
-    /// Returns for each where it is filed, or why it is not.
-    fn offer_kept(&mut self, kept: Vec<(&'a Item, Kept)>) -> Result<Vec<Result<Variant, String>>> {
+    fn offer_kept(&mut self, kept: Vec<(&'a Item, Kept)>) -> Result<()> {
         let proposals = kept.iter().map(|(item, it)| Proposal {
             item,
             code: Ok(it.code.clone()),
@@ -121,7 +104,7 @@ impl<'a> Filling<'a, '_> {
             departures: Vec::new(),
         });
         let batch = self.assess(proposals.collect())?;
-        let mut outcomes = Vec::new();
+
         for (mut candidate, (item, kept)) in batch.into_iter().zip(kept) {
             let mut gaps = self.assignment.gaps(item, kept.author.origin);
             gaps.sort_by_key(|gap| kept.variants.first() != Some(gap));
@@ -129,12 +112,47 @@ impl<'a> Filling<'a, '_> {
             if let Some(variant) = self.assignment.offer(&mut candidate, &gaps) {
                 (self.assignment.plan.comments).insert(Slot::new(&item.id, variant), kept.code);
             }
-            let objection = candidate.decision().objection().map(|it| it.reason.clone());
-            let why =
-                objection.unwrap_or_else(|| "each variant has a body for the item".to_owned());
-            outcomes.push(candidate.variant.ok_or(why));
             self.from_store.push(candidate);
         }
-        Ok(outcomes)
+        Ok(())
     }
+}
+
+/// Says what became of each body that was to be restored, and puts back those that are nowhere.
+pub fn account_for(
+    restored: Vec<Dropped>,
+    candidates: &[Assessment],
+    store: &mut Store,
+    events: &Events,
+) -> Vec<Problem> {
+    let mut problems = Vec::new();
+    for dropped in restored {
+        let (item, id) = (&dropped.candidate.item, dropped.candidate.id());
+        let candidate = candidates
+            .iter()
+            .find(|it| it.item.id == *item && it.code == dropped.candidate.code);
+        if let Some(variant) = candidate.and_then(|it| it.variant) {
+            events.status("Restored", format!("{variant} of `{item}`"));
+            continue;
+        }
+        let why = candidate
+            .and_then(Assessment::objection)
+            .map(|it| it.reason);
+        let problem = Problem::new(format!("a body of `{item}` cannot be restored"))
+            .note(why.unwrap_or_else(|| "each variant has a body for the item".to_owned()));
+        if store.held.get(item, &id).is_some()
+            || store
+                .disputes
+                .get(item, &id)
+                .is_some_and(DisputeRecord::is_open)
+        {
+            problems
+                .push(problem.help("it is held: `cargo diversify disputes` says what it waits on"));
+        } else {
+            let help = "mend its code in that file, or have a model do so with `sync --port`";
+            problems.push(problem.in_file(store.dropped.file(&dropped)).help(help));
+            store.dropped.insert(dropped);
+        }
+    }
+    problems
 }

@@ -121,7 +121,7 @@ impl<'a> History<'a> {
             .iter()
             .filter_map(|(item, it)| Some((*item, it.dispute.witness.clone()?)));
         let mut outcomes = judge.rerun_witnesses(&witnesses.collect_vec())?.into_iter();
-        for (item, mut record) in changed {
+        for (_, mut record) in changed {
             let fails = record
                 .dispute
                 .witness
@@ -129,12 +129,9 @@ impl<'a> History<'a> {
                 .and_then(|_| outcomes.next()?.ok());
             self.witness_fails
                 .extend(fails.map(|fails| (record.candidate.id(), fails)));
-            // With no witness, only the comparison can show that a departure has been met.
-            let can_be_seen =
-                !record.dispute.disagreements.is_empty() && !record.candidate.is_current(item);
             // One test speaks for one departure.
             record.departures_are_met |=
-                record.dispute.departures.len() == 1 && fails.map_or(can_be_seen, |fails| !fails);
+                record.dispute.departures.len() == 1 && fails == Some(false);
             self.store.disputes.insert(record);
         }
         Ok(())
@@ -194,12 +191,13 @@ impl<'a> History<'a> {
             measured.remembered = remembered.filter(|_| !record.is_fixed).cloned().collect();
             measured.may_be_fixed = match self.witness_fails.get(&record.candidate.id()) {
                 Some(fails) => !fails,
-                None => {
-                    record.found.seed == self.occasion.seed
-                        && record.found.sources != self.occasion.sources
-                }
+                // A change elsewhere may only have taken away the test that led to the input.
+                None => record.found.seed == self.occasion.seed && !is_current,
             };
-            if record.departures_are_met || record.is_fixed {
+            // The fix that ended a dispute may have been undone by a later change.
+            let may_be_undone =
+                !record.is_open() && !is_current && measured.standing == Standing::New;
+            if (record.departures_are_met || record.is_fixed) && !may_be_undone {
                 assessment.departures.clear();
             } else if assessment.departures.is_empty() {
                 assessment.departures.clone_from(&record.dispute.departures);
@@ -217,44 +215,49 @@ impl<'a> History<'a> {
         let (item, measured) = (assessment.item, &assessment.measurements);
         let is_disputed = assessment.decision().is_disputed();
         let mut record = match self.dispute_of(assessment) {
-            Some(record) if is_disputed || (record.is_open() && measured.trial.is_some()) => {
-                record.clone()
-            }
+            Some(record) if is_disputed || record.is_open() => record.clone(),
             None if is_disputed => {
                 DisputeRecord::new(assessment.kept(variants), self.occasion.clone())
             }
             _ => return,
         };
+        let was_current = record.candidate.is_current(item);
+        record.candidate.reference = item.fingerprint.clone();
         let dispute = &mut record.dispute;
-        if !record.candidate.is_current(item) {
-            record.candidate.reference = item.fingerprint.clone();
-            if is_disputed {
+        if is_disputed {
+            if !was_current {
                 (dispute.rulings, dispute.setbacks, dispute.fix) = Default::default();
             }
-        }
-        if is_disputed {
             if self.add_evidence(dispute, assessment) {
-                (record.found, record.is_fixed) = (self.occasion.clone(), false);
+                record.found = self.occasion.clone();
             }
             if self.witness_fails.get(&record.candidate.id()) == Some(&false) {
                 dispute.witness = None;
             }
-            record.state = DisputeState::Open;
+            // A body that is switched off brings its comments and its variant with it.
+            if measured.standing != Standing::New {
+                record.candidate = assessment.kept(variants);
+            }
+            record.departures_are_met =
+                !dispute.departures.is_empty() && assessment.departures.is_empty();
+            (record.state, record.is_fixed) = (DisputeState::Open, false);
         } else {
-            let fails_tests = measured
-                .trial
-                .as_ref()
-                .is_some_and(|it| it.rejection.is_some());
-            let is_ruled = (measured.rulings.last()).is_some_and(|it| {
-                !matches!(
-                    it.firm_conclusion(),
-                    Conclusion::ReferenceWrong | Conclusion::Unsure
-                )
-            });
-            match measured.trial.as_ref().and_then(|it| it.rejection.as_ref()) {
-                // A test that did not run, or cannot be relied on, settles nothing.
-                Some(it) if !it.is_by_a_reliable_test() && !is_ruled => return,
-                _ => record.is_fixed |= !fails_tests && !is_ruled,
+            let is_ruled =
+                (measured.rulings.iter().rfind(|it| self.policy.heeds(it))).is_some_and(|it| {
+                    !matches!(
+                        it.firm_conclusion(),
+                        Conclusion::ReferenceWrong | Conclusion::Unsure
+                    )
+                });
+            let is_shown_fixed =
+                record.is_fixed || self.witness_fails.get(&record.candidate.id()) == Some(&false);
+            match measured.trial.as_ref().map(|it| it.rejection.as_ref()) {
+                _ if is_ruled => {}
+                Some(None) => record.is_fixed = true,
+                Some(Some(it)) if it.is_by_a_reliable_test() => {}
+                _ if is_shown_fixed && assessment.departures.is_empty() => record.is_fixed = true,
+                // A candidate that did not run, or a test that cannot be relied on, settles nothing.
+                _ => return,
             }
             dispute.failing_test = failing_test(assessment);
             record.state = DisputeState::Settled;

@@ -12,13 +12,13 @@ use super::fill::{Filling, Folder};
 use super::history::History;
 use super::judge::Judge;
 use super::sync::{self, Synced, Upkeep};
-use super::{Assessment, FillOptions, JudgeOptions, Measured, measured, rejected};
+use super::{Assessment, FillOptions, JudgeOptions, Measured, held, measured, rejected};
 use crate::domain::decision::{self, Standing};
 use crate::domain::{Evidence, Finding, ItemId, Origin, Problem, Slot, Variant};
 use crate::items::Item;
 use crate::layout::{InstalledPackage, Plan};
 use crate::sources::model::Models;
-use crate::store::{DropReason, Kept, Store};
+use crate::store::{DropReason, Dropped, Kept, Store};
 use crate::workspace::Changes;
 
 const DEFAULT_VARIANTS: usize = 2;
@@ -53,7 +53,7 @@ pub struct Outcome<'a> {
 struct Filled<'a> {
     candidates: Vec<Assessment<'a>>,
     unreached: BTreeSet<ItemId>,
-    problems: Vec<Problem>,
+    restored: Vec<Dropped>,
 }
 
 impl<'a> Job<'a> {
@@ -85,8 +85,9 @@ impl<'a> Job<'a> {
         let Filled {
             mut candidates,
             unreached,
-            problems,
+            restored,
         } = filled;
+        let mut problems = Vec::new();
         let rejected_dir = if candidates.is_empty() {
             None
         } else {
@@ -95,6 +96,9 @@ impl<'a> Job<'a> {
         let (mut files, mut changed) = Default::default();
         if synced.blockers.is_empty() {
             archive(installed, &mut synced, &variants, &candidates);
+            let store = &mut synced.history.store;
+            problems = held::account_for(restored, &candidates, store, judge.events);
+            store.keep_references(&installed.inventory, &synced.plan);
             (files, changed) = self.file(&synced)?;
         } else {
             synced.plan = installed.plan.clone();
@@ -176,7 +180,7 @@ impl<'a> Job<'a> {
             from_store: Vec::new(),
             unreached: BTreeSet::new(),
         };
-        let problems = filling.restore(&self.upkeep.restore)?;
+        let restored = filling.restore(&self.upkeep.restore)?;
         let selected = BTreeSet::from_iter(self.items.iter().map(|item| &item.id));
         filling.take_held(|item| selected.is_empty() || selected.contains(&item.id))?;
         if self.upkeep.port {
@@ -223,7 +227,7 @@ impl<'a> Job<'a> {
         Ok(Filled {
             candidates,
             unreached,
-            problems,
+            restored,
         })
     }
 
@@ -302,7 +306,6 @@ fn archive(
     for orphan in installed.orphans() {
         store.drop_body(Kept::of_orphan(orphan), DropReason::Orphaned, String::new());
     }
-    store.keep_references(&installed.inventory, plan);
 }
 
 /// Tests each variant as a whole, and takes out the bodies that fail there.

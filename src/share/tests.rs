@@ -27,7 +27,7 @@ fn planned(inventory: &Inventory, change: impl Fn(&mut Body)) -> Plan {
             reference: item.fingerprint.clone(),
             forged: false,
             idle: None,
-            standard: Default::default(),
+            standard: crate::domain::Standard::Second,
             unrun: Vec::new(),
             features: Vec::new(),
         };

@@ -120,22 +120,35 @@ impl Store {
             .collect()
     }
 
-    /// Keeps the reference of each body of `plan`, and forgets those that no record needs.
+    /// Keeps the reference of each body of `plan`, each held candidate and each ruling, and forgets
+    /// those that no record needs.
     pub fn keep_references(&mut self, inventory: &Inventory, plan: &Plan) {
-        let mut needed = BTreeSet::from_iter(self.dropped.iter().map(|it| &it.candidate.reference));
-        for (slot, body) in &plan.bodies {
-            needed.insert(&body.reference);
-            let item = inventory
-                .item(&slot.item)
-                .filter(|it| it.fingerprint == body.reference);
+        let filed = plan
+            .bodies
+            .iter()
+            .map(|(slot, body)| (&slot.item, &body.reference));
+        let kept = self.candidates().map(|it| (&it.item, &it.reference));
+        let ruled = self.branches.iter().map(|it| (&it.item, &it.reference));
+        let mut needed =
+            BTreeSet::from_iter(self.dropped.iter().map(|it| it.candidate.reference.clone()));
+        let mut missing = Vec::new();
+        for (id, fingerprint) in filed.chain(kept).chain(ruled) {
+            needed.insert(fingerprint.clone());
             // Formatting alone does not rewrite the file.
-            if let Some(item) = item.filter(|it| {
-                self.references
-                    .get(&it.id, &Id::of_reference(&it.fingerprint))
-                    .is_none()
-            }) {
-                self.references.insert(PastReference::of(item));
+            if self
+                .references
+                .get(id, &Id::of_reference(fingerprint))
+                .is_none()
+            {
+                missing.extend(
+                    inventory
+                        .item(id)
+                        .filter(|it| it.fingerprint == *fingerprint),
+                );
             }
+        }
+        for item in missing {
+            self.references.insert(PastReference::of(item));
         }
         self.references
             .extract(|it| !needed.contains(&it.fingerprint));
@@ -143,6 +156,14 @@ impl Store {
 
     /// Keeps `candidate` among the dropped, after the item's earlier ones.
     pub fn drop_body(&mut self, candidate: Kept, reason: DropReason, detail: String) {
+        let is_removed =
+            |it: &Dropped| it.reason == DropReason::Removed && it.candidate.code == candidate.code;
+        // What the user took out stays out, whatever else is found of it.
+        let reason = if self.dropped.of(&candidate.item).any(is_removed) {
+            DropReason::Removed
+        } else {
+            reason
+        };
         let last = self.dropped.of(&candidate.item).map(|it| it.order).max();
         let order = last.map_or(1, |last| last + 1);
         self.dropped.insert(Dropped {

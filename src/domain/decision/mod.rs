@@ -215,7 +215,17 @@ fn weigh_differences(measured: &Measurements, policy: &Policy) -> Result<(), Dec
             .reject("it differs from the reference in more ways than a ruling has covered"),
         (None, None) => return Ok(()),
     };
-    let ruling = measured.rulings.iter().rfind(|it| policy.heeds(it));
+    // A ruling says nothing of a difference that came to light after it.
+    let covers_all = |ruling: &&Ruling| {
+        measured
+            .disagreements()
+            .all(|it| is_tolerated(&it) || ruling.covers.contains(&it.class))
+    };
+    let ruling = measured
+        .rulings
+        .iter()
+        .rfind(|it| policy.heeds(it))
+        .filter(covers_all);
     Err(match ruling.map(|it| (it.firm_conclusion(), &it.ground)) {
         Some((it @ (Conclusion::CandidateWrong | Conclusion::BothAcceptable), ground)) => {
             Decision::Rejected(

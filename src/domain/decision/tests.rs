@@ -228,6 +228,15 @@ fn only_a_firm_ruling_against_the_candidate_sends_it_back() {
 
 #[test]
 fn a_ruling_covers_no_other_difference() {
+    let (against, found) = (
+        ruling(Some("model"), Conclusion::BothAcceptable, 1.0),
+        ["known", "other"].map(|it| difference(InputReach::Caller, it)),
+    );
+    check(
+        DEFAULT,
+        |it, trial| (it.rulings, trial.disagreements) = (against, found.into()),
+        "disputed",
+    );
     check(
         LOOSE,
         |_, trial| trial.uncompared = Some(Uncompared::MoreDifferences),
