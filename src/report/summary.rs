@@ -229,20 +229,8 @@ fn write_funnel(text: &mut String, outcome: &PackageSummary) -> std::fmt::Result
             wording::count(candidates.len(), "candidate")
         )?;
     }
-    let held = candidates.iter().filter(|row| row.disputed).count();
-    if held > 0 {
-        writeln!(text, "  held in a dispute: {held}")?;
-    }
-    if let Some(dir) = outcome.rejected_dir.as_ref().filter(|_| {
-        candidates
-            .iter()
-            .any(|row| row.gate.is_some() && !row.disputed)
-    }) {
-        let gates = candidates
-            .iter()
-            .filter(|row| !row.disputed)
-            .filter_map(|row| row.gate)
-            .sorted();
+    if let Some(dir) = &outcome.rejected_dir {
+        let gates = candidates.iter().filter_map(|row| row.gate).sorted();
         let mut counts = gates
             .dedup_with_count()
             .map(|(count, gate)| format!("{gate} {count}"));
@@ -253,6 +241,10 @@ fn write_funnel(text: &mut String, outcome: &PackageSummary) -> std::fmt::Result
             counts.join(", "),
             dir.strip_prefix(here).unwrap_or(dir)
         )?;
+    }
+    let held = candidates.iter().filter(|row| row.disputed).count();
+    if held > 0 {
+        writeln!(text, "  of those, held in a dispute: {held}")?;
     }
     if !outcome.unreached.is_empty() {
         writeln!(

@@ -20,7 +20,7 @@ pub fn failing_once(failure: Response) -> Server {
 pub fn large_demo() -> Demo {
     let method = |n| {
         format!(
-            "pub fn method_with_a_long_name_{n}(&self, term: Term) -> Option<Term> {{ None }}\n"
+            "pub fn method_with_a_long_name_{n}(&self, earliest_term: Term, latest_term: Term, term_of_the_last_snapshot: Term, term_of_the_last_vote: Term) -> Option<Term> {{ None }}\n"
         )
     };
     Demo::of(&format!(
