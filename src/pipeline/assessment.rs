@@ -3,7 +3,7 @@
 use crate::domain::decision::{Decision, Measurements, Policy, Sibling, Standing, decide};
 use crate::domain::{
     Attempt, Author, Branch, Departure, Digest, Evidence, Gate, InputReach, Invariant, Rejection,
-    Variant,
+    Trial, Variant,
 };
 use crate::gates::binary::MachineCode;
 use crate::gates::{guard, recursion, shape, source};
@@ -154,6 +154,7 @@ impl<'a> Assessment<'a> {
         let Decision::Accepted(evidence, standard) = self.decision() else {
             return None;
         };
+        let compared = (self.measurements.trial.iter()).filter(|it| it.uncompared.is_none());
         Some(Body {
             function: self.function.clone()?,
             author: self.author.clone(),
@@ -162,13 +163,7 @@ impl<'a> Assessment<'a> {
             forged: self.differs_on_forged_state(),
             idle: None,
             standard,
-            unrun: self
-                .measurements
-                .trial
-                .as_ref()?
-                .unrun()
-                .map(String::from)
-                .collect(),
+            unrun: compared.flat_map(Trial::unrun).map(String::from).collect(),
             features: Vec::new(),
         })
     }

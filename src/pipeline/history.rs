@@ -277,7 +277,8 @@ impl<'a> History<'a> {
             let known = self.store.held.get(&candidate.item, &candidate.id());
             self.store.held.insert(Held {
                 uncompared: uncompared.map(ToString::to_string),
-                unrun: measured.unrun().collect(),
+                // No ruling on a branch helps a candidate that cannot run beside the reference.
+                unrun: measured.unrun().filter(|_| uncompared.is_none()).collect(),
                 candidate: known.map_or(candidate, |it| it.candidate.clone()),
             });
         } else if (assessment.variant.is_some() || !assessment.decision().is_accepted())

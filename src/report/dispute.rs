@@ -14,6 +14,7 @@ use crate::domain::{
 use crate::items::{Function, Item};
 use crate::layout::InstalledPackage;
 use crate::store::{DisputeRecord, DisputeState, Id, Store};
+use crate::syntax::text;
 
 /// One entry of the JSON's `disputes[]`.
 #[derive(Clone, Debug, Serialize)]
@@ -198,6 +199,12 @@ impl DisputeRow {
         ));
         let invariant = self.ruling.iter().flat_map(|it| &it.invariant);
         sections.extend(invariant.map(|it| ("invariant", format!("{}: {}", it.on, it.predicate))));
+        // The calls that break an invariant show how a caller can make the state.
+        let refuted = self
+            .setbacks
+            .iter()
+            .rfind(|it| self.is_open() && it.starts_with("the invariant"));
+        sections.extend(refuted.map(|it| ("overruled", it.clone())));
         if let Some(witness) = &self.witness {
             sections.extend([
                 ("witness", witness.code.clone()),
@@ -206,8 +213,13 @@ impl DisputeRow {
         }
         sections.extend(self.fix.clone().map(|it| ("fix", it)));
         if self.is_open() && self.fix.is_none() {
-            sections.extend(self.setbacks.last().map(|it| ("last attempt", it.clone())));
-            sections.push(("held candidate", self.code.clone()));
+            sections.extend(
+                self.setbacks
+                    .last()
+                    .filter(|it| Some(*it) != refuted)
+                    .map(|it| ("last attempt", it.clone())),
+            );
+            sections.push(("held candidate", text::dedent(&self.code)));
         }
         sections.retain(|(_, text)| !text.trim().is_empty());
         sections

@@ -360,6 +360,13 @@ fn an_arbiters_invariant_counts_only_if_it_stands_its_check() {
             ran.candidate("Range::width")["accepted"],
             state == "settled"
         );
+        if reference == open {
+            let shown = demo.run("disputes").exits(0);
+            shown.stdout_line(
+                "the invariant",
+                expect!["the invariant is false of a value that a caller can make"],
+            );
+        }
         if state == "settled" {
             demo.run("check --no-cache").exits(0);
             demo.run("report")
