@@ -159,7 +159,7 @@ fn remove_takes_one_variant_or_some_items() {
     fixture
         .run("remove --variant variant_b --item free")
         .exits(0)
-        .status("Removed", expect!["Removed 1 body, touching 3 files"]);
+        .status("Removed", expect!["Removed 1 body, touching 4 files"]);
     assert!(
         fixture.path("src/variant_a/lib.rs").exists()
             && !fixture.path("src/variant_b/lib.rs").exists()
@@ -167,7 +167,7 @@ fn remove_takes_one_variant_or_some_items() {
     fixture
         .run("remove --variant variant_a")
         .exits(0)
-        .status("Removed", expect!["Removed 5 bodies, touching 8 files"]);
+        .status("Removed", expect!["Removed 5 bodies, touching 13 files"]);
     assert!(
         fixture
             .snapshot()
