@@ -41,8 +41,8 @@ fn show(workspace: &Path) -> Result<()> {
 
     println!("\n2. A crash is planted in the reference's `Store::apply`, in a scratch copy");
     let target = planted.path().join("target");
-    // In the copy the variants are stale, so cargo refuses to build them. None of them compiles the
-    // reference's `Store::apply`, so those of the first part stand for them.
+    // In the copy the variants are stale. None of them compiles the reference's `Store::apply`, so
+    // those of the first part stand for them.
     let folder = scratch.path().join("planted");
     binaries[0] = builds::build_one(planted.path(), &target, &folder, BUILDS[0])?;
     uniform_cluster_dies(&binaries[0])?;
