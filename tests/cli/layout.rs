@@ -168,12 +168,10 @@ fn remove_takes_one_variant_or_some_items() {
         .run("remove --variant variant_a")
         .exits(0)
         .status("Removed", expect!["Removed 5 bodies, touching 13 files"]);
-    assert!(
-        fixture
-            .snapshot()
-            .values()
-            .all(|text| !text.contains("variant_a"))
-    );
+    let mut files = fixture.snapshot();
+    files.retain(|_, text| text.contains("variant_a"));
+    assert_eq!(files.len(), 5, "one record for each body: {files:#?}");
+    assert!(files.keys().all(|it| it.starts_with(".diversify/dropped")));
     fixture.run("check --quick").exits(0);
     fixture.run("remove --keep-features").exits(0);
     assert!(fixture.read("Cargo.toml").contains("variant_b = []"));
