@@ -10,8 +10,8 @@ use super::strays::{Strays, fingerprint_as};
 use super::{Assessment, staleness};
 use crate::domain::decision::{Policy, Standing};
 use crate::domain::{
-    Conclusion, Digest, Dispute, Gate, Invariant, ItemId, Origin, Problem, Rejection, Ruling, Slot,
-    Variant,
+    Conclusion, Digest, Dispute, Gate, InputReach, Invariant, ItemId, Origin, Problem, Rejection,
+    Ruling, Slot, Variant,
 };
 use crate::gates::source;
 use crate::items::{Function, Item};
@@ -314,14 +314,17 @@ impl<'a> History<'a> {
             .unique_by(|it| &it.class)
             .collect_vec();
         let is_new = differences.iter().any(|it| !known.contains(&it.class));
-        // An example is not replaced by another of its class, so that the file stays as it is.
-        dispute
-            .disagreements
-            .retain(|old| differences.iter().any(|it| it.class == old.class));
-        for found in differences
-            .into_iter()
-            .filter(|it| !known.contains(&it.class))
-        {
+        // An example is not replaced by another of its class, so that the file stays as it is. But an
+        // invariant may have ruled a forged one out, and the next ruling needs one that still stands.
+        let has_invariant = dispute.rulings.iter().any(|it| it.invariant.is_some());
+        dispute.disagreements.retain(|old| {
+            differences.iter().any(|it| it.class == old.class)
+                && !(has_invariant && old.reach == InputReach::Forged)
+        });
+        for found in differences {
+            if (dispute.disagreements.iter()).any(|it| it.class == found.class) {
+                continue;
+            }
             let mut found = found.clone();
             found.example = redactor.counterexample(&found.example);
             found.test.take_if(|test| redactor.message(test) != *test);

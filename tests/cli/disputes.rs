@@ -377,6 +377,29 @@ fn an_arbiters_invariant_counts_only_if_it_stands_its_check() {
 }
 
 #[test]
+fn an_input_that_an_invariant_rules_out_gives_way_to_one_that_stands() {
+    let demo = Fixture::library(RANGE);
+    demo.candidates(
+        "from",
+        "impl Range { pub fn width(&self) -> u8 { self.low.abs_diff(self.high) } }",
+    );
+    let state = || {
+        let shown = demo.run("disputes").exits(0).stdout;
+        let (_, rest) = shown.split_once("self = ").unwrap();
+        rest.lines().next().unwrap().to_owned()
+    };
+    let run = "--from ../from --variants 1 --min-distance 0 --json";
+    demo.run(run);
+    let first = state();
+    let invariant = format!("type: Range\ninvariant: !matches!(self, {first})\n");
+    let reply = ruling("the input cannot occur") + &invariant;
+    with_model(&demo, &[("ruling", &reply)]);
+    let ran = demo.run(&format!("{run} --arbiter-command ../model"));
+    assert_eq!(states(&ran), ["Range::width open"], "{}", ran.stderr);
+    assert_ne!(state(), first, "{}", demo.run("disputes").stdout);
+}
+
+#[test]
 fn a_body_that_comes_to_disagree_is_switched_off_and_held() {
     let reference = "\
 const SLACK: u8 = 0;
