@@ -232,10 +232,21 @@ messages! {
         /// How many parts the input has.
         size: usize,
         input: String,
+        /// Beside a story, this and the next hold only result and state, and may be empty.
         reference: String,
         candidate: String,
         /// They are left out where the input is forged or large.
         values: Option<Values>,
+        story: Option<Story>,
+    }
+
+    /// Two traces of effects that differ. A step is one line, such as `disk.save(5) -> Ok(())`.
+    struct Story {
+        /// The last few steps before the traces part.
+        shared: Vec<String>,
+        /// Each side's steps from there on. A side may have none.
+        reference: Vec<String>,
+        candidate: Vec<String>,
     }
 
     /// An outcome is absent where the implementation panicked.

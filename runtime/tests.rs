@@ -19,6 +19,11 @@ fn disagreement() -> Event {
             reference: None,
             candidate: Some(data(Form::Text(b"\t\n".to_vec()))),
         }),
+        story: Some(Story {
+            shared: vec!["disk.save(5) -> Ok(())".to_owned()],
+            reference: vec!["net.send(3)".to_owned()],
+            candidate: Vec::new(),
+        }),
     };
     Event::Found(
         Implementation { item: 3, number: 1 },

@@ -201,6 +201,7 @@ impl Session<'_> {
             reference: expected,
             candidate: found,
             values: values.flatten(),
+            story: None,
         }));
         true
     }
