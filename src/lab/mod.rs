@@ -162,6 +162,22 @@ impl<'a> Lab<'a> {
         &self.cargo.toolchain.host
     }
 
+    /// What `rustc -vV` prints.
+    pub fn rustc_version(&self) -> &str {
+        &self.cargo.toolchain.version
+    }
+
+    /// Whether one of `words` occurs in any Rust file of the reference tree.
+    pub fn mentions(&self, words: &[&str]) -> bool {
+        let mut texts = self.rust_texts();
+        texts.any(|text| words.iter().any(|word| text.contains(word)))
+    }
+
+    fn rust_texts(&self) -> impl Iterator<Item = &str> {
+        let texts = self.scratch.snapshot.texts();
+        texts.filter_map(|(file, text)| (file.extension() == Some("rs")).then_some(text))
+    }
+
     /// Starts a command for the workspace's own `rustc`, `rustdoc` or `rustfmt`.
     pub fn tool(&self, name: &str) -> Command {
         let mut command = Command::new(self.cargo.toolchain.program(name));

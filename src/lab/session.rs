@@ -11,7 +11,13 @@ use super::process::{self, Invocation, Stdout};
 use super::sandbox::{self, Work};
 use super::shim::{self, Shims};
 use super::{BuildConfig, Built, BuiltSuite, Lab, Profile};
-use crate::workspace::{Changes, paths};
+use crate::workspace::{Changes, Package, paths};
+
+/// Below this much Rust in the workspace, an incremental cache costs more than it saves.
+const BYTES_WORTH_CACHING: usize = 20_000;
+/// No debugger or backtrace reads a build of ours, and linking std's information is half of a
+/// small one.
+const WITHOUT_DEBUG_INFORMATION: [&str; 2] = ["-Cdebuginfo=0", "-Cstrip=debuginfo"];
 
 /// One `cargo` call in the copy.
 #[derive(Clone, Debug, Default)]
@@ -154,10 +160,29 @@ impl Lab<'_> {
         }
         call.args([format!("--target-dir={}", self.scratch.target)]);
         self.set_build_variables(&mut call, shims);
-        if build.config.objects().is_some() {
+        if build.config.objects().is_some() || self.is_small() {
             call.set("CARGO_INCREMENTAL", "0");
         }
         call
+    }
+
+    fn is_small(&self) -> bool {
+        self.rust_texts().map(str::len).sum::<usize>() < BYTES_WORTH_CACHING
+    }
+
+    /// Whether the workspace needs no package but its own.
+    fn has_only_members(&self) -> bool {
+        let workspace = self.cargo.workspace;
+        let needs_no_other = |member: &Package| {
+            workspace.metadata[&member.id].dependencies.len() == member.dependencies.len()
+        };
+        // Cargo loads even a patch that nothing uses.
+        let manifests = (self.scratch.snapshot.texts()).filter(|(file, _)| *file == "Cargo.toml");
+        let configs = self.cargo.toolchain.config.files.iter();
+        let mut settings = (manifests.map(|(_, text)| text.to_owned()))
+            .chain(configs.map(|it| it.document.to_string()));
+        workspace.members.iter().all(needs_no_other)
+            && !settings.any(|text| text.contains("patch") || text.contains("replace"))
     }
 
     pub(super) fn targets(&self, build: &Build) -> Targets<'_> {
@@ -176,6 +201,7 @@ impl Lab<'_> {
             .set("RUSTDOC", shims.join(shim::RUSTDOC))
             .set("CARGO_TARGET_DIR", &self.scratch.target)
             .set("CARGO_BUILD_BUILD_DIR", &self.scratch.target)
+            .set(shim::GENERATION_VARIABLE, &self.digest)
             .set("CARGO_TERM_COLOR", "never")
             .set("GIT_OPTIONAL_LOCKS", "0")
             // Insta's configuration file could otherwise let a changed snapshot pass.
@@ -189,10 +215,11 @@ impl Lab<'_> {
     /// Downloads the dependencies while there is a network. It runs no code of the workspace. A
     /// failure stops nothing yet, since it also asks for crates that the build may not need.
     fn fetch(&self) -> Result<()> {
-        if self.fetched.get().is_some() {
+        let toolchain = &self.cargo.toolchain;
+        let needs_nothing = || toolchain.target == toolchain.host && self.has_only_members();
+        if self.fetched.get().is_some() || needs_nothing() {
             return Ok(());
         }
-        let toolchain = &self.cargo.toolchain;
         let manifest = self.scratch.root.join("Cargo.toml");
         let mut cargo = self.cargo.bare(&["fetch"], &manifest);
         cargo.args(["--target", &toolchain.host, "--target", &toolchain.target]);
@@ -215,6 +242,7 @@ impl Lab<'_> {
             rustdoc: toolchain.program("rustdoc"),
             ..Shims::default()
         };
+        (shims.rustc_args).extend(WITHOUT_DEBUG_INFORMATION.map(str::to_owned));
         if build.config.profile == Profile::WithoutDebugAssertions {
             shims.rustc_args.push("-Cdebug-assertions=off".to_owned());
         }

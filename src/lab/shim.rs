@@ -26,6 +26,8 @@ pub const RUSTDOC: &str = "diversify-rustdoc";
 pub const RUNNER: &str = "diversify-runner";
 /// Names the file to which the runner and rustdoc add a line of JSON, in place of running.
 pub const RECORD_VARIABLE: &str = "DIVERSIFY_RECORD";
+/// Holds the lab's digest, for as long as which rustc's answers to cargo's questions stay true.
+pub const GENERATION_VARIABLE: &str = "DIVERSIFY_GENERATION";
 const INSTRUCTIONS: &str = "instructions.json";
 /// The options of rustc that rustdoc also has, and that matter to a doctest.
 const RUSTDOC_OPTIONS: [&str; 6] = ["-L", "-C", "-A", "--extern", "--cfg", "--check-cfg"];
@@ -160,8 +162,39 @@ fn act(role: &str, link: &Path) -> Result<()> {
         return record(words, Path::new(&file));
     }
     let (program, args) = words.split_first().context("no program to run")?;
+    if role == RUSTC
+        && let Some(answer) = remembered_answer(program, args)
+    {
+        return Ok(std::io::stdout().write_all(answer.as_bytes())?);
+    }
     Err(Command::new(program).args(args).exec())
         .with_context(|| format!("could not run `{program}`"))
+}
+
+/// Cargo asks rustc about itself three times in each call, and forgets the answers whenever the
+/// wrapper changes. For any other call, and one that fails, this gives nothing.
+fn remembered_answer(program: &str, args: &[String]) -> Option<String> {
+    let question = Vec::from_iter(args.iter().filter(|it| !it.starts_with("-Ldependency=")));
+    let is_about_itself =
+        question == ["-vV"] || args.starts_with(&["-", "--crate-name", "___"].map(String::from));
+    let generation = env::var(GENERATION_VARIABLE)
+        .ok()
+        .filter(|_| is_about_itself)?;
+    let name = Digest::of(chain([program], question.iter().map(|it| it.as_str())));
+    let dir = Utf8PathBuf::from(env::var("CARGO_TARGET_DIR").ok()?);
+    let file = dir.join(format!(".answer-{name}"));
+    let stored = std::fs::read(&file).unwrap_or_default();
+    if let Ok((of, answer)) = serde_json::from_slice::<(String, String)>(&stored)
+        && of == generation
+    {
+        return Some(answer);
+    }
+    let output = Command::new(program).args(args).output().ok()?;
+    // Cargo reads rustc's warnings too, and those are not kept.
+    let is_plain = output.status.success() && output.stderr.is_empty();
+    let answer = String::from_utf8(output.stdout).ok().filter(|_| is_plain)?;
+    _ = std::fs::write(file, serde_json::to_vec(&(generation, &answer)).ok()?);
+    Some(answer)
 }
 
 fn record(words: Vec<String>, file: &Path) -> Result<()> {

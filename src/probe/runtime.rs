@@ -101,10 +101,13 @@ impl Runtime {
     /// The inner error is what rustc printed.
     fn compile_tier(subject: Subject, tier: Tier, triple: &str) -> Result<Result<Self, String>> {
         let arguments = arguments(subject, tier, triple);
-        let version = subject.lab.tool("rustc").arg("-vV").output()?.stdout;
         let parts = SOURCES.iter().map(|(_, text)| text.as_bytes());
         let flags = arguments.iter().map(|argument| argument.as_bytes());
-        let key = Digest::of(parts.chain(flags).chain([version.as_slice()]));
+        let key = Digest::of(
+            parts
+                .chain(flags)
+                .chain([subject.lab.rustc_version().as_bytes()]),
+        );
         let name = format!("runtime-{key}");
         let shared = std::env::var(CACHE_VARIABLE).map(Utf8PathBuf::from);
         let cache = shared.unwrap_or_else(|_| subject.workspace.state_dir.join("probe"));
@@ -123,7 +126,6 @@ impl Runtime {
         let rustc_args = vec![
             format!("--extern={RUNTIME}={folder}/{file}"),
             format!("-Ldependency={folder}"),
-            "-Cdebuginfo=0".to_owned(),
         ];
         Ok(Ok(Self { tier, rustc_args }))
     }

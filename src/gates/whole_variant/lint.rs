@@ -42,8 +42,13 @@ impl Unused {
 }
 
 impl WholeVariant<'_> {
-    /// Finds the bodies that nothing calls, even where the crate allows dead code.
-    pub(super) fn uncalled(&self, plan: &Plan, variant: Variant) -> Result<Unused> {
+    /// Finds the bodies that nothing calls, even where the crate allows dead code. It also returns
+    /// the files if they drew no message at all, as they then need no second look.
+    pub(super) fn uncalled(
+        &self,
+        plan: &Plan,
+        variant: Variant,
+    ) -> Result<(Unused, Option<Changes>)> {
         let rendered = self.installed.render(plan)?;
         let mut build = Build::new(Goal::Lint, usual(variant));
         build.rustc_args.push("--force-warn=dead_code".to_owned());
@@ -54,7 +59,8 @@ impl WholeVariant<'_> {
                 unused.uncalled.insert(slot.item);
             }
         }
-        Ok(unused)
+        let is_clean = built.success && built.diagnostics.is_empty();
+        Ok((unused, is_clean.then_some(rendered.files)))
     }
 
     /// Lints the variant, and allows what it leaves unused, until the compiler says nothing new.
@@ -65,10 +71,14 @@ impl WholeVariant<'_> {
         variant: Variant,
         config: &BuildConfig,
         unused: &mut Unused,
+        clean: Option<&Changes>,
     ) -> Result<Attempt<Changes>> {
         for _ in 0..MOST_ROUNDS {
             unused.apply(plan, variant);
             let rendered = self.installed.render(plan)?;
+            if clean == Some(&rendered.files) && *config == usual(variant) {
+                return Ok(Attempt::Passed(rendered.files));
+            }
             let messages = self.lint(&rendered.files, config.clone())?;
             if !messages.is_empty() && self.reference_warnings.get().is_none() {
                 let warnings = self.lint(&Changes::new(), BuildConfig::default())?;

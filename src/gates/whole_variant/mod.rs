@@ -12,7 +12,7 @@ use itertools::{chain, iproduct};
 use serde::{Deserialize, Serialize};
 
 use crate::domain::shortest_failing_prefix;
-use crate::domain::{Gate, ItemId, Problem, Rejection, Slot, Variant, Verdict};
+use crate::domain::{Evidence, Gate, ItemId, Problem, Rejection, Slot, Standard, Variant, Verdict};
 use crate::lab::{Build, BuildConfig, Built, Diagnostic, Goal, Profile, Subject, tail};
 use crate::layout::{InstalledPackage, Plan};
 use crate::workspace::{Changes, FeatureSelection};
@@ -71,7 +71,10 @@ impl<'a> WholeVariant<'a> {
 
     /// Takes bodies out of `variant` until the rest pass.
     pub fn judge(&self, plan: &Plan, variant: Variant) -> Result<Assembled> {
-        let what = format!("{variant} as a whole, with debug assertions on and off");
+        let mut what = format!("{variant} as a whole");
+        if self.may_depend_on_assertions(plan, variant) {
+            what += ", with debug assertions on and off";
+        }
         self.subject.workspace.events.status("Testing", what);
         let is_ours = |slot: &&Slot| slot.variant == variant;
         let mut slots: Vec<_> = plan.bodies.keys().filter(is_ours).collect();
@@ -135,11 +138,11 @@ impl<'a> WholeVariant<'a> {
         let (mut plan, items) = (plan.clone(), BTreeSet::from_iter(items));
         plan.bodies
             .retain(|slot, _| slot.variant != variant || items.contains(&slot.item));
-        let mut unused = self.uncalled(&plan, variant)?;
+        let (mut unused, clean) = self.uncalled(&plan, variant)?;
         let mut files = Changes::new();
-        let configs = self.configs(variant);
+        let configs = self.configs(&plan, variant);
         for config in configs.iter().filter(|it| it.profile == Profile::Debug) {
-            match self.settle(&mut plan, variant, config, &mut unused)? {
+            match self.settle(&mut plan, variant, config, &mut unused, clean.as_ref())? {
                 Attempt::Passed(settled) => files = settled,
                 Attempt::Failed(failure) => return Ok(Attempt::Failed(failure)),
             }
@@ -158,9 +161,28 @@ impl<'a> WholeVariant<'a> {
         Ok(Attempt::Passed(unused))
     }
 
-    fn configs(&self, variant: Variant) -> Vec<BuildConfig> {
+    /// Turning them off also ends overflow checks. The comparison has shown that a `compared` body
+    /// does not rely on those.
+    fn may_depend_on_assertions(&self, plan: &Plan, variant: Variant) -> bool {
+        let mut bodies = plan
+            .bodies
+            .iter()
+            .filter(|(slot, _)| slot.variant == variant);
+        self.subject
+            .lab
+            .mentions(&["debug_assert", "should_panic", "catch_unwind"])
+            || bodies.any(|(_, body)| {
+                (body.evidence, body.standard) != (Evidence::Compared, Standard::Second)
+                    || body.function.text().contains("debug_assert")
+            })
+    }
+
+    fn configs(&self, plan: &Plan, variant: Variant) -> Vec<BuildConfig> {
         let selections = chain([None], self.other_selections.iter().cloned().map(Some));
-        let profiles = [Profile::Debug, Profile::WithoutDebugAssertions];
+        let mut profiles = vec![Profile::Debug];
+        if self.may_depend_on_assertions(plan, variant) {
+            profiles.push(Profile::WithoutDebugAssertions);
+        }
         let config = |(selection, profile)| BuildConfig {
             profile,
             selection,

@@ -101,7 +101,7 @@ impl InstalledPackage<'_> {
             .map(|it| &it.reference.text)
             .chain([&self.disk.manifest])
             .chain(&workspace);
-        let dead_code = if texts.any(|it| FORBIDDEN.is_match(it)) {
+        let dead_code = if texts.any(|it| it.contains("forbid") && FORBIDDEN.is_match(it)) {
             DeadCode::Forbidden
         } else {
             DeadCode::Allowed

@@ -200,6 +200,10 @@ fn is_none(text: &str) -> bool {
 }
 
 fn claim(text: &str) -> Option<Departure> {
+    // Most candidates have no comment, and the pattern is dear to compile.
+    if text.is_empty() {
+        return None;
+    }
     let text = text
         .split("\n\n")
         .map(|it| it.replace('\n', " "))
