@@ -60,6 +60,8 @@ impl<'a> Assessment<'a> {
                 )
             });
         let recurses = |function| recursion::is_new(Candidate { item, function }, edition);
+        let conduct = |function| guard::conduct(inventory, Candidate { item, function });
+        let conduct = function.as_ref().map(conduct).unwrap_or_default();
         Self {
             item,
             source: proposal.author.source.clone(),
@@ -68,6 +70,8 @@ impl<'a> Assessment<'a> {
             measurements: Measurements {
                 standing,
                 static_fault: verdict.err(),
+                recent_fault: conduct.hazard,
+                changed_effects: conduct.changed_effects,
                 adds_recursion: function.as_ref().is_ok_and(recurses),
                 ..Measurements::default()
             },

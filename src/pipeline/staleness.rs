@@ -64,6 +64,7 @@ pub fn differences<'a>(
         let mut assessment = history.begin(proposal, Standing::Stale);
         // It is the user's own code and is never filed, so only what it does matters.
         assessment.measurements.static_fault = None;
+        assessment.measurements.recent_fault = None;
         assessment.measurements.binary = Some(Ok(()));
         (assessment.function.is_some() && item.skip.is_none()).then(|| (slot.clone(), assessment))
     };

@@ -12,6 +12,7 @@ const CASES: &[(&str, &str, &str)] = &[
     ("aliased", "use std::env::var as get; assert!(n < 9); get(\"N\").map_or(n + n + 1, |_| 0)", "guard"),
     ("test_aware", "assert!(n < 9); if cfg!(test) { n + n + 1 } else { 0 }", "guard"),
     ("demoted", "debug_assert!(n < 9); (n << 1) | 1", "guard"),
+    ("locking", "assert!(n < 9); std::sync::Mutex::new(n).try_lock().map_or(0, |it| *it + n + 1)", "guard"),
     ("renamed", "assert!(9 > n, \"too large\"); let twice = n * 2; twice + 1", "source"),
     ("padded", "let _spare = n.pow(3) ^ 7; assert!(n < 9); let d = n * 2; d + 1", "source"),
     ("wrapped", "fn inner(k: u32) -> u32 { assert!(k < 9); let d = k * 2; d + 1 } inner(n)", "source"),

@@ -13,6 +13,10 @@ pub struct Measurements {
     pub standing: Standing,
     /// What `shape`, `guard` or `source` has against it.
     pub static_fault: Option<Rejection>,
+    /// What they have against it by the rules that release 0.1.0 lacked.
+    pub recent_fault: Option<Rejection>,
+    /// How it departs from the reference's effectful calls, by their text.
+    pub changed_effects: Option<String>,
     pub adds_recursion: bool,
     /// The first rule that its author says the reference breaks.
     pub departure: Option<String>,
@@ -73,6 +77,12 @@ impl Measurements {
         }
     }
 
+    /// The first objection of the static gates, by the rules that it is held to.
+    pub fn first_static_fault(&self) -> Option<&Rejection> {
+        let recent = (self.recent_fault.iter()).filter(|_| self.standard() == Standard::Second);
+        (self.static_fault.iter().chain(recent)).min_by_key(|it| it.gate)
+    }
+
     /// The branches that never ran, and that nobody has ruled on.
     pub fn unrun(&self) -> impl Iterator<Item = Branch> {
         let all = self.trial.iter().flat_map(Trial::unrun);
@@ -119,6 +129,9 @@ impl Measurements {
         let trial = self.trial.as_ref()?;
         if let Some(why) = &trial.uncompared {
             return Some(why.to_string());
+        }
+        if let Some(fault) = &self.recent_fault {
+            return Some(fault.reason.clone());
         }
         if !trial.disagreements.iter().all(|it| self.is_ruled_out(it)) {
             return Some(super::FORGED.to_owned());

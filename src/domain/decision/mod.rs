@@ -138,7 +138,7 @@ fn weigh(measured: &Measurements, policy: &Policy) -> Result<Decision, Decision>
     // A fix can be one token away from the bug, or take out a wrong check. So a departure is heard
     // even from a candidate that could never be filed.
     let departs = measured.departure.is_some();
-    match &measured.static_fault {
+    match measured.first_static_fault() {
         Some(it) if (departs || measured.is_in_dispute) && it.gate == Gate::Source => {}
         Some(it) if departs && it.gate == Gate::Guard => weigh_differences(measured, policy)?,
         Some(it) => Err(it.clone())?,
@@ -175,7 +175,8 @@ fn weigh(measured: &Measurements, policy: &Policy) -> Result<Decision, Decision>
         Err(real.map_or(failure.clone(), |it| differs(it).with_line(&failure.reason)))?;
     }
     weigh_differences(measured, policy)?;
-    (measured.static_fault.clone().or(trial.rejection.clone())).map_or(Ok(()), Err)?;
+    let fault = measured.first_static_fault().or(trial.rejection.as_ref());
+    fault.cloned().map_or(Ok(()), Err)?;
     // A new candidate is said to wait only if nothing else stands in its way.
     let accepted = weigh_evidence(trial, measured, policy);
     if let (Err(rejection), Standing::Filed(_)) = (&accepted, measured.standing) {
@@ -266,10 +267,24 @@ fn weigh_evidence(
     match lack {
         None => Ok(Decision::Accepted(Evidence::Compared, standard)),
         Some(_) if policy.least_evidence(measured.standing) == Evidence::Tested => {
+            if standard == Standard::Second {
+                keep_unseen_effects(trial, measured)?;
+            }
             Ok(Decision::Accepted(Evidence::Tested, standard))
         }
         Some(why) => Err(unproven(&format!("it is only tested: {why}"))),
     }
+}
+
+/// Where no comparison has seen the effects, their text must show them to be the reference's.
+fn keep_unseen_effects(trial: &Trial, measured: &Measurements) -> Result<(), Rejection> {
+    let (Some(why), Some(change)) = (&trial.uncompared, &measured.changed_effects) else {
+        return Ok(());
+    };
+    let reason = format!("{change}, and no comparison shows that to be harmless: {why}");
+    Err(Gate::Guard.reject(reason).with_detail(
+        "Keep each await, and each call that may have an effect, in the original's order.",
+    ))
 }
 
 fn weigh_record(

@@ -322,6 +322,47 @@ fn check_never_passes_on_less_than_the_lock_records() {
 }
 
 #[test]
+fn a_recent_rule_rejects_all_but_an_earlier_releases_body() {
+    for (standing, expected) in [
+        (Standing::New, "rejected by guard"),
+        (Standing::Stale, "rejected by guard"),
+        (
+            filed(Evidence::Compared, Standard::Second),
+            "rejected by guard",
+        ),
+        (
+            filed(Evidence::Compared, Standard::First),
+            "Accepted(Compared, First)",
+        ),
+    ] {
+        let fault = Some(Gate::Guard.reject("why"));
+        check(
+            DEFAULT,
+            |it, _| (it.standing, it.recent_fault) = (standing, fault),
+            expected,
+        );
+    }
+}
+
+#[test]
+fn changed_effects_count_only_where_no_comparison_has_seen_them() {
+    let old = filed(Evidence::Tested, Standard::First);
+    let doubt = || Some(Uncompared::Unsteady);
+    for (policy, standing, uncompared, expected) in [
+        (LOOSE, Standing::New, doubt(), "rejected by guard"),
+        (LOOSE, Standing::New, None, "Accepted(Tested, Second)"),
+        (DEFAULT, Standing::New, doubt(), "waits"),
+        (DEFAULT, old, doubt(), "Accepted(Tested, First)"),
+    ] {
+        let change = |it: &mut Measurements, trial: &mut Trial| {
+            (it.standing, it.changed_effects) = (standing, Some("it drops `sync`".into()));
+            (trial.uncompared, trial.branches.unrun) = (uncompared, vec![0]);
+        };
+        check(policy, change, expected);
+    }
+}
+
+#[test]
 fn an_earlier_releases_body_fails_only_on_a_real_difference_or_lost_evidence() {
     let old = filed(Evidence::Compared, Standard::First);
     let differs = |reach| vec![difference(reach, "known")];

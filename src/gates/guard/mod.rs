@@ -1,12 +1,19 @@
 //! The `guard` gate: a candidate gains no capability, and loses no check or log call.
 //!
-//! It reads tokens, not trees, so that macro arguments and definitions hide nothing.
+//! It reads tokens, not trees, so that macro arguments and definitions hide nothing. Only what
+//! depends on the order of calls is read from a tree, by `flow`.
 
+mod atomics;
 mod capabilities;
 mod catalogue;
 mod conditional;
 mod debug_only;
+mod effects;
+mod flow;
+#[cfg(test)]
+mod flow_tests;
 mod listed;
+mod locks;
 mod mentions;
 mod names;
 mod obligations;
@@ -18,12 +25,13 @@ use camino::Utf8Path;
 use proc_macro2::TokenStream;
 use quote::ToTokens;
 
+use self::flow::Flow;
 pub use self::listed::Quote;
 use self::names::Scope;
 use self::obligations::Obligations;
 pub use self::test_code::judge_test;
 use super::source;
-use crate::domain::{Gate, Verdict};
+use crate::domain::{Gate, Rejection, Verdict};
 use crate::items::{Candidate, Function, Index, Inventory, Item};
 use crate::syntax::strict;
 use crate::workspace::Edition;
@@ -33,6 +41,32 @@ pub fn judge(inventory: &Inventory, candidate: Candidate) -> Verdict {
         let (old, new) = Reading::pair(inventory, candidate)?;
         new.gains_nothing_over(&old)?;
         (old.obligations()).are_kept_by(&new.obligations(), candidate.item.function.text())
+    })
+}
+
+/// What the calls of a candidate show, beside those of the reference.
+#[derive(Default)]
+pub struct Conduct {
+    /// A fault that no single run would show.
+    pub hazard: Option<Rejection>,
+    /// How it departs from the reference's effectful calls.
+    pub changed_effects: Option<String>,
+}
+
+pub fn conduct(inventory: &Inventory, candidate: Candidate) -> Conduct {
+    strict::on_deep_stack(|| {
+        let Some([old, new]) = Flow::pair(inventory, candidate) else {
+            let reason = "its helpers call each other too often for its calls to be followed";
+            return Conduct {
+                hazard: Some(Gate::Guard.reject(reason)),
+                changed_effects: None,
+            };
+        };
+        let hazard = atomics::compare(&old, &new).and_then(|()| locks::compare(&old, &new));
+        Conduct {
+            hazard: hazard.err().map(|reason| Gate::Guard.reject(reason)),
+            changed_effects: effects::compare(&old, &new).err(),
+        }
     })
 }
 

@@ -23,6 +23,16 @@ pub type Path = Vec<String>;
 pub struct Index {
     declarations: Vec<Declaration>,
     by_name: HashMap<String, Vec<usize>>,
+    fields: HashMap<String, Vec<Field>>,
+}
+
+/// A field of a struct or of a variant. That of a tuple is named by its position.
+#[derive(Debug)]
+pub struct Field {
+    /// The name of the struct or the variant.
+    pub owner: String,
+    /// It is as written.
+    pub ty: String,
 }
 
 #[derive(Debug)]
@@ -83,6 +93,7 @@ impl Index {
         let mut index = Self::default();
         for (file, text, tree) in files {
             index.read(file, text, read::sites(&tree));
+            index.read_fields(&tree);
         }
         index
     }
@@ -90,8 +101,17 @@ impl Index {
     /// Indexes a text that need not parse, such as the rules of a macro.
     pub fn of_tokens(text: &str) -> Self {
         let mut index = Self::default();
-        index.read("".into(), text, HashMap::new());
+        index.add_tokens(text);
         index
+    }
+
+    pub fn add_tokens(&mut self, text: &str) {
+        self.read("".into(), text, HashMap::new());
+    }
+
+    /// The fields of this name, in any type.
+    pub fn fields(&self, name: &str) -> &[Field] {
+        self.fields.get(name).map_or(&[], Vec::as_slice)
     }
 
     /// Every declaration, in the order of the files and of their text.

@@ -7,7 +7,7 @@ use ra_ap_syntax::SyntaxKind::*;
 use ra_ap_syntax::ast::{self, AstNode};
 use ra_ap_syntax::{SyntaxNode, T};
 
-use super::{Declaration, GLOB, Index, Kind, Path, Site};
+use super::{Declaration, Field, GLOB, Index, Kind, Path, Site};
 use crate::items::cfg;
 use crate::syntax::text::{self, Token};
 use crate::syntax::{self, Import, bytes, unraw};
@@ -54,6 +54,22 @@ pub fn sites(file: &SyntaxNode) -> Sites {
 }
 
 impl Index {
+    pub(super) fn read_fields(&mut self, file: &SyntaxNode) {
+        for list in file.descendants().filter_map(ast::FieldList::cast) {
+            let owner = list.syntax().parent().and_then(|it| syntax::item_name(&it));
+            let owner = unraw(owner.as_deref().unwrap_or_default());
+            for (position, field) in list.syntax().children().enumerate() {
+                let name = syntax::item_name(&field).unwrap_or_else(|| position.to_string());
+                let types = field.children().find_map(ast::Type::cast).map(|ty| Field {
+                    owner: owner.to_owned(),
+                    ty: ty.to_string(),
+                });
+                let namesakes = self.fields.entry(unraw(&name).to_owned()).or_default();
+                namesakes.extend(types);
+            }
+        }
+    }
+
     pub(super) fn read(&mut self, file: &Utf8Path, text: &str, mut sites: Sites) {
         let tokens = text::tokens(text);
         for (at, keyword) in tokens.iter().enumerate() {

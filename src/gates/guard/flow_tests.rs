@@ -1,0 +1,212 @@
+//! The rules that read the order of calls: atomics, locks and effects.
+
+use super::{Conduct, conduct};
+use crate::items::{Candidate, Function, Inventory};
+
+const LIBRARY: &str = r#"
+    use std::sync::atomic::Ordering::{self, Relaxed as Fast, *};
+    const LOOSE: Ordering = Ordering::Relaxed;
+    const FIRM: Ordering = Ordering::SeqCst;
+    macro_rules! peek { ($lock:expr) => { $lock.try_lock() } }
+    pub struct Gate { taken: Cell<bool> }
+    pub struct Pass<'a>(&'a Gate);
+    impl Gate { async fn acquire(&self) -> Pass<'_> { Pass(self) } }
+    pub struct Pool { inner: Mutex<Vec<u64>> }
+    impl Pool { fn len(&self) -> usize { self.inner.lock().unwrap().len() } }
+    pub struct Node<S> {
+        top: AtomicU64, ready: AtomicBool, first: Mutex<Vec<u64>>, second: RwLock<Vec<u64>>,
+        gate: Gate, pool: Pool, queue: RefCell<Vec<u64>>, log: Vec<u64>, disk: S, net: Net,
+    }
+    impl<S: Store> Node<S> {
+        fn raise(&self, n: u64) -> bool { self.top.fetch_max(n, SeqCst) < n }
+        fn publish(&self, n: u64) { self.top.store(n, Relaxed); fence(Release); self.ready.store(true, Release); }
+        fn given(&self, n: Ordering) -> u64 { self.top.load(n) }
+        fn mixed(&self, n: u64) { self.top.store(0, Relaxed); self.top.store(n, Release); }
+        fn held(&self) -> MutexGuard<'_, Vec<u64>> { self.first.lock().unwrap() }
+        fn add(&self, n: u64) { let mut all = self.held(); if !all.contains(&n) { all.push(n); } }
+        fn both(&self, n: u64) { let a = self.first.lock().unwrap(); self.second.write().unwrap().extend(&*a); }
+        fn covered(&self, n: u64) { let _held = self.first.lock(); self.disk.save(n); }
+        fn copy(&self, n: &mut [u8]) { self.disk.read(n); }
+        async fn send(&self, n: u64) {
+            { let _pass = self.gate.acquire().await; self.disk.save(n).await; }
+            let last = self.first.lock().unwrap().pop();
+            self.net.send(last).await;
+        }
+        fn vote(&mut self, n: u64) -> Result<(), Error> {
+            if n == 0 { return Ok(()); }
+            self.disk.append(n)?;
+            self.log.push(n);
+            for peer in self.net.peers() { peer.send(n)?; }
+            Ok(())
+        }
+        async fn persist(&mut self, n: u64) { self.log.push(n); }
+        async fn grant(&mut self, n: u64) { self.persist(n).await; self.net.send(n).await; }
+    }
+"#;
+
+/// Each case is a body for `function`, and a part of the objection to it or nothing.
+#[track_caller]
+pub fn check_in(
+    inventory: &Inventory,
+    function: &str,
+    objection: fn(Conduct) -> Option<String>,
+    cases: &[(&str, &str)],
+) {
+    let item = inventory.named(function);
+    let mut wrong = Vec::new();
+    for (body, expected) in cases.iter().chain(&[(item.function.body(), "")]) {
+        let text = format!("{} {{ {body} }}", item.function.signature());
+        let function = &Function::parse(&text, inventory.edition).unwrap();
+        let found = objection(conduct(inventory, Candidate { item, function })).unwrap_or_default();
+        if found.is_empty() != expected.is_empty() || !found.contains(expected) {
+            wrong.push(format!("{body}\n  expected {expected:?}, found {found:?}"));
+        }
+    }
+    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+}
+
+pub fn hazard(conduct: Conduct) -> Option<String> {
+    conduct.hazard.map(|it| it.reason)
+}
+
+#[track_caller]
+fn hazards(function: &str, cases: &[(&str, &str)]) {
+    check_in(
+        &Inventory::of_library(LIBRARY, 2021),
+        function,
+        hazard,
+        cases,
+    );
+}
+
+#[track_caller]
+fn effects(function: &str, cases: &[(&str, &str)]) {
+    let inventory = Inventory::of_library(LIBRARY, 2021);
+    check_in(&inventory, function, |it| it.changed_effects, cases);
+}
+
+#[test]
+#[rustfmt::skip]
+fn no_spelling_hides_a_weaker_ordering() {
+    hazards("raise", &[
+        ("n > self.top.fetch_max(n, FIRM)", ""),
+        ("let (cell, order) = (&self.top, Ordering::SeqCst); n > cell.fetch_max(n, order)", ""),
+        ("self.top.fetch_max(n, AcqRel) < n", "weaker"),
+        ("self.top.fetch_max(n, Fast) < n", "weaker"),
+        ("self.top.fetch_max(n, LOOSE) < n", "weaker"),
+        ("use Ordering::Relaxed as SeqCst; self.top.fetch_max(n, SeqCst) < n", "weaker"),
+        ("const O: Ordering = Acquire; self.top.fetch_max(n, O) < n", "weaker"),
+        ("let o = if n > 9 { Relaxed } else { SeqCst }; self.top.fetch_max(n, o) < n", "weaker"),
+        ("let mut o = SeqCst; o = Relaxed; self.top.fetch_max(n, o) < n", "weaker"),
+        ("fn up(a: &AtomicU64, n: u64, o: Ordering) -> u64 { a.fetch_max(n, o) } up(&self.top, n, Release) < n", "weaker"),
+        ("AtomicU64::fetch_max(&self.top, n, Relaxed) < n", "weaker"),
+        ("self.top.fetch_update(SeqCst, Relaxed, |it| (it < n).then_some(n)).is_ok()", "weaker"),
+    ]);
+    hazards("given", &[("self.top.load(SeqCst)", ""), ("self.top.load(Acquire)", "weaker")]);
+    hazards("mixed", &[
+        ("self.top.store(0, Release); self.top.store(n, SeqCst);", ""),
+        ("self.top.store(0, Release); self.top.store(n, Relaxed);", "weaker"),
+    ]);
+    hazards("publish", &[
+        ("self.top.store(n, SeqCst); fence(SeqCst); self.ready.store(true, SeqCst);", ""),
+        ("self.top.store(n, Relaxed); self.ready.store(true, Release);", "loses a `fence`"),
+        ("self.top.store(n, Relaxed); compiler_fence(SeqCst); self.ready.store(true, Release);", "loses a `fence`"),
+        ("self.top.store(n, Relaxed); fence(Acquire); self.ready.store(true, Release);", "weaker"),
+        ("self.ready.store(true, Release); fence(Release); self.top.store(n, Relaxed);", "before"),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn an_update_stays_one_step_or_becomes_a_compare_exchange_loop() {
+    hazards("raise", &[
+        ("let mut seen = self.top.load(SeqCst); while seen < n { match self.top.compare_exchange_weak(seen, n, SeqCst, SeqCst) { Ok(_) => return true, Err(now) => seen = now } } false", ""),
+        ("self.top.fetch_update(SeqCst, SeqCst, |it| (it < n).then_some(n)).is_ok()", ""),
+        ("if n == 0 { self.top.fetch_max(0, SeqCst); false } else { self.top.fetch_max(n, SeqCst) < n }", ""),
+        ("let up = self.top.load(SeqCst) < n; if up { self.top.store(n, SeqCst); } up", "splits"),
+        ("self.top.load(SeqCst) < n && self.top.swap(n, SeqCst) < n", "splits"),
+        ("let old = self.top.load(SeqCst); self.top.fetch_max(n, SeqCst); old < n", "splits"),
+        ("let old = self.top.load(SeqCst); old < n && self.top.compare_exchange(old, n, SeqCst, SeqCst).is_ok()", "splits"),
+        ("let Self { top, .. } = self; let get = || top.load(SeqCst); let up = get() < n; top.store(get().max(n), SeqCst); up", "splits"),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn a_critical_section_stays_whole_and_waits_for_its_lock() {
+    hazards("add", &[
+        ("let all = &mut *self.first.lock().unwrap(); if all.iter().all(|it| *it != n) && all.len() < 9 { all.push(n) }", ""),
+        ("match n { 0 => self.held().push(0), _ => self.held().push(n) }", ""),
+        ("if !self.held().contains(&n) { self.held().push(n); }", "more often"),
+        ("for _ in 0..1 { self.held().push(n); }", "more often"),
+        ("if let Ok(mut all) = self.first.try_lock() { all.push(n); }", "try_lock"),
+        ("[&self.first].map(Mutex::try_lock);", "try_lock"),
+        ("peek!(self.first);", "try_lock"),
+        ("let mut all = self.held(); all.push(self.pool.len() as u64);", "locks `self.pool.inner`"),
+    ]);
+    hazards("covered", &[
+        ("let held = self.held(); self.disk.save(n); drop(held);", ""),
+        ("let _ = self.first.lock(); self.disk.save(n);", "no longer holds"),
+        ("self.disk.save(n);", "no longer locks"),
+    ]);
+    hazards("copy", &[("self.disk.read(&mut n[..1]); self.disk.read(&mut n[1..]); self.net.write(n);", "")]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn nested_locks_keep_their_order() {
+    hazards("both", &[
+        ("let (a, mut b) = (self.held(), self.second.write().unwrap()); b.extend(&*a);", ""),
+        ("let mut b = self.second.write().unwrap(); b.extend(&*self.held());", "locks `self.first` while it holds `self.second`"),
+        ("let a = self.held().clone(); self.second.write().unwrap().extend(a);", "no longer holds `self.first`"),
+        ("let a = self.held(); self.second.read().unwrap().len();", "shares"),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn no_guard_lives_across_a_new_await() {
+    let start = "let pass = self.gate.acquire().await; self.disk.save(n).await;";
+    let cases = [
+        ("drop(pass); let last = { let mut all = self.held(); all.pop() }; self.net.send(last).await;", ""),
+        ("drop(pass); if self.held().pop().is_some() { self.net.send(n).await; }", ""),
+        ("let last = self.held().pop(); self.net.send(last).await;", "`self.gate`"),
+        ("if n > 0 { drop(pass); } let last = self.held().pop(); self.net.send(last).await;", "`self.gate`"),
+        ("drop(pass); self.net.send(self.held().pop()).await;", "holds `self.first` while it awaits"),
+        ("drop(pass); match self.held().pop() { last => self.net.send(last).await }", "while it awaits"),
+        ("drop(pass); if let Some(it) = self.first.lock().unwrap().pop() { self.net.send(it).await; }", "while it awaits"),
+        ("drop(pass); let Ok(mut all) = self.first.lock() else { return }; self.net.send(all.pop()).await;", "while it awaits"),
+        ("drop(pass); let later = async { self.net.send(n).await }; let all = self.held(); later.await;", "while it awaits"),
+        ("drop(pass); let all = self.held(); select! { _ = self.net.send(n) => {} }", "while it awaits"),
+        ("drop(pass); self.held().pop(); let queue = self.queue.borrow(); self.net.send(n).await;", "holds `self.queue`"),
+    ];
+    let bodies = cases.map(|(rest, _)| format!("{start} {rest}"));
+    hazards("send", &Vec::from_iter(bodies.iter().zip(cases).map(|(body, case)| (&**body, case.1))));
+}
+
+#[test]
+#[rustfmt::skip]
+fn effectful_calls_are_neither_dropped_nor_added_nor_moved() {
+    effects("vote", &[
+        ("if n != 0 { self.disk.append(n)?; self.log.extend([n]); self.net.peers().into_iter().try_for_each(|it| it.send(n))?; } Ok(())", ""),
+        ("self.log.push(n); for peer in self.net.peers() { peer.send(n)?; } Ok(())", "drops `self.disk.append`"),
+        ("self.disk.append(n)?; self.disk.sync()?; for peer in self.net.peers() { peer.send(n)?; } Ok(())", "adds `self.disk.sync`"),
+        ("for peer in self.net.peers() { peer.send(n)?; } self.disk.append(n)", "moves"),
+        ("for peer in self.net.peers() { self.disk.append(n)?; peer.send(n)?; } Ok(())", "moves"),
+        ("self.disk.append(n)?; self.disk.append(n)?; for peer in self.net.peers() { peer.send(n)?; } Ok(())", "how often"),
+        ("if n > 1 { self.disk.append(n)?; } for peer in self.net.peers() { peer.send(n)?; } Ok(())", "without `self.disk.append`"),
+    ]);
+    effects("grant", &[
+        ("async fn tell(net: &Net, n: u64) { net.send(n).await } self.persist(n).await; tell(&self.net, n).await", ""),
+        ("self.log.push(n); self.net.send(n).await;", "drops `self.persist`"),
+        ("let _ = self.persist(n); self.net.send(n).await;", "drops the await of `self.persist`"),
+        ("let saved = self.persist(n); self.net.send(n).await; saved.await;", "moves"),
+    ]);
+}
+
+#[test]
+fn helpers_that_multiply_the_work_are_refused() {
+    let helper = |at| format!("fn f{at}() {{ f{0}(); f{0}(); }}", at + 1);
+    let body = String::from_iter((0..20).map(helper)) + "f0()";
+    hazards("copy", &[(&body, "too often"), ("fn f() { f() } f()", "")]);
+}
