@@ -2,6 +2,7 @@
 
 pub mod addition;
 mod attributes;
+pub mod bypassed;
 pub mod cfg;
 mod code_lines;
 pub mod fingerprint;
@@ -50,6 +51,7 @@ pub struct Inventory {
     pub unread: Vec<Unread>,
     positions: HashMap<ItemId, usize>,
     index: OnceLock<Index>,
+    helpers: bypassed::Helpers,
 }
 
 /// A place that may define functions, none of which is an item.
@@ -165,6 +167,7 @@ impl Inventory {
             unread: Vec::new(),
             positions: HashMap::new(),
             index: OnceLock::new(),
+            helpers: bypassed::Helpers::default(),
         }
     }
 

@@ -379,6 +379,7 @@ impl<'a> Walk<'a> {
             items,
             unread: self.unread,
             index: Default::default(),
+            helpers: Default::default(),
         }
     }
 }

@@ -31,6 +31,7 @@ use self::render::blame::Landmarks;
 pub use self::render::rustfmt::Rustfmt;
 pub use self::write::{KeepFeatures, Removal, exclude_other_runs, reference_tree, write_store};
 use crate::domain::{Author, Digest, Evidence, ItemId, Origin, Problem, Slot, Standard, Variant};
+use crate::items::bypassed::Bypassed;
 use crate::items::{Function, Inventory, Item};
 use crate::workspace::{Changes, Package, Workspace};
 
@@ -91,6 +92,10 @@ pub struct Body {
     pub evidence: Evidence,
     /// The fingerprint of the reference that it was accepted against.
     pub reference: Digest,
+    /// The helpers whose work it does itself, as they were then.
+    pub bypassed: Bypassed,
+    /// Those of them that have changed since.
+    pub changed_helpers: Vec<String>,
     /// It disagrees with the reference on forged private state.
     pub forged: bool,
     /// Why it counts for no share.
@@ -114,7 +119,7 @@ pub enum Idle {
 
 #[derive(Clone, Debug, Default)]
 pub struct Drift {
-    /// The reference changed after the body was accepted.
+    /// The reference, or a helper that the body bypasses, changed after the body was accepted.
     pub stale: bool,
     /// The user changed the body.
     pub edited: bool,
@@ -161,6 +166,13 @@ pub struct Rendered {
     on_disk: Changes,
     variants: BTreeSet<Variant>,
     landmarks: Landmarks,
+}
+
+impl Body {
+    /// Whether all that it was accepted against is still as it was.
+    pub fn is_current(&self, item: &Item) -> bool {
+        self.reference == item.fingerprint && self.changed_helpers.is_empty()
+    }
 }
 
 impl Plan {

@@ -7,6 +7,7 @@ use crate::domain::{
 };
 use crate::gates::binary::MachineCode;
 use crate::gates::{guard, recursion, shape, source};
+use crate::items::bypassed::{self, Bypassed};
 use crate::items::{Candidate, Function, Inventory, Item};
 use crate::layout::Body;
 use crate::probe;
@@ -23,6 +24,8 @@ pub struct Assessment<'a> {
     /// The text as it was proposed, which is empty when the answer held no function.
     pub code: String,
     pub function: Option<Function>,
+    /// The reference's helpers that it does not use.
+    pub bypassed: Bypassed,
     pub departures: Vec<Departure>,
     /// The comparison skips the forged inputs that break one of these.
     pub invariants: Vec<Invariant>,
@@ -60,6 +63,7 @@ impl<'a> Assessment<'a> {
                 )
             });
         let recurses = |function| recursion::is_new(Candidate { item, function }, edition);
+        let bypasses = |function| bypassed::of(inventory, Candidate { item, function });
         let conduct = |function| guard::conduct(inventory, Candidate { item, function });
         let conduct = function.as_ref().map(conduct).unwrap_or_default();
         Self {
@@ -75,6 +79,7 @@ impl<'a> Assessment<'a> {
                 adds_recursion: function.as_ref().is_ok_and(recurses),
                 ..Measurements::default()
             },
+            bypassed: function.as_ref().map(bypasses).unwrap_or_default(),
             function: function.ok(),
             departures: proposal.departures,
             invariants: Vec::new(),
@@ -132,6 +137,7 @@ impl<'a> Assessment<'a> {
         Kept {
             item: self.item.id.clone(),
             reference: self.item.fingerprint.clone(),
+            bypassed: self.bypassed.clone(),
             fingerprint: self.fingerprint(),
             variants: variants.to_vec(),
             code: self.code.replace("\r\n", "\n"),
@@ -164,6 +170,8 @@ impl<'a> Assessment<'a> {
             author: self.author.clone(),
             evidence,
             reference: self.item.fingerprint.clone(),
+            bypassed: self.bypassed.clone(),
+            changed_helpers: Vec::new(),
             forged: self.differs_on_forged_state(),
             idle: None,
             standard,

@@ -84,7 +84,7 @@ impl<'a> Audit<'a> {
                 } else if !self.history.is_outdated(&slot) {
                     "the change keeps the meaning, so `cargo diversify sync` keeps the body"
                         .to_owned()
-                } else if drift.edited {
+                } else if drift.edited && installed.plan.bodies[&slot].changed_helpers.is_empty() {
                     "run `cargo diversify sync` to judge your edit against the new reference"
                         .to_owned()
                 } else {

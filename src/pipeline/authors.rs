@@ -9,6 +9,7 @@ use itertools::Itertools;
 use super::fill::Filling;
 use super::{Assessment, FillOptions};
 use crate::domain::{Attempt, Branch, Gate, Origin, Rejection, Slot, Variant};
+use crate::items::bypassed;
 use crate::items::{Function, Item};
 use crate::sources::model::{self, Port, Request};
 use crate::store::{DropReason, Id};
@@ -63,9 +64,14 @@ impl<'a> Filling<'a, '_> {
             let open = self.assignment.gaps(item, Origin::Model);
             for dropped in store.latest_dropped(&item.id) {
                 let old = &dropped.candidate;
+                let changed = bypassed::changed(inventory, &old.bypassed);
                 let failure = match dropped.reason {
                     _ if old.author.may_have_the_references_logic() => continue,
-                    DropReason::Stale => None,
+                    DropReason::Stale if changed.is_empty() => None,
+                    DropReason::Stale => {
+                        let why = bypassed::describe(&changed);
+                        Some(Gate::Guard.reject(format!("{why}: use that instead")))
+                    }
                     DropReason::Broken => Some(Gate::Compile.reject("it no longer compiles")),
                     _ => continue,
                 };

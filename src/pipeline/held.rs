@@ -21,7 +21,7 @@ impl<'a> Filling<'a, '_> {
         for held in store.held.extract(|it| {
             inventory
                 .item(&it.candidate.item)
-                .is_none_or(|item| !it.candidate.is_current(item))
+                .is_none_or(|item| it.candidate.may_lack_a_fix(item, inventory))
         }) {
             store.drop_body(held.candidate, DropReason::Stale, String::new());
         }
@@ -47,7 +47,7 @@ impl<'a> Filling<'a, '_> {
                 }
             }
             let disputed = store.disputes.of(&item.id).filter(|it| {
-                it.is_open() || (it.may_be_filed(item) && has_gap(&it.candidate, item))
+                it.is_open() || (it.may_be_filed(item, inventory) && has_gap(&it.candidate, item))
             });
             kept.extend(disputed.map(|it| (item, it.candidate.clone())));
         }

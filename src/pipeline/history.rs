@@ -14,7 +14,7 @@ use crate::domain::{
     Ruling, Slot, Variant,
 };
 use crate::gates::source;
-use crate::items::{Function, Item};
+use crate::items::{Function, Item, bypassed};
 use crate::layout::InstalledPackage;
 use crate::sources::Proposal;
 use crate::store::{
@@ -58,10 +58,12 @@ impl<'a> History<'a> {
         })
     }
 
-    /// Whether the body's reference has changed in a way that may matter.
+    /// Whether the body's reference, or a helper that it bypasses, has changed in a way that may matter.
     pub fn is_outdated(&self, slot: &Slot) -> bool {
         let body = self.installed.plan.bodies.get(slot);
-        let past = body.map(|it| (slot.item.clone(), it.reference.clone()));
+        let past = body
+            .filter(|it| it.changed_helpers.is_empty())
+            .map(|it| (slot.item.clone(), it.reference.clone()));
         self.installed.is_stale(slot) && !past.is_some_and(|it| self.equivalents.contains(&it))
     }
 
@@ -223,6 +225,7 @@ impl<'a> History<'a> {
         };
         let was_current = record.candidate.is_current(item);
         record.candidate.reference = item.fingerprint.clone();
+        record.candidate.bypassed.clone_from(&assessment.bypassed);
         let dispute = &mut record.dispute;
         if is_disputed {
             if !was_current {
@@ -340,11 +343,15 @@ impl<'a> History<'a> {
 
     /// A body that went stale or was taken out does not come back by being offered again.
     fn bar(&self, assessment: &Assessment) -> Option<Rejection> {
-        let (item, edition) = (assessment.item, self.installed.inventory.edition);
+        let (item, inventory) = (assessment.item, &self.installed.inventory);
+        let edition = inventory.edition;
         let own = assessment.function.as_ref()?;
         let is_barred = |it: &&Dropped| match it.reason {
             DropReason::Removed => true,
-            _ => !it.candidate.is_current(item) && assessment.author.origin != Origin::Rules,
+            _ => {
+                it.candidate.may_lack_a_fix(item, inventory)
+                    && assessment.author.origin != Origin::Rules
+            }
         };
         let is_it = |it: &&Dropped| {
             Function::parse(&it.candidate.code, edition)
@@ -356,7 +363,8 @@ impl<'a> History<'a> {
             )));
         }
         let was_edited = |it: &Superseded| {
-            it.reference != item.fingerprint
+            (it.reference != item.fingerprint
+                || !bypassed::changed(inventory, &it.bypassed).is_empty())
                 && fingerprint_as(own.text(), &it.name, edition).as_ref() == Some(&it.body)
         };
         if assessment.author.origin != Origin::Edited
@@ -373,6 +381,9 @@ impl<'a> History<'a> {
             .find(is_it)?;
         let why = match dropped.reason {
             DropReason::Removed => "it was taken out of its variant",
+            _ if dropped.candidate.is_current(item) => {
+                "it does the work of a helper that has changed since, and may lack a fix"
+            }
             _ => "it was written before the reference last changed, and may lack a fix",
         };
         Some(Gate::Guard.reject(format!(

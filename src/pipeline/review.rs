@@ -9,6 +9,7 @@ use super::history::History;
 use super::judge::Judge;
 use crate::domain::decision::{Record, Standing};
 use crate::domain::{Gate, Problem, Rejection, Slot, Variant};
+use crate::items::bypassed;
 use crate::layout::InstalledPackage;
 use crate::sources::Proposal;
 
@@ -88,8 +89,11 @@ pub fn staleness(installed: &InstalledPackage, slot: &Slot) -> Problem {
         return about(installed, slot, "is not in the lock")
             .note("so nothing shows which reference it was written for");
     }
-    let problem = about(installed, slot, "is stale")
-        .note("the reference changed after this variant was accepted");
+    let why = match &installed.plan.bodies[slot].changed_helpers[..] {
+        [] => "the reference changed after this variant was accepted".to_owned(),
+        changed => bypassed::describe(changed),
+    };
+    let problem = about(installed, slot, "is stale").note(why);
     match (installed.inventory.item(&slot.item), installed.locate(slot)) {
         (Some(item), Some((file, line))) => {
             (problem.at(&item.file, item.line)).note(format!("the variant is at {file}:{line}"))

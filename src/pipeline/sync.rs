@@ -64,7 +64,8 @@ pub fn sync<'a>(judge: &Judge<'a>, history: History<'a>, upkeep: &'a Upkeep) -> 
         if drift.stale && !synced.history.is_outdated(slot) {
             synced.keep_equivalent(slot);
         } else if drift.stale && !upkeep.keep.is_match(&slot.item.0) {
-            if drift.edited {
+            // No gate judges a helper's past, so nothing can show that an edit has its change.
+            if drift.edited && installed.plan.bodies[slot].changed_helpers.is_empty() {
                 edits.push(slot.clone());
             } else {
                 synced.drop_stale(slot);

@@ -24,6 +24,8 @@ pub struct Remarks<'a> {
     pub branches: Vec<BranchRow>,
     /// The rulings without which it might not have been filed.
     pub rulings: Vec<&'a Ruling>,
+    /// The helpers that the body bypasses, and that have changed since it was accepted.
+    pub changed_helpers: Vec<String>,
     /// The two texts of `reference_change`.
     #[serde(skip)]
     pub references: Option<[String; 2]>,
@@ -54,7 +56,7 @@ impl<'a> Remarks<'a> {
     ) -> Self {
         let slot = Slot::new(&item.id, variant);
         let body = &installed.plan.bodies[&slot];
-        let is_stale = installed.is_stale(&slot);
+        let is_stale = body.reference != item.fingerprint;
         let past = store
             .references
             .get(&item.id, &Id::of_reference(&body.reference));
@@ -83,6 +85,7 @@ impl<'a> Remarks<'a> {
                 .map(|[old, new]| unified(old, new, false)),
             branches: BranchRow::of_body(installed, store, &slot),
             rulings: store.rulings_on(item).filter(applies).collect(),
+            changed_helpers: body.changed_helpers.clone(),
             references,
         }
     }

@@ -97,7 +97,7 @@ pub fn counted<'a>(
 ) -> Option<&'a Body> {
     let slot = Slot::new(&item.id, variant);
     plan.bodies.get(&slot).filter(|body| {
-        body.reference == item.fingerprint
+        body.is_current(item)
             && body.idle.is_none()
             && item.skip.is_none()
             && (origins.is_empty() || origins.contains(&body.author.origin))

@@ -18,6 +18,8 @@ fn planned(inventory: &Inventory, change: impl Fn(&mut Body)) -> Plan {
     let mut plan = Plan::default();
     for (variant, text) in Variant::all().zip(BODIES) {
         let mut body = Body {
+            bypassed: Default::default(),
+            changed_helpers: Vec::new(),
             function: Function::parse(text, inventory.edition).unwrap(),
             author: Author {
                 origin: Origin::Model,

@@ -189,6 +189,7 @@ impl Store {
                 name: ItemPath::of(recorded_as).name.to_owned(),
                 reference: body.reference.clone(),
                 body: judged.clone(),
+                bypassed: body.bypassed.clone(),
             });
         }
     }

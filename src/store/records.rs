@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::folder::Record;
 use crate::domain::{Author, Branch, Conclusion, Digest, Dispute, ItemId, Origin, Slot, Variant};
-use crate::items::Item;
+use crate::items::bypassed::{self, Bypassed};
+use crate::items::{Inventory, Item};
 use crate::layout::{InstalledPackage, Orphan};
 
 /// The name by which a user refers to a record.
@@ -25,6 +26,9 @@ pub struct Kept {
     pub variants: Vec<Variant>,
     pub code: String,
     pub author: Author,
+    /// The helpers whose work it does itself, as they were when it was last judged.
+    #[serde(default, skip_serializing_if = "Bypassed::is_empty")]
+    pub bypassed: Bypassed,
 }
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -123,6 +127,8 @@ pub struct Superseded {
     pub name: String,
     pub reference: Digest,
     pub body: Digest,
+    #[serde(default, skip_serializing_if = "Bypassed::is_empty")]
+    pub bypassed: Bypassed,
 }
 
 impl Id {
@@ -163,6 +169,7 @@ impl Kept {
             variants: vec![slot.variant],
             code: installed.written_text(slot)?.replace("\r\n", "\n"),
             author,
+            bypassed: body.bypassed.clone(),
         })
     }
 
@@ -174,11 +181,17 @@ impl Kept {
             variants: vec![orphan.slot.variant],
             code: orphan.text.replace("\r\n", "\n"),
             author: orphan.author.clone(),
+            bypassed: Bypassed::new(),
         }
     }
 
     pub fn is_current(&self, item: &Item) -> bool {
         self.reference == item.fingerprint
+    }
+
+    /// Whether its reference, or a helper that it bypasses, has changed since it was judged.
+    pub fn may_lack_a_fix(&self, item: &Item, inventory: &Inventory) -> bool {
+        !self.is_current(item) || !bypassed::changed(inventory, &self.bypassed).is_empty()
     }
 
     pub fn id(&self) -> Id {
@@ -200,10 +213,12 @@ impl DisputeRecord {
     }
 
     /// Whether it was settled in a way that leaves nothing against the candidate.
-    pub fn may_be_filed(&self, item: &Item) -> bool {
+    pub fn may_be_filed(&self, item: &Item, inventory: &Inventory) -> bool {
         let is_ruled_out =
             (self.dispute.rulings.last()).is_some_and(|it| it.conclusion == Conclusion::Impossible);
-        !self.is_open() && self.candidate.is_current(item) && (self.is_fixed || is_ruled_out)
+        !self.is_open()
+            && !self.candidate.may_lack_a_fix(item, inventory)
+            && (self.is_fixed || is_ruled_out)
     }
 
     pub fn is_open(&self) -> bool {

@@ -5,6 +5,7 @@ mod agreement;
 mod binary;
 mod blank;
 mod build;
+mod bypassed;
 mod check;
 mod compile;
 mod disputes;

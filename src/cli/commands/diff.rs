@@ -10,6 +10,7 @@ use super::Context;
 use crate::cli::ui;
 use crate::domain::wording::{self, printable};
 use crate::domain::{Exit, ItemId, Problem, Variant};
+use crate::items::bypassed;
 use crate::layout::InstalledPackage;
 use crate::report::diff::{self, DroppedRow, Remarks};
 use crate::report::entry::{self, Entry, Replacement};
@@ -79,6 +80,9 @@ pub fn run(context: &Context, args: &DiffArgs) -> Result<Exit> {
         let mut text = format!("{BOLD}{title}{BOLD:#}\n");
         text += &caption(format!("{}:{}  {version}", entry.file, entry.line));
         text.extend(remarks.rulings.iter().map(caption));
+        if !remarks.changed_helpers.is_empty() {
+            text += &caption(bypassed::describe(&remarks.changed_helpers));
+        }
         if let Some([old, new]) = remarks.references.as_ref().filter(|_| !args.asm) {
             text += &caption("the change to the reference since this body was accepted:");
             text += &diff::unified(old, new, true);

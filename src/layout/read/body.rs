@@ -3,7 +3,8 @@
 use super::pairing::{Matched, Recorded};
 use super::rename::Renames;
 use crate::domain::{Author, Digest, Evidence, Origin, Slot, Standard};
-use crate::items::{Function, Item, ItemPath};
+use crate::items::bypassed::{self, Bypassed};
+use crate::items::{Candidate, Function, Item, ItemPath};
 use crate::layout::disk::{Position, StoredBody};
 use crate::layout::format::rebase::Rebase;
 use crate::layout::format::site::{Form, Site};
@@ -40,7 +41,32 @@ pub fn read(
             } else {
                 &site.item.fingerprint
             };
+            let (inventory, item) = (&installed.inventory, site.item);
+            let today = || {
+                bypassed::of(
+                    inventory,
+                    Candidate {
+                        item,
+                        function: &function,
+                    },
+                )
+            };
+            let mut changed_helpers = bypassed::changed(inventory, &record.bypassed);
+            if drift.edited && !changed_helpers.is_empty() {
+                // An edit that calls the helper again has its change.
+                let today = today();
+                changed_helpers.retain(|it| today.contains_key(it));
+            }
+            drift.stale |= !changed_helpers.is_empty();
+            // Release 0.1.0 recorded no helpers, so the next write takes them as they are then.
+            let is_unknown = record.standard == Standard::First && record.bypassed.is_empty();
             let body = Body {
+                bypassed: if is_unknown && !drift.stale {
+                    today()
+                } else {
+                    record.bypassed.clone()
+                },
+                changed_helpers,
                 function,
                 author: record.author(),
                 evidence: record.evidence,
@@ -144,6 +170,8 @@ fn adopted(function: Function) -> (Body, Drift) {
         },
         evidence: Evidence::Tested,
         reference: unknown(),
+        bypassed: Bypassed::new(),
+        changed_helpers: Vec::new(),
         forged: false,
         idle: None,
         standard: Standard::First,

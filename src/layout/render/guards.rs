@@ -57,7 +57,7 @@ impl InstalledPackage<'_> {
     pub(super) fn guards_on_disk(&self, parts: &[Planned], current: &[Guard]) -> Vec<Guard> {
         let mut old_hashes = BTreeMap::new();
         let guards = parts.iter().zip(current).map(|(part, current)| {
-            if part.body.reference == part.site.item.fingerprint {
+            if part.body.is_current(part.site.item) {
                 return current.clone();
             }
             let slot = part.site.slot();

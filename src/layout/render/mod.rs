@@ -171,6 +171,7 @@ impl InstalledPackage<'_> {
             origin: body.author.origin,
             source: body.author.source.clone(),
             evidence: body.evidence,
+            bypassed: body.bypassed.clone(),
             forged: body.forged,
             idle: body.idle,
             standard: body.standard,

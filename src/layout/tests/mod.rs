@@ -168,6 +168,8 @@ fn copies(installed: &InstalledPackage, variants: usize) -> Plan {
     {
         for variant in Variant::all().take(variants) {
             let body = Body {
+                bypassed: Default::default(),
+                changed_helpers: Vec::new(),
                 function: item.function.clone(),
                 author: Author {
                     origin: Origin::Imported,

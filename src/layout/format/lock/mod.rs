@@ -12,6 +12,7 @@ use toml_edit::{Key, Value};
 
 use crate::domain::{Author, Digest, Evidence, ItemId, Origin, Problem, Slot, Standard, Variant};
 use crate::items::ItemPath;
+use crate::items::bypassed::Bypassed;
 use crate::layout::Idle;
 use crate::syntax::text;
 use crate::workspace::Package;
@@ -69,6 +70,8 @@ pub struct LockEntry {
     pub features: Vec<String>,
     #[serde(default, skip_serializing_if = "is_default")]
     pub unrun: Vec<String>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub bypassed: Bypassed,
 }
 
 pub fn path(package: &Package) -> Utf8PathBuf {
