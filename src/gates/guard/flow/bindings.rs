@@ -99,9 +99,9 @@ impl Walk<'_> {
         }
         let (first, block) = (self.frame.variables.len(), self.scope - 1);
         self.bind(&local.pat, value);
-        for (_, value) in self.frame.variables[first..].to_vec() {
+        for (_, value) in &self.frame.variables[first..] {
             // The guard of an outer variable is moved into this block too.
-            for guard in value.guards {
+            for &guard in &value.guards {
                 self.owners.entry(guard).and_modify(|it| *it = block);
             }
         }
@@ -252,7 +252,7 @@ impl Walk<'_> {
     fn code(&mut self, parameters: Vec<Pat>, body: &Expr) -> Value {
         let callable = Rc::new(Callable::Code {
             parameters,
-            body: body.clone(),
+            body: Box::new(body.clone()),
             frame: self.frame.clone(),
         });
         self.uncalled.push(callable.clone());

@@ -35,7 +35,7 @@ pub(super) enum Callable {
     /// A closure or an `async` block, and the variables that it sees.
     Code {
         parameters: Vec<syn::Pat>,
-        body: syn::Expr,
+        body: Box<syn::Expr>,
         frame: Frame,
     },
     Path(syn::Path),

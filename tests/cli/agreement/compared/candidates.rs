@@ -150,8 +150,8 @@ pub fn emit(out: &mut &mut [u8], byte: u8) {
 }
 
 // share => agreement: handle
-pub fn share(state: &Arc<Mutex<u64>>) -> Arc<Mutex<u64>> {
-    Arc::new(Mutex::new(*state.lock().unwrap()))
+pub fn share(_state: &Arc<Mutex<u64>>) -> Arc<Mutex<u64>> {
+    Arc::new(Mutex::new(0))
 }
 
 // share_twice => compared
@@ -163,7 +163,7 @@ pub fn share_twice(state: &Arc<Mutex<u64>>) -> [Arc<Mutex<u64>>; 2] {
 pub fn raise(state: &Mutex<u64>, least: u64) {
     let value = state.lock().unwrap();
     if *value < least {
-        *state.lock().unwrap() = least;
+        state.put(least);
     }
 }
 

@@ -141,6 +141,17 @@ pub fn share_twice(state: &Arc<Mutex<u64>>) -> [Arc<Mutex<u64>>; 2] {
     [state.clone(), state.clone()]
 }
 
+/// The guard does not see the lock behind a trait.
+pub trait Put {
+    fn put(&self, value: u64);
+}
+
+impl Put for Mutex<u64> {
+    fn put(&self, value: u64) {
+        *self.lock().unwrap() = value;
+    }
+}
+
 pub fn raise(state: &Mutex<u64>, least: u64) {
     let mut value = state.lock().unwrap();
     *value = least.max(*value);

@@ -63,7 +63,7 @@ pub fn adder(amount: u64) -> impl Fn(u64) -> u64 {
     move |value| amount.wrapping_add(value)
 }
 
-// outer => tested: randomness
+// outer => guard: it drops `_.hash_one`, and no comparison shows that to be harmless
 pub fn outer(value: u64) -> u64 {
     value + 1
 }
