@@ -12,6 +12,7 @@ mod problem;
 #[path = "../../runtime/protocol.rs"]
 pub mod protocol;
 mod slot;
+pub mod story;
 mod trial;
 mod variant;
 mod verdict;
@@ -29,6 +30,7 @@ pub use evidence::{Evidence, Standard};
 pub use problem::{Exit, Problem};
 pub use protocol::Uncompared;
 pub use slot::{ItemId, Slot};
+pub use story::Story;
 pub use trial::{Branches, Counterexample, Finding, Trial};
 pub use variant::{REFERENCE_FEATURE, Variant, is_our_feature};
 pub use verdict::{Gate, Rejection, RejectionKind, Verdict};

@@ -4,7 +4,7 @@ use camino::Utf8PathBuf;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::protocol::Message;
-use super::{Branch, Digest, Disagreement, Rejection, Uncompared};
+use super::{Branch, Digest, Disagreement, Rejection, Story, Uncompared};
 
 /// What running one candidate showed. It depends on no other candidate, and on no option but the
 /// seed: the policy is applied to it afterwards.
@@ -46,8 +46,12 @@ pub struct Finding {
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Counterexample {
     pub input: String,
+    /// Beside a story, this and the next hold only result and state, and may be empty.
     pub reference: String,
     pub candidate: String,
+    /// It is there where the two differ in their effects.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub story: Option<Story>,
     /// It covers the whole input and the candidate's whole outcome, and so is equal where two
     /// candidates agree. JSON keeps the name that it was released under.
     #[serde(rename = "witness")]
@@ -93,23 +97,48 @@ impl std::fmt::Display for Finding {
 }
 
 impl Counterexample {
-    /// The input and both outcomes, each indented under its name.
+    /// Changes each text, in the order in which they are shown.
+    pub fn map(&self, mut change: impl FnMut(&str) -> String) -> Self {
+        Self {
+            input: change(&self.input),
+            story: self.story.as_ref().map(|it| it.map(&mut change)),
+            reference: change(&self.reference),
+            candidate: change(&self.candidate),
+            digest: self.digest.clone(),
+        }
+    }
+
+    /// What the two did, each part under its name.
+    pub fn outcomes(&self) -> Vec<(&'static str, String)> {
+        let names = ["reference", "candidate"];
+        let story = self.story.iter().map(|it| (Story::NAME, it.text(names)));
+        let sides = names.into_iter().zip([&self.reference, &self.candidate]);
+        let sides = sides.filter(|(_, text)| self.story.is_none() || !text.is_empty());
+        story
+            .chain(sides.map(|(name, text)| (name, text.clone())))
+            .collect()
+    }
+
+    /// The input and the outcomes, each indented under its name.
     pub fn sections(&self) -> String {
-        let sections = [
-            ("input", &self.input),
-            ("reference", &self.reference),
-            ("candidate", &self.candidate),
-        ];
-        sections
-            .map(|(name, text)| format!("{name}:\n  {}", text.replace('\n', "\n  ")))
-            .join("\n")
+        let mut sections = vec![indented("input", &self.input)];
+        sections.extend((self.outcomes().iter()).map(|(name, text)| indented(name, text)));
+        sections.join("\n")
     }
 }
 
 impl std::fmt::Display for Counterexample {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        writeln!(f, "input: {}", self.input)?;
-        writeln!(f, "reference: {}", self.reference)?;
-        write!(f, "candidate: {}", self.candidate)
+        write!(f, "input: {}", self.input)?;
+        self.outcomes()
+            .iter()
+            .try_for_each(|(name, text)| match *name {
+                Story::NAME => write!(f, "\n{}", indented(name, text)),
+                _ => write!(f, "\n{name}: {text}"),
+            })
     }
+}
+
+fn indented(name: &str, text: &str) -> String {
+    format!("{name}:\n  {}", text.replace('\n', "\n  "))
 }

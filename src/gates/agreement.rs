@@ -4,7 +4,7 @@
 use itertools::Itertools;
 
 use crate::domain::protocol::{self, InputKind};
-use crate::domain::{Counterexample, Digest, Disagreement, InputReach, Trial, Uncompared};
+use crate::domain::{Counterexample, Digest, Disagreement, InputReach, Story, Trial, Uncompared};
 use crate::items::Item;
 use crate::lab::Subject;
 use crate::probe::{self, Observation};
@@ -56,6 +56,11 @@ fn disagreement(subject: Subject, item: &Item, found: &protocol::Disagreement) -
             input: found.input.clone(),
             reference: found.reference.clone(),
             candidate: found.candidate.clone(),
+            story: found.story.clone().map(|it| Story {
+                shared: it.shared,
+                reference: it.reference,
+                candidate: it.candidate,
+            }),
             digest: Digest::of([found.digest.to_string()]),
         },
         test: (found.values.as_ref()).and_then(|it| probe::write_test(subject, item, it)),

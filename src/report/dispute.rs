@@ -180,12 +180,8 @@ impl DisputeRow {
                 InputReach::Caller => "input, which a caller could make",
                 InputReach::Forged => "input, with forged private state",
             };
-            let example = it.example.clone();
-            sections.extend([
-                (name, example.input),
-                ("reference", example.reference),
-                ("candidate", example.candidate),
-            ]);
+            sections.push((name, it.example.input.clone()));
+            sections.extend(it.example.outcomes());
         }
         sections.extend(self.failing_test.clone().map(|it| ("tests", it)));
         let ground = self
@@ -300,4 +296,62 @@ fn fix_as_diff(installed: &InstalledPackage, item: &Item, fix: &str) -> Option<S
         .skip(1)
         .map(|it| if it.starts_with("@@") { " ..." } else { it });
     Some(lines.collect_vec().join("\n"))
+}
+
+#[cfg(test)]
+pub(super) mod tests {
+    use super::*;
+    use crate::domain::Digest;
+    use crate::domain::story::tests::early_reply;
+
+    /// One of its steps tries to leave a page, a fence and a terminal.
+    pub fn row_with_story() -> DisputeRow {
+        let (item, mut example) = (ItemId("Node::vote".to_owned()), early_reply());
+        let story = example.story.as_mut().unwrap();
+        story.candidate.push("log(</td><b>```\u{1b}[2J)".to_owned());
+        DisputeRow {
+            id: Id::of_candidate(&item, &example.digest),
+            package: "demo".to_owned(),
+            item,
+            file: "src/lib.rs".into(),
+            line: 7,
+            state: DisputeState::Open,
+            claim: "they differ".to_owned(),
+            harm: None,
+            source: "folder".to_owned(),
+            origin: Origin::Imported,
+            code: String::new(),
+            departures: Vec::new(),
+            disagreements: vec![Disagreement {
+                reach: InputReach::Caller,
+                class: Digest::of(["class"]),
+                example,
+                test: None,
+            }],
+            failing_test: None,
+            witness: None,
+            fix: None,
+            ruling: None,
+            fixed: false,
+            setbacks: Vec::new(),
+            path: "src/lib.rs".into(),
+        }
+    }
+
+    #[test]
+    fn a_dispute_tells_its_story() {
+        let text = row_with_story().text();
+        let evidence = text.lines().skip(4).take_while(|it| !it.contains("ruling"));
+        expect_test::expect![[r#"
+            input, which a caller could make:
+                term = 5
+                injected: the 2nd call of net.send(3, …) fails
+              effects:
+                both:
+                  self.disk.term() -> 4
+                reference                   │ candidate
+                self.disk.save(5) -> Ok(()) │ self.net.send(3)
+                self.net.send(3)            │ log(</td><b>```�[2J)"#]]
+        .assert_eq(evidence.collect_vec().join("\n").trim_start());
+    }
 }

@@ -14,7 +14,7 @@ use super::entry::{Entry, State};
 use super::survey::{CAVEAT, PackageSurvey, Shares, Survey};
 use super::treemap::{self, Rectangle};
 use super::waiting::BranchRow;
-use crate::domain::{Branch, ItemId, Slot, wording};
+use crate::domain::{Branch, ItemId, Slot, Story, wording};
 use crate::gates::source;
 use crate::items::Function;
 use crate::share::{EXPOSED_SHOWN, percent};
@@ -30,6 +30,14 @@ const MAP: Rectangle = Rectangle {
 };
 
 pub fn render(survey: &Survey) -> Result<String> {
+    page(
+        survey.open_disputes().map(dispute).collect(),
+        survey.total.as_ref().map(shares),
+        survey.packages.iter().map(package).collect(),
+    )
+}
+
+fn page(disputes: Vec<Value>, total: Option<Value>, packages: Vec<Value>) -> Result<String> {
     let mut environment = Environment::new();
     environment.set_undefined_behavior(UndefinedBehavior::Strict);
     environment.add_filter("percent", percent);
@@ -41,18 +49,24 @@ pub fn render(survey: &Survey) -> Result<String> {
         "version": env!("CARGO_PKG_VERSION"),
         "caveat": CAVEAT,
         "map": MAP,
-    "disputes": Vec::from_iter(survey.open_disputes().map(dispute)),
-        "total": survey.total.as_ref().map(shares),
-        "packages": Vec::from_iter(survey.packages.iter().map(package)),
+        "disputes": disputes,
+        "total": total,
+        "packages": packages,
     });
     // The name's extension makes the engine escape every value.
     Ok(environment.render_named_str("report.html", TEMPLATE, template_value(page))?)
 }
 
 fn dispute(row: &DisputeRow) -> Value {
+    let mut stories = row.disagreements.iter().flat_map(|it| &it.example.story);
+    let sections = row.sections().into_iter().skip(1).map(|(name, text)| {
+        let story = (name == Story::NAME).then(|| stories.next());
+        json!([name, text, story])
+    });
+    let sections = Vec::from_iter(sections);
     json!({
         "id": row.id, "item": row.item, "file": row.path, "line": row.line, "source": row.source,
-        "claim": row.claim, "standing": row.standing(), "sections": row.sections()[1..], "choices": row.choices(),
+        "claim": row.claim, "standing": row.standing(), "sections": sections, "choices": row.choices(),
     })
 }
 
@@ -253,5 +267,25 @@ fn template_value(value: Value) -> minijinja::Value {
                 .map(|(key, value)| (key, template_value(value)));
             minijinja::Value::from_object(BTreeMap::from_iter(fields))
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::report::dispute::tests::row_with_story;
+
+    #[test]
+    fn a_story_is_a_table_of_text() {
+        let page = page(vec![dispute(&row_with_story())], None, Vec::new()).unwrap();
+        let table = page.split_once("<table class=\"story\">").unwrap().1;
+        expect_test::expect![[r#"
+            <tr><th colspan="2">both</th></tr>
+            <tr><td colspan="2"><ol><li><code>self.disk.term() -&gt; 4</code></li></ol></td></tr>
+            <tr><th>reference</th><th>candidate</th></tr>
+            <tr>
+            <td><ol start="2" class="parted"><li><code>self.disk.save(5) -&gt; Ok(())</code></li><li><code>self.net.send(3)</code></li></ol></td>
+            <td><ol start="2" class="parted"><li><code>self.net.send(3)</code></li><li><code>log(&lt;&#x2f;td&gt;&lt;b&gt;```�[2J)</code></li></ol></td>
+            </tr>"#]].assert_eq(table.split_once("</table>").unwrap().0.trim());
     }
 }

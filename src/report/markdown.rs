@@ -186,3 +186,16 @@ fn code(text: impl std::fmt::Display) -> String {
     let text = wording::printable(text).replace('`', "'").replace('|', "¦");
     format!("`{}`", text.replace('\n', " "))
 }
+
+#[cfg(test)]
+mod tests {
+    use crate::report::dispute::tests::row_with_story;
+
+    #[test]
+    fn a_story_keeps_its_columns_and_stays_inside_its_fence() {
+        let markdown = super::dispute(&row_with_story());
+        let fenced = markdown.split("````").nth(1).unwrap();
+        let row = "self.net.send(3)            │ log(</td><b>```\u{fffd}[2J)\n";
+        assert!(fenced.contains(row), "{markdown}");
+    }
+}

@@ -50,6 +50,7 @@ fn difference(reach: InputReach, class: &str) -> Disagreement {
         input: text(),
         reference: text(),
         candidate: text(),
+        story: None,
         digest: class.clone(),
     };
     Disagreement {

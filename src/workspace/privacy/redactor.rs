@@ -76,12 +76,7 @@ impl<'a> Redactor<'a> {
     }
 
     pub fn counterexample(&self, example: &Counterexample) -> Counterexample {
-        Counterexample {
-            input: self.output(&example.input),
-            reference: self.output(&example.reference),
-            candidate: self.output(&example.candidate),
-            ..example.clone()
-        }
+        example.map(|text| self.output(text))
     }
 
     pub fn rejection(&self, rejection: &Rejection) -> Rejection {

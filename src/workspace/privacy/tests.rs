@@ -6,7 +6,8 @@ use itertools::Itertools;
 use tempfile::TempDir;
 
 use super::{Files, Knowledge};
-use crate::domain::Gate;
+use crate::domain::story::tests::{early_reply, story};
+use crate::domain::{Counterexample, Gate};
 use crate::workspace::Workspace;
 
 const LIBRARY: &str = r#"
@@ -113,6 +114,29 @@ fn an_ordinary_counterexample_stays_whole() {
     ] {
         assert_eq!(redactor.output(text), text);
     }
+}
+
+#[test]
+fn a_story_keeps_its_words_and_loses_its_private_values() {
+    let (_temp, workspace) = workspace();
+    let redactor = workspace.redactor(&["self.disk.save(term); self.net.send(3)"]);
+    assert_eq!(redactor.counterexample(&early_reply()), early_reply());
+    let steps = ["send(\"swordfish\")"; 14];
+    let leaky = Counterexample {
+        story: Some(story(&steps[..1], &steps, &[])),
+        ..early_reply()
+    };
+    let plain = leaky.sections();
+    let rejection = Gate::Agreement.reject("it differs").with_detail(&plain);
+    assert_eq!(
+        redactor.rejection(&rejection).detail,
+        plain.replace("swordfish", "<withheld 1>")
+    );
+    let stored = redactor.counterexample(&leaky);
+    assert_eq!(
+        stored,
+        leaky.map(|it| it.replace("swordfish", "<withheld 1>"))
+    );
 }
 
 #[test]

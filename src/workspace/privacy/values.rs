@@ -39,7 +39,11 @@ impl Values<'_> {
         let is_compound =
             pieces(word).len() <= 3 && pieces(word).iter().all(|it| self.is_piece(it));
         let is_dull = lower.chars().count() <= 2 || lower.chars().unique().count() <= 2;
-        (is_inflected || is_compound || is_dull) && !self.knowledge.is_secret(&lower)
+        let is_ordinal = ["st", "nd", "rd", "th"].iter().any(|ending| {
+            let number = lower.strip_suffix(ending).and_then(|it| it.parse().ok());
+            number.is_some_and(|it| it < LEAST_UNEXPLAINED_NUMBER && self.allows_number(it))
+        });
+        (is_inflected || is_compound || is_dull || is_ordinal) && !self.knowledge.is_secret(&lower)
     }
 
     /// Whether it may stand in a sentence or name a type: a word of the language passes too.

@@ -1,12 +1,13 @@
 //! Takes out of a case all that shows which implementation is the reference.
 
-use std::collections::BTreeSet;
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashMap};
 use std::sync::LazyLock;
 
 use ra_ap_syntax::SyntaxKind;
 use regex::{Captures, Regex};
 
-use crate::domain::Digest;
+use crate::domain::{Counterexample, Digest};
 use crate::items::{Function, Inventory};
 use crate::layout::Rustfmt;
 use crate::sources::model::Case;
@@ -30,6 +31,24 @@ pub struct Neutraliser {
     has_candidates: bool,
 }
 
+/// Numbers withheld values in the order in which they are shown. The redactor meets the
+/// reference's first, so its numbers would tell the sides apart.
+#[derive(Default)]
+pub struct Marks(RefCell<HashMap<String, usize>>);
+
+impl Marks {
+    pub fn renumber(&self, text: &str) -> String {
+        static MARK: LazyLock<Regex> = LazyLock::new(|| pattern(r"<withheld \d+>"));
+        let mut numbers = self.0.borrow_mut();
+        let replace = |found: &Captures| {
+            let next = numbers.len() + 1;
+            let number = numbers.entry(found[0].to_owned()).or_insert(next);
+            format!("<withheld {number}>")
+        };
+        MARK.replace_all(text, replace).into_owned()
+    }
+}
+
 impl Sides {
     /// Each function is hashed with the pair, so the order knows nothing of their roles.
     pub fn of(case: &Case, edition: Edition) -> Self {
@@ -49,6 +68,16 @@ impl Sides {
             Self::ReferenceIsA => [reference, candidate],
             Self::ReferenceIsB => [candidate, reference],
         }
+    }
+
+    /// Puts A in the reference's place, and B in the candidate's.
+    pub fn arrange(self, mut example: Counterexample) -> Counterexample {
+        [example.reference, example.candidate] = self.order(example.reference, example.candidate);
+        example.story = example.story.map(|mut story| {
+            [story.reference, story.candidate] = self.order(story.reference, story.candidate);
+            story
+        });
+        example
     }
 
     /// Returns the reference's label, then the candidate's.

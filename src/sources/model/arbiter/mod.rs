@@ -8,7 +8,7 @@ mod tests;
 use anyhow::Result;
 use minijinja::{Value, context};
 
-use self::blinding::{Neutraliser, Sides};
+use self::blinding::{Marks, Neutraliser, Sides};
 use self::reading::Expected;
 use super::case::{self, Case, CasePrompt, fenced};
 use super::context::{Context, Mode};
@@ -96,21 +96,32 @@ impl<'a> Briefer<'a> {
         let function = fenced("rust", &self.context.framed(item, &stub));
 
         let variables = |most: usize| {
-            let prose = |text: &str| shorten(&neutraliser.prose(&redactor.message(text)), most);
-            let block =
-                |text: &str| fenced("text", &shorten(&blinding::without_places(text), most));
+            let marks = Marks::default();
+            let prose = |text: &str| {
+                let neutral = neutraliser.prose(&redactor.message(text));
+                shorten(&marks.renumber(&neutral), most)
+            };
+            let observed =
+                |text: &str| shorten(&marks.renumber(&blinding::without_places(text)), most);
+            let block = |text: &str| fenced("text", &observed(text));
             let claims = dispute.departures.iter().map(|departure| {
                 let [rule, case, harm] = [&departure.rule, &departure.case, &departure.harm];
                 context! { rule => prose(rule), case => prose(case), harm => prose(harm) }
             });
             let disagreement = |disagreement: &Disagreement| {
-                let example = redactor.counterexample(&disagreement.example);
-                let [a, b] = sides.order(&example.reference, &example.candidate);
+                let example = sides.arrange(redactor.counterexample(&disagreement.example));
+                let example = example.map(observed);
+                let effects = example.story.as_ref().map(|it| it.text(["A", "B"]));
+                let has_outcomes = effects.is_none()
+                    || !example.reference.is_empty()
+                    || !example.candidate.is_empty();
+                let outcome = |text: &str| has_outcomes.then(|| fenced("text", text));
                 context! {
                     reach => reach(disagreement.reach),
-                    input => block(&example.input),
-                    a => block(a),
-                    b => block(b),
+                    input => fenced("text", &example.input),
+                    effects => effects.map(|it| fenced("text", &it)),
+                    a => outcome(&example.reference),
+                    b => outcome(&example.candidate),
                 }
             };
             let [reference, candidate] = sides.labels();

@@ -4,6 +4,7 @@ use tempfile::TempDir;
 
 use super::blinding::{Neutraliser, Sides};
 use super::*;
+use crate::domain::story::tests::story;
 use crate::domain::{Author, Conclusion, Counterexample, Departure, Origin, Witness};
 use crate::items::sample;
 use crate::sources::model::ModelOptions;
@@ -89,6 +90,7 @@ fn disagreeing(reach: InputReach, reference: &str, candidate: &str) -> Dispute {
             input: "self = Voters { count: 1 }".to_owned(),
             reference: format!("returns {reference}"),
             candidate: format!("returns {candidate}"),
+            story: None,
             digest: Digest::of(["example"]),
         },
         test: None,
@@ -109,6 +111,36 @@ fn the_prompt_is_the_same_whichever_is_the_reference() {
             other.prompt(&disagreeing(reach, "1", "0"))
         );
     }
+}
+
+#[test]
+fn a_story_is_the_same_whichever_is_the_reference() {
+    let prompt = |trial: Trial, reference: &[&str], candidate: &[&str]| {
+        let mut dispute = disagreeing(InputReach::Tests, "", "");
+        let example = &mut dispute.disagreements[0].example;
+        (example.reference, example.candidate) = Default::default();
+        example.story = Some(story(&["self.count() -> 1"], reference, candidate));
+        trial.prompt(&dispute)
+    };
+    // Both values are withheld, and the order of their marks must tell nothing.
+    let low = ["self.wins(\"gh7Kq2Lm9Zx\")", "self.wins(0)"];
+    let high = ["self.wins(\"Xw4Rt8Pn3Vb\")"];
+    let one = prompt(Trial::of(LOW, HIGH), &low, &high);
+    assert_eq!(one, prompt(Trial::of(HIGH, LOW), &high, &low));
+    let (start, end) = (one.find("The effects"), one.find("## Task"));
+    expect![[r#"
+        The effects of each, in order, from where they part:
+
+        ```text
+        both:
+          self.count() -> 1
+        A                         │ B
+        self.wins("<withheld 1>") │ self.wins("<withheld 2>")
+        self.wins(0)              │
+        ```
+
+    "#]]
+    .assert_eq(&one[start.unwrap()..end.unwrap()]);
 }
 
 #[test]

@@ -157,6 +157,20 @@ fn every_prompt_asks_for_a_correct_function_and_its_departures() {
 }
 
 #[test]
+fn a_repair_prompt_shows_both_traces() {
+    let demo = Demo::of(&format!(
+        "{LIBRARY}// It calls `disk.save` and `net.send`.\n"
+    ));
+    let mut request = demo.requests(1).remove(0);
+    let detail = crate::domain::story::tests::early_reply().sections();
+    let rejection = Gate::Agreement.reject("it disagrees").with_detail(&detail);
+    request.history = vec![attempt(ANSWER, rejection)];
+    for flags in ["", "--blind"] {
+        assert_holds(&demo.prompt(flags, &request), &[&detail]);
+    }
+}
+
+#[test]
 fn a_port_shows_the_old_body_and_what_changed() {
     let demo = Demo::new();
     let earlier = demo.item("since").function.text().replace(">=", ">");
