@@ -53,6 +53,14 @@ impl Checkout {
         Ok(Self { dir, test_args })
     }
 
+    /// Only for a dry run, which leaves the sources alone.
+    pub fn in_place(dir: &Path) -> Result<Self> {
+        Ok(Self {
+            dir: fs_err::canonicalize(dir)?,
+            test_args: &[],
+        })
+    }
+
     pub fn command(&self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         // Without a seed, noraft's random tests take theirs from the clock.
@@ -65,7 +73,7 @@ impl Checkout {
 }
 
 /// Outside this repository, whose workspace would claim the crates.
-fn home() -> PathBuf {
+pub fn home() -> PathBuf {
     std::env::temp_dir().join("cargo-diversify-bench")
 }
 

@@ -1,13 +1,14 @@
 //! Diversifies published crates, and times that against judging one candidate at a time.
 //!
 //! `cargo bench -- noraft=DIR,DIR foca`: see `docs/results.md`. `cargo bench -- --growth` times each
-//! command at two sizes instead.
+//! command at two sizes instead, and `--own-bodies` measures how much of a crate can be compared.
 
 mod corpus;
 mod growth;
 mod listing;
 mod measure;
 mod one_at_a_time;
+mod own_bodies;
 mod table;
 
 use std::path::PathBuf;
@@ -21,7 +22,8 @@ use self::measure::Measured;
 
 #[derive(Parser)]
 struct Args {
-    /// NAME, or NAME=DIR,DIR with folders of candidates. Without folders, the built-in rules
+    /// NAME, or NAME=DIR,DIR with folders of candidates. Without folders, the built-in rules. With
+    /// --own-bodies, NAME or the folder of any crate
     #[arg(default_values = corpus::NAMES)]
     crates: Vec<String>,
     /// How many variants to make [default: one per folder, or 2]
@@ -38,6 +40,11 @@ struct Args {
     growth: bool,
     #[command(flatten)]
     growth_options: growth::Options,
+    /// Offer each function its own body, and print the share that can be compared
+    #[arg(long, conflicts_with_all = ["growth", "check", "variants", "sample"])]
+    own_bodies: bool,
+    #[command(flatten)]
+    own_bodies_options: own_bodies::Options,
     /// The binary to measure, such as another release's
     #[arg(long, env = "CARGO_DIVERSIFY_BENCH_TOOL", default_value = env!("CARGO_BIN_EXE_cargo-diversify"))]
     tool: PathBuf,
@@ -50,6 +57,9 @@ fn main() -> Result<()> {
     let args = Args::parse();
     if args.growth {
         return growth::measure(&args.tool, &args.growth_options);
+    }
+    if args.own_bodies {
+        return own_bodies::measure(&args.tool, &args.crates, &args.own_bodies_options);
     }
     listing::measure(&args.tool)?;
     for spec in &args.crates {

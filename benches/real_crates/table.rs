@@ -38,6 +38,10 @@ pub fn print(document: &Value) {
             println!("median {field}: {median:.2}");
         }
     }
+    print_stages(document);
+}
+
+pub fn print_stages(document: &Value) {
     println!(
         "stages: {}",
         listed(&document["seconds"], |time| format!(

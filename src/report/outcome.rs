@@ -13,7 +13,8 @@ use super::suspicion::Suspicion;
 use super::waiting::Waiting;
 use crate::domain::decision::Decision;
 use crate::domain::{
-    Counterexample, Evidence, Finding, Gate, InputReach, ItemId, Origin, Problem, Slot, Variant,
+    Counterexample, Disagreement, Evidence, Finding, Gate, InputReach, ItemId, Origin, Problem,
+    Slot, Variant,
 };
 use crate::gates::source;
 use crate::lab;
@@ -80,6 +81,9 @@ pub struct TrialRow {
     pub branches: usize,
     pub branches_ran: usize,
     pub forged: Option<Counterexample>,
+    /// Both ran on some input and nothing casts doubt on that, whatever the branches.
+    pub side_by_side: bool,
+    pub disagreements: Vec<Disagreement>,
 }
 
 #[derive(Debug, Serialize)]
@@ -157,6 +161,8 @@ impl CandidateRow {
                     .iter()
                     .find(|it| it.reach == InputReach::Forged)
                     .map(|it| it.example.clone()),
+                side_by_side: trial.uncompared.is_none() && trial.inputs > 0,
+                disagreements: trial.disagreements.clone(),
             }),
             source_distance: candidate
                 .function

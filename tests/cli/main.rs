@@ -17,6 +17,8 @@ mod layers;
 mod layout;
 mod models;
 mod output;
+#[cfg(target_os = "linux")]
+mod own_bodies;
 mod privacy;
 mod quorum;
 #[cfg(target_os = "linux")]
