@@ -30,6 +30,10 @@ impl Footprint {
 pub struct Bits(Vec<u64>);
 
 impl Bits {
+    pub fn of_words(words: Vec<u64>) -> Self {
+        Self(words)
+    }
+
     pub fn insert(&mut self, number: usize) {
         if self.0.len() <= number / 64 {
             self.0.resize(number / 64 + 1, 0);

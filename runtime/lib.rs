@@ -10,7 +10,8 @@
     feature(specialization, formatting_options, freeze)
 )]
 #![cfg_attr(feature = "compare", feature(mutex_data_ptr, rwlock_data_ptr))]
-#![cfg_attr(feature = "compare", feature(linkage))]
+#![cfg_attr(feature = "compare", feature(linkage, link_arg_attribute))]
+#![cfg_attr(feature = "compare", feature(fn_traits, tuple_trait, unboxed_closures))]
 // Much of the rest serves only the comparison.
 #![cfg_attr(not(feature = "compare"), allow(dead_code))]
 

@@ -4,6 +4,7 @@ use std::fs::{self, File, OpenOptions};
 use std::io::Write;
 use std::path::PathBuf;
 use std::sync::OnceLock;
+use std::time::Instant;
 
 use crate::protocol::{Event, Message, Plan, Task, JOURNAL_EXTENSION, PLAN_VARIABLE};
 
@@ -13,6 +14,8 @@ pub struct Process {
     pub journal_path: PathBuf,
     /// The items that have invariants.
     pub constrained: Vec<usize>,
+    pub is_sandboxed: bool,
+    pub start: Instant,
     /// For each item, the number of the implementation that the tests see.
     pub selected: Vec<usize>,
 }
@@ -46,6 +49,8 @@ impl Process {
         Some(Self {
             task: plan.task,
             constrained: plan.constrained,
+            is_sandboxed: plan.is_sandboxed,
+            start: Instant::now(),
             journal: OpenOptions::new().append(true).open(&journal_path).ok()?,
             journal_path,
             selected,

@@ -12,6 +12,24 @@ pub const JOURNAL_EXTENSION: &str = "journal";
 /// The path of a sighting has a bit for each branch, modulo this. The rest is the kind of its result.
 pub const PATH_BITS: usize = 120;
 
+/// The low bits of a call's site hold these flags.
+pub const SITE_FLAG_BITS: u32 = 4;
+/// It calls a path that the workspace does not define.
+pub const SITE_IS_FOREIGN: u64 = 1;
+/// The workspace defines a function of its name.
+pub const SITE_IS_OWN: u64 = 2;
+/// That function may be a boundary.
+pub const SITE_MAY_BE_TRAITS: u64 = 4;
+/// Some of its arguments cannot be read, such as a closure.
+pub const SITE_HIDES_ARGUMENTS: u64 = 8;
+
+/// The flags of a trait's method. Without this one, it is a boundary only for a generic argument.
+pub const METHOD_IS_ALWAYS_BOUNDARY: u64 = 1;
+pub const METHOD_IS_ASYNC: u64 = 2;
+pub const METHOD_MUTATES: u64 = 4;
+pub const METHOD_RETURNS_NOTHING: u64 = 8;
+pub const METHOD_CAN_FAIL: u64 = 16;
+
 /// It begins each line, so that the stump of one line and the whole of the next never pass for one.
 const START: char = '\u{1e}';
 
@@ -138,6 +156,8 @@ messages! {
         task: Task,
         /// The items that have invariants.
         constrained: Vec<usize>,
+        /// Only then may a comparison run a test again, with real effects.
+        is_sandboxed: bool,
     }
 
     enum Task {
@@ -316,11 +336,13 @@ messages! {
         UntraceableConst,
         HiddenType,
         Platform,
-        Async,
         TrackCaller,
         UsesStatic(name: String),
         Uninstrumented(error: String),
         SideEffects,
+        Stalled,
+        Unrecorded(what: String),
+        CannotFail(what: String),
         Unobservable(type_name: String),
         Uncopyable(why: String),
         Unsteady,
@@ -353,20 +375,22 @@ impl fmt::Display for Uncompared {
             Self::Platform => {
                 "comparing needs 64-bit Linux and a toolchain that compiles its runtime"
             }
-            Self::Async => "it is `async`",
             Self::TrackCaller => "it is `#[track_caller]`",
             Self::UsesStatic(name) => return write!(f, "it uses the static `{name}`"),
             Self::Uninstrumented(why) => {
                 return write!(f, "its instrumented form does not compile: {why}");
             }
-            Self::SideEffects => "it has side effects, or waits for another thread",
+            Self::SideEffects => "it has side effects that cannot be repeated",
+            Self::Stalled => "it stalls: it waits for something that does not come in a comparison",
+            Self::Unrecorded(what) => return write!(f, "its effects cannot be recorded in {what}"),
+            Self::CannotFail(what) => {
+                return write!(f, "one of its effects cannot be made to fail: `{what}`");
+            }
             Self::Unobservable(name) => {
                 return write!(f, "it uses a `{name}`, which cannot be copied and observed");
             }
             Self::Uncopyable(why) => why,
-            Self::Unsteady => {
-                "the reference disagrees with itself: it uses randomness, a clock or shared state"
-            }
+            Self::Unsteady => "the reference disagrees with itself from one run to the next",
             Self::ChangesStatic => "it changes a static",
             Self::ChangesSharedState => "it changes state that its arguments share with others",
             Self::HashOrder => "what the reference does depends on hash order",

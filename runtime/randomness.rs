@@ -1,8 +1,7 @@
 //! Seeded randomness for the tests, so that they make the same calls in every run.
 //!
 //! These functions take the place of the C library's in any program that links the runtime. Each
-//! makes the real system call, and then overwrites the bytes from a stream of the thread's own. A
-//! stream never repeats itself, so two runs of a function that draws from it still differ.
+//! makes the real system call, and then overwrites the bytes from a stream of the thread's own.
 
 use std::cell::Cell;
 use std::ffi::{c_char, c_int, c_long, c_uint, c_void, CStr};
@@ -17,6 +16,11 @@ use crate::compare::{digest_bytes, mix};
 use crate::protocol::SEED_VARIABLE;
 
 const READ: c_long = if cfg!(target_arch = "x86_64") { 0 } else { 63 };
+const FUTEX: c_long = if cfg!(target_arch = "x86_64") {
+    202
+} else {
+    98
+};
 const GETRANDOM: c_long = if cfg!(target_arch = "x86_64") {
     318
 } else {
@@ -26,6 +30,8 @@ const GETRANDOM: c_long = if cfg!(target_arch = "x86_64") {
 const DEVICES: [u64; 2] = [0x108, 0x109];
 
 static SEED: OnceLock<u64> = OnceLock::new();
+/// It is kept for a process that runs the same test again.
+static SEED_TEXT: OnceLock<&CStr> = OnceLock::new();
 
 thread_local! {
     /// It names the thread's stream.
@@ -46,13 +52,23 @@ static TAKE_SEED: extern "C" fn() = {
         unsafe {
             let value = getenv(name.as_ptr().cast());
             if !value.is_null() {
-                SEED.get_or_init(|| digest_bytes(CStr::from_ptr(value).to_bytes()));
+                let text = SEED_TEXT.get_or_init(|| CStr::from_ptr(value));
+                SEED.get_or_init(|| digest_bytes(text.to_bytes()));
                 unsetenv(name.as_ptr().cast());
             }
         }
     }
     take_seed
 };
+
+pub fn seed_text() -> Option<&'static str> {
+    SEED_TEXT.get()?.to_str().ok()
+}
+
+/// Gives each run of a comparison the same numbers, which the test has not drawn.
+pub fn rewind() {
+    DRAWS.set(1 << 63);
+}
 
 // All are weak, so that a simulator which defines them itself keeps its own.
 
@@ -91,6 +107,12 @@ unsafe extern "C" fn syscall(
     e: c_long,
     f: c_long,
 ) -> c_long {
+    if number == FUTEX {
+        if let Some(error) = crate::compare::clock::futex(a as _, b as _, c as _, d as _) {
+            *__errno_location() = error;
+            return -1;
+        }
+    }
     system_call(number, [a, b, c, d, e, f])
 }
 

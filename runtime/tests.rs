@@ -55,6 +55,7 @@ fn messages_come_back_as_they_were_sent() {
             items: 2,
             task,
             constrained: vec![1],
+            is_sandboxed: true,
         };
         assert_eq!(Plan::decode(&plan.encode()), Some(plan));
     }

@@ -35,9 +35,19 @@ pub fn running() -> bool {
 /// Runs `action` with `tried` in the place of its item, and stops it after `fuel` steps.
 /// From then on the thread is a forked child's, and counts no more calls.
 pub fn try_out(tried: Implementation, fuel: u64, action: &mut dyn FnMut()) -> Footprint {
+    go_on(tried, fuel, Footprint::default(), action)
+}
+
+/// Like `try_out`, for a run that has already come `so_far`.
+pub fn go_on(
+    tried: Implementation,
+    fuel: u64,
+    so_far: Footprint,
+    action: &mut dyn FnMut(),
+) -> Footprint {
     with_trace(|trace| {
         trace.tried = Some(tried);
-        trace.footprint = Footprint::default();
+        trace.footprint = so_far;
         trace.fuel = fuel;
     });
     IGNORES_REFERENCES.store(false, Relaxed);

@@ -2,9 +2,11 @@
 
 use std::any::type_name;
 
+use super::live::patch::Legacy;
 use super::perturb::Donors;
 use super::reader::Inventory;
 use super::system::Memory;
+use super::tour::{Access, Mark, Watched, Watchlist};
 use super::tree::{mix, Node, Random, Shape};
 use super::{give_up, Leaked, Value};
 
@@ -14,14 +16,13 @@ const MOST_FRESH_PARTS: usize = 200;
 pub struct Builder<'a> {
     pub(super) memory: &'a Memory,
     pub(super) inventory: Inventory,
-    /// What the caller can still see after the call, with the name of its argument.
-    pub(super) watched: Vec<(&'static str, Leaked)>,
+    pub(super) watchlist: Watchlist,
     /// What was sent into each channel, and written to each formatter.
-    pub(super) outlets: Vec<Leaked>,
+    pub(super) outlets: Vec<Watched>,
     /// Each `Rc` and `Arc` so far, by the address of the original and its type.
     pub(super) shared: Vec<(usize, &'static str, Leaked)>,
-    /// How many parts so far can change behind a shared reference.
-    pub(super) cells: usize,
+    /// It is there when a part of the real arguments is built anew.
+    pub(super) legacy: Option<Legacy>,
     /// Varies the order of hash tables.
     pub(super) salt: u64,
     /// It made up a private field.
@@ -45,10 +46,10 @@ impl<'b> Builder<'b> {
         Self {
             memory,
             inventory: Inventory::default(),
-            watched: Vec::new(),
+            watchlist: Watchlist::default(),
             outlets: Vec::new(),
             shared: Vec::new(),
-            cells: 0,
+            legacy: None,
             salt,
             forged: false,
             work: 0,
@@ -91,13 +92,24 @@ impl<'b> Builder<'b> {
         }
     }
 
-    /// Watches `target`. What was watched while it was built, `since` then, stays watched: a call
-    /// may change such a part and then let go of it.
-    pub(super) fn watch(&mut self, since: usize, target: Leaked) {
-        for (name, _) in &mut self.watched[since..] {
-            *name = "(shared with the caller)";
-        }
-        self.watched.insert(since, (self.argument, target));
+    pub(super) fn watch(&mut self, since: Mark, value: Leaked, access: Access) {
+        let name = self.argument;
+        self.watchlist.insert(
+            since,
+            Watched {
+                name,
+                value,
+                access,
+            },
+        );
+    }
+
+    pub(super) fn add_outlet(&mut self, value: Leaked) {
+        self.outlets.push(Watched {
+            name: "output",
+            value,
+            access: Access::Exclusive,
+        });
     }
 
     /// Takes a fresh value from elsewhere in the input half of the time, and always where making

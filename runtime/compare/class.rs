@@ -3,8 +3,9 @@
 
 use std::collections::BTreeSet;
 
+use super::effects::step;
+use super::execution::Run;
 use super::outcome::Outcome;
-use super::runner::Run;
 use super::tree::{digest_bytes, mix, Node, Shape};
 
 /// It covers the reference's own branches, and the parts that differ.
@@ -15,7 +16,8 @@ pub(super) fn of(runs: [&Run; 2], mask: &BTreeSet<Vec<usize>>) -> u64 {
     branches.fold(start, |sum, word| mix(sum, *word))
 }
 
-/// It covers the names of the parts that differ, and which flag or variant each side has there.
+/// It covers the names of the parts that differ, which flag or variant each side has there, and the
+/// calls at which the traces part.
 pub(super) fn of_parts(outcomes: [&Outcome; 2]) -> u64 {
     let [Outcome::Returned(one), Outcome::Returned(other)] = outcomes else {
         let [one, other] = outcomes.map(|outcome| match outcome {
@@ -28,7 +30,15 @@ pub(super) fn of_parts(outcomes: [&Outcome; 2]) -> u64 {
     let named = places
         .iter()
         .map(|path| [name(one, path), name(other, path)].join(" "));
-    let names: BTreeSet<String> = named.collect();
+    let mut names: BTreeSet<String> = named.filter(|it| !it.contains(step::EFFECTS)).collect();
+    let traces = [one, other].map(step::steps);
+    if let Some(parting) = step::parting(traces) {
+        names.insert(
+            traces
+                .map(|it| it.get(parting).map_or("(none)", step::head))
+                .join(" / "),
+        );
+    }
     names
         .iter()
         .fold(1, |sum, name| mix(sum, digest_bytes(name.as_bytes())))

@@ -11,7 +11,14 @@ const MOST_SAMPLES: usize = 8;
 
 /// Returns `None` where they are large, or an implementation neither returned nor panicked.
 pub(super) fn values(input: &Node, reference: &Outcome, candidate: &Outcome) -> Option<Values> {
-    let small = |node: &Node| (node.size() <= MOST_WRITTEN_PARTS).then(|| export(node));
+    // The last part of each is the injections or the effects.
+    let small = |node: &Node| {
+        let mut data = (node.size() <= MOST_WRITTEN_PARTS).then(|| export(node))?;
+        if let Form::Composite(.., fields) = &mut data.form {
+            fields.pop();
+        }
+        Some(data)
+    };
     let outcome = |outcome: &Outcome| match outcome {
         Outcome::Returned(tree) => small(tree).map(Some),
         Outcome::Panicked(_) => Some(None),

@@ -2,16 +2,15 @@
 
 use std::collections::BTreeSet;
 
-use super::outcome::Outcome;
-use super::runner::Run;
+use super::effects::step;
+use super::execution::{Run, Way};
+use super::outcome::{Outcome, Termination};
 use super::runner::Side::{Candidate, Reference};
 use super::session::Session;
 use super::tree::{mix, Node};
-use super::{class, data, perturb, shrink, wording};
+use super::{class, data, perturb, shrink, wording, Body};
 use crate::protocol::{Disagreement, Finding, InputKind, Uncompared};
 
-/// How often the reference must repeat itself before a disagreement counts.
-const REPETITIONS: u64 = 24;
 /// How many classes a search reports for inputs that a caller could make, and again for forged ones.
 const MOST_CLASSES: usize = 6;
 /// How many it cuts down, of which several may come to the same class.
@@ -48,7 +47,7 @@ impl Session<'_> {
     /// Reports a disagreement if it is the candidate's doing, and of a new class.
     pub fn examine(&mut self, input: &Node, kind: InputKind, runs: [&Run; 2]) {
         let candidate = &runs[1].outcome;
-        if let Some(why) = self.obstacle(candidate) {
+        if let Some(why) = obstacle([&runs[0].outcome, candidate]) {
             return self.doubt(why);
         }
         if self.agree(&runs[0].outcome, candidate) {
@@ -58,7 +57,9 @@ impl Session<'_> {
         if kind == InputKind::Forged {
             // A caller may be able to show the same, and a known forged class must not hide that.
             if let Some(unforged) = shrink::unforged(&self.original, &settled) {
+                let way = self.runner.way;
                 self.compare(&unforged, unforged.digest(), InputKind::Perturbed);
+                self.runner.way = way;
             }
         }
         let class = class::of(runs, &self.mask);
@@ -107,7 +108,9 @@ impl Session<'_> {
     /// with itself. Returns true if they still differ in the rest.
     fn is_settled(&mut self, input: &Node, [reference, candidate]: [&Outcome; 2]) -> bool {
         let digest = input.digest();
-        for salt in salts() {
+        let repetitions = repetitions(self.runner.way);
+        // First as it was, then with its hash tables in other orders.
+        for salt in (0..2 * repetitions).map(|run| run.saturating_sub(repetitions)) {
             if self.agree(reference, candidate) {
                 return false;
             }
@@ -124,7 +127,7 @@ impl Session<'_> {
             return false;
         }
         let is_steady = self.mask.is_empty();
-        let tries = if is_steady { 2 } else { REPETITIONS };
+        let tries = if is_steady { 2 } else { repetitions };
         let mut agrees = |side| {
             let again = self.runner.run(input, digest, side, 0).outcome;
             self.agree(reference, &again)
@@ -133,7 +136,8 @@ impl Session<'_> {
             return true;
         }
         // The candidate wavers. That is its own fault only if the reference never does.
-        let is_own_fault = is_steady && (0..REPETITIONS * 40).all(|_| agrees(Reference));
+        let is_own_fault =
+            is_steady && (0..repetitions * repetitions * 2).all(|_| agrees(Reference));
         if !is_own_fault {
             self.doubt(Uncompared::Unsteady);
         }
@@ -164,7 +168,8 @@ impl Session<'_> {
             }
             let candidate = runner.run(simpler, digest, Candidate, 0);
             let outcomes = [&reference.outcome, &candidate.outcome];
-            let differs = outcomes[0].digest() != outcomes[1].digest();
+            let differs =
+                outcomes[0].digest() != outcomes[1].digest() && obstacle(outcomes).is_none();
             (differs && class::of_parts(outcomes) == parts).then_some([reference, candidate])
         })
     }
@@ -190,8 +195,17 @@ impl Session<'_> {
             }
             _ => kind,
         };
-        let values =
-            (kind != InputKind::Forged).then(|| data::values(settled, &reference, &candidate));
+        let story = reference
+            .steps()
+            .zip(candidate.steps())
+            .and_then(|(one, other)| step::story([one, other]));
+        // A written test makes one plain call, and checks its result and state.
+        let is_plain = self.runner.way == Way::Copy
+            && matches!(self.runner.call.body, Body::Plain(_))
+            && settled.injections().is_empty()
+            && story.is_none();
+        let values = (is_plain && kind != InputKind::Forged)
+            .then(|| data::values(settled, &reference, &candidate));
         self.record(Finding::Disagreement(Disagreement {
             kind,
             digest: mix(settled.digest(), candidate.digest()),
@@ -201,13 +215,26 @@ impl Session<'_> {
             reference: expected,
             candidate: found,
             values: values.flatten(),
-            story: None,
+            story,
         }));
         true
     }
 }
 
-/// For repeating a run: first as it was, then with its hash tables in other orders.
-fn salts() -> impl Iterator<Item = u64> {
-    (0..2 * REPETITIONS).map(|run| run.saturating_sub(REPETITIONS))
+/// Why the candidate's outcome may say more about the comparison than about the candidate.
+fn obstacle([reference, candidate]: [&Outcome; 2]) -> Option<Uncompared> {
+    match candidate {
+        Outcome::Unobserved(why) => Some(Uncompared::Uncopyable(why.clone())),
+        Outcome::Terminated(Termination::Stall) => Some(Uncompared::Stalled),
+        _ => (reference.is_dropped() != candidate.is_dropped()).then_some(Uncompared::Stalled),
+    }
+}
+
+/// How often the reference must repeat itself before a disagreement counts.
+fn repetitions(way: Way) -> u64 {
+    match way {
+        Way::Copy => 24,
+        Way::Fork => 8,
+        Way::Rerun => 4,
+    }
 }

@@ -1,8 +1,9 @@
 //! Inputs that a caller could make, and on which the reference itself panics or hangs. The tool
 //! decides which panics were asked for.
 
+use super::execution::Run;
 use super::outcome::{Outcome, Termination};
-use super::runner::{Run, Side};
+use super::runner::Side;
 use super::session::Session;
 use super::tree::Node;
 use super::{landmarks, wording};

@@ -21,7 +21,7 @@ impl Reflect for Formatter<'_> {
             give_up("a formatter cannot be made up");
         };
         let text = leak(String::new());
-        builder.outlets.push(text);
+        builder.add_outlet(text);
         let output = Box::leak(Box::new(Output {
             // SAFETY: it was leaked just now, and is read only after the call.
             text: unsafe { &mut *(text as *mut String) },

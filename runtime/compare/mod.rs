@@ -1,21 +1,27 @@
 //! Comparing an item's implementations at one of its calls.
 //!
 //! The process forks, so the test never notices. The child reads the arguments into a tree, and
-//! builds a fresh copy from it, or from a perturbed tree, for each implementation that it runs.
+//! builds a fresh copy from it, or from a perturbed tree, for each implementation that it runs. Where
+//! a copy will not do, each run is `live`: it has a process of its own, and the real arguments.
 
 mod builder;
 mod child;
 mod class;
+pub(crate) mod clock;
 mod collections;
 mod data;
 mod debug;
 mod disagreement;
+mod effects;
+mod execution;
 mod fault;
 mod foreign;
 mod formatter;
+mod futures;
 mod invariant;
 mod landmarks;
 mod leads;
+mod live;
 mod outcome;
 mod perturb;
 mod pointers;
@@ -29,15 +35,22 @@ mod shrink;
 mod system;
 #[cfg(test)]
 mod tests;
+mod tour;
 mod tree;
 mod wording;
 
+use std::future::Future;
 use std::mem::ManuallyDrop;
 use std::ptr;
 
 pub use std::any::type_name;
 
 pub use builder::{Builder, Parts};
+pub use effects::{
+    argument, awaited, begin, end, field_of, is_recording, on, receiver, unrecorded, uses_static,
+    Awaited, Boundary, Callback,
+};
+pub use futures::{pinned, task, Switched, Task};
 pub use invariant::{enter, enters, watch, Arguments, Constrained};
 pub use question_mark::before_question_mark;
 pub use reader::Reader;
@@ -58,6 +71,9 @@ pub trait Value {
     fn build_value(node: &Node, builder: &mut Builder) -> Self
     where
         Self: Sized;
+    /// Another value of the same type.
+    #[doc(hidden)]
+    fn rebuilt(&self, node: &Node, builder: &mut Builder) -> Leaked;
 }
 
 impl<T> Value for T {
@@ -67,6 +83,10 @@ impl<T> Value for T {
 
     default fn build_value(node: &Node, builder: &mut Builder) -> Self {
         foreign::build(node, builder)
+    }
+
+    fn rebuilt(&self, node: &Node, builder: &mut Builder) -> Leaked {
+        leak(builder.value::<T>(node))
     }
 }
 
@@ -107,20 +127,41 @@ pub const fn overwrite<T>(receiver: &mut T, duplicate: T) {
     unsafe { ptr::write(receiver, duplicate) }
 }
 
-fn call_now<A, R, F>(item: usize, names: &'static str, arguments: A, body: F) -> R
+/// Like `call`, for a `body` that returns a future.
+pub fn call_async<A, R: Future, F>(
+    item: usize,
+    names: &'static str,
+    mut arguments: A,
+    body: F,
+) -> Switched<R>
+where
+    F: FnOnce(usize, A) -> R,
+{
+    let frame = Frame::enter(item);
+    // SAFETY: as in `call_now`.
+    let start = |number, built: Leaked| unsafe {
+        futures::erase(ptr::read(&body)(number, ptr::read(built.cast())))
+    };
+    let call = Erased::new::<A, F>(item, names, &mut arguments, Body::Future(&start));
+    match child::compare_if_picked(&call, frame.call) {
+        None => Switched::ordinary(body(frame.number, arguments), frame),
+        Some(number) => {
+            std::mem::forget(frame);
+            Switched::compared(|| body(number, arguments))
+        }
+    }
+}
+
+fn call_now<A, R, F>(item: usize, names: &'static str, mut arguments: A, body: F) -> R
 where
     F: FnOnce(usize, A) -> R,
 {
     let mut frame = Frame::enter(item);
-    let call = Erased {
-        item,
-        names,
-        arguments: &arguments,
-        build: &|node, builder| leak(A::build_value(node, builder)),
-        // SAFETY: `built` is from `build` and is used once. The body captures only `self`,
-        // which it overwrites.
-        run: &|number, built| unsafe { leak(ptr::read(&body)(number, ptr::read(built.cast()))) },
-    };
+    // SAFETY: `built` has the type of the arguments and is used once. The body captures only `self`,
+    // which it overwrites.
+    let run =
+        |number, built: Leaked| unsafe { leak(ptr::read(&body)(number, ptr::read(built.cast()))) };
+    let call = Erased::new::<A, F>(item, names, &mut arguments, Body::Plain(&run));
     child::compare_if_picked(&call, frame.call);
     let result = body(frame.number, arguments);
     frame.result = result.kind();
@@ -167,9 +208,33 @@ impl<T, E> Kind for Result<T, E> {
 struct Erased<'a> {
     item: usize,
     names: &'static str,
+    /// It has the generic arguments of this call.
+    function: &'static str,
     arguments: &'a dyn Value,
-    build: &'a dyn Fn(&Node, &mut Builder) -> Leaked,
-    run: &'a dyn Fn(usize, Leaked) -> Leaked,
+    build: fn(&Node, &mut Builder) -> Leaked,
+    body: Body<'a>,
+}
+
+/// Each takes the number of an implementation, and its arguments.
+#[derive(Clone, Copy)]
+enum Body<'a> {
+    Plain(&'a dyn Fn(usize, Leaked) -> Leaked),
+    Future(&'a dyn Fn(usize, Leaked) -> &'static mut dyn futures::Driven),
+}
+
+impl<'a> Erased<'a> {
+    /// The `arguments` are mutable since a live run changes them.
+    fn new<A, F>(item: usize, names: &'static str, arguments: &'a mut A, body: Body<'a>) -> Self {
+        let build = |node: &Node, builder: &mut Builder| leak(A::build_value(node, builder));
+        Self {
+            item,
+            names,
+            function: type_name::<F>(),
+            arguments,
+            build,
+            body,
+        }
+    }
 }
 
 type Leaked = *const dyn Value;
@@ -190,4 +255,11 @@ struct Obstacle(&'static str);
 
 fn give_up(why: &'static str) -> ! {
     std::panic::resume_unwind(Box::new(Obstacle(why)))
+}
+
+/// It unwinds from a run on a copy, just before that would use something that no copy has.
+struct NeedsFork;
+
+fn need_fork() -> ! {
+    std::panic::resume_unwind(Box::new(NeedsFork))
 }

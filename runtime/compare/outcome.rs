@@ -2,13 +2,14 @@
 
 use std::collections::BTreeSet;
 
+use super::effects::step;
 use super::perturb::{self, Change};
 use super::tree::{digest_bytes, mix, Node, Shape};
 use super::wording;
 
 #[derive(Clone)]
 pub(super) enum Outcome {
-    /// The result, then all that the caller can still see.
+    /// The result, then all that the caller can still see, then the effects.
     Returned(Node),
     Panicked(String),
     /// A panic that a release build does not have: an overflow or a debug assertion.
@@ -25,9 +26,33 @@ pub(super) enum Termination {
     /// A system call that could be felt outside, or that waits for another thread.
     SideEffect,
     Crash,
+    /// A live run waits for something that does not come. That may be our doing.
+    Stall,
 }
 
 impl Outcome {
+    /// The result of a future that the test did not wait for.
+    pub const DROPPED: &'static str = "(never ends)";
+
+    pub fn is_dropped(&self) -> bool {
+        let result = self.tree().and_then(|it| it.child(0));
+        result.is_some_and(
+            |it| matches!(it.shape, Shape::Composite(variant, _) if variant.name == Self::DROPPED),
+        )
+    }
+
+    /// The trace of its effects.
+    pub fn steps(&self) -> Option<&[Node]> {
+        self.tree().map(step::steps)
+    }
+
+    fn tree(&self) -> Option<&Node> {
+        match self {
+            Self::Returned(tree) => Some(tree),
+            _ => None,
+        }
+    }
+
     /// Equal for outcomes that count as the same behaviour.
     pub fn digest(&self) -> u64 {
         match self {
@@ -127,6 +152,7 @@ impl Outcome {
             Self::Terminated(Termination::Crash) => {
                 "crashes, or runs out of stack or memory".to_owned()
             }
+            Self::Terminated(Termination::Stall) => "stalls".to_owned(),
             Self::Unobserved(why) => why.clone(),
         }
     }

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::effects::Injection;
 use super::tree::{mix, Node, Order, Random, Shape};
 use crate::protocol::InputKind;
 
@@ -39,6 +40,9 @@ pub(super) enum Change {
     Repeat(usize),
     Push(Node),
     Swap(usize, usize),
+    Inject(Box<Injection>),
+    /// A live run builds the part anew.
+    Keep,
 }
 
 impl Donors {
@@ -134,6 +138,7 @@ pub(super) fn is_forged_at(input: &Node, path: &[usize]) -> bool {
             Some(index) => !fields[index].open,
             None => fields.iter().any(|field| !field.open),
         },
+        Shape::Injections(all) => all.iter().any(|it| it.fate.kind() == InputKind::Forged),
         _ => false,
     };
     let mut forged = (0..path.len()).any(|depth| {
@@ -160,6 +165,7 @@ impl Change {
             (Self::Become(other), _) if ["", node.type_name].contains(&other.type_name) => {
                 *node = other.clone();
             }
+            (Self::Inject(injection), Shape::Injections(all)) => all.push((**injection).clone()),
             (_, Shape::List(Order::Array, _)) if !matches!(self, Self::Swap(..)) => {}
             (_, Shape::List(_, elements)) => match *self {
                 Self::Remove(index) if index < elements.len() => drop(elements.remove(index)),

@@ -3,16 +3,19 @@
 
 use std::any::type_name;
 use std::cell::{Cell, Ref, RefCell, RefMut};
+use std::ops::Deref;
+use std::pin::Pin;
 use std::rc::Rc;
 use std::sync::atomic::{self, Ordering::Relaxed};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Mutex, MutexGuard, RwLock, RwLockReadGuard, RwLockWriteGuard, TryLockError};
 
 use super::collections::Element;
-use super::reader::labelled;
-use super::scalars::leaf;
+use super::execution::Way;
+use super::reader::{labelled, Glance};
+use super::tour::Access;
 use super::tree::{Node, Order, Shape};
-use super::{foreign, give_up, leak, Builder, Reader, Reflect};
+use super::{foreign, leak, Builder, Leaked, Reader, Reflect};
 
 /// What a pointer may point to. Pointers to other things, such as trait objects, are foreign.
 pub trait Target {
@@ -60,16 +63,30 @@ impl<T: Target + ?Sized> Reflect for Box<T> {
     }
 }
 
-impl<T: Target + ?Sized> Reflect for &T {
+impl<P: Reflect + Deref> Reflect for Pin<P> {
     fn read(&self, reader: &mut Reader) -> Node {
-        T::read_target(self, reader)
+        // SAFETY: a `Pin` has the layout of its pointer.
+        unsafe { &*(&raw const *self).cast::<P>() }.read(reader)
     }
 
     fn build(node: &Node, builder: &mut Builder) -> Self {
-        let (since, cells) = (builder.watched.len(), builder.cells);
+        // SAFETY: its target is new, or stays where it was.
+        unsafe { Pin::new_unchecked(P::build(node, builder)) }
+    }
+}
+
+impl<T: Target + ?Sized> Reflect for &T {
+    fn read(&self, reader: &mut Reader) -> Node {
+        reader.target(Access::Shared, &|| leak(*self), &mut |it| {
+            T::read_target(self, it)
+        })
+    }
+
+    fn build(node: &Node, builder: &mut Builder) -> Self {
+        let since = builder.watchlist.mark();
         let target: &T = Box::leak(T::build_target(node, builder));
-        if builder.cells > cells {
-            builder.watch(since, leak(target));
+        if builder.watchlist.has_cells_since(since) {
+            builder.watch(since, leak(target), Access::Shared);
         }
         target
     }
@@ -81,15 +98,17 @@ impl<T: Target + ?Sized> Reflect for &mut T {
             let address = &raw const **self as *const u8 as usize;
             reader.borrowed.push((address, size_of_val(&**self)));
         }
-        T::read_target(self, reader)
+        reader.target(Access::Exclusive, &|| leak(&**self), &mut |it| {
+            T::read_target(self, it)
+        })
     }
 
     fn build(node: &Node, builder: &mut Builder) -> Self {
-        let since = builder.watched.len();
+        let since = builder.watchlist.mark();
         let target = Box::into_raw(T::build_target(node, builder));
         // SAFETY: the watcher looks only after the call has ended.
         unsafe {
-            builder.watch(since, leak(&*target));
+            builder.watch(since, leak(&*target), Access::Exclusive);
             &mut *target
         }
     }
@@ -100,15 +119,8 @@ macro_rules! counted {
         impl<T: Target + ?Sized> Reflect for $type<T> {
             fn read(&self, reader: &mut Reader) -> Node {
                 let address = Self::as_ptr(self) as *const u8 as usize;
-                let content = T::read_target(self, reader);
-                // A handle to the caller's state is not the same as a copy of that state.
-                let handles = reader.outcome_of.map_or(&[][..], |it| &it.handles);
-                match handles.iter().position(|&handle| handle == address) {
-                    Some(number) => {
-                        labelled("Shared", vec![("handle", number.read(reader)), ("content", content)])
-                    }
-                    None => leaf::<Self>(Shape::Shared(address, Box::new(content))),
-                }
+                let clone = || leak(self.clone());
+                read_counted(type_name::<Self>(), address, &clone, &mut |it| T::read_target(self, it), reader)
             }
 
             fn build(node: &Node, builder: &mut Builder) -> Self {
@@ -116,14 +128,15 @@ macro_rules! counted {
                     return Self::from(T::build_target(node, builder));
                 };
                 let key = (*address, type_name::<Self>());
-                if let Some(&(.., known)) = builder.shared.iter().find(|it| (it.0, it.1) == key) {
-                    // SAFETY: it was leaked below, with this type.
+                let real = builder.legacy.as_mut().and_then(|it| it.take_counted(node));
+                if let Some(known) = real.or_else(|| Some(builder.shared.iter().find(|it| (it.0, it.1) == key)?.2)) {
+                    // SAFETY: it was leaked with this type.
                     return unsafe { Self::clone(&*known.cast()) };
                 }
-                let (since, cells) = (builder.watched.len(), builder.cells);
+                let since = builder.watchlist.mark();
                 let built = Self::from(T::build_target(content, builder));
-                if builder.cells > cells {
-                    builder.watch(since, leak(built.clone()));
+                if builder.watchlist.has_cells_since(since) {
+                    builder.watch(since, leak(built.clone()), Access::Shared);
                     builder.inventory.handles.push(Self::as_ptr(&built) as *const u8 as usize);
                     builder.shared.push((key.0, key.1, leak(built.clone())));
                 }
@@ -135,16 +148,50 @@ macro_rules! counted {
 
 counted!(Rc Arc);
 
+fn read_counted(
+    type_name: &'static str,
+    address: usize,
+    clone: &dyn Fn() -> Leaked,
+    read: &mut dyn FnMut(&mut Reader) -> Node,
+    reader: &mut Reader,
+) -> Node {
+    let watched = |reader: &Reader| reader.tour.as_ref().map_or(0, |it| it.watchlist.all.len());
+    let before = watched(reader);
+    let content = reader.target(Access::Shared, clone, &mut |it| {
+        it.part((0, "*"), &mut |it| read(it))
+    });
+    // A handle to the caller's state is not the same as a copy of that state.
+    let handles = reader.outcome_of.map_or(&[][..], |it| &it.handles);
+    if let Some(number) = handles.iter().position(|&handle| handle == address) {
+        return labelled(
+            "Shared",
+            vec![("handle", number.read(reader)), ("content", content)],
+        );
+    }
+    let node = Node {
+        type_name,
+        shape: Shape::Shared(address, Box::new(content)),
+    };
+    let is_watched = watched(reader) > before;
+    if let Some(tour) = &mut reader.tour {
+        tour.shared_addresses.extend(is_watched.then_some(address));
+        if tour.is_patching() {
+            tour.counted.push((node.clone(), clone()));
+        }
+    }
+    node
+}
+
 macro_rules! cells {
     ($($type:ident)*) => {$(
         impl<T> Reflect for $type<T> {
             fn read(&self, reader: &mut Reader) -> Node {
                 // SAFETY: nothing else runs in the child while we read.
-                reader.value(unsafe { &*self.as_ptr() })
+                reader.cell(unsafe { &*self.as_ptr() })
             }
 
             fn build(node: &Node, builder: &mut Builder) -> Self {
-                builder.cells += 1;
+                builder.watchlist.cells += 1;
                 Self::new(builder.value(node))
             }
         }
@@ -158,15 +205,16 @@ macro_rules! locks {
         impl<T> Reflect for $type<T> {
             fn read(&self, reader: &mut Reader) -> Node {
                 let is_held = matches!(self.$try(), Err(TryLockError::WouldBlock));
-                if is_held && reader.outcome_of.is_none() {
-                    give_up("its state is behind a lock that is held");
+                reader.has_met_taken_lock |= is_held;
+                if is_held && reader.glance == Some(Glance::Shared) {
+                    return labelled("(locked)", Vec::new());
                 }
                 // SAFETY: nothing else runs in the child while we read.
-                reader.value(unsafe { &*self.data_ptr() })
+                reader.cell(unsafe { &*self.data_ptr() })
             }
 
             fn build(node: &Node, builder: &mut Builder) -> Self {
-                builder.cells += 1;
+                builder.watchlist.cells += 1;
                 Self::new(builder.value(node))
             }
         }
@@ -179,7 +227,7 @@ macro_rules! guards {
     ($($type:ident of $owner:ident by |$lock:ident| $take:expr;)*) => {$(
         impl<'a, T> Reflect for $type<'a, T> {
             fn read(&self, reader: &mut Reader) -> Node {
-                reader.value(&**self)
+                reader.target(Access::Exclusive, &|| leak(&**self), &mut |it| it.value(&**self))
             }
 
             fn build(node: &Node, builder: &mut Builder) -> Self {
@@ -202,11 +250,12 @@ macro_rules! atomics {
     ($($type:ident)*) => {$(
         impl Reflect for atomic::$type {
             fn read(&self, reader: &mut Reader) -> Node {
+                reader.note_cell();
                 self.load(Relaxed).read(reader)
             }
 
             fn build(node: &Node, builder: &mut Builder) -> Self {
-                builder.cells += 1;
+                builder.watchlist.cells += 1;
                 Self::new(builder.value(node))
             }
         }
@@ -221,7 +270,7 @@ macro_rules! opaque {
     ($($type:ty),*) => {$(
         impl<T: ?Sized> Reflect for $type {
             fn read(&self, reader: &mut Reader) -> Node {
-                foreign::read_opaque(type_name::<Self>(), foreign::bytes_of(self), reader)
+                foreign::read_pointer(type_name::<Self>(), foreign::bytes_of(self), reader)
             }
 
             fn build(node: &Node, builder: &mut Builder) -> Self {
@@ -242,13 +291,18 @@ opaque!(
 /// A copy sends into a channel of its own, and what arrives there is part of the outcome.
 impl<T> Reflect for Sender<T> {
     fn read(&self, reader: &mut Reader) -> Node {
+        let bytes = foreign::bytes_of(self);
         let Some(inventory) = reader.outcome_of else {
+            foreign::note_handle(type_name::<Self>(), bytes, reader);
             return labelled("Sender", Vec::new());
         };
-        let bytes = foreign::bytes_of(self);
-        match inventory.senders.iter().position(|sender| sender == bytes) {
+        match inventory
+            .senders
+            .iter()
+            .position(|sender| sender == bytes && inventory.way == Way::Copy)
+        {
             Some(number) => labelled("Sender", vec![("0", number.read(reader))]),
-            None => foreign::read_opaque(type_name::<Self>(), bytes, reader),
+            None => foreign::read_pointer(type_name::<Self>(), bytes, reader),
         }
     }
 
@@ -258,7 +312,7 @@ impl<T> Reflect for Sender<T> {
             .inventory
             .senders
             .push(foreign::bytes_of(&sender).to_vec());
-        builder.outlets.push(leak(Sent(receiver)));
+        builder.add_outlet(leak(Sent(receiver)));
         sender
     }
 }

@@ -1,8 +1,13 @@
 //! From a value to its tree.
 
+use std::cell::RefCell;
+
+use super::effects::{Handle, Handles};
+use super::execution::Way;
 use super::system::Memory;
+use super::tour::{Access, Mark, Tour};
 use super::tree::{Field, Node, Order, Shape, Variant};
-use super::{give_up, Value};
+use super::{give_up, Leaked, Value};
 
 const MOST_DEPTH: usize = 200;
 const MOST_WORK: u64 = 1_000_000;
@@ -14,19 +19,60 @@ pub struct Reader<'a> {
     /// The addresses and sizes of what the `&mut` references in a result point to.
     pub(super) borrowed: Vec<(usize, usize)>,
     pub(super) in_result: bool,
+    /// It is there while the run goes on, so nothing may be used up.
+    pub(super) glance: Option<Glance>,
+    pub(super) tour: Option<Tour>,
+    /// A glance has met a closure or an iterator, and cannot tell what that gives.
+    pub(super) has_passed_over: bool,
+    pub(super) has_met_taken_lock: bool,
     pub(super) work: u64,
     depth: usize,
 }
 
-/// What the builder put into one copy of an input, besides plain data.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Glance {
+    Argument,
+    /// It goes to a value whose state we can see, so what is opaque in it need not be shown.
+    TrustedArgument,
+    /// Its call accounts for it, and what is opaque in it is a handle from now on.
+    Result,
+    /// As another thread sees it, to which a taken lock shows nothing.
+    Shared,
+}
+
+/// What one run's input holds besides plain data.
 #[derive(Default)]
 pub(super) struct Inventory {
+    pub way: Way,
+    pub foreign: Handles,
+    /// The types of handles whose state an outcome has shown after all.
+    pub shown: RefCell<Vec<&'static str>>,
     /// The types that were copied bit by bit, with their pointers poisoned.
     pub poisoned: Vec<&'static str>,
     /// The address of each `Rc` and `Arc` whose content can change.
     pub handles: Vec<usize>,
     /// The bytes of each channel's sender.
     pub senders: Vec<Vec<u8>>,
+}
+
+impl Inventory {
+    /// The handle of the test's input that a copied sender stands for.
+    pub fn sender(&self, bytes: &[u8]) -> Option<&Handle> {
+        let number = self.senders.iter().position(|it| it == bytes)?;
+        self.foreign
+            .given
+            .iter()
+            .filter(|it| it.is_sender())
+            .nth(number)
+    }
+
+    /// Whether a copy can use a handle without being stopped.
+    pub fn has_copied_handles(&self) -> bool {
+        self.foreign
+            .given
+            .iter()
+            .any(|it| it.is_sender() || !it.needs_fork())
+    }
 }
 
 impl<'a> Reader<'a> {
@@ -36,6 +82,10 @@ impl<'a> Reader<'a> {
             memory,
             borrowed: Vec::new(),
             in_result: false,
+            glance: None,
+            tour: None,
+            has_passed_over: false,
+            has_met_taken_lock: false,
             work: 0,
             depth: 0,
         }
@@ -51,7 +101,7 @@ impl<'a> Reader<'a> {
     ) -> Node {
         let mut fields = Vec::with_capacity(values.len());
         for &(name, open, value) in values {
-            let node = self.value(value);
+            let node = self.part((fields.len(), name), &mut |it| it.value(value));
             fields.push(Field { name, open, node });
         }
         let shape = Shape::Composite(Variant { name, number, of }, fields);
@@ -64,8 +114,12 @@ impl<'a> Reader<'a> {
         if self.depth > MOST_DEPTH {
             give_up("its state is cyclic or too deep to copy");
         }
+        let before = self.tour.as_ref().map(Tour::state);
         let node = value.read_value(self);
         self.depth -= 1;
+        if let (Some(tour), Some(before)) = (&mut self.tour, before) {
+            tour.visit(value, &node, before);
+        }
         let place = (
             value as *const dyn Value as *const u8 as usize,
             size_of_val(value),
@@ -82,7 +136,8 @@ impl<'a> Reader<'a> {
         order: Order,
         values: &mut dyn Iterator<Item = &dyn Value>,
     ) -> Node {
-        let shape = Shape::List(order, values.map(|value| self.value(value)).collect());
+        let element = |(index, value)| self.part((index, ""), &mut |it| it.value(value));
+        let shape = Shape::List(order, values.enumerate().map(element).collect());
         Node { type_name, shape }
     }
 
@@ -91,10 +146,71 @@ impl<'a> Reader<'a> {
         type_name: &'static str,
         entries: &mut dyn Iterator<Item = (&dyn Value, &dyn Value)>,
     ) -> Node {
-        let pair =
-            |(key, value)| self.composite("", ("", 0, 1), &[("0", true, key), ("1", true, value)]);
-        let shape = Shape::List(Order::Map, entries.map(pair).collect());
+        let pair = |(index, (key, value))| {
+            let fields = [("0", true, key), ("1", true, value)];
+            self.part((index, ""), &mut |it| it.composite("", ("", 0, 1), &fields))
+        };
+        let shape = Shape::List(Order::Map, entries.enumerate().map(pair).collect());
         Node { type_name, shape }
+    }
+
+    /// `step` is the index and the name of the part in the value around it.
+    #[inline(always)]
+    pub(super) fn part(
+        &mut self,
+        step: (usize, &'static str),
+        read: &mut dyn FnMut(&mut Self) -> Node,
+    ) -> Node {
+        let Some(tour) = &mut self.tour else {
+            return read(self);
+        };
+        tour.trail.push(step);
+        let node = read(self);
+        self.tour.iter_mut().for_each(|tour| _ = tour.trail.pop());
+        node
+    }
+
+    /// Reads what can change behind a shared reference.
+    pub(super) fn cell(&mut self, content: &dyn Value) -> Node {
+        self.note_cell();
+        self.tour.iter_mut().for_each(|tour| tour.cell_depth += 1);
+        let node = self.value(content);
+        self.tour.iter_mut().for_each(|tour| tour.cell_depth -= 1);
+        node
+    }
+
+    pub(super) fn note_cell(&mut self) {
+        self.tour
+            .iter_mut()
+            .for_each(|tour| tour.watchlist.cells += 1);
+    }
+
+    /// Reads temporaries.
+    pub(super) fn detached(&mut self, read: &mut dyn FnMut(&mut Self) -> Node) -> Node {
+        let tour = self.tour.take();
+        let node = read(self);
+        self.tour = tour;
+        node
+    }
+
+    /// Reads the target of a pointer. If the caller could see it change, a tour watches `pointer()`.
+    pub(super) fn target(
+        &mut self,
+        access: Access,
+        pointer: &dyn Fn() -> Leaked,
+        read: &mut dyn FnMut(&mut Self) -> Node,
+    ) -> Node {
+        let since = self
+            .tour
+            .as_ref()
+            .map_or(Mark::default(), |it| it.watchlist.mark());
+        let node = read(self);
+        if let Some(tour) = self.tour.as_mut().filter(|it| it.watches) {
+            if access == Access::Exclusive || tour.watchlist.has_cells_since(since) {
+                tour.watch(since, pointer(), access);
+            }
+        }
+        node
     }
 
     pub(super) fn spend(&mut self, work: usize) {

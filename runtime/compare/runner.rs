@@ -1,56 +1,64 @@
-//! Running one implementation on its own copy of one input.
+//! Running one implementation on one input, in the way that the search has come to.
 
-use std::any::Any;
-use std::cell::Cell;
-use std::panic::{self, AssertUnwindSafe, PanicHookInfo};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
 
 use super::builder::{Builder, ARGUMENTS};
+use super::effects::{Handle, Handles, Setting};
+use super::execution::{self, attempt, explain, Ending, Execution, Run, Way};
+use super::live::fork::Page;
+use super::live::{rerun, Order};
 use super::outcome::{Outcome, Termination};
-use super::perturb::Donors;
-use super::reader::{labelled, Reader};
+use super::perturb::{self, Change, Donors};
+use super::reader::Reader;
 use super::system::{self, Memory};
+use super::tour::Tour;
 use super::tree::{mix, Node, Shape};
-use super::{invariant, Erased, Leaked, Obstacle, Value};
-use crate::footprint::Footprint;
-use crate::process::Process;
-use crate::protocol::{Implementation, Position, Task};
-use crate::trace::{self, OutOfFuel};
+use super::{invariant, Body, Erased, NeedsFork, Value};
+use crate::protocol::{Implementation, Pick, Uncompared};
+use crate::trace;
 
 /// Processor time for the reference on the test's input, and the least for a candidate.
 const TIMEOUT: Duration = Duration::from_secs(1);
 /// The least for the reference on a perturbed input, and for a candidate that has hung before.
 const SHORT_TIMEOUT: Duration = Duration::from_millis(40);
+/// A fork has this much more, for the pages that it must copy.
+const FORK_TIME: Duration = Duration::from_millis(150);
 /// The least number of branches for the reference on a perturbed input.
 const FUEL: u64 = 20_000;
 /// The least number of branches after which the reference is said to hang.
 const HANG_FUEL: u64 = 500_000;
-/// A branch costs about this much less than copying a value.
-const STEPS_PER_WORK: u64 = 4;
+const COPY_WORK: u64 = 10;
+const FORK_WORK: u64 = 600;
+/// A search runs its test again about so often, besides what it injects.
+const RERUNS: u64 = 24;
 /// Inputs that cannot occur must not use up the terminations that a search is allowed.
 const MOST_SPARE_TERMINATIONS: usize = 2;
-
-thread_local! {
-    static PANIC: Cell<Option<(Outcome, Option<Position>)>> = const { Cell::new(None) };
-}
 
 pub(super) struct Runner<'a> {
     pub call: &'a Erased<'a>,
     pub candidate: Implementation,
     pub donors: Donors,
+    pub way: Way,
     /// Counted in nodes and branches, so that a budget ends at the same input on every machine.
     pub work: u64,
-    /// What the reference needed for the test's input.
-    usual: Option<(Duration, u64)>,
-    memory: &'a Memory,
-    /// Tells the parent which run was fatal.
-    current: &'a AtomicU64,
-    past: Past<'a>,
     /// No child follows this one, so it must not go past the last run that is known to be fatal.
     pub must_stop: bool,
     /// How many of the runs so far ended a process.
     pub fatal_runs: usize,
+    /// The test's input holds a lock that is taken, which no copy would be.
+    pub is_locked: bool,
+    pick: &'static Pick,
+    /// The arguments as they are in memory, and the handles among them.
+    original: Node,
+    handles: &'static [Handle],
+    /// What the reference needed for the test's input.
+    usual: Option<(Duration, u64)>,
+    memory: &'static Memory,
+    page: Option<Page>,
+    /// Tells the parent which run was fatal.
+    current: &'a AtomicU64,
+    past: Past<'a>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -66,50 +74,44 @@ pub(super) struct Past<'a> {
     pub fatal: &'a [(u64, Termination)],
     pub has_hung: bool,
     pub is_last_child: bool,
-}
-
-pub(super) struct Run {
-    pub outcome: Outcome,
-    pub footprint: Footprint,
-    /// Where it panicked.
-    pub panic_at: Option<Position>,
-    /// Building the input made up a private field.
-    pub forged: bool,
+    /// A fork was not enough, and another run of the test may take this long.
+    pub rerun_limit: Option<Duration>,
 }
 
 impl<'a> Runner<'a> {
     pub fn new(
         call: &'a Erased<'a>,
-        candidate: Implementation,
-        memory: &'a Memory,
+        pick: &'static Pick,
+        memory: Memory,
         current: &'a AtomicU64,
         past: Past<'a>,
     ) -> Self {
-        // The old hook's destructor is the test's business.
-        std::mem::forget(panic::take_hook());
-        panic::set_hook(Box::new(|info| {
-            PANIC.set(Some((classify(info), position(info))))
-        }));
-        trace::try_out(
-            Implementation {
-                number: 0,
-                ..candidate
-            },
-            u64::MAX,
-            &mut || {},
-        );
-        let donors = Donors::default();
+        let reference = Implementation {
+            item: call.item,
+            number: 0,
+        };
+        execution::catch_panics();
+        trace::try_out(reference, u64::MAX, &mut || {});
         Self {
             call,
-            candidate,
-            donors,
+            candidate: Implementation {
+                number: pick.candidate,
+                ..reference
+            },
+            donors: Donors::default(),
+            way: past.rerun_limit.map_or(Way::Copy, |_| Way::Rerun),
             work: 0,
-            usual: None,
-            memory,
-            current,
-            past,
             must_stop: false,
             fatal_runs: 0,
+            is_locked: false,
+            pick,
+            original: Node::fresh(0, None),
+            handles: &[],
+            usual: None,
+            memory: Box::leak(Box::new(memory)),
+            page: None,
+            current,
+            past,
         }
     }
 
@@ -121,23 +123,33 @@ impl<'a> Runner<'a> {
     /// The arguments that the test passed.
     pub fn original(&mut self) -> Result<Node, String> {
         system::limit_time(TIMEOUT);
-        let arguments = self.call.arguments;
-        attempt(|| self.read_arguments(arguments)).map_err(explain)
+        let mut reader = Reader::new(self.memory, None);
+        reader.tour = Some(Tour::of_handles(self.call.names));
+        let read = attempt(|| self.read_arguments(self.call.arguments, &mut reader));
+        system::limit_time(Duration::ZERO);
+        self.original = read.map_err(explain)?;
+        self.handles = reader.tour.unwrap_or_default().handles.leak();
+        self.is_locked = reader.has_met_taken_lock;
+        Ok(self.original.clone())
+    }
+
+    /// Whether a copy of the input holds something that crashes whoever uses it.
+    pub fn is_poisoned(&self) -> bool {
+        self.handles
+            .iter()
+            .any(|it| it.needs_fork() && !it.is_sender())
     }
 
     /// The input with its made-up values filled in.
     pub fn settled(&mut self, input: &Node) -> Option<Node> {
         system::limit_time(TIMEOUT);
-        let settled = attempt(|| {
-            let built = (self.call.build)(input, &mut Builder::new(self.memory, &self.donors, 0));
-            // SAFETY: it is leaked.
-            self.read_arguments(unsafe { &*built })
-        });
+        let settled = attempt(|| self.read_copy(input));
+        system::limit_time(Duration::ZERO);
         let mut settled = settled.ok()?;
-        // A formatter does not tell when it will fail.
-        for index in 0..self.call.names.split(' ').count() {
-            if let Some(Shape::Formatter(..)) = input.child(index).map(|it| &it.shape) {
-                *settled.child_mut(index)? = input.child(index)?.clone();
+        // A formatter does not tell when it will fail, and no value holds the injections.
+        for (index, part) in (0..).map_while(|index| input.child(index)).enumerate() {
+            if let Shape::Formatter(..) | Shape::Injections(_) = part.shape {
+                *settled.child_mut(index)? = part.clone();
             }
         }
         Some(settled)
@@ -154,11 +166,7 @@ impl<'a> Runner<'a> {
         }
         self.current.store(name, Relaxed);
         system::limit_time(self.limits(Side::Reference).0);
-        let is_broken = invariant::is_broken(item, &mut || {
-            let built = (self.call.build)(input, &mut Builder::new(self.memory, &self.donors, 0));
-            // SAFETY: it is leaked.
-            self.read_arguments(unsafe { &*built });
-        });
+        let is_broken = invariant::is_broken(item, &mut || _ = self.read_copy(input));
         self.current.store(0, Relaxed);
         system::limit_time(Duration::ZERO);
         is_broken
@@ -188,59 +196,129 @@ impl<'a> Runner<'a> {
         digest: u64,
         side: Side,
         salt: u64,
+        limits: (Duration, u64),
+    ) -> Run {
+        let tried = match side {
+            Side::Reference => Implementation {
+                number: 0,
+                ..self.candidate
+            },
+            Side::Candidate => self.candidate,
+        };
+        let run = match self.way {
+            Way::Copy => self.run_on_copy(
+                input,
+                (mix(digest, salt) | 1) << 1 | side as u64,
+                tried,
+                salt,
+                limits,
+            ),
+            Way::Fork | Way::Rerun => self.run_elsewhere(input, tried, salt, limits),
+        };
+        if self.usual.is_none() && run.outcome.is_defined() {
+            self.usual = Some((run.time, run.footprint.steps));
+        }
+        self.work += run.work;
+        run
+    }
+
+    fn run_on_copy(
+        &mut self,
+        input: &Node,
+        name: u64,
+        tried: Implementation,
+        salt: u64,
         (time, fuel): (Duration, u64),
     ) -> Run {
-        let mut run = Run {
-            outcome: Outcome::Terminated(Termination::Crash),
-            footprint: Footprint::default(),
-            panic_at: None,
-            forged: false,
-        };
-        let name = (mix(digest, salt) | 1) << 1 | side as u64;
-        let number = match side {
-            Side::Reference => 0,
-            Side::Candidate => self.candidate.number,
-        };
         if let Some(&(_, termination)) = self.past.fatal.iter().find(|(fatal, _)| *fatal == name) {
             self.must_stop |=
                 self.past.is_last_child && self.past.fatal.last() == Some(&(name, termination));
             self.fatal_runs += 1;
-            run.outcome = Outcome::Terminated(termination);
-            return run;
+            return Run::of(Outcome::Terminated(termination));
         }
         let start = self.usual.is_none().then(system::processor_time);
         self.current.store(name, Relaxed);
         system::limit_time(time);
         let mut builder = Builder::new(self.memory, &self.donors, salt);
-        let mut work = 0;
-        match attempt(|| (self.call.build)(input, &mut builder)) {
-            Err(payload) => run.outcome = Outcome::Unobserved(explain(payload)),
-            Ok(arguments) => {
-                let mut body = || {
-                    let called = || self.observe((self.call.run)(number, arguments), &builder);
-                    match attempt(called) {
-                        Ok(observed) => (run.outcome, work) = observed,
-                        Err(payload) => {
-                            ((run.outcome, run.panic_at), work) = (unwound(payload), 100)
-                        }
-                    }
-                };
-                let tried = Implementation {
-                    number,
-                    ..self.candidate
-                };
-                run.footprint = trace::try_out(tried, fuel, &mut body);
-                let steps = run.footprint.steps;
-                work += steps / STEPS_PER_WORK;
-                if let Some(start) = start {
-                    self.usual = Some((system::processor_time() - start, steps));
-                }
-            }
-        }
+        let executed = attempt(|| (self.call.build)(input, &mut builder)).and_then(|arguments| {
+            let mut inventory = std::mem::take(&mut builder.inventory);
+            inventory.foreign = Handles::of(self.handles);
+            let setting = Setting {
+                memory: self.memory,
+                inventory: Box::leak(Box::new(inventory)),
+                injections: input.injections().to_vec(),
+                function: self.call.function,
+            };
+            let watched = [&builder.watchlist.all[..], &builder.outlets].concat();
+            let mut execution = Execution::begin(tried, fuel, setting, watched)?;
+            let ending = match self.call.body {
+                Body::Plain(run) => execution
+                    .during(|| run(tried.number, arguments))
+                    .map(Ending::Returned),
+                Body::Future(start) => execution
+                    .during(|| start(tried.number, arguments))
+                    .and_then(|future| execution.drive(future).ok_or(Box::new(NeedsFork) as _)),
+            };
+            Ok(execution.conclude(ending.unwrap_or_else(Ending::Unwound)))
+        });
+        let mut run = executed.unwrap_or_else(Run::unmade);
         self.current.store(0, Relaxed);
         system::limit_time(Duration::ZERO);
+        run.time = start.map_or(Duration::ZERO, |start| system::processor_time() - start);
         run.forged = builder.forged;
-        self.work += 10 + work + builder.work;
+        run.work += COPY_WORK + builder.work;
+        run
+    }
+
+    fn run_elsewhere(
+        &mut self,
+        input: &Node,
+        tried: Implementation,
+        salt: u64,
+        (time, fuel): (Duration, u64),
+    ) -> Run {
+        let change = |path: Vec<usize>| {
+            let part = input
+                .at(&path)
+                .filter(|it| !matches!(it.shape, Shape::Injections(_)))?;
+            Some((path, Change::Become(part.clone())))
+        };
+        let changes = perturb::changed_places(&self.original, input).into_iter();
+        let order = Order {
+            tried,
+            fuel,
+            memory: self.memory,
+            changes: changes.filter_map(change).collect(),
+            injections: input.injections().to_vec(),
+        };
+        let (run, work) = match self.past.rerun_limit {
+            Some(limit) => (
+                rerun::run(&self.pick.call, order, salt, limit),
+                self.pick.budget / RERUNS,
+            ),
+            None => {
+                let builder = Builder::new(self.memory, &self.donors, salt);
+                let page = self.page.map_or_else(Page::new, Ok);
+                self.page = page.as_ref().ok().copied();
+                (
+                    page.and_then(|it| {
+                        it.run(self.call, &self.original, order, builder, time + FORK_TIME)
+                    }),
+                    FORK_WORK,
+                )
+            }
+        };
+        let mut run = run.unwrap_or_else(|error| Run {
+            doubt: Some(Uncompared::CannotFork(error.to_string())),
+            ..Run::of(Outcome::Terminated(Termination::Stall))
+        });
+        let was_stopped = matches!(run.outcome, Outcome::Terminated(_)) && run.footprint.steps == 0;
+        self.fatal_runs += usize::from(was_stopped);
+        run.work += match (&run.outcome, self.way) {
+            (Outcome::Unobserved(_), Way::Rerun) => 0,
+            _ if was_stopped => 4 * work,
+            _ => work,
+        };
         run
     }
 
@@ -255,95 +333,20 @@ impl<'a> Runner<'a> {
         }
     }
 
-    /// Also returns the work that it took.
-    fn observe(&self, result: Leaked, builder: &Builder) -> (Outcome, u64) {
-        let mut reader = Reader::new(self.memory, Some(&builder.inventory));
-        reader.in_result = true;
-        // SAFETY: it is leaked, and the call that could change it has ended.
-        let mut parts = vec![("result", reader.value(unsafe { &*result }))];
-        reader.in_result = false;
-        let outlets = builder.outlets.iter().map(|outlet| ("output", *outlet));
-        for (name, value) in builder.watched.iter().copied().chain(outlets) {
-            // SAFETY: it is leaked, and the call that could change it has ended.
-            parts.push((name, reader.value(unsafe { &*value })));
-        }
-        (Outcome::Returned(labelled("", parts)), reader.work)
+    fn read_copy(&self, input: &Node) -> Node {
+        let built = (self.call.build)(input, &mut Builder::new(self.memory, &self.donors, 0));
+        // SAFETY: it is leaked.
+        self.read_arguments(unsafe { &*built }, &mut Reader::new(self.memory, None))
     }
 
-    fn read_arguments(&self, arguments: &dyn Value) -> Node {
-        let mut tree = Reader::new(self.memory, None).value(arguments);
+    fn read_arguments(&self, arguments: &dyn Value, reader: &mut Reader) -> Node {
+        let mut tree = reader.value(arguments);
         if let Shape::Composite(variant, fields) = &mut tree.shape {
             variant.name = ARGUMENTS;
             for (field, name) in fields.iter_mut().zip(self.call.names.split(' ')) {
                 field.name = name;
             }
         }
-        tree
-    }
-}
-
-fn attempt<R>(action: impl FnOnce() -> R) -> Result<R, Box<dyn Any + Send>> {
-    PANIC.set(None);
-    panic::catch_unwind(AssertUnwindSafe(action))
-}
-
-fn explain(payload: Box<dyn Any + Send>) -> String {
-    let obstacle = payload.downcast_ref::<Obstacle>();
-    obstacle
-        .map_or("copying its state panics", |obstacle| obstacle.0)
-        .to_owned()
-}
-
-fn unwound(payload: Box<dyn Any + Send>) -> (Outcome, Option<Position>) {
-    if payload.is::<OutOfFuel>() {
-        (Outcome::Terminated(Termination::Timeout), None)
-    } else if payload.is::<Obstacle>() {
-        (Outcome::Unobserved(explain(payload)), None)
-    } else {
-        let unannounced = (Outcome::Panicked(String::new()), None);
-        PANIC.take().unwrap_or(unannounced)
-    }
-}
-
-fn position(info: &PanicHookInfo) -> Option<Position> {
-    info.location().map(|at| Position {
-        file: at.file().to_owned(),
-        line: at.line(),
-        column: at.column(),
-    })
-}
-
-fn classify(info: &PanicHookInfo) -> Outcome {
-    let payload = info.payload();
-    let owned = payload.downcast_ref::<String>().map(String::as_str);
-    let message = owned
-        .or(payload.downcast_ref::<&str>().copied())
-        .unwrap_or("");
-    // A division that overflows panics in every build.
-    let overflows = message.starts_with("attempt to ")
-        && message.ends_with(" with overflow")
-        && !message.contains("divide")
-        && !message.contains("remainder");
-    let places = match Process::get().map(|process| &process.task) {
-        Some(Task::Compare(.., places)) => &places[..],
-        _ => &[],
-    };
-    let is_debug_assertion = info.location().is_some_and(|at| {
-        let here = (at.line(), at.column());
-        places
-            .iter()
-            .any(|it| (it.line, it.column) == here && at.file().ends_with(&it.file))
-    });
-    let first_line = message
-        .lines()
-        .next()
-        .unwrap_or("")
-        .chars()
-        .take(160)
-        .collect();
-    if overflows || is_debug_assertion {
-        Outcome::DebugPanicked(first_line)
-    } else {
-        Outcome::Panicked(first_line)
+        tree.with_room_for_injections()
     }
 }

@@ -89,7 +89,7 @@ impl Reflect for Duration {
             ("secs", true, &self.as_secs()),
             ("nanos", true, &self.subsec_nanos()),
         ];
-        reader.composite(type_name::<Self>(), ("Duration", 0, 1), fields)
+        reader.detached(&mut |it| it.composite(type_name::<Self>(), ("Duration", 0, 1), fields))
     }
 
     fn build(node: &Node, builder: &mut Builder) -> Self {

@@ -6,10 +6,12 @@
 //! goals, and starts from the inputs that come closest to them.
 
 use std::collections::BTreeSet;
+use std::mem::ManuallyDrop;
 use std::time::Duration;
 
+use super::effects::Offer;
 use super::leads::{Lead, Novelty, Seen};
-use super::perturb::{self, Change, Donors};
+use super::perturb::{self, Change, Donors, Site};
 use super::session::{Session, Trace};
 use super::tree::{Node, Random};
 use super::{data, landmarks, system};
@@ -22,6 +24,10 @@ const MOST_LEADS: usize = 64;
 const MOST_CANDIDATE_LEADS: usize = 12;
 /// After this many runs that each cost a fork, large numbers are left alone.
 const MOST_FATAL_RUNS: usize = 2;
+/// How many injections one input may have.
+const MOST_INJECTIONS: usize = 2;
+/// Past so many marks in `Search::injected`, injections compete with other changes.
+const MOST_INJECTED: usize = 120;
 
 pub(super) fn explore(session: &mut Session, pick: &'static Pick) {
     let original = session.original.clone();
@@ -33,7 +39,8 @@ pub(super) fn explore(session: &mut Session, pick: &'static Pick) {
     for sample in pick.hints.samples.iter().filter_map(data::import) {
         session.runner.donors.add_sample(sample);
     }
-    let mut search = Search {
+    // A forked run may unwind from here, and must not take time to drop it.
+    let mut search = ManuallyDrop::new(Search {
         deadline: system::processor_time() + pick.time_limit(),
         start: session.runner.work,
         budget: pick.budget,
@@ -46,9 +53,14 @@ pub(super) fn explore(session: &mut Session, pick: &'static Pick) {
         leads: Vec::new(),
         candidate_leads: Some(Vec::new()),
         sensitive: BTreeSet::new(),
-    };
+        injected: BTreeSet::new(),
+    });
     search.note(&trace);
-    search.add_lead(original, trace, Novelty::Branch);
+    let offers = trace.offers.clone();
+    search.add_lead(original.clone(), trace, Novelty::Branch);
+    if search.goals.is_empty() {
+        search.inject(&original, InputKind::Perturbed, &offers, Offer::digest);
+    }
     if search.goals.is_empty() {
         search.change_each_site(0, 40);
         search.visit_landmarks(0, 52, |node| {
@@ -86,6 +98,8 @@ struct Search<'a, 'b> {
     candidate_leads: Option<Vec<(Node, Trace, Novelty)>>,
     /// The places at which a change altered the reference's path or result.
     sensitive: BTreeSet<Vec<usize>>,
+    /// The digests and the places of the offers that were taken up.
+    injected: BTreeSet<u64>,
 }
 
 impl Search<'_, '_> {
@@ -240,11 +254,59 @@ impl Search<'_, '_> {
             change.apply(&mut input, &site.path);
             kind = kind.max(site.kind);
         }
+        let single = match changes[..] {
+            [(site, _)] => Some((number, site)),
+            _ => None,
+        };
+        self.try_input(input, kind, single)
+    }
+
+    /// Takes up each offer that is new by this `measure`, whatever is left of the budget: an effect
+    /// that never fails shows nothing of how its failure is handled.
+    fn inject(
+        &mut self,
+        input: &Node,
+        kind: InputKind,
+        offers: &[Offer],
+        measure: fn(&Offer) -> u64,
+    ) {
+        let Some((site, _)) = input
+            .injection_site()
+            .filter(|it| it.1.len() < MOST_INJECTIONS)
+        else {
+            return;
+        };
+        let mut offers: Vec<&Offer> = offers.iter().collect();
+        offers.sort_by_key(|it| it.fate.kind());
+        for offer in offers {
+            // Reads are many, so one of each method will do.
+            let mark = if offer.is_of_a_result() {
+                offer.place()
+            } else {
+                measure(offer)
+            };
+            if self.injected.len() >= MOST_INJECTED || !self.injected.insert(mark) {
+                continue;
+            }
+            self.injected.insert(offer.place());
+            if let Some(injection) = offer.injections(&mut self.random).into_iter().next() {
+                let mut input = input.clone();
+                Change::Inject(Box::new(injection)).apply(&mut input, &[site]);
+                let before = self.session.runner.work;
+                self.try_input(input, kind.max(offer.fate.kind()), None);
+                self.session.runner.work = before;
+            }
+        }
+    }
+
+    /// `single` is the lead and the site of the one change that made the input.
+    fn try_input(&mut self, input: Node, kind: InputKind, single: Option<(usize, usize)>) -> bool {
         self.session.runner.work += DRAW_WORK;
         let digest = input.digest();
         let is_dear = self.session.runner.fatal_runs >= MOST_FATAL_RUNS
             && landmarks::has_new_large_number(&self.session.original, &input);
         if is_dear
+            || input.injections().len() > MOST_INJECTIONS
             || !self.session.wants(kind)
             || self.tried.contains(&(digest, InputKind::Perturbed))
             || !self.tried.insert((digest, kind))
@@ -254,7 +316,8 @@ impl Search<'_, '_> {
         let Some(trace) = self.session.compare(&input, digest, kind) else {
             return true;
         };
-        if let [(site, _)] = changes[..] {
+        if let Some((lead, site)) = single {
+            let lead = &self.leads[lead];
             let (now, before) = (&trace.reference, &lead.trace.reference);
             if (&now.own, &now.callees, trace.result)
                 != (&before.own, &before.callees, lead.trace.result)
@@ -262,7 +325,9 @@ impl Search<'_, '_> {
                 self.sensitive.insert(lead.sites[site].path.clone());
             }
         }
-        match (self.note(&trace), &mut self.candidate_leads) {
+        let novelties = self.note(&trace);
+        self.inject(&input, trace.kind, &trace.offers, Offer::place);
+        match (novelties, &mut self.candidate_leads) {
             ([None, Some(novelty)], Some(waiting)) => {
                 if waiting.len() < MOST_CANDIDATE_LEADS || novelty == Novelty::Branch {
                     waiting.push((input, trace, novelty));
@@ -300,7 +365,25 @@ impl Search<'_, '_> {
     }
 
     fn add_lead(&mut self, input: Node, trace: Trace, novelty: Novelty) {
-        let sites = perturb::sites(&input, &self.session.runner.donors, &mut self.random);
+        let mut sites = perturb::sites(&input, &self.session.runner.donors, &mut self.random);
+        for kind in [InputKind::Perturbed, InputKind::Forged] {
+            let offers = trace.offers.iter().filter(|it| it.fate.kind() == kind);
+            let ranked =
+                offers.flat_map(|it| it.injections(&mut self.random).into_iter().enumerate());
+            let mut ranked: Vec<_> = ranked.collect();
+            ranked.sort_by_key(|(rank, _)| *rank);
+            let changes: Vec<_> = ranked
+                .into_iter()
+                .map(|it| Change::Inject(Box::new(it.1)))
+                .collect();
+            if let Some((site, _)) = input.injection_site().filter(|_| !changes.is_empty()) {
+                sites.push(Site {
+                    path: vec![site],
+                    kind,
+                    changes,
+                });
+            }
+        }
         self.session.runner.work += 4 * sites.len() as u64;
         self.leads.push(Lead {
             input,

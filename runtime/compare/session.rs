@@ -1,11 +1,14 @@
 //! Comparing one candidate with the reference at one call. No other candidate takes part.
 
 use std::collections::BTreeSet;
+use std::mem::ManuallyDrop;
 
 use super::disagreement::Classes;
+use super::effects::Offer;
+use super::execution::{Run, Way};
 use super::outcome::{Outcome, Termination};
 use super::runner::{Runner, Side};
-use super::tree::{Node, Shape};
+use super::tree::Node;
 use super::{data, search, system};
 use crate::footprint::{Bits, Footprint};
 use crate::process::Process;
@@ -24,8 +27,8 @@ pub(super) struct Session<'a> {
     covered: [Bits; 2],
     /// Those that ran on inputs that break an invariant.
     excluded: [Bits; 2],
-    /// The type of an opaque part of the input that points somewhere.
-    poisoned: Option<&'static str>,
+    /// Each input is first tried in this way.
+    first_way: Way,
     process: &'a Process,
     findings: Vec<Finding>,
     inputs: u64,
@@ -38,6 +41,8 @@ pub(super) struct Trace {
     /// The digest of the reference's result.
     pub result: u64,
     pub kind: InputKind,
+    /// What could be injected into either run.
+    pub offers: Vec<Offer>,
 }
 
 impl<'a> Session<'a> {
@@ -48,15 +53,16 @@ impl<'a> Session<'a> {
             Ok(original) => original,
             Err(why) => return Event::Skipped(candidate, Uncompared::Uncopyable(why)),
         };
-        let mut poisoned = None;
-        original.visit(&mut |node| match &node.shape {
-            Shape::Opaque(opaque) if opaque.blind => poisoned = poisoned.or(Some(node.type_name)),
-            _ => {}
-        });
         if pick.hints.goals.is_empty() {
             process.record(Event::Sampled(candidate, data::samples(&original)));
         }
-        let mut session = Self {
+        // A forked run may unwind from here, and must not take time to drop it.
+        let mut session = ManuallyDrop::new(Self {
+            first_way: runner.way.max(if runner.is_locked {
+                Way::Fork
+            } else {
+                Way::Copy
+            }),
             runner,
             original,
             mask: BTreeSet::new(),
@@ -64,16 +70,17 @@ impl<'a> Session<'a> {
             faults: BTreeSet::new(),
             covered: Default::default(),
             excluded: Default::default(),
-            poisoned,
             process,
             findings: Vec::new(),
             inputs: 0,
-        };
+        });
         let searched = session
             .check_reference()
             .map(|()| search::explore(&mut session, pick));
         // A foreign clone may share its state with the original, where both sides meet.
-        if session.runner.original().map(|now| now.digest()) != Ok(session.original.digest()) {
+        if searched.is_ok()
+            && session.runner.original().map(|now| now.digest()) != Ok(session.original.digest())
+        {
             session.doubt(Uncompared::ChangesSharedState);
         }
         match searched {
@@ -112,7 +119,12 @@ impl<'a> Session<'a> {
 
     /// Returns `None` when the input is outside the reference's domain.
     pub fn compare(&mut self, input: &Node, digest: u64, kind: InputKind) -> Option<Trace> {
-        let reference = self.runner.run(input, digest, Side::Reference, 0);
+        self.runner.way = self.first_way;
+        self.compare_in_this_way(input, digest, kind)
+    }
+
+    fn compare_in_this_way(&mut self, input: &Node, digest: u64, kind: InputKind) -> Option<Trace> {
+        let mut reference = self.run_reference(input, digest);
         let kind = if reference.forged {
             InputKind::Forged
         } else {
@@ -121,11 +133,12 @@ impl<'a> Session<'a> {
         if kind != InputKind::Forged {
             self.note_fault(input, &reference);
         }
-        if !self.is_in_domain(&reference.outcome) {
+        if !self.is_in_domain(&reference) {
             return None;
         }
         let expected = reference.outcome.digest();
         let mut candidate = Footprint::default();
+        let mut offers = std::mem::take(&mut reference.offers);
         if kind == InputKind::Forged && self.runner.is_excluded(input, digest) {
             // It cannot occur, so it runs only to show which branches it leads to.
             self.excluded[0].add(&reference.footprint.own);
@@ -134,15 +147,27 @@ impl<'a> Session<'a> {
                 self.excluded[1].add(&candidate.own);
             }
         } else if self.wants(kind) {
-            let run = self.runner.run(input, digest, Side::Candidate, 0);
+            let mut run = self.runner.run(input, digest, Side::Candidate, 0);
+            let differs = run.outcome.digest() != expected;
+            if self.runner.way == Way::Copy
+                && (self.outgrows_copy(&run, Side::Candidate)
+                    || (differs && self.wavers(input, digest, expected)))
+            {
+                self.runner.way = Way::Fork;
+                return self.compare_in_this_way(input, digest, kind);
+            }
             self.inputs += 1;
+            run.doubt.take().into_iter().for_each(|why| self.doubt(why));
+            run.offers
+                .retain(|new| !offers.iter().any(|it| it.digest() == new.digest()));
+            offers.append(&mut run.offers);
             // Nothing is observed after a panic, so a slip on the way to one would not show.
             if let (Outcome::Returned(_), Outcome::Returned(_)) = (&reference.outcome, &run.outcome)
             {
                 self.covered[0].add(&reference.footprint.own);
                 self.covered[1].add(&run.footprint.own);
             }
-            if run.outcome.digest() != expected {
+            if differs {
                 self.examine(input, kind, [&reference, &run]);
             } else if let Some(name) = reference.outcome.unsure_difference(&run.outcome) {
                 self.doubt(unobservable(name));
@@ -158,57 +183,105 @@ impl<'a> Session<'a> {
             candidate,
             result,
             kind,
+            offers,
         })
     }
 
-    /// Runs the reference on the test's input three times, of which the first may fill lazy statics.
+    /// Finds the first way in which the reference runs steadily on the test's input.
     fn check_reference(&mut self) -> Result<(), Uncompared> {
-        let digest = self.original.digest();
-        let run = |this: &mut Self| {
-            this.runner
-                .run(&this.original, digest, Side::Reference, 0)
+        let (original, digest) = (self.original.clone(), self.original.digest());
+        self.runner.way = self.first_way;
+        // The first run may fill lazy statics.
+        let first = self.run_reference(&original, digest);
+        match &first.outcome {
+            Outcome::Terminated(Termination::Timeout) => return Err(Uncompared::TooSlow),
+            Outcome::Terminated(Termination::SideEffect) => return Err(Uncompared::SideEffects),
+            Outcome::Terminated(Termination::Stall) => {
+                return Err(first.doubt.unwrap_or(Uncompared::Stalled))
+            }
+            Outcome::Unobserved(why) if self.runner.way != Way::Copy => {
+                return Err(Uncompared::Uncopyable(why.clone()))
+            }
+            Outcome::Unobserved(_) => return self.check_reference_in_forks(),
+            outcome if !outcome.is_defined() => return Err(Uncompared::OutsideDomain),
+            _ => {}
+        }
+        if self.runner.way != Way::Copy {
+            if self
+                .runner
+                .run(&original, digest, Side::Reference, 0)
                 .outcome
-        };
-        let first = run(self);
-        if !self.is_in_domain(&first) {
-            return Err(match first {
-                Outcome::Terminated(Termination::Timeout) => Uncompared::TooSlow,
-                Outcome::Unobserved(why) => Uncompared::Uncopyable(why),
-                _ => Uncompared::OutsideDomain,
-            });
+                .digest()
+                != first.outcome.digest()
+            {
+                self.doubt(Uncompared::Unsteady);
+            }
+            return Ok(());
         }
         let statics = system::statics();
-        if (0..2).any(|_| run(self).digest() != first.digest()) {
-            self.doubt(Uncompared::Unsteady);
-        }
-        if system::statics() != statics {
-            self.doubt(Uncompared::ChangesStatic);
+        let is_unsteady =
+            self.wavers(&original, digest, first.outcome.digest()) || system::statics() != statics;
+        // A clone may share its state with the original. Forks all start from what is there now.
+        self.original = self.runner.original().map_err(Uncompared::Uncopyable)?;
+        if is_unsteady || self.original.digest() != digest {
+            return self.check_reference_in_forks();
         }
         Ok(())
     }
 
-    /// Also notes what the reference's outcome shows that we cannot observe.
-    fn is_in_domain(&mut self, reference: &Outcome) -> bool {
-        let obstacle = match reference {
-            Outcome::Terminated(Termination::SideEffect) => Some(Uncompared::SideEffects),
-            Outcome::Terminated(_) => self.obstacle(reference),
-            _ => reference.blind_spot().map(unobservable),
-        };
-        if let Some(why) = obstacle {
-            self.doubt(why);
-        }
-        reference.is_defined()
+    fn check_reference_in_forks(&mut self) -> Result<(), Uncompared> {
+        self.first_way = Way::Fork;
+        self.check_reference()
     }
 
-    /// Why an outcome may say more about the copied input than about the implementation.
-    pub fn obstacle(&self, outcome: &Outcome) -> Option<Uncompared> {
-        match outcome {
-            Outcome::Unobserved(why) => Some(Uncompared::Uncopyable(why.clone())),
-            Outcome::Terminated(Termination::Crash | Termination::SideEffect) => {
-                self.poisoned.map(unobservable)
-            }
-            _ => None,
+    fn run_reference(&mut self, input: &Node, digest: u64) -> Run {
+        let run = self.runner.run(input, digest, Side::Reference, 0);
+        if self.runner.way != Way::Copy || !self.outgrows_copy(&run, Side::Reference) {
+            return run;
         }
+        self.runner.way = Way::Fork;
+        self.runner.run(input, digest, Side::Reference, 0)
+    }
+
+    /// Whether a run on a copy has met something that a fork may be able to do.
+    fn outgrows_copy(&mut self, run: &Run, side: Side) -> bool {
+        let was_killed = match run.outcome {
+            Outcome::Terminated(Termination::SideEffect) if side == Side::Reference => true,
+            Outcome::Terminated(Termination::SideEffect | Termination::Crash) => {
+                self.runner.is_poisoned()
+            }
+            _ => false,
+        };
+        if was_killed {
+            // The next such run would end the search again.
+            self.first_way = Way::Fork;
+        }
+        was_killed || run.needs_fork || run.outcome.blind_spot().is_some()
+    }
+
+    /// Whether the reference fails to repeat itself, as when it draws from a generator of the thread.
+    fn wavers(&mut self, input: &Node, digest: u64, expected: u64) -> bool {
+        (0..2).any(|_| {
+            self.runner
+                .run(input, digest, Side::Reference, 0)
+                .outcome
+                .digest()
+                != expected
+        })
+    }
+
+    /// Also notes what the reference's run shows that we cannot observe.
+    fn is_in_domain(&mut self, reference: &Run) -> bool {
+        let obstacle = match &reference.outcome {
+            Outcome::Terminated(Termination::SideEffect) => Some(Uncompared::SideEffects),
+            outcome if outcome.is_defined() => outcome
+                .blind_spot()
+                .map(unobservable)
+                .or(reference.doubt.clone()),
+            _ => None,
+        };
+        obstacle.into_iter().for_each(|why| self.doubt(why));
+        reference.outcome.is_defined()
     }
 
     /// Keeps the candidate from counting as compared.

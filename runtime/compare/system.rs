@@ -6,10 +6,11 @@ use std::ops::Range;
 use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
+use super::live::resume::Resume;
 use super::outcome::Termination;
 
 /// How much more memory a child may map.
-const MEMORY_ALLOWANCE: usize = 512 << 20;
+const MEMORY_ALLOWANCE: usize = 672 << 20;
 const SIGPROF: c_int = 27;
 const SIGSYS: c_int = 31;
 
@@ -17,9 +18,47 @@ const SIGSYS: c_int = 31;
 pub(super) struct Memory {
     /// Code and constants.
     pub unwritable: Vec<Range<usize>>,
+    /// The heap and the statics as the test left them, and its stack above the call.
+    pub lasting: Vec<Range<usize>>,
+}
+
+pub(super) enum Sharing {
+    Private,
+    WithForks,
 }
 
 impl Memory {
+    pub const UNKNOWN: Self = Self {
+        unwritable: Vec::new(),
+        lasting: Vec::new(),
+    };
+
+    pub fn read() -> io::Result<Self> {
+        Ok(Self::of(&mappings()?))
+    }
+
+    fn of(mappings: &[(Range<usize>, String)]) -> Self {
+        let with = |is_wanted: fn(&str) -> bool| {
+            mappings
+                .iter()
+                .filter(|it| is_wanted(&it.1))
+                .map(|it| it.0.clone())
+                .collect()
+        };
+        Self {
+            unwritable: with(|mode| !mode.contains('w') && mode != "---p"),
+            lasting: with(|mode| mode == "rw-p"),
+        }
+    }
+
+    /// Leaves out the stack that holds `address`, up to `end`: runs write all over it.
+    pub fn without_stack(mut self, address: usize, end: usize) -> Self {
+        if let Some(stack) = self.lasting.iter_mut().find(|it| it.contains(&address)) {
+            stack.start = end.min(stack.end);
+        }
+        self
+    }
+
     /// Whether `address` is in the heap, a stack or a static.
     pub fn is_writable(&self, address: usize) -> bool {
         // SAFETY: it writes one byte for the one page.
@@ -37,7 +76,12 @@ pub(super) fn fork_and_wait(child: &mut dyn FnMut()) -> io::Result<Option<Termin
     let process = check(unsafe { fork() })?;
     if process == 0 {
         let ended = std::panic::catch_unwind(std::panic::AssertUnwindSafe(child));
-        exit(if ended.is_ok() { FINISHED } else { 1 });
+        match ended {
+            Ok(()) => finish(),
+            // This child goes back to the test's call.
+            Err(payload) if payload.is::<Resume>() => std::panic::resume_unwind(payload),
+            Err(_) => exit(1),
+        }
     }
     let mut status = 0;
     // SAFETY: `status` is writable.
@@ -57,6 +101,10 @@ pub(super) fn fork_and_wait(child: &mut dyn FnMut()) -> io::Result<Option<Termin
 /// An exit code that the code under test is unlikely to choose.
 const FINISHED: c_int = 113;
 
+pub(super) fn finish() -> ! {
+    exit(FINISHED)
+}
+
 /// Runs no destructors.
 pub(super) fn exit(code: c_int) -> ! {
     // SAFETY: it has no preconditions.
@@ -65,17 +113,27 @@ pub(super) fn exit(code: c_int) -> ! {
 
 /// A number that this process shares with the children that it forks while `action` runs.
 pub(super) fn with_shared_number<R>(action: impl FnOnce(&AtomicU64) -> R) -> io::Result<R> {
-    const READ_WRITE: c_int = 3;
-    const SHARED_ANONYMOUS: c_int = 0x21;
+    let page = map(8, Sharing::WithForks)?;
     // SAFETY: the page is new, zeroed, and unmapped only after `action`.
     unsafe {
-        let page = mmap(0, 8, READ_WRITE, SHARED_ANONYMOUS, -1, 0);
-        if page == usize::MAX {
-            return Err(io::Error::last_os_error());
-        }
         let result = action(&*(page as *const AtomicU64));
         munmap(page, 8);
         Ok(result)
+    }
+}
+
+/// The address of so many new bytes, which are zero.
+pub(super) fn map(size: usize, sharing: Sharing) -> io::Result<usize> {
+    const READ_WRITE: c_int = 3;
+    const ANONYMOUS_UNRESERVED: c_int = 0x4020;
+    let sharing = match sharing {
+        Sharing::WithForks => 1,
+        Sharing::Private => 2,
+    };
+    // SAFETY: it takes only memory that is unused.
+    match unsafe { mmap(0, size, READ_WRITE, ANONYMOUS_UNRESERVED | sharing, -1, 0) } {
+        usize::MAX => Err(io::Error::last_os_error()),
+        address => Ok(address),
     }
 }
 
@@ -86,16 +144,11 @@ pub(super) fn confine(journal: c_int, shared: &AtomicU64) -> io::Result<Memory> 
     const SET_SECCOMP: c_int = 22;
     const SET_NO_NEW_PRIVS: c_int = 38;
     const LIMIT_ADDRESS_SPACE: c_int = 9;
-    let mut unwritable = Vec::new();
-    let mut size = MEMORY_ALLOWANCE;
-    for (range, mode) in std::fs::read_to_string("/proc/self/maps")?
-        .lines()
-        .filter_map(mapping)
-    {
-        size += range.len();
-        if !mode.contains('w') && mode != "---p" {
-            unwritable.push(range);
-        } else if mode.ends_with('s') && !range.contains(&(shared.as_ptr() as usize)) {
+    let mappings = mappings()?;
+    let size = MEMORY_ALLOWANCE + mappings.iter().map(|it| it.0.len()).sum::<usize>();
+    for (range, mode) in &mappings {
+        if mode.contains('w') && mode.ends_with('s') && !range.contains(&(shared.as_ptr() as usize))
+        {
             // SAFETY: a write to it now crashes the child, as it should.
             check(unsafe { mprotect(range.start, range.len(), 1) })?;
         }
@@ -123,7 +176,7 @@ pub(super) fn confine(journal: c_int, shared: &AtomicU64) -> io::Result<Memory> 
         check(prctl(SET_NO_NEW_PRIVS, 1usize, 0usize, 0usize, 0usize))?;
         check(prctl(SET_SECCOMP, 2usize, &program, 0usize, 0usize))?;
     }
-    Ok(Memory { unwritable })
+    Ok(Memory::of(&mappings))
 }
 
 /// Kills the process after this much more processor time, however busy the machine is.
@@ -176,11 +229,18 @@ pub(super) fn statics() -> Vec<u8> {
     }
 }
 
-fn mapping(line: &str) -> Option<(Range<usize>, &str)> {
-    let mut words = line.split(' ');
-    let (start, end) = words.next()?.split_once('-')?;
-    let address = |text| usize::from_str_radix(text, 16).ok();
-    Some((address(start)?..address(end)?, words.next()?))
+/// Each has its mode, such as `rw-p`.
+fn mappings() -> io::Result<Vec<(Range<usize>, String)>> {
+    let mapping = |line: &str| {
+        let mut words = line.split(' ');
+        let (start, end) = words.next()?.split_once('-')?;
+        let address = |text| usize::from_str_radix(text, 16).ok();
+        Some((address(start)?..address(end)?, words.next()?.to_owned()))
+    };
+    Ok(std::fs::read_to_string("/proc/self/maps")?
+        .lines()
+        .filter_map(mapping)
+        .collect())
 }
 
 /// One instruction of a seccomp filter: its operation, two jumps and an operand.
@@ -199,11 +259,14 @@ fn filter(journal: c_int) -> Vec<Instruction> {
     // A call, the offset of one of its arguments, and the values that are allowed there.
     const WAKE: u32 = 129;
     const NO_FILE: u32 = u32::MAX;
+    // With these flags the C libraries fork, and start no thread.
+    const FORKS: [u32; 2] = [0x0120_0011, 0x11];
     let streams = [1, 2, journal as u32];
     let narrow = [
         (WRITE, 16, &streams[..]),
         (FUTEX, 24, &[WAKE]),
         (MMAP, 48, &[NO_FILE]),
+        (CLONE, 16, &FORKS),
     ];
     for (call, argument, values) in narrow {
         program.extend([unless(call, 2 * values.len() as u8 + 2), load(argument)]);
@@ -228,7 +291,8 @@ const fn call(x86_64: u32, aarch64: u32) -> u32 {
 const WRITE: u32 = call(1, 64);
 const FUTEX: u32 = call(202, 98);
 const MMAP: u32 = call(9, 222);
-const HARMLESS: [u32; 16] = [
+const CLONE: u32 = call(56, 220);
+const HARMLESS: [u32; 20] = [
     call(10, 226),  // mprotect
     call(11, 215),  // munmap
     call(12, 214),  // brk
@@ -245,6 +309,10 @@ const HARMLESS: [u32; 16] = [
     call(186, 178), // gettid
     call(234, 131), // tgkill, for `abort`
     call(231, 94),  // exit_group
+    call(57, 260),  // fork, where there is one
+    call(61, 260),  // wait4
+    call(273, 99),  // set_robust_list
+    call(218, 96),  // set_tid_address
 ];
 
 fn check(result: c_int) -> io::Result<c_int> {

@@ -10,9 +10,7 @@ use super::tree::Random;
 use super::{class, data, debug, landmarks, wording, Builder, Node, Reader, Reflect};
 use crate::protocol::InputKind;
 
-static MEMORY: Memory = Memory {
-    unwritable: Vec::new(),
-};
+static MEMORY: Memory = Memory::UNKNOWN;
 
 fn read<T>(value: &T) -> Node {
     Reader::new(&MEMORY, None).value(value)

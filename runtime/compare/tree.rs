@@ -1,5 +1,6 @@
 //! A value as plain data, which can be perturbed, compared and shown.
 
+use super::effects::Injection;
 pub(super) use crate::protocol::Order;
 
 #[derive(Clone)]
@@ -25,6 +26,8 @@ pub(super) enum Shape {
     Opaque(Opaque),
     /// The address of a formatter, and after how many bytes its copy fails.
     Formatter(*const u8, Option<usize>),
+    /// It is the last part of an input, after the arguments.
+    Injections(Vec<Injection>),
     /// A value that the builder makes up.
     Fresh {
         seed: u64,
@@ -69,6 +72,41 @@ impl Node {
             type_name: "",
             shape: Shape::Fresh { seed, variant },
         }
+    }
+
+    pub(super) fn with_room_for_injections(mut self) -> Self {
+        if let Shape::Composite(_, fields) = &mut self.shape {
+            let node = Node {
+                type_name: "",
+                shape: Shape::Injections(Vec::new()),
+            };
+            fields.push(Field {
+                name: "",
+                open: true,
+                node,
+            });
+        }
+        self
+    }
+
+    /// The index of an input's injections, and what they are.
+    pub(super) fn injection_site(&self) -> Option<(usize, &[Injection])> {
+        let Shape::Composite(_, fields) = &self.shape else {
+            return None;
+        };
+        match &fields.last()?.node.shape {
+            Shape::Injections(all) => Some((fields.len() - 1, all)),
+            _ => None,
+        }
+    }
+
+    pub(super) fn injections(&self) -> &[Injection] {
+        self.injection_site().map_or(&[], |it| it.1)
+    }
+
+    /// Its elements have no lasting index.
+    pub(super) fn is_unordered(&self) -> bool {
+        matches!(self.shape, Shape::List(Order::Set | Order::Map, _))
     }
 
     pub(super) fn child(&self, index: usize) -> Option<&Node> {
@@ -143,6 +181,7 @@ impl Node {
             }
             Shape::Shared(_, content) => content.digest(),
             Shape::Opaque(_) => 6,
+            Shape::Injections(all) => all.iter().fold(8, |sum, it| mix(sum, it.digest())),
             Shape::Formatter(_, room) => mix(7, room.unwrap_or(usize::MAX) as u64),
             Shape::Fresh { seed, variant } => mix(*seed, variant.unwrap_or(usize::MAX) as u64),
         }

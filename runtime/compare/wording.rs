@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use super::effects::step;
 use super::tree::{Node, Order, Shape};
 
 const MOST_DIFFERENCES: usize = 6;
@@ -29,6 +30,9 @@ pub(super) fn input(original: &Node, input: &Node) -> String {
         let [before, after] = &change.sides;
         text += &format!("\nperturbed: {} from {before} to {after}", change.path);
     }
+    for injection in input.injections() {
+        text += &format!("\ninjected: {}", injection.label);
+    }
     text
 }
 
@@ -39,6 +43,7 @@ fn parts(tree: &Node) -> String {
     };
     let lines = fields
         .iter()
+        .filter(|it| !matches!(it.node.shape, Shape::Injections(_)))
         .map(|it| format!("{} = {}", it.name, show(&it.node, ARGUMENT_WIDTH)));
     lines.collect::<Vec<_>>().join("\n")
 }
@@ -57,6 +62,9 @@ fn collect(one: &Node, other: &Node, path: &str, found: &mut Vec<Difference>) {
         return;
     }
     match (&one.shape, &other.shape) {
+        // Each is told in words of its own.
+        (Shape::Injections(_), _) => {}
+        _ if path == step::EFFECTS => {}
         (Shape::Shared(_, one), Shape::Shared(_, other)) => collect(one, other, path, found),
         (Shape::Composite(variant, ones), Shape::Composite(others_variant, others))
             if variant.name == others_variant.name
@@ -119,8 +127,11 @@ fn write(node: &Node, text: &mut String, width: usize) {
         Shape::Formatter(_, Some(room)) => {
             write!(text, "a Formatter that fails after {room} bytes")
         }
-        Shape::Opaque(_) | Shape::Fresh { .. } => write!(text, "_"),
+        Shape::Opaque(_) | Shape::Injections(_) | Shape::Fresh { .. } => write!(text, "_"),
         Shape::Shared(_, content) => return write(content, text, width),
+        Shape::Composite(variant, _) if variant.name == step::HANDLE => {
+            write!(text, "{}", step::head(node))
+        }
         Shape::Composite(variant, fields) => {
             let is_named = fields.first().is_some_and(|field| field.name != "0");
             let (open, close) = if fields.is_empty() && !variant.name.is_empty() {

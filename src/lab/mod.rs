@@ -196,6 +196,11 @@ impl<'a> Lab<'a> {
         Ok(self.sandbox()?.admit_unread_code()?)
     }
 
+    /// Whether a test can reach neither the user's files nor the network.
+    pub fn is_sandboxed(&self) -> Result<bool> {
+        Ok(self.sandbox()?.is_closed())
+    }
+
     /// The sandbox is set up on first use, so a run that builds nothing does not pay for it.
     fn sandbox(&self) -> Result<&Sandbox> {
         if let Some(sandbox) = self.sandbox.get() {

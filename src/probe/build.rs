@@ -115,6 +115,7 @@ impl<'a> InstrumentedBuild<'a> {
                 items: self.code.switches.len(),
                 task: task.clone(),
                 constrained: self.code.invariants.iter().map(|it| it.0).collect(),
+                is_sandboxed: self.subject.lab.is_sandboxed()?,
             };
             fs_err::write(&path, plan.encode())?;
             fs_err::write(journal(number), "")?;

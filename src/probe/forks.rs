@@ -12,6 +12,9 @@ use super::only_panics::{self, plain_block};
 use crate::syntax;
 use crate::workspace::Edition;
 
+/// A closure with these is a part of our own hooks.
+pub const HOOK_PARAMETERS: &str = "|__it|";
+
 /// One way that a function can go.
 pub struct Fork {
     pub kind: BranchKind,
@@ -96,7 +99,9 @@ impl Finder {
                 ast::ForExpr(it) => self.finite_loop(node, it.loop_body()),
                 ast::WhileExpr(it) => self.finite_loop(node, it.loop_body()),
                 ast::LoopExpr(it) => self.body(node, it.loop_body()),
-                ast::ClosureExpr(it) => self.body(node, it.body()),
+                ast::ClosureExpr(it) => if it.param_list().is_none_or(|it| it.to_string() != HOOK_PARAMETERS) {
+                    self.body(node, it.body());
+                },
                 ast::MatchArmList(it) => for arm in it.arms() {
                     self.body(arm.syntax(), arm.expr());
                     if let Some(condition) = arm.guard().and_then(|guard| guard.condition()) {
@@ -188,7 +193,8 @@ impl Finder {
         self.shift += shift;
         let range = bytes(code.syntax());
         match role {
-            Role::Value => {}
+            Role::Value | Role::Future => {}
+            Role::Arm => self.body(code.syntax(), Some(code.clone())),
             Role::Guard => self.guard(code, false),
             Role::Tried => self.question_mark(code),
             Role::Demanded => self.add(
@@ -231,7 +237,7 @@ impl fmt::Display for BranchKind {
 }
 
 /// The compiler evaluates it, once.
-fn is_constant(node: &SyntaxNode) -> bool {
+pub fn is_constant(node: &SyntaxNode) -> bool {
     use SyntaxKind::{ATTR, CONST, CONST_ARG, MACRO_RULES, STATIC};
     matches!(node.kind(), ATTR | CONST | CONST_ARG | MACRO_RULES | STATIC)
         || ast::BlockExpr::cast(node.clone()).is_some_and(|it| it.const_token().is_some())

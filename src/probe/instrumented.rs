@@ -7,6 +7,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use itertools::Itertools;
 
 use super::invariant::{self, Predicate};
+use super::recording::{Other, Recording};
 use super::reflection::{self, Reflection};
 use super::runtime::Tier;
 use super::switch::{Level, Switch};
@@ -24,6 +25,7 @@ pub struct Instrumented<'a> {
     subject: Subject<'a>,
     sources: Sources,
     reflections: Vec<Reflection>,
+    others: Vec<Other>,
     /// Each has the number of its item.
     pub invariants: Vec<(usize, &'a Predicate)>,
 }
@@ -35,6 +37,7 @@ pub type Rendered = Patched<Part>;
 pub enum Part {
     Switch(usize),
     Reflection(usize),
+    Other(usize),
     Invariant(usize),
 }
 
@@ -79,19 +82,21 @@ impl<'a> Instrumented<'a> {
             .zip(items)
             .map(|(it, item)| (*it, &item.1[..]))
             .collect();
+        let recording = Recording::new(subject, &sources, &index);
         let switch = |number| {
-            let mut switch = Switch::new(
+            Switch::new(
                 number,
                 candidates.get(&number).copied(),
                 inventory,
                 tier,
-                &index,
-            );
-            switch.has_marks &= has_candidates;
-            switch
+                &recording,
+            )
         };
+        let switches = (0..inventory.items.len()).map(switch).collect();
+        let others = recording.others;
         Ok(Self {
-            switches: (0..inventory.items.len()).map(switch).collect(),
+            switches,
+            others,
             batch,
             subject,
             reflections: reflection::generate(&sources),
@@ -121,7 +126,7 @@ impl<'a> Instrumented<'a> {
             .switches
             .iter()
             .enumerate()
-            .filter(|(_, it)| is_rewritten(it))
+            .filter(|(_, it)| it.is_rewritten())
         {
             let candidate = installed.iter().find(|it| it.item == number);
             let text = switch.render(number, candidate.map_or(0, |it| it.number));
@@ -131,6 +136,13 @@ impl<'a> Instrumented<'a> {
         for (number, it) in self.reflections.iter().enumerate() {
             let edit = (it.offset..it.offset, it.code.clone());
             patch.add(&it.file, edit, Part::Reflection(number));
+        }
+        for (number, it) in self.others.iter().enumerate() {
+            patch.add(
+                &it.file,
+                (it.range.clone(), it.texts[0].clone()),
+                Part::Other(number),
+            );
         }
         let invariants = self.invariants.iter().zip(0..);
         for (file, edit, number) in invariant::render(invariants.map(|(it, at)| (at, it.0, it.1))) {
@@ -203,8 +215,9 @@ impl<'a> Instrumented<'a> {
                     return None;
                 };
                 let switch = &self.switches[number];
-                let start = region.bytes.start + text[region.bytes.clone()].find(switch.body(0))?;
-                (start..start + switch.body(0).len())
+                let body = switch.body(0);
+                let start = region.bytes.start + text[region.bytes.clone()].find(&body)?;
+                (start..start + body.len())
                     .contains(&offset)
                     .then_some(())?;
                 (
@@ -224,8 +237,8 @@ impl<'a> Instrumented<'a> {
     /// Returns false when nothing is left to try.
     pub fn step_down(&mut self, rendered: &Rendered, errors: &[&Diagnostic]) -> bool {
         let is_active = |part: &Part| match *part {
-            Part::Switch(number) => is_rewritten(&self.switches[number]),
-            Part::Reflection(_) | Part::Invariant(_) => true,
+            Part::Switch(number) => self.switches[number].is_rewritten(),
+            Part::Reflection(_) | Part::Other(_) | Part::Invariant(_) => true,
         };
         let part_at = |span: &Span| Some(rendered.region_at(&span.file, span.bytes.start)?.label);
         let mut blamed = BTreeMap::new();
@@ -249,6 +262,11 @@ impl<'a> Instrumented<'a> {
                     self.switches[number].item.id.to_string()
                 }
                 Part::Reflection(number) => self.reflections.remove(number).name,
+                Part::Other(number) if self.others[number].texts.len() > 1 => {
+                    self.others[number].texts.remove(0);
+                    self.others[number].name.clone()
+                }
+                Part::Other(number) => self.others.remove(number).name,
                 Part::Invariant(number) => self.invariants.remove(number).1.item.to_string(),
             };
             self.subject
@@ -266,11 +284,18 @@ impl<'a> Instrumented<'a> {
         if !self.reflections.is_empty() {
             return (0..self.reflections.len()).map(Part::Reflection).collect();
         }
+        if !self.others.is_empty() {
+            return (0..self.others.len()).map(Part::Other).collect();
+        }
         let levels = self.switches.iter().map(|switch| switch.level);
         let highest = levels.max().filter(|level| *level > Level::Rebuilt);
         let at_highest = |number: &usize| match highest {
             Some(level) => self.switches[*number].level == level,
-            None => self.switches[*number].has_marks,
+            None => {
+                self.switches[*number].level == Level::Untouched
+                    && self.switches[*number].is_rewritten()
+                    || self.switches[*number].has_marks
+            }
         };
         (0..self.switches.len())
             .filter(at_highest)
@@ -284,10 +309,6 @@ impl<'a> Instrumented<'a> {
             None => &self.sources[file].text,
         }
     }
-}
-
-fn is_rewritten(switch: &Switch) -> bool {
-    switch.level > Level::Untouched || switch.has_marks
 }
 
 /// The package, the members that depend on it, and the members that any of those depend on.

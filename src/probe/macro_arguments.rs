@@ -2,7 +2,8 @@
 
 use std::ops::Range;
 
-use ra_ap_syntax::{AstNode, SourceFile, SyntaxKind, T, ast};
+use itertools::Itertools;
+use ra_ap_syntax::{AstNode, SourceFile, SyntaxElement, SyntaxKind, T, ast};
 
 use crate::syntax::{self, Panicking};
 use crate::workspace::Edition;
@@ -27,6 +28,10 @@ pub enum Role {
     Tried,
     /// The macro returns an error unless it holds.
     Demanded,
+    /// The macro awaits it.
+    Future,
+    /// It runs if its future is the first of a `select!` to end.
+    Arm,
 }
 
 pub fn name(call: &ast::MacroCall) -> Option<String> {
@@ -34,13 +39,18 @@ pub fn name(call: &ast::MacroCall) -> Option<String> {
     Some(syntax::unraw(&segment).to_owned())
 }
 
-/// Assertions, panics and logs have none, as nothing in them reaches the outcome.
+/// Nothing in an assertion, a panic or a log reaches the outcome.
+pub fn is_inert(name: &str) -> bool {
+    Panicking::of(name).is_some() || syntax::LOGGING.contains(&name) || QUOTING.contains(&name)
+}
+
+/// An inert macro has none.
 pub fn of(call: &ast::MacroCall, edition: Edition) -> Vec<Argument> {
     let (Some(name), Some(tree)) = (name(call), call.token_tree()) else {
         return Vec::new();
     };
     let name = name.as_str();
-    if Panicking::of(name).is_some() || syntax::LOGGING.contains(&name) || QUOTING.contains(&name) {
+    if is_inert(name) {
         return Vec::new();
     }
     let whole = syntax::bytes(tree.syntax().text_range());
@@ -67,8 +77,69 @@ pub fn of(call: &ast::MacroCall, edition: Edition) -> Vec<Argument> {
         // Without a message, it quotes its condition.
         ("ensure", None) => Vec::new(),
         ("try", _) => parse(inner, Role::Tried),
+        ("join" | "try_join", _) => parse(inner, Role::Future),
+        ("select" | "select_biased", _) => {
+            let one = |(range, role)| parse(range, role).into_iter().exactly_one().ok();
+            let parts = select_parts(&tree).unwrap_or_default();
+            parts
+                .into_iter()
+                .map(one)
+                .collect::<Option<_>>()
+                .unwrap_or_default()
+        }
         _ => parse(inner, Role::Value),
     }
+}
+
+/// Reads arms of the form `pattern = future, if condition => code`, and ones such as `else => code`.
+fn select_parts(tree: &ast::TokenTree) -> Option<Vec<(Range<usize>, Role)>> {
+    let mut elements = tree
+        .syntax()
+        .children_with_tokens()
+        .filter(|it| !it.kind().is_trivia())
+        .skip(1)
+        .collect_vec();
+    elements.pop();
+    let span = |part: &[SyntaxElement]| {
+        Some(syntax::bytes(
+            part.first()?.text_range().cover(part.last()?.text_range()),
+        ))
+    };
+    let comma = |part: &[SyntaxElement]| part.iter().position(|it| it.kind() == T![,]);
+    let (mut rest, mut parts) = (&elements[..], Vec::new());
+    while !rest.is_empty() {
+        let arrow = rest
+            .windows(2)
+            .position(|it| (it[0].kind(), it[1].kind()) == (T![=], T![>]))?;
+        let (head, tail) = (&rest[..arrow], &rest[arrow + 2..]);
+        if let Some(equals) = head.iter().position(|it| it.kind() == T![=]) {
+            let (future, condition) = head[equals + 1..]
+                .split_at(comma(&head[equals + 1..]).unwrap_or(arrow - equals - 1));
+            // The macro of `futures` needs the type that `fuse` gives.
+            let is_fused = future.iter().any(|it| it.to_string() == "fuse");
+            parts.push((
+                span(future)?,
+                if is_fused { Role::Value } else { Role::Future },
+            ));
+            parts.extend(
+                condition
+                    .get(2..)
+                    .and_then(span)
+                    .map(|it| (it, Role::Value)),
+            );
+        } else if head.len() > 1 {
+            return None;
+        }
+        let is_block = tail.first()?.to_string().starts_with('{');
+        let (code, later) = tail.split_at(if is_block {
+            1
+        } else {
+            comma(tail).unwrap_or(tail.len())
+        });
+        parts.push((span(code)?, Role::Arm));
+        rest = &later[usize::from(comma(later) == Some(0))..];
+    }
+    Some(parts)
 }
 
 /// Returns none unless this part of the call's tree reads as the elements of an array.

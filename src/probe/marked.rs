@@ -16,6 +16,8 @@ pub struct Marked {
     pub body: String,
     /// It has the same lines as `body`.
     pub marked_body: String,
+    /// It has the hooks for effects too, unless they are past our limits.
+    pub recorded_body: Option<String>,
     forks: Vec<Fork>,
 }
 
@@ -54,23 +56,32 @@ pub fn branches(function: &Function, edition: Edition) -> Vec<BranchSite> {
 }
 
 impl Marked {
-    pub fn new(of: Implementation, function: &Function, edition: Edition) -> Self {
+    /// `recorded` is the function with its hooks, which add no branch that has a mark.
+    pub fn new(
+        of: Implementation,
+        function: &Function,
+        recorded: Option<Function>,
+        edition: Edition,
+    ) -> Self {
         let syntax = function.syntax(edition);
         let forks = forks_of(&syntax, edition);
-        let (mut openings, mut closings) = (Vec::new(), Vec::new());
-        for (index, fork) in forks.iter().enumerate() {
-            let [opening, closing] = mark(fork, &format!("{}, {}, {index}", of.item, of.number));
-            openings.push((fork.range.start..fork.range.start, opening));
-            closings.push((fork.range.end..fork.range.end, closing));
-        }
-        // Where several meet, the innermost closes first.
-        let edits = closings.into_iter().rev().chain(openings).collect();
-        let marked = splice(function.text(), edits);
-        let body_start = function.text().len() - function.body().len();
+        let marked_body = with_marks(of, function, &forks);
+        let recorded_body = recorded.and_then(|recorded| {
+            if recorded == *function {
+                return Some(marked_body.clone());
+            }
+            let moved = forks_of(&recorded.syntax(edition), edition);
+            let is_alike = moved
+                .iter()
+                .map(|it| it.kind)
+                .eq(forks.iter().map(|it| it.kind));
+            is_alike.then(|| with_marks(of, &recorded, &moved))
+        });
         Self {
             patterns: parameters(&syntax).map(|it| it.to_string()).collect(),
             body: function.body().to_owned(),
-            marked_body: marked[body_start..].to_owned(),
+            marked_body,
+            recorded_body,
             forks,
         }
     }
@@ -89,6 +100,18 @@ pub fn parameters(function: &ast::Fn) -> impl Iterator<Item = ast::Pat> + use<> 
     list.into_iter()
         .flat_map(|list| list.params())
         .filter_map(|param| param.pat())
+}
+
+fn with_marks(of: Implementation, function: &Function, forks: &[Fork]) -> String {
+    let (mut openings, mut closings) = (Vec::new(), Vec::new());
+    for (index, fork) in forks.iter().enumerate() {
+        let [opening, closing] = mark(fork, &format!("{}, {}, {index}", of.item, of.number));
+        openings.push((fork.range.start..fork.range.start, opening));
+        closings.push((fork.range.end..fork.range.end, closing));
+    }
+    // Where several meet, the innermost closes first.
+    let edits = closings.into_iter().rev().chain(openings).collect();
+    splice(function.text(), edits).split_off(function.text().len() - function.body().len())
 }
 
 fn forks_of(function: &ast::Fn, edition: Edition) -> Vec<Fork> {
@@ -136,6 +159,7 @@ mod tests {
             let marked = Marked::new(
                 Implementation { item: 7, number: 1 },
                 &function(body),
+                None,
                 EDITION,
             );
             let short = (marked.marked_body)

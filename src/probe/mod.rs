@@ -15,6 +15,7 @@ mod macro_arguments;
 mod marked;
 mod only_panics;
 mod picks;
+mod recording;
 mod reflection;
 mod runtime;
 mod survey;
@@ -103,8 +104,7 @@ pub fn observe(
         let mut build = InstrumentedBuild::new(subject, &items.collect_vec(), invariants)?;
         let (mut indices, mut included) = (Vec::new(), Vec::new());
         for (&item, group) in build.code.batch.iter().zip(&groups) {
-            let obstacle = &build.code.switches[item].obstacle;
-            if group.len() > 1 && matches!(obstacle, Some(Uncompared::Uninstrumented(_))) {
+            if group.len() > 1 && build.code.switches[item].has_stepped_down {
                 // One of them may have spoilt the instrumentation for all, so each gets its own.
                 batches.resize(batches.len().max(group.len()), Vec::new());
                 batches

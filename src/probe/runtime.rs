@@ -18,16 +18,22 @@ macro_rules! sources {
 }
 
 const SOURCES: &[(&str, &str)] = sources!(
-    "lib.rs" "either.rs" "footprint.rs" "process.rs" "protocol.rs" "trace.rs"
-    "compare/mod.rs" "compare/builder.rs" "compare/child.rs" "compare/collections.rs"
-    "compare/class.rs" "compare/data.rs" "compare/debug.rs" "compare/disagreement.rs"
-    "compare/fault.rs" "compare/formatter.rs" "compare/landmarks.rs" "compare/leads.rs"
-    "compare/question_mark.rs" "compare/shrink.rs"
-    "compare/foreign.rs" "compare/outcome.rs" "compare/perturb.rs" "compare/pointers.rs"
-    "compare/reader.rs" "compare/runner.rs" "compare/scalars.rs" "compare/search.rs"
-    "compare/session.rs" "compare/system.rs" "compare/tree.rs" "compare/wording.rs"
-    "randomness.rs" "compare/invariant/mod.rs" "compare/invariant/arguments.rs"
-    "compare/invariant/checker.rs" "compare/invariant/sequence.rs" "compare/invariant/watch.rs"
+    "compare/builder.rs" "compare/child.rs" "compare/class.rs" "compare/clock.rs"
+    "compare/collections.rs" "compare/data.rs" "compare/debug.rs" "compare/disagreement.rs"
+    "compare/effects/awaits.rs" "compare/effects/calls.rs" "compare/effects/handles.rs"
+    "compare/effects/hooks.rs" "compare/effects/injection.rs" "compare/effects/kinds.rs"
+    "compare/effects/mod.rs" "compare/effects/recorder.rs" "compare/effects/seen.rs"
+    "compare/effects/shared.rs" "compare/effects/step.rs" "compare/execution.rs" "compare/fault.rs"
+    "compare/foreign.rs" "compare/formatter.rs" "compare/futures.rs"
+    "compare/invariant/arguments.rs" "compare/invariant/checker.rs" "compare/invariant/mod.rs"
+    "compare/invariant/sequence.rs" "compare/invariant/watch.rs" "compare/landmarks.rs"
+    "compare/leads.rs" "compare/live/fork.rs" "compare/live/heap.rs" "compare/live/mod.rs"
+    "compare/live/patch.rs" "compare/live/rerun.rs" "compare/live/resume.rs" "compare/live/wire.rs"
+    "compare/mod.rs" "compare/outcome.rs" "compare/perturb.rs" "compare/pointers.rs"
+    "compare/question_mark.rs" "compare/reader.rs" "compare/runner.rs" "compare/scalars.rs"
+    "compare/search.rs" "compare/session.rs" "compare/shrink.rs" "compare/system.rs"
+    "compare/tour.rs" "compare/tree.rs" "compare/wording.rs" "either.rs" "footprint.rs" "lib.rs"
+    "process.rs" "protocol.rs" "randomness.rs" "trace.rs"
 );
 
 /// Names a folder in which several workspaces share the compiled runtime.

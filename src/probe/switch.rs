@@ -7,12 +7,13 @@ use ra_ap_syntax::ast::{self, HasName};
 
 use super::constants;
 use super::marked::{self, Marked};
+use super::recording::{Boundary, Place, Recording, unrecorded_hook};
 use super::runtime::{RUNTIME, Tier};
 use crate::domain::protocol::{Branch, Hints, Implementation};
 use crate::domain::{Branches, Uncompared};
-use crate::items::index::Kind;
-use crate::items::{Function, Index, Inventory, Item};
-use crate::syntax::{Edit, splice};
+use crate::items::{Function, Inventory, Item, Owner};
+use crate::syntax::{self, Edit, splice};
+use crate::workspace::Edition;
 
 pub struct Switch<'a> {
     pub item: &'a Item,
@@ -24,6 +25,11 @@ pub struct Switch<'a> {
     /// Whether the reference has marks. They steer the searches of its callers too, so it has them
     /// even if it has no candidate.
     pub has_marks: bool,
+    /// Whether its calls have hooks. If it has marks and these do not compile, its runs say so.
+    is_recorded: bool,
+    pub has_stepped_down: bool,
+    boundary: Option<Boundary>,
+    edition: Edition,
     /// The numbers that each implementation names.
     constants: Vec<Vec<i128>>,
     syntax: ast::Fn,
@@ -49,11 +55,11 @@ impl<'a> Switch<'a> {
         candidates: Option<&[&Function]>,
         inventory: &'a Inventory,
         tier: Tier,
-        index: &Index,
+        recording: &Recording,
     ) -> Self {
         let (item, edition) = (&inventory.items[number], inventory.edition);
         let syntax = item.function.syntax(edition);
-        let (level, obstacle) = first_level(item, &syntax, tier, index);
+        let (level, obstacle) = first_level(item, &syntax, tier, recording);
         let level = match candidates {
             None => Level::Untouched,
             Some([]) => level.min(Level::Rebuilt),
@@ -64,15 +70,22 @@ impl<'a> Switch<'a> {
                 .into_iter()
                 .chain(candidates.into_iter().flatten().copied())
         };
-        let marked = |(place, function)| {
-            Marked::new(
-                Implementation {
-                    item: number,
-                    number: place,
-                },
-                function,
-                edition,
-            )
+        let has_marks = tier == Tier::Comparing && item.skip.is_none() && recording.is_wanted;
+        let marked = |(implementation, function)| {
+            let is_inherent = matches!(item.owner, Owner::Inherent(_));
+            let place = Place {
+                number,
+                implementation,
+                is_inherent,
+            };
+            let recorded = recording
+                .is_wanted
+                .then(|| recording.names.record(function, place, edition));
+            let of = Implementation {
+                item: number,
+                number: implementation,
+            };
+            Marked::new(of, function, recorded.flatten(), edition)
         };
         let compared = functions().filter(|_| level == Level::Compared);
         Self {
@@ -80,7 +93,11 @@ impl<'a> Switch<'a> {
             implementations: functions().enumerate().map(marked).collect(),
             level,
             obstacle,
-            has_marks: tier == Tier::Comparing && item.skip.is_none(),
+            has_marks,
+            is_recorded: recording.is_wanted,
+            has_stepped_down: false,
+            boundary: recording.boundary(&item.file, item.function_start),
+            edition,
             constants: compared
                 .map(|it| constants::named_by(it, inventory))
                 .collect(),
@@ -88,15 +105,32 @@ impl<'a> Switch<'a> {
         }
     }
 
-    /// The marks go last but one, as their loss changes the searches of other items.
+    /// The hooks go first, and get one more try without the comparison. The marks go last but one,
+    /// as their loss changes the searches of other items.
     pub fn step_down(&mut self, error: &str) {
+        self.has_stepped_down = true;
+        let differs = |it: &Marked| it.recorded_body.as_ref() != Some(&it.marked_body);
+        if self.is_recorded && self.implementations.iter().any(differs) {
+            self.is_recorded = false;
+            return;
+        }
         match self.level {
-            Level::Compared => self.level = Level::Switched,
+            Level::Compared => (self.level, self.is_recorded) = (Level::Switched, true),
             Level::Switched => self.level = Level::Rebuilt,
-            _ if self.has_marks => self.has_marks = false,
+            _ if self.boundary.is_some() => self.boundary = None,
+            _ if self.has_marks || self.is_recorded => {
+                (self.has_marks, self.is_recorded) = (false, false)
+            }
             Level::Rebuilt | Level::Untouched => self.level = Level::Untouched,
         }
         self.obstacle = Some(Uncompared::Uninstrumented(error.to_owned()));
+    }
+
+    pub fn is_rewritten(&self) -> bool {
+        self.level > Level::Untouched
+            || self.has_marks
+            || self.is_recorded
+            || self.boundary.is_some()
     }
 
     /// What the comparison of that candidate can know from the text alone.
@@ -117,12 +151,18 @@ impl<'a> Switch<'a> {
     }
 
     /// The body of an implementation as it is rendered. A candidate needs marks only to be compared.
-    pub fn body(&self, number: usize) -> &str {
+    pub fn body(&self, number: usize) -> String {
         let marked = &self.implementations[number];
-        if self.level == Level::Compared || (number == 0 && self.has_marks) {
-            &marked.marked_body
-        } else {
-            &marked.body
+        let has_marks = self.level == Level::Compared || (number == 0 && self.has_marks);
+        match &marked.recorded_body {
+            Some(recorded) if self.is_recorded && (has_marks || number == 0) => recorded.clone(),
+            _ if !has_marks => marked.body.clone(),
+            Some(recorded) if *recorded == marked.marked_body => recorded.clone(),
+            _ => format!(
+                "{{ {} {} }}",
+                unrecorded_hook(&self.item.ident),
+                marked.marked_body
+            ),
         }
     }
 
@@ -137,17 +177,28 @@ impl<'a> Switch<'a> {
         let body = match self.level {
             Level::Untouched => {
                 let function = &self.item.function;
+                if let Some(boundary) = &self.boundary {
+                    return boundary.around(function, &self.body(0), self.edition);
+                }
                 let head = function.text().strip_suffix(function.body());
                 return format!("{}{}", head.unwrap_or_default(), self.body(0));
             }
             Level::Rebuilt => {
-                let arm = self.arm(&self.implementations[installed], self.body(installed));
+                let arm = self.arm(&self.implementations[installed], &self.body(installed));
                 format!("{enter} {arm}")
             }
             Level::Switched => format!("{enter} {}", self.dispatch()),
             Level::Compared => self.comparison(number),
         };
-        format!("{} {{ {body} }}", self.signature())
+        let hook = self
+            .boundary
+            .as_ref()
+            .map(|it| it.hook(&self.parameter_names()));
+        format!(
+            "{} {{ {} {body} }}",
+            self.signature(),
+            hook.unwrap_or_default()
+        )
     }
 
     /// Hands the arguments and a closure with all implementations to the runtime.
@@ -159,8 +210,8 @@ impl<'a> Switch<'a> {
         if self.receiver().is_some() {
             names.insert(0, "self".to_owned());
             values.insert(0, format!("{RUNTIME}::duplicate(&self)"));
-            patterns.insert(0, "__self".to_owned());
-            prelude = format!("{RUNTIME}::overwrite(&mut self, __self);");
+            patterns.insert(0, "__this".to_owned());
+            prelude = format!("{RUNTIME}::overwrite(&mut self, __this);");
         }
         let tuple = |parts: &[String]| String::from_iter(parts.iter().map(|it| format!("{it}, ")));
         let result = match self.result() {
@@ -168,13 +219,25 @@ impl<'a> Switch<'a> {
             Some(ast::Type::ImplTraitType(_)) => "_".to_owned(),
             Some(written) => written.to_string(),
         };
-        let call = format!(
-            "{RUNTIME}::call({number}, {:?}, ({}), move |__number, ({})| -> {result} {{ {prelude} {} }})",
-            names.join(" "),
-            tuple(&values),
-            tuple(&patterns),
-            self.dispatch(),
-        );
+        let (names, values, patterns) = (names.join(" "), tuple(&values), tuple(&patterns));
+        let arguments = format!("{number}, {names:?}, ({values}), move |__number, ({patterns})|");
+        let dispatch = self.dispatch();
+        if self.syntax.async_token().is_some() {
+            // The block takes all of `self`, and its first `return` gives it the function's type.
+            let capture = self.receiver().map_or("", |_| "let _ = &self;");
+            let typed = format!("if let Some(__result) = None::<{result}> {{ return __result; }}");
+            return format!(
+                "{RUNTIME}::call_async({arguments} {{ {prelude} async move {{ {capture} {typed} {dispatch} }} }}).await"
+            );
+        }
+        let arguments = format!("{arguments} -> {result} {{ {prelude} {dispatch} }}");
+        let call = match self.result().and_then(|it| future_kind(&it)) {
+            None => format!("{RUNTIME}::call({arguments})"),
+            Some(FutureKind::Hidden) => format!("{RUNTIME}::call_async({arguments})"),
+            Some(FutureKind::Boxed) => {
+                format!("{RUNTIME}::pinned({RUNTIME}::call_async({arguments}))")
+            }
+        };
         if self.syntax.const_token().is_none() {
             return call;
         }
@@ -191,7 +254,7 @@ impl<'a> Switch<'a> {
         let last = self.implementations.len() - 1;
         let mut arms = String::new();
         for (number, marked) in self.implementations.iter().enumerate() {
-            let mut arm = self.arm(marked, self.body(number));
+            let mut arm = self.arm(marked, &self.body(number));
             if hides_type {
                 arm = format!("{RUNTIME}::once(move || {arm})");
                 if number < last {
@@ -267,15 +330,14 @@ fn first_level(
     item: &Item,
     syntax: &ast::Fn,
     tier: Tier,
-    index: &Index,
+    recording: &Recording,
 ) -> (Level, Option<Uncompared>) {
     let result = syntax.ret_type().and_then(|it| it.ty());
     let mut inside_result = result
         .iter()
         .flat_map(|it| it.syntax().descendants().skip(1));
     let tracks_caller = |attribute: &String| attribute.contains("track_caller");
-    let can_change =
-        |word: &String| index.declares(word, |it| *it == Kind::Static { can_change: true });
+    let can_change = |word: &String| recording.names.is_changing_static(word);
     let tokens = syntax.syntax().descendants_with_tokens();
     let mut words = tokens.filter_map(|it| Some(it.into_token()?.to_string()));
     let (level, obstacle) = if tier == Tier::Stable && syntax.const_token().is_some() {
@@ -284,8 +346,6 @@ fn first_level(
         (Level::Rebuilt, Uncompared::HiddenType)
     } else if tier < Tier::Comparing {
         (Level::Switched, Uncompared::Platform)
-    } else if syntax.async_token().is_some() {
-        (Level::Switched, Uncompared::Async)
     } else if item.attributes.iter().any(tracks_caller) {
         (Level::Switched, Uncompared::TrackCaller)
     } else if let Some(name) = words.find(can_change) {
@@ -294,6 +354,26 @@ fn first_level(
         return (Level::Compared, None);
     };
     (level, Some(obstacle))
+}
+
+enum FutureKind {
+    Hidden,
+    Boxed,
+}
+
+fn future_kind(result: &ast::Type) -> Option<FutureKind> {
+    let tokens = syntax::tokens(result.syntax()).map(|it| it.to_string());
+    let outermost: Vec<String> = tokens.take_while(|it| it != "Output").collect();
+    let has = |word: &str| outermost.iter().any(|it| it == word);
+    let name = match result {
+        ast::Type::ImplTraitType(_) => {
+            return (has("Future") && !has("Fn") && !has("Item")).then_some(FutureKind::Hidden);
+        }
+        ast::Type::PathType(path) => path.path()?.segment()?.name_ref()?.to_string(),
+        _ => return None,
+    };
+    let is_boxed = name.ends_with("BoxFuture") || (name == "Pin" && has("Box") && has("Future"));
+    is_boxed.then_some(FutureKind::Boxed)
 }
 
 fn receiver_type(receiver: &ast::SelfParam) -> String {

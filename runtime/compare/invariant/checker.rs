@@ -80,9 +80,7 @@ impl Checker {
         wanted: &dyn Fn(usize) -> bool,
         detail: Detail,
     ) -> Sight {
-        let unconfined = Memory {
-            unwritable: Vec::new(),
-        };
+        let unconfined = Memory::UNKNOWN;
         let (memory, ticks) = match Trail::get() {
             Some(trail) => (&trail.memory, trail.progress),
             None => (&unconfined, &self.ticks),

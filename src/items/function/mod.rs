@@ -40,6 +40,12 @@ impl Function {
         }
     }
 
+    /// For a function that we have added code to, and that may be past the limits on what we take.
+    pub fn parse_generated(text: &str, edition: Edition) -> Option<Self> {
+        let file = syntax::parse(text, edition).ok()?;
+        Self::of(&file.syntax().children().find_map(ast::Fn::cast)?)
+    }
+
     /// Returns `None` for a declaration without a body.
     pub fn of(function: &ast::Fn) -> Option<Self> {
         let body = syntax::bytes(function.body()?.syntax().text_range());

@@ -108,6 +108,12 @@ impl Sandbox {
         self.offer.is_some_and(|offer| offer.has_own_network)
     }
 
+    pub fn is_closed(&self) -> bool {
+        let is_offline = |offer: Offer| offer.has_own_network || offer.refused.is_some();
+        self.offer
+            .is_some_and(|offer| offer.hides_files && is_offline(offer))
+    }
+
     pub fn admit_unread_code(&self) -> Result<(), Problem> {
         self.offer.iter().try_for_each(Offer::admit_unread_code)
     }

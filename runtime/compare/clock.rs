@@ -1,0 +1,208 @@
+//! Time in a child that compares. Every run starts at the same instant, and the clock moves only
+//! when the run waits. It then jumps, so a sleep is free.
+//!
+//! The linker sends the program's calls of the C library here. Until `stop`, all are passed on.
+
+use std::ffi::{c_int, c_long};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::OnceLock;
+use std::time::Duration;
+
+use super::{effects, live};
+
+/// A run that reads the clock more often waits for it to move, so each further read moves it.
+const FREE_READS: u64 = 1000;
+const TICK: Duration = Duration::from_millis(1);
+const REAL_TIME: c_int = 0;
+const MONOTONIC: c_int = 1;
+
+type Timespec = [c_long; 2];
+
+struct Stopped {
+    real_time: Duration,
+    monotonic: Duration,
+    /// The files through which an executor wakes itself. The test's own process listens to them.
+    wakers: Vec<c_int>,
+}
+
+static STOPPED: OnceLock<Stopped> = OnceLock::new();
+static ELAPSED_NANOSECONDS: AtomicU64 = AtomicU64::new(0);
+static READS: AtomicU64 = AtomicU64::new(0);
+static IS_WOKEN: AtomicBool = AtomicBool::new(false);
+
+pub(super) fn stop() {
+    let now = |clock| {
+        let mut time = [0; 2];
+        // SAFETY: `time` is writable.
+        unsafe { __real_clock_gettime(clock, &mut time) };
+        duration(&time)
+    };
+    let files = std::fs::read_dir("/proc/self/fd").into_iter().flatten();
+    let is_waker = |file: &std::fs::DirEntry| {
+        std::fs::read_link(file.path()).is_ok_and(|it| it.as_os_str() == "anon_inode:[eventfd]")
+    };
+    let wakers = files.flatten().filter(is_waker);
+    STOPPED.get_or_init(|| Stopped {
+        real_time: now(REAL_TIME),
+        monotonic: now(MONOTONIC),
+        wakers: wakers
+            .filter_map(|it| it.file_name().to_str()?.parse().ok())
+            .collect(),
+    });
+}
+
+/// Sets the clock for a new run, so long after the test's call.
+pub(super) fn restart(delay: Duration) {
+    ELAPSED_NANOSECONDS.store(delay.as_nanos() as u64, Relaxed);
+    READS.store(0, Relaxed);
+}
+
+pub(super) fn was_read() -> bool {
+    READS.load(Relaxed) > 0
+}
+
+/// Answers a call of `futex` that would wait, with the error that it ends in.
+pub(crate) unsafe fn futex(
+    word: *const u32,
+    operation: c_int,
+    value: u32,
+    limit: *const Timespec,
+) -> Option<c_int> {
+    const WAIT: c_int = 0;
+    const WAIT_UNTIL: c_int = 9;
+    const BY_REAL_TIME: c_int = 256;
+    const TRY_AGAIN: c_int = 11;
+    const TIMED_OUT: c_int = 110;
+    let stopped = STOPPED.get()?;
+    let start = match operation & 127 {
+        WAIT => Duration::ZERO,
+        WAIT_UNTIL if operation & BY_REAL_TIME != 0 => stopped.now(REAL_TIME)?,
+        WAIT_UNTIL => stopped.now(MONOTONIC)?,
+        _ => return None,
+    };
+    if *word != value {
+        return Some(TRY_AGAIN);
+    }
+    wait(limit.as_ref().map(|it| duration(it).saturating_sub(start))).then_some(TIMED_OUT)
+}
+
+impl Stopped {
+    /// The clocks of processor time go on as they are.
+    fn now(&self, clock: c_int) -> Option<Duration> {
+        let start = match clock {
+            REAL_TIME | 5 => self.real_time,
+            MONOTONIC | 4 | 6 | 7 => self.monotonic,
+            _ => return None,
+        };
+        Some(start + Duration::from_nanos(ELAPSED_NANOSECONDS.load(Relaxed)))
+    }
+}
+
+/// Returns false if the wait has no end, since no other thread is there to end it.
+fn wait(limit: Option<Duration>) -> bool {
+    live::note_wait(limit);
+    limit.map(advance).is_some()
+}
+
+fn advance(time: Duration) {
+    let nanoseconds = u64::try_from(time.as_nanos()).unwrap_or(u64::MAX);
+    let elapsed = ELAPSED_NANOSECONDS
+        .load(Relaxed)
+        .saturating_add(nanoseconds);
+    ELAPSED_NANOSECONDS.store(elapsed, Relaxed);
+}
+
+fn sleep(time: Duration) -> c_int {
+    effects::note_sleep(time);
+    wait(Some(time));
+    0
+}
+
+fn duration(&[seconds, nanoseconds]: &Timespec) -> Duration {
+    Duration::new(seconds as u64, nanoseconds as u32)
+}
+
+#[no_mangle]
+unsafe extern "C" fn __wrap_clock_gettime(clock: c_int, time: *mut Timespec) -> c_int {
+    let Some(now) = STOPPED.get().and_then(|it| it.now(clock)) else {
+        return __real_clock_gettime(clock, time);
+    };
+    if READS.fetch_add(1, Relaxed) >= FREE_READS {
+        advance(TICK);
+    }
+    *time = [now.as_secs() as c_long, now.subsec_nanos() as c_long];
+    0
+}
+
+#[no_mangle]
+unsafe extern "C" fn __wrap_nanosleep(time: *const Timespec, left: *mut Timespec) -> c_int {
+    match STOPPED.get() {
+        Some(_) => sleep(duration(&*time)),
+        None => __real_nanosleep(time, left),
+    }
+}
+
+#[no_mangle]
+unsafe extern "C" fn __wrap_clock_nanosleep(
+    clock: c_int,
+    flags: c_int,
+    time: *const Timespec,
+    left: *mut Timespec,
+) -> c_int {
+    match STOPPED.get().and_then(|it| it.now(clock)) {
+        Some(_) if flags == 0 => sleep(duration(&*time)),
+        Some(now) => sleep(duration(&*time).saturating_sub(now)),
+        None => __real_clock_nanosleep(clock, flags, time, left),
+    }
+}
+
+#[no_mangle]
+unsafe extern "C" fn __wrap_sched_yield() -> c_int {
+    if STOPPED.get().is_none() {
+        return __real_sched_yield();
+    }
+    wait(Some(TICK));
+    0
+}
+
+#[no_mangle]
+unsafe extern "C" fn __wrap_epoll_wait(
+    file: c_int,
+    events: *mut u8,
+    room: c_int,
+    milliseconds: c_int,
+) -> c_int {
+    let limit = u64::try_from(milliseconds).ok().map(Duration::from_millis);
+    if STOPPED.get().is_some() && (IS_WOKEN.swap(false, Relaxed) || wait(limit)) {
+        return 0;
+    }
+    __real_epoll_wait(file, events, room, milliseconds)
+}
+
+#[no_mangle]
+unsafe extern "C" fn __wrap_write(file: c_int, bytes: *const u8, length: usize) -> isize {
+    if STOPPED.get().is_some_and(|it| it.wakers.contains(&file)) {
+        IS_WOKEN.store(true, Relaxed);
+        return length as isize;
+    }
+    __real_write(file, bytes, length)
+}
+
+#[link(
+    kind = "link-arg",
+    name = "-Wl,--wrap=clock_gettime,--wrap=nanosleep,--wrap=clock_nanosleep,--wrap=sched_yield,--wrap=epoll_wait,--wrap=write",
+    modifiers = "+verbatim"
+)]
+extern "C" {
+    fn __real_clock_gettime(clock: c_int, time: *mut Timespec) -> c_int;
+    fn __real_nanosleep(time: *const Timespec, left: *mut Timespec) -> c_int;
+    fn __real_clock_nanosleep(
+        clock: c_int,
+        flags: c_int,
+        time: *const Timespec,
+        left: *mut Timespec,
+    ) -> c_int;
+    fn __real_sched_yield() -> c_int;
+    fn __real_epoll_wait(file: c_int, events: *mut u8, room: c_int, milliseconds: c_int) -> c_int;
+    fn __real_write(file: c_int, bytes: *const u8, length: usize) -> isize;
+}
