@@ -6,7 +6,7 @@ use super::live::patch::Legacy;
 use super::perturb::Donors;
 use super::reader::Inventory;
 use super::system::Memory;
-use super::tour::{Access, Mark, Watched, Watchlist};
+use super::tour::{Access, Capacity, Mark, Watched, Watchlist};
 use super::tree::{mix, Node, Random, Shape};
 use super::{give_up, Leaked, Value};
 
@@ -28,7 +28,10 @@ pub struct Builder<'a> {
     /// It made up a private field.
     pub(super) forged: bool,
     pub(super) work: u64,
+    pub(super) capacities: &'a [Capacity],
     argument: &'static str,
+    /// The name of the field that is being built.
+    field: &'static str,
     donors: &'a Donors,
     fresh_parts: usize,
 }
@@ -53,7 +56,9 @@ impl<'b> Builder<'b> {
             salt,
             forged: false,
             work: 0,
+            capacities: &[],
             argument: "",
+            field: "",
             donors,
             fresh_parts: 0,
         }
@@ -102,6 +107,12 @@ impl<'b> Builder<'b> {
                 access,
             },
         );
+    }
+
+    /// What the test's own vector in this field has reserved.
+    pub(super) fn capacity(&self, type_name: &str) -> usize {
+        let known = self.capacities.iter().find(|it| (it.field, it.type_name) == (self.field, type_name));
+        known.map_or(0, |it| it.elements)
     }
 
     pub(super) fn add_outlet(&mut self, value: Leaked) {
@@ -174,6 +185,7 @@ impl<'a, 'b> Parts<'a, 'b> {
                 if variant.name == ARGUMENTS {
                     self.builder.argument = field.name;
                 }
+                self.builder.field = field.name;
                 &field.node
             }
             _ => {

@@ -8,6 +8,8 @@ use super::builder::seed;
 use super::tree::{mix, Node, Order, Shape};
 use super::{give_up, Builder, Reader, Reflect, Value};
 
+const MOST_RESERVED_BYTES: usize = 1 << 16;
+
 /// Bytes are too many for a node each.
 pub(super) trait Element: Sized {
     fn read_all(all: &[Self], name: &'static str, order: Order, reader: &mut Reader) -> Node;
@@ -45,11 +47,18 @@ impl Element for u8 {
 
 impl<T> Reflect for Vec<T> {
     fn read(&self, reader: &mut Reader) -> Node {
+        let is_reserved = self.capacity() > self.len() && self.capacity().saturating_mul(size_of::<T>()) <= MOST_RESERVED_BYTES && size_of::<T>() > 0;
+        if let Some(tour) = reader.tour.as_mut().filter(|_| is_reserved) {
+            tour.note_capacity(type_name::<Self>(), self.capacity());
+        }
         T::read_all(self, type_name::<Self>(), Order::Sequence, reader)
     }
 
     fn build(node: &Node, builder: &mut Builder) -> Self {
-        T::build_all(node, builder)
+        let capacity = builder.capacity(type_name::<Self>());
+        let mut all = T::build_all(node, builder);
+        all.reserve_exact(capacity.saturating_sub(all.len()));
+        all
     }
 }
 

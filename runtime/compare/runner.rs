@@ -12,7 +12,7 @@ use super::outcome::{Outcome, Termination};
 use super::perturb::{self, Change, Donors};
 use super::reader::Reader;
 use super::system::{self, Memory};
-use super::tour::Tour;
+use super::tour::{Capacity, Tour};
 use super::tree::{mix, Node, Shape};
 use super::{invariant, Body, Erased, NeedsFork, Value};
 use crate::protocol::{Implementation, Pick, Uncompared};
@@ -52,6 +52,7 @@ pub(super) struct Runner<'a> {
     /// The arguments as they are in memory, and the handles among them.
     original: Node,
     handles: &'static [Handle],
+    capacities: Vec<Capacity>,
     /// What the reference needed for the test's input.
     usual: Option<(Duration, u64)>,
     memory: &'static Memory,
@@ -107,6 +108,7 @@ impl<'a> Runner<'a> {
             pick,
             original: Node::fresh(0, None),
             handles: &[],
+            capacities: Vec::new(),
             usual: None,
             memory: Box::leak(Box::new(memory)),
             page: None,
@@ -128,7 +130,8 @@ impl<'a> Runner<'a> {
         let read = attempt(|| self.read_arguments(self.call.arguments, &mut reader));
         system::limit_time(Duration::ZERO);
         self.original = read.map_err(explain)?;
-        self.handles = reader.tour.unwrap_or_default().handles.leak();
+        let tour = reader.tour.unwrap_or_default();
+        (self.handles, self.capacities) = (tour.handles.leak(), tour.capacities);
         self.is_locked = reader.has_met_taken_lock;
         Ok(self.original.clone())
     }
@@ -239,7 +242,7 @@ impl<'a> Runner<'a> {
         let start = self.usual.is_none().then(system::processor_time);
         self.current.store(name, Relaxed);
         system::limit_time(time);
-        let mut builder = Builder::new(self.memory, &self.donors, salt);
+        let mut builder = self.builder(salt);
         let executed = attempt(|| (self.call.build)(input, &mut builder)).and_then(|arguments| {
             let mut inventory = std::mem::take(&mut builder.inventory);
             inventory.foreign = Handles::of(self.handles);
@@ -297,12 +300,11 @@ impl<'a> Runner<'a> {
                 self.pick.budget / RERUNS,
             ),
             None => {
-                let builder = Builder::new(self.memory, &self.donors, salt);
-                let page = self.page.map_or_else(Page::new, Ok);
+                                let page = self.page.map_or_else(Page::new, Ok);
                 self.page = page.as_ref().ok().copied();
                 (
                     page.and_then(|it| {
-                        it.run(self.call, &self.original, order, builder, time + FORK_TIME)
+                        it.run(self.call, &self.original, order, self.builder(salt), time + FORK_TIME)
                     }),
                     FORK_WORK,
                 )
@@ -331,6 +333,12 @@ impl<'a> Runner<'a> {
             Some((time, _)) if self.past.has_hung => (2 * SHORT_TIMEOUT + 10 * time, u64::MAX),
             Some((time, _)) => (TIMEOUT + 50 * time, u64::MAX),
         }
+    }
+
+    fn builder(&self, salt: u64) -> Builder<'_> {
+        let mut builder = Builder::new(self.memory, &self.donors, salt);
+        builder.capacities = &self.capacities;
+        builder
     }
 
     fn read_copy(&self, input: &Node) -> Node {

@@ -202,7 +202,10 @@ impl<'a> Session<'a> {
             Outcome::Unobserved(why) if self.runner.way != Way::Copy => {
                 return Err(Uncompared::Uncopyable(why.clone()))
             }
-            Outcome::Unobserved(_) => return self.check_reference_in_forks(),
+            // The copy may lack something that the reference relies on.
+            Outcome::Unobserved(_) | Outcome::DebugPanicked(_) | Outcome::Panicked(_) if self.runner.way == Way::Copy && !self.panics_in_a_fork_too(&first) => {
+                return self.check_reference_in_forks();
+            }
             outcome if !outcome.is_defined() => return Err(Uncompared::OutsideDomain),
             _ => {}
         }
@@ -227,6 +230,13 @@ impl<'a> Session<'a> {
             return self.check_reference_in_forks();
         }
         Ok(())
+    }
+
+    fn panics_in_a_fork_too(&mut self, on_copy: &Run) -> bool {
+        self.runner.way = Way::Fork;
+        let forked = self.runner.run(&self.original, self.original.digest(), Side::Reference, 0);
+        self.runner.way = Way::Copy;
+        forked.panic_at.is_some() && forked.panic_at == on_copy.panic_at
     }
 
     fn check_reference_in_forks(&mut self) -> Result<(), Uncompared> {

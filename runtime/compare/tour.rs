@@ -21,9 +21,17 @@ pub(super) struct Tour {
     pub shared_addresses: Vec<usize>,
     /// The integers that can change behind a shared reference.
     pub numbers: Vec<(String, Leaked)>,
+    pub capacities: Vec<Capacity>,
     pub cell_depth: usize,
     pub watches: bool,
     wanted: Vec<Vec<usize>>,
+}
+
+/// Spare capacity is no behaviour, but code may rely on a buffer that it has reserved.
+pub(super) struct Capacity {
+    pub field: &'static str,
+    pub type_name: &'static str,
+    pub elements: usize,
 }
 
 /// What the caller can still see after a call.
@@ -124,6 +132,14 @@ impl Tour {
             && self.numbers.len() < MOST_NUMBERS
         {
             self.numbers.push((self.path(), place));
+        }
+    }
+
+    /// The first vector in each field stands for all.
+    pub fn note_capacity(&mut self, type_name: &'static str, elements: usize) {
+        let field = self.trail.last().map_or("", |it| it.1);
+        if !self.capacities.iter().any(|it| (it.field, it.type_name) == (field, type_name)) {
+            self.capacities.push(Capacity { field, type_name, elements });
         }
     }
 

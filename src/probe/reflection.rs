@@ -4,6 +4,7 @@ use camino::Utf8PathBuf;
 use ra_ap_syntax::ast::{self, HasGenericParams, HasName, HasVisibility};
 use ra_ap_syntax::{AstNode, SyntaxKind, SyntaxNode};
 
+use super::recording::is_outside_rewriting;
 use super::runtime::RUNTIME;
 
 use crate::items::{Sources, cfg};
@@ -19,10 +20,8 @@ pub struct Reflection {
 pub fn generate(sources: &Sources) -> Vec<Reflection> {
     let mut reflections = Vec::new();
     for (file, source) in sources {
-        // A type inside a function would land in the middle of that item's own rewriting.
-        let in_module = |node: &SyntaxNode| node.ancestors().all(|it| it.kind() != SyntaxKind::FN);
         let types = source.tree.descendants().filter_map(ast::Adt::cast);
-        for declared in types.filter(|it| in_module(it.syntax())) {
+        for declared in types.filter(|it| is_outside_rewriting(it.syntax())) {
             reflections.extend(implement(&declared).map(|(name, code)| Reflection {
                 name,
                 file: file.clone(),

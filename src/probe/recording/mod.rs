@@ -11,7 +11,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use camino::{Utf8Path, Utf8PathBuf};
-use ra_ap_syntax::{AstNode, SyntaxKind, ast};
+use ra_ap_syntax::{AstNode, SyntaxKind, SyntaxNode, ast};
 
 pub use self::boundary::Boundary;
 pub use self::calls::{Place, unrecorded_hook};
@@ -139,7 +139,13 @@ fn texts(
     }
 }
 
-/// Each function that lies in no other.
+/// Whether no function around `node` gets new text. A test may declare its doubles inside itself.
+pub fn is_outside_rewriting(node: &SyntaxNode) -> bool {
+    let mut around = node.ancestors().skip(1).filter(|it| it.kind() == SyntaxKind::FN);
+    let is_method = |it: &SyntaxNode| it.parent().is_some_and(|it| it.kind() == SyntaxKind::ASSOC_ITEM_LIST);
+    around.all(|it| !is_method(&it) && it.ancestors().any(|it| cfg::is_test_code(&it)))
+}
+
 fn functions<'a>(subject: Subject, sources: &'a Sources) -> Vec<(&'a Utf8Path, ast::Fn, Origin)> {
     let Subject {
         workspace,
@@ -169,8 +175,7 @@ fn functions<'a>(subject: Subject, sources: &'a Sources) -> Vec<(&'a Utf8Path, a
     for (file, source) in sources {
         let (items, ships) = (inventory.items_in(file), is_dependency(file));
         for function in source.tree.descendants().filter_map(ast::Fn::cast) {
-            let mut around = function.syntax().ancestors().skip(1);
-            if function.body().is_none() || around.any(|it| it.kind() == SyntaxKind::FN) {
+            if function.body().is_none() || !is_outside_rewriting(function.syntax()) {
                 continue;
             }
             let origin = if items.iter().any(|it| it.range.contains(&start(&function))) {
