@@ -48,6 +48,6 @@ fn label(step: &Step) -> Option<String> {
         }
         Action::Await(labels) => Some(format!("the await of `{}`", labels.iter().join("` or `"))),
         Action::End => Some(END.to_owned()),
-        Action::Call(_) | Action::Start => None,
+        Action::Call(_) | Action::For { .. } | Action::Start => None,
     }
 }

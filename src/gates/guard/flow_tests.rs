@@ -1,4 +1,4 @@
-//! The rules that read the order of calls: atomics, locks and effects.
+//! The rules that read the order of calls: atomics, locks, effects and unspecified behaviour.
 
 use super::{Conduct, conduct};
 use crate::items::{Candidate, Function, Inventory};
@@ -46,7 +46,7 @@ const LIBRARY: &str = r#"
 
 /// Each case is a body for `function`, and a part of the objection to it or nothing.
 #[track_caller]
-pub fn check_in(
+fn check_in(
     inventory: &Inventory,
     function: &str,
     objection: fn(Conduct) -> Option<String>,
@@ -65,7 +65,7 @@ pub fn check_in(
     assert!(wrong.is_empty(), "{}", wrong.join("\n"));
 }
 
-pub fn hazard(conduct: Conduct) -> Option<String> {
+fn hazard(conduct: Conduct) -> Option<String> {
     conduct.hazard.map(|it| it.reason)
 }
 
@@ -209,4 +209,66 @@ fn helpers_that_multiply_the_work_are_refused() {
     let helper = |at| format!("fn f{at}() {{ f{0}(); f{0}(); }}", at + 1);
     let body = String::from_iter((0..20).map(helper)) + "f0()";
     hazards("copy", &[(&body, "too often"), ("fn f() { f() } f()", "")]);
+}
+
+const TABLES: &str = r#"
+    type Votes = std::collections::HashMap<u64, u64>;
+    pub struct Request { id: u64, fee: u64 }
+    impl Ord for Request { fn cmp(&self, other: &Self) -> Ordering { self.fee.cmp(&other.fee) } }
+    pub struct Pool { votes: Votes, seen: HashSet<u64>, requests: Vec<Request> }
+    impl Pool {
+        fn ids(&self) -> impl Iterator<Item = u64> { self.seen.iter().copied() }
+        fn plain(&mut self, all: &mut [u64]) -> u64 { 0 }
+        fn loose(&mut self, all: &mut [u64]) -> u64 {
+            self.requests.sort_unstable_by_key(|it| it.id);
+            all.binary_search(&1).unwrap() as u64 + self.seen.iter().next().unwrap()
+        }
+    }
+"#;
+
+#[test]
+#[rustfmt::skip]
+fn a_new_search_or_sort_passes_only_where_ties_cannot_matter() {
+    let inventory = Inventory::of_library(TABLES, 2024);
+    check_in(&inventory, "plain", hazard, &[
+        ("all.binary_search(&1).is_ok() as u64 + all.partition_point(|it| *it < 1) as u64", ""),
+        ("all.sort_unstable(); all.sort_unstable_by(|a, b| b.cmp(a)); all.sort_unstable_by_key(|it| Reverse(*it)); 0", ""),
+        ("*all.to_vec().select_nth_unstable(1).1", ""),
+        ("let mut own = all.to_vec(); let (_, mid, _) = own.select_nth_unstable(1); *mid", ""),
+        ("let mut own = all.to_vec(); own.select_nth_unstable(n / 2); own[n / 2]", ""),
+        ("all.binary_search(&1).ok().unwrap() as u64", "binary_search"),
+        ("match self.requests.binary_search_by_key(&1, |it| it.fee) { Ok(at) | Err(at) => at as u64 }", "binary_search_by_key"),
+        ("self.requests.sort_unstable_by_key(|it| Reverse(it.fee)); 0", "sort_unstable_by_key"),
+        ("all.sort_unstable_by(|a, b| (a % 2).cmp(&(b % 2))); 0", "sort_unstable_by"),
+        ("self.requests.sort_unstable(); 0", "sort_unstable"),
+        ("*all.select_nth_unstable(1).1", "select_nth"),
+        ("all.to_vec().select_nth_unstable(3).0[0]", "select_nth"),
+        ("let mut own = all.to_vec(); own.select_nth_unstable(3); own[0]", "select_nth"),
+    ]);
+    check_in(&inventory, "loose", hazard, &[
+        ("self.requests.sort_unstable_by(|a, b| a.id.cmp(&b.id)); all.binary_search_by(|it| it.cmp(&1)).unwrap() as u64", ""),
+        ("self.requests.binary_search_by_key(&1, |it| it.id).unwrap() as u64", "binary_search"),
+    ]);
+}
+
+#[test]
+#[rustfmt::skip]
+fn the_order_of_a_hash_table_may_show_only_where_the_reference_shows_it() {
+    let inventory = Inventory::of_library(TABLES, 2024);
+    check_in(&inventory, "plain", hazard, &[
+        ("let mut own = HashSet::new(); all.iter().filter(|it| own.insert(**it)).count() as u64", ""),
+        ("self.votes.values().filter(|it| **it > 0).sum::<u64>() + self.ids().max().unwrap()", ""),
+        ("let mut keys: Vec<_> = self.votes.keys().collect(); keys.sort(); *keys[0]", ""),
+        ("let keys: BTreeSet<_> = self.votes.keys().collect(); self.seen.extend(self.votes.keys()); 0", ""),
+        ("let mut n = 0; for (_, vote) in &self.votes { if *vote > 0 { n += 1; } } n", ""),
+        ("*self.votes.keys().next().unwrap()", "`self.votes`"),
+        ("*self.votes.iter().max_by_key(|it| it.1).unwrap().0", "`self.votes`"),
+        ("self.ids().last().unwrap()", "`self.seen`"),
+        ("let mut last = 0; for id in &self.seen { last = *id; } last", "`self.seen`"),
+        ("for id in self.seen.iter() { net.send(id); } 0", "`self.seen`"),
+        ("let mut own = Vec::new(); own.extend(&self.seen); own[0]", "`self.seen`"),
+        ("let own: HashSet<u64> = all.iter().copied().collect(); Vec::from_iter(own)[0]", "hash table"),
+        ("let mut own = HashMap::new(); own.insert(1, 2); let keys: Vec<_> = own.into_keys().collect(); keys[0]", "hash table"),
+    ]);
+    check_in(&inventory, "loose", hazard, &[("self.ids().last().unwrap()", "")]);
 }

@@ -12,6 +12,7 @@ mod effects;
 mod flow;
 #[cfg(test)]
 mod flow_tests;
+mod hash_order;
 mod listed;
 mod locks;
 mod mentions;
@@ -20,6 +21,7 @@ mod obligations;
 mod test_code;
 #[cfg(test)]
 mod tests;
+mod ties;
 
 use camino::Utf8Path;
 use proc_macro2::TokenStream;
@@ -62,9 +64,12 @@ pub fn conduct(inventory: &Inventory, candidate: Candidate) -> Conduct {
                 changed_effects: None,
             };
         };
-        let hazard = atomics::compare(&old, &new).and_then(|()| locks::compare(&old, &new));
+        let concurrency = atomics::compare(&old, &new).and_then(|()| locks::compare(&old, &new));
+        let hazard = (concurrency.map_err(|reason| Gate::Guard.reject(reason)))
+            .and_then(|()| ties::judge(inventory, candidate.function, &old, &new))
+            .and_then(|()| hash_order::judge(&old, &new));
         Conduct {
-            hazard: hazard.err().map(|reason| Gate::Guard.reject(reason)),
+            hazard: hazard.err(),
             changed_effects: effects::compare(&old, &new).err(),
         }
     })

@@ -121,7 +121,7 @@ impl Walk<'_> {
                 self.frame.variables.push((name(&it.ident), value));
             }
             Pat::Type(it) => {
-                value.ty = self.resolve(&it.ty).or(value.ty);
+                self.annotate(&mut value, self.resolve(&it.ty));
                 self.bind(&it.pat, value);
             }
             Pat::Reference(syn::PatReference { pat, .. })
@@ -162,6 +162,14 @@ impl Walk<'_> {
                 }
             }
             _ => {}
+        }
+    }
+
+    /// Gives `value` its declared type, which may tell what a `collect` has made.
+    pub fn annotate(&mut self, value: &mut Value, ty: Type) {
+        value.ty = ty.or(value.ty.clone());
+        if let Some(Action::Call(call)) = value.source.map(|at| &mut self.steps[at].action) {
+            call.result = call.result.clone().or(value.ty.clone());
         }
     }
 
@@ -210,8 +218,9 @@ impl Walk<'_> {
     }
 
     fn assign(&mut self, assignment: &syn::ExprAssign) -> Value {
-        let value = self.expr(&assignment.right);
-        self.expr(&assignment.left);
+        let mut value = self.expr(&assignment.right);
+        let place = self.expr(&assignment.left);
+        self.annotate(&mut value, place.ty);
         if let Expr::Path(it) = &*assignment.left
             && let Some(variable) = self.variable(&it.path)
         {

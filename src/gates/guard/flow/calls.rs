@@ -20,9 +20,9 @@ impl Walk<'_> {
         let mut value = self.method(name(&call.method), receiver, arguments);
         let mut types = call.turbofish.iter().flat_map(|it| &it.args);
         if let Some(syn::GenericArgument::Type(ty)) = types.next()
-            && call.method == "collect"
+            && (call.method == "collect" || call.method == "sum")
         {
-            value.ty = self.resolve(ty).or(value.ty);
+            self.annotate(&mut value, self.resolve(ty));
         }
         value
     }
@@ -87,7 +87,7 @@ impl Walk<'_> {
             }
             let mut value = walk.block(&function.block);
             if let syn::ReturnType::Type(_, ty) = &function.sig.output {
-                value.ty = walk.resolve(ty).or(value.ty);
+                walk.annotate(&mut value, walk.resolve(ty));
             }
             value
         });
@@ -259,7 +259,7 @@ impl Walk<'_> {
         let returned = self.run_closures(&call);
         let value = library::result(&call, returned, ty);
         let makers = value.makers.clone();
-        let mut value = self.finish(call, value);
+        let mut value = self.finish(call, Value { source: None, ..value });
         if !makers.is_empty() {
             value.makers = makers;
         }
@@ -310,7 +310,9 @@ impl Walk<'_> {
         call.may_be_effect &= !self.is_in_message;
         (value.makers, value.is_inlined) = (call.labels(), false);
         let takes_guard = call.guard.is_some();
+        call.result = value.ty.clone();
         let at = self.record(Action::Call(Box::new(call)));
+        value.source = value.source.or(Some(at));
         if takes_guard {
             self.state.held.insert(at);
             self.owners.insert(at, self.scope);
@@ -328,6 +330,7 @@ impl Call {
             arguments,
             may_be_effect: false,
             guard: None,
+            result: Type::default(),
         }
     }
 }

@@ -2,11 +2,14 @@
 
 use std::mem;
 
+use quote::ToTokens;
 use syn::{BinOp, Block, Expr, Stmt};
 
+use super::Action;
 use super::types::Type;
 use super::value::Value;
 use super::walk::{State, TargetKind, Walk};
+use crate::syntax::strict::words;
 use crate::workspace::Edition;
 
 impl Walk<'_> {
@@ -33,13 +36,7 @@ impl Walk<'_> {
                 walk.condition(&it.cond);
                 walk.perhaps(|walk| walk.body(&it.body))
             }),
-            Expr::ForLoop(it) => {
-                let element = self.expr(&it.expr).element();
-                self.turns(it.label.as_ref(), |walk| {
-                    walk.bind(&it.pat, element);
-                    walk.perhaps(|walk| walk.body(&it.body))
-                })
-            }
+            Expr::ForLoop(it) => self.for_loop(it),
             Expr::Break(it) => self.jump(TargetKind::Loop, it.label.as_ref(), it.expr.as_deref()),
             // The next turn may be the last, so this too leads to what follows the loop.
             Expr::Continue(it) => self.jump(TargetKind::Loop, it.label.as_ref(), None),
@@ -140,6 +137,21 @@ impl Walk<'_> {
             after.join(mem::replace(&mut self.state, next));
         }
         self.state = after;
+        value
+    }
+
+    fn for_loop(&mut self, for_loop: &syn::ExprForLoop) -> Value {
+        let over = Box::new(self.expr(&for_loop.expr));
+        let (element, body) = (over.element(), words(for_loop.body.to_token_stream()));
+        let at = self.record(Action::For { over, body, end: 0 });
+        let value = self.turns(for_loop.label.as_ref(), |walk| {
+            walk.bind(&for_loop.pat, element);
+            walk.perhaps(|walk| walk.body(&for_loop.body))
+        });
+        let count = self.steps.len();
+        if let Action::For { end, .. } = &mut self.steps[at].action {
+            *end = count;
+        }
         value
     }
 

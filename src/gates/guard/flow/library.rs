@@ -160,6 +160,7 @@ pub fn result(call: &Call, returned: Value, constructed: Type) -> Value {
         "zip" => iterator(Type::new(Type::TUPLE, [ty.element(), given.ty.element()])).or(given),
         _ if LOOKUPS.contains(name) => receiver.part("", Type::new("Option", [ty.stored()])),
         "collect" => receiver.part("", Type::new("", [ty.element()])),
+        "sum" | "product" => Value::of(ty.element()),
         "len" | "count" => Value::of(Type::plain("usize")),
         "then_some" => Value::of(Type::new("Option", [given.ty.clone()])).or(given),
         "map_or" | "map_or_else" => returned.or(given),

@@ -15,6 +15,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use self::declarations::Declarations;
 pub use self::library::ORDERINGS;
+pub use self::types::Type;
 pub use self::value::{Names, Value};
 use self::walk::Walk;
 use crate::items::{Candidate, Inventory};
@@ -44,6 +45,8 @@ pub enum Action {
     Call(Box<Call>),
     /// It holds the labels of what is awaited.
     Await(Names),
+    /// A `for` loop starts. The steps of its body come next, up to `end`.
+    For { over: Box<Value>, body: Vec<String>, end: usize },
     End,
 }
 
@@ -54,6 +57,7 @@ pub struct Call {
     /// Whether it may do anything that is seen outside the function, other than change plain data.
     pub may_be_effect: bool,
     pub guard: Option<Access>,
+    pub result: Type,
 }
 
 /// What a guard gives its holder.
@@ -91,6 +95,22 @@ impl Flow {
     pub fn calls(&self) -> impl Iterator<Item = (usize, &Step, &Call)> {
         self.steps()
             .filter_map(|(at, step)| Some((at, step, step.call()?)))
+    }
+
+    /// The steps that take the value which the step at `source` returns.
+    pub fn consumers(&self, source: usize) -> impl Iterator<Item = (usize, &Step)> {
+        self.steps().filter(move |(_, step)| match &step.action {
+            Action::Call(call) => (call.receiver.iter().chain(&call.arguments)).any(|it| it.source == Some(source)),
+            Action::For { over, .. } => over.source == Some(source),
+            _ => false,
+        })
+    }
+
+    /// Whether the value of the step at `source` is only given to methods with these names.
+    pub fn is_only_asked(&self, source: usize, names: &[&str]) -> bool {
+        let mut consumers = self.consumers(source).peekable();
+        consumers.peek().is_some()
+            && consumers.all(|(_, step)| step.call().is_some_and(|it| names.contains(&&*it.name)))
     }
 
     /// The calls whose guards may be alive at `step`.

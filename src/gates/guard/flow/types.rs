@@ -55,6 +55,17 @@ impl Type {
         kinds.iter().any(|it| self.name.ends_with(it))
     }
 
+    /// Whether it is a set or a map, which forgets the order in which it was filled.
+    pub fn is_keyed(&self) -> bool {
+        self.is_hashed() || matches!(&*self.name, "BTreeMap" | "BTreeSet")
+    }
+
+    /// Its own name, and those of all its arguments.
+    pub fn names(&self) -> Vec<&str> {
+        let inner = self.arguments.iter().flat_map(Self::names);
+        inner.chain([&*self.name]).collect()
+    }
+
     pub fn is_map(&self) -> bool {
         self.name == "BTreeMap" || self.is_hashed() && self.name.ends_with("Map")
     }

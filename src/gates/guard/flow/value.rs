@@ -3,8 +3,11 @@
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
+use quote::quote;
+
 use super::types::Type;
 use super::walk::Frame;
+use crate::syntax::strict::words;
 
 pub type Names = BTreeSet<String>;
 
@@ -18,6 +21,8 @@ pub struct Value {
     /// reference's name for it, or the last segment of a path such as `Ordering::SeqCst`.
     pub names: Names,
     pub ty: Type,
+    /// The step that returned it.
+    pub source: Option<usize>,
     /// The calls whose guards it owns.
     pub(super) guards: BTreeSet<usize>,
     /// The calls behind whose guards it lies.
@@ -66,6 +71,7 @@ impl Value {
         self.makers.extend(other.makers);
         self.makers = self.makers.into_iter().take(MOST_NAMES).collect();
         self.ty = self.ty.or(other.ty);
+        self.source = self.source.or(other.source);
         self.callable = self.callable.or(other.callable);
         self.is_inlined = false;
         self.parts = Rc::default();
@@ -87,6 +93,14 @@ impl Value {
             behind: &self.guards | &self.behind,
             makers: self.makers.clone(),
             ..Self::of(ty)
+        }
+    }
+
+    /// The words of its parameters and of its body, if it is a closure.
+    pub fn closure(&self) -> Option<[Vec<String>; 2]> {
+        match &**self.callable.as_ref()? {
+            Callable::Code { parameters, body, .. } => Some([quote!(#(#parameters)*), quote!(#body)].map(words)),
+            Callable::Path(_) => None,
         }
     }
 
