@@ -188,7 +188,7 @@ messages! {
     struct Pick {
         call: Call,
         candidate: usize,
-        /// The search ends after this much work.
+        /// The search ends after this much work. With none, it only tries the inputs of its hints.
         budget: u64,
         seed: u64,
         hints: Hints,
@@ -205,6 +205,18 @@ messages! {
         goals: Vec<Branch>,
         /// The values of enums that earlier searches met.
         samples: Vec<Data>,
+        /// What earlier searches stored. These are tried right after the test's own input.
+        inputs: Vec<Input>,
+    }
+
+    /// The arguments of a call, for later searches. The test's own input supplies each `Form::Other`.
+    struct Input {
+        kind: InputKind,
+        /// It was made from this thread's call of this number, whose input had the digest `origin`.
+        thread: String,
+        call: u64,
+        origin: u64,
+        arguments: Data,
     }
 
     struct Position {
@@ -258,6 +270,7 @@ messages! {
         /// They are left out where the input is forged or large.
         values: Option<Values>,
         story: Option<Story>,
+        stored: Option<Input>,
     }
 
     /// Two traces of effects that differ. A step is one line, such as `disk.save(5) -> Ok(())`.
@@ -357,6 +370,11 @@ messages! {
         NotRepeated,
         IncompleteJournal,
     }
+}
+
+impl Input {
+    /// A longer one is not stored.
+    pub const MOST_BYTES: usize = 300_000;
 }
 
 impl Pick {

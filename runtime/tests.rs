@@ -24,6 +24,7 @@ fn disagreement() -> Event {
             reference: vec!["net.send(3)".to_owned()],
             candidate: Vec::new(),
         }),
+        stored: None,
     };
     Event::Found(
         Implementation { item: 3, number: 1 },

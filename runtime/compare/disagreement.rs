@@ -216,6 +216,7 @@ impl Session<'_> {
             candidate: found,
             values: values.flatten(),
             story,
+            stored: self.storable(settled, kind),
         }));
         true
     }

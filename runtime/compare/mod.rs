@@ -32,6 +32,7 @@ mod scalars;
 mod search;
 mod session;
 mod shrink;
+mod stored;
 mod system;
 #[cfg(test)]
 mod tests;

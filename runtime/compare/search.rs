@@ -58,6 +58,7 @@ pub(super) fn explore(session: &mut Session, pick: &'static Pick) {
     search.note(&trace);
     let offers = trace.offers.clone();
     search.add_lead(original.clone(), trace, Novelty::Branch);
+    search.session.try_stored();
     if search.goals.is_empty() {
         search.inject(&original, InputKind::Perturbed, &offers, Offer::digest);
     }

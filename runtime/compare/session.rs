@@ -16,6 +16,7 @@ use crate::protocol::{Branch, Coverage, Event, Finding, InputKind, Pick, Positio
 
 pub(super) struct Session<'a> {
     pub runner: Runner<'a>,
+    pub pick: &'static Pick,
     /// The input as the test made it.
     pub original: Node,
     /// The parts of an outcome that are left out, since the reference is unsteady in them.
@@ -64,6 +65,7 @@ impl<'a> Session<'a> {
                 Way::Copy
             }),
             runner,
+            pick,
             original,
             mask: BTreeSet::new(),
             classes: Classes::default(),

@@ -18,7 +18,7 @@ impl Session<'_> {
         let mut needed = changes.len();
         let mut shrunk: Option<(Node, R)> = None;
         for path in changes.iter().take(MOST_SHRINKS) {
-            if needed == 1 || self.runner.must_stop {
+            if needed == 1 || self.runner.must_stop || self.only_replays() {
                 break;
             }
             let mut simpler = shrunk.as_ref().map_or(settled, |(input, _)| input).clone();

@@ -12,11 +12,11 @@ use crate::protocol::InputKind;
 
 static MEMORY: Memory = Memory::UNKNOWN;
 
-fn read<T>(value: &T) -> Node {
+pub(super) fn read<T>(value: &T) -> Node {
     Reader::new(&MEMORY, None).value(value)
 }
 
-fn build<T>(node: &Node) -> T {
+pub(super) fn build<T>(node: &Node) -> T {
     Builder::new(&MEMORY, &Donors::of(node), 0).value(node)
 }
 

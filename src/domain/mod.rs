@@ -8,6 +8,7 @@ mod digest;
 mod dispute;
 mod events;
 mod evidence;
+mod input;
 mod problem;
 #[path = "../../runtime/protocol.rs"]
 pub mod protocol;
@@ -27,6 +28,7 @@ pub use dispute::{
 };
 pub use events::{Event, Events, Observer, Progress};
 pub use evidence::{Evidence, Standard};
+pub use input::{Replay, StoredInput};
 pub use problem::{Exit, Problem};
 pub use protocol::Uncompared;
 pub use slot::{ItemId, Slot};

@@ -4,10 +4,10 @@ use camino::Utf8PathBuf;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::protocol::Message;
-use super::{Branch, Digest, Disagreement, Rejection, Story, Uncompared};
+use super::{Branch, Digest, Disagreement, Rejection, Replay, Story, Uncompared};
 
-/// What running one candidate showed. It depends on no other candidate, and on no option but the
-/// seed: the policy is applied to it afterwards.
+/// What running one candidate showed. But for `replay`, it depends on no other candidate, and on no
+/// option but the seed: the policy is applied to it afterwards.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Trial {
     /// It comes from `reach` or `tests`.
@@ -21,6 +21,8 @@ pub struct Trial {
     /// The most telling comes first.
     pub disagreements: Vec<Disagreement>,
     pub findings: Vec<Finding>,
+    #[serde(default)]
+    pub replay: Replay,
 }
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]

@@ -1,13 +1,11 @@
 //! The `agreement` gate: a candidate does what the reference does, on the tests' inputs and on
 //! perturbed ones.
 
-use itertools::Itertools;
-
 use crate::domain::protocol::{self, InputKind};
-use crate::domain::{Counterexample, Digest, Disagreement, InputReach, Story, Trial, Uncompared};
+use crate::domain::{Counterexample, Digest, Disagreement, InputReach, Replay, Story, Trial, Uncompared};
 use crate::items::Item;
 use crate::lab::Subject;
-use crate::probe::{self, Observation};
+use crate::probe::{self, Observation, Replayed};
 
 /// Nobody would read more.
 const MOST_DISAGREEMENTS: usize = 5;
@@ -15,9 +13,7 @@ const MOST_DISAGREEMENTS: usize = 5;
 /// Returns the trial as far as the comparison decides it.
 pub fn conclude(subject: Subject, item: &Item, observation: &Observation) -> Trial {
     let comparison = &observation.comparison;
-    let simplest_first = (comparison.disagreements.iter())
-        .sorted_by_key(|it| (it.kind, it.size, it.input.len(), it.digest));
-    let mut classes = simplest_first.unique_by(|it| it.class);
+    let mut classes = probe::classes(&comparison.disagreements);
     let shown = classes.by_ref().take(MOST_DISAGREEMENTS);
     let disagreements = shown.map(|it| disagreement(subject, item, it)).collect();
     // Rulings on the classes that are shown must not clear the others.
@@ -38,6 +34,16 @@ pub fn conclude(subject: Subject, item: &Item, observation: &Observation) -> Tri
         reference_branches: observation.reference_branches.clone(),
         disagreements,
         findings: observation.findings.clone(),
+        replay: replay(subject, item, &observation.replayed),
+    }
+}
+
+fn replay(subject: Subject, item: &Item, replayed: &Replayed) -> Replay {
+    let classes = probe::classes(&replayed.disagreements);
+    Replay {
+        met: replayed.met.clone(),
+        disagreements: classes.map(|it| disagreement(subject, item, it)).collect(),
+        found: replayed.found.clone(),
     }
 }
 

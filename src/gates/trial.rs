@@ -12,7 +12,7 @@ use crate::domain::protocol::PLAN_VARIABLE;
 use crate::domain::{Gate, Invariant, ItemId, Rejection, RejectionKind, Trial, Verdict};
 use crate::items::{Candidate, Item};
 use crate::lab::{Ending, Subject};
-use crate::probe::{self, Observation, TestFailure, Tested};
+use crate::probe::{self, Observation, StoredInputs, TestFailure, Tested};
 
 const LOG_LINES: usize = 60;
 
@@ -21,9 +21,10 @@ pub fn judge(
     subject: Subject,
     candidates: &[Candidate],
     invariants: &BTreeMap<ItemId, Vec<Invariant>>,
+    inputs: &StoredInputs,
 ) -> Result<Vec<Trial>> {
     let invariants = invariant::predicates(subject, invariants);
-    let observations = probe::observe(subject, candidates, &invariants)?;
+    let observations = probe::observe(subject, candidates, &invariants, inputs)?;
     let observed = candidates.iter().zip(&observations);
     Ok(observed
         .map(|(candidate, it)| conclude(subject, candidate.item, it))

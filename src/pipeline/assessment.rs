@@ -29,6 +29,8 @@ pub struct Assessment<'a> {
     pub departures: Vec<Departure>,
     /// The comparison skips the forged inputs that break one of these.
     pub invariants: Vec<Invariant>,
+    /// Its first trial had not met all the stored inputs, so it needs one that has met these.
+    pub owed_inputs: Vec<Digest>,
     pub measurements: Measurements,
     pub machine_code: Option<MachineCode>,
     /// The variant in which it is filed.
@@ -83,6 +85,7 @@ impl<'a> Assessment<'a> {
             function: function.ok(),
             departures: proposal.departures,
             invariants: Vec::new(),
+            owed_inputs: Vec::new(),
             machine_code: None,
             variant: None,
             policy,

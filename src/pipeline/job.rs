@@ -12,7 +12,7 @@ use super::fill::{Filling, Folder};
 use super::history::History;
 use super::judge::Judge;
 use super::sync::{self, Synced, Upkeep};
-use super::{Assessment, FillOptions, JudgeOptions, Measured, held, measured, rejected};
+use super::{Assessment, FillOptions, JudgeOptions, Measured, held, inputs, measured, rejected};
 use crate::domain::decision::{self, Standing};
 use crate::domain::{Evidence, Finding, ItemId, Origin, Problem, Slot, Variant};
 use crate::items::Item;
@@ -80,6 +80,7 @@ impl<'a> Job<'a> {
         let mut filled = Filled::default();
         if synced.blockers.is_empty() {
             filled = self.fill_gaps(&judge, &mut synced, &variants, folders, models)?;
+            inputs::catch_up(&judge, &mut synced, &mut filled.candidates)?;
             test_variants(&judge, &mut synced, &mut filled.candidates)?;
         }
         let Filled {

@@ -19,6 +19,7 @@ use crate::items::{Candidate, Item};
 use crate::lab::{Baseline, BuildConfig, Lab, Subject};
 use crate::layout::{self, InstalledPackage};
 use crate::probe;
+use crate::store::{Folder, InputRecord, Store};
 
 pub struct Judge<'a> {
     pub installed: &'a InstalledPackage<'a>,
@@ -26,6 +27,8 @@ pub struct Judge<'a> {
     pub events: &'a Events,
     pub cache: Cache,
     pub lab: Lab<'a>,
+    /// The stored inputs, with those that this run has found.
+    pub(super) inputs: RefCell<Folder<InputRecord>>,
     baseline: OnceCell<Baseline>,
     seconds: RefCell<BTreeMap<&'static str, f64>>,
 }
@@ -50,6 +53,7 @@ impl<'a> Judge<'a> {
             events: &workspace.events,
             cache: Cache::open(&verdicts, &generation, options.reuse)?,
             lab,
+            inputs: RefCell::new(Store::of(installed)?.inputs),
             baseline: OnceCell::new(),
             seconds: RefCell::default(),
         })
@@ -93,17 +97,20 @@ impl<'a> Judge<'a> {
             .iter()
             .map(|it| (it.item.id.clone(), it.invariants.clone()))
             .collect();
+        let inputs = self.inputs_for(batch);
         self.stage(
             Stage::Probe,
             batch,
-            |subject, batch| trial::judge(subject, batch, &invariants),
+            |subject, batch| trial::judge(subject, batch, &invariants, &inputs),
             |it, trial| {
                 it.measurements.trial = Some(trial);
             },
         )?;
+        self.exchange_inputs(batch);
         self.stage(Stage::Binary, batch, binary::judge, |it, verdict| {
             it.measurements.binary = Some(verdict.map(|code| it.machine_code = Some(code)));
-        })
+        })?;
+        self.repeat_trials_that_are_behind(batch)
     }
 
     /// The names of the feature selections under which this run tests each variant.
@@ -222,12 +229,8 @@ impl<'a> Judge<'a> {
         let mut waiting: Vec<_> = batch.iter_mut().collect();
         waiting.retain(|it| it.decision() == Decision::Unjudged(Unjudged::Awaits(stage)));
         let key = |it: &&mut Assessment| {
-            let invariants = if stage == Stage::Probe {
-                &it.invariants[..]
-            } else {
-                &[]
-            };
-            format!("{} {} {invariants:?}", it.item.id, it.fingerprint())
+            let given = (stage == Stage::Probe).then_some((&it.invariants, &it.owed_inputs));
+            format!("{} {} {given:?}", it.item.id, it.fingerprint())
         };
         let results = self.unless_stored(name, &waiting, key, |subject, fresh| {
             let count = wording::count(fresh.len(), "candidate");

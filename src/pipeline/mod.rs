@@ -10,6 +10,7 @@ mod cache;
 mod fill;
 mod held;
 mod history;
+mod inputs;
 mod job;
 mod judge;
 mod measured;

@@ -204,7 +204,7 @@ impl<'a> Synced<'a> {
         }
     }
 
-    fn record(&mut self, slot: Slot, mut assessment: Assessment<'a>) {
+    pub fn record(&mut self, slot: Slot, mut assessment: Assessment<'a>) {
         let (installed, events) = (self.installed, &self.installed.workspace.events);
         let about = |what| review::about(installed, &slot, what);
         let Some(body) = self.plan.bodies.get_mut(&slot) else {

@@ -144,12 +144,12 @@ fn goals(build: &InstrumentedBuild, candidate: Implementation, so_far: &Comparis
     unrun(0).chain(unrun(candidate.number)).collect()
 }
 
-fn is_comparable(build: &InstrumentedBuild, candidate: Implementation) -> bool {
+pub fn is_comparable(build: &InstrumentedBuild, candidate: Implementation) -> bool {
     build.code.switches[candidate.item].level == Level::Compared
 }
 
 /// Runs each test that holds a picked call, in a process of its own that ends at its last pick.
-fn search(
+pub fn search(
     build: &mut InstrumentedBuild,
     picks: Vec<(Tests, Pick)>,
     comparisons: &mut Comparisons,

@@ -1,6 +1,7 @@
 //! Runs candidates in one instrumented copy, and says what happened. The gates draw the conclusions.
 //!
-//! What is observed of a candidate does not depend on the others in its batch.
+//! What is observed of a candidate does not depend on the others in its batch, except that it is
+//! also tried on the inputs on which they differ.
 
 mod build;
 mod comparison;
@@ -17,6 +18,7 @@ mod only_panics;
 mod picks;
 mod recording;
 mod reflection;
+mod replay;
 mod runtime;
 mod survey;
 mod switch;
@@ -33,6 +35,8 @@ use self::invariant::Predicate;
 pub use self::journal::Comparison;
 pub use self::lanes::{TestFailure, Tested};
 pub use self::marked::branches;
+use self::replay::Replays;
+pub use self::replay::{Replayed, StoredInputs, classes};
 use self::survey::Survey;
 use self::switch::Level;
 pub use self::test_writer::write as write_test;
@@ -47,6 +51,7 @@ pub struct Observation {
     /// Why its item cannot be compared at all.
     pub obstacle: Option<Uncompared>,
     pub comparison: Comparison,
+    pub replayed: Replayed,
     /// The tests do not run with a candidate that is unreached.
     pub tests: Option<Tested>,
     pub branches: Branches,
@@ -89,6 +94,7 @@ pub fn observe(
     subject: Subject,
     candidates: &[Candidate],
     invariants: &[Predicate],
+    inputs: &StoredInputs,
 ) -> Result<Vec<Observation>> {
     let mut observed = Vec::new();
     let mut batches = vec![(0..candidates.len()).collect_vec()];
@@ -117,15 +123,20 @@ pub fn observe(
             }
         }
         if !included.is_empty() {
-            observed.extend(indices.into_iter().zip(run(&mut build, &included)?));
+            observed.extend(indices.into_iter().zip(run(&mut build, &included, inputs)?));
         }
     }
     observed.sort_by_key(|(index, _): &(usize, _)| *index);
     Ok(observed.into_iter().map(|(_, it)| it).collect())
 }
 
-fn run(build: &mut InstrumentedBuild, candidates: &[Implementation]) -> Result<Vec<Observation>> {
+fn run(
+    build: &mut InstrumentedBuild,
+    candidates: &[Implementation],
+    inputs: &StoredInputs,
+) -> Result<Vec<Observation>> {
     let survey = Survey::take(build)?;
+    let mut replays = Replays::begin(build, &survey, candidates, inputs)?;
     let mut comparisons = comparison::first_round(build, &survey, candidates)?;
     comparison::later_rounds(build, &survey, &mut comparisons)?;
     let reached = candidates
@@ -135,6 +146,7 @@ fn run(build: &mut InstrumentedBuild, candidates: &[Implementation]) -> Result<V
         .collect_vec();
     let mut lanes = lanes::run(build, &survey, &reached, &comparisons)?;
     comparison::last_round(build, &lanes.sightings, &mut comparisons)?;
+    replays.share(build, &survey, &comparisons)?;
     let faults = comparisons.values().flat_map(|it| &it.faults);
     let findings = Findings::new(&build.code, build.subject.inventory, faults);
     let observation = |candidate: &Implementation| {
@@ -152,6 +164,7 @@ fn run(build: &mut InstrumentedBuild, candidates: &[Implementation]) -> Result<V
             reference_branches: switch.branches(0, &ran),
             branches: switch.branches(candidate.number, &ran),
             findings: findings.of(candidate.item, &comparison.faults),
+            replayed: replays.take(candidate),
             comparison,
         }
     };

@@ -25,6 +25,7 @@ pub trait Record: Clone + PartialEq + Serialize + DeserializeOwned {
     fn id(&self) -> Id;
 }
 
+#[derive(Clone)]
 pub struct Folder<T> {
     dir: Utf8PathBuf,
     records: BTreeMap<ItemId, BTreeMap<Id, T>>,

@@ -3,6 +3,7 @@
 //! Each record is a file of its own, named after its content, so that branches merge cleanly.
 
 mod folder;
+mod inputs;
 mod records;
 mod removed;
 
@@ -14,6 +15,7 @@ use camino::Utf8Path;
 use itertools::Itertools;
 
 pub use self::folder::{Folder, Record};
+pub use self::inputs::{CaughtBy, InputRecord};
 pub use self::records::{
     BranchRuling, DisputeRecord, DisputeState, DropReason, Dropped, Held, Id, Kept, Occasion,
     PastReference, Superseded,
@@ -26,6 +28,7 @@ use crate::workspace::{Changes, Package, STORE, Workspace};
 pub struct Store {
     pub disputes: Folder<DisputeRecord>,
     pub held: Folder<Held>,
+    pub inputs: Folder<InputRecord>,
     pub dropped: Folder<Dropped>,
     pub branches: Folder<BranchRuling>,
     pub references: Folder<PastReference>,
@@ -51,6 +54,7 @@ impl Store {
         Ok(Self {
             disputes: Folder::read(root, dir.join("disputes"))?,
             held: Folder::read(root, dir.join("held"))?,
+            inputs: Folder::read(root, dir.join("inputs"))?,
             dropped: Folder::read(root, dir.join("dropped"))?,
             branches: Folder::read(root, dir.join("branches"))?,
             references: Folder::read(root, dir.join("references"))?,
@@ -71,6 +75,7 @@ impl Store {
         let folders = [
             self.disputes.changes()?,
             self.held.changes()?,
+            self.inputs.changes()?,
             self.dropped.changes()?,
             self.branches.changes()?,
             self.references.changes()?,
@@ -217,6 +222,7 @@ impl Store {
         for (old, new) in renames.iter().filter(|(old, new)| old != new) {
             self.disputes.rename(old, new);
             self.held.rename(old, new);
+            self.inputs.rename(old, new);
             self.dropped.rename(old, new);
             self.branches.rename(old, new);
             self.references.rename(old, new);

@@ -140,6 +140,10 @@ impl Id {
         Self::of([fingerprint.as_str()])
     }
 
+    pub(super) fn of_digest(digest: &Digest) -> Self {
+        Self::of([digest.as_str()])
+    }
+
     /// `body` is the fingerprint of the candidate beside which the branch did not run.
     pub fn of_branch(item: &Item, body: &Digest, branch: Branch) -> Self {
         BranchRuling::new(item, body, branch).id()

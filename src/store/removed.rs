@@ -45,6 +45,7 @@ impl Store {
         }
         (self.held.extract(|_| true).into_iter()).for_each(|it| copy.held.insert(it));
         (self.references.extract(|_| true).into_iter()).for_each(|it| copy.references.insert(it));
+        (self.inputs.extract(|_| true).into_iter()).for_each(|it| copy.inputs.insert(it));
         self.superseded.extract(|_| true);
     }
 
@@ -74,6 +75,7 @@ impl Store {
                     self.drop_body(it.candidate.clone(), it.reason, it.detail.clone());
                 }
             }
+            (copy.inputs.of(&item.id)).for_each(|it| self.inputs.insert(it.clone()));
             let held = copy.held.of(&item.id);
             for it in held.filter(|it| it.candidate.is_current(item)) {
                 self.held.insert(it.clone());

@@ -11,6 +11,8 @@ mod compile;
 mod disputes;
 mod fixture;
 mod histories;
+#[cfg(target_os = "linux")]
+mod inputs;
 mod items;
 mod lab;
 mod layers;

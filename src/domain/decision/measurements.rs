@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use crate::domain::{
-    Branch, Conclusion, Disagreement, Evidence, Rejection, Ruling, Standard, Trial, Uncompared,
-    Variant, Verdict,
+    Branch, Conclusion, Disagreement, Evidence, InputReach, Rejection, Ruling, Standard, Trial,
+    Uncompared, Variant, Verdict,
 };
 
 /// A stage that has not run is `None`.
@@ -103,6 +103,26 @@ impl Measurements {
             .iter()
             .flat_map(|it| &it.disagreements)
             .chain(remembered)
+    }
+
+    /// Adds to the trial what stored inputs showed, where its own search has nothing as telling. More
+    /// classes beside those would only outrun the rulings on them.
+    pub fn heed_stored_inputs(&mut self) {
+        let Some(mut trial) = self.trial.take() else {
+            return;
+        };
+        let is_forged = |it: &Disagreement| it.reach == InputReach::Forged;
+        let standing = (trial.disagreements.iter()).filter(|it| !self.is_ruled_out(it));
+        let best = standing.map(is_forged).min();
+        for found in &trial.replay.disagreements {
+            if best.is_none_or(|best| best && !is_forged(found))
+                && trial.disagreements.iter().all(|it| it.class != found.class)
+            {
+                trial.disagreements.push(found.clone());
+            }
+        }
+        trial.disagreements.sort_by_key(|it| it.reach);
+        self.trial = Some(trial);
     }
 
     /// Only the user's word rules an input out. An arbiter's must come with an invariant, and the
