@@ -207,6 +207,8 @@ messages! {
         samples: Vec<Data>,
         /// What earlier searches stored. These are tried right after the test's own input.
         inputs: Vec<Input>,
+        /// The search is to report the inputs that ran a branch which none of those did.
+        wants_leads: bool,
     }
 
     /// The arguments of a call, for later searches. The test's own input supplies each `Form::Other`.
@@ -253,6 +255,8 @@ messages! {
         Disagreement(disagreement: Disagreement),
         Doubt(why: Uncompared),
         Fault(fault: Fault),
+        /// The number is equal for the inputs that took the same path.
+        Lead(path: u64, input: Input),
     }
 
     struct Disagreement {

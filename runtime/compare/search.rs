@@ -58,7 +58,11 @@ pub(super) fn explore(session: &mut Session, pick: &'static Pick) {
     search.note(&trace);
     let offers = trace.offers.clone();
     search.add_lead(original.clone(), trace, Novelty::Branch);
-    search.session.try_stored();
+    for (input, trace) in search.session.try_stored() {
+        search.note(&trace);
+        search.add_lead(input, trace, Novelty::Branch);
+    }
+    let given = search.leads.len();
     if search.goals.is_empty() {
         search.inject(&original, InputKind::Perturbed, &offers, Offer::digest);
     }
@@ -78,6 +82,7 @@ pub(super) fn explore(session: &mut Session, pick: &'static Pick) {
         search.follow_candidate(&pick.hints.candidate_constants);
         search.pursue_goals();
     }
+    search.session.report_leads(&search.leads[given..]);
 }
 
 /// Each part of a search runs `until` so many hundredths of the budget are spent.

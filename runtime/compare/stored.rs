@@ -4,13 +4,17 @@
 //! read again, and it is tried only if it comes back as it was.
 
 use super::data;
+use super::leads::{Lead, Novelty};
 use super::perturb;
 use super::session::{Session, Trace};
 use super::tree::{mix, Field, Node, Shape, Variant};
-use crate::protocol::{Data, DataField, Form, Input, InputKind, Message};
+use crate::protocol::{Data, DataField, Finding, Form, Input, InputKind, Message};
 
 /// Of a larger input, only the parts that differ from the test's own are stored.
 const MOST_WHOLE_PARTS: usize = 400;
+/// Leads are many, and only a start for further changes, so they get less room.
+const MOST_LEADS: usize = 4;
+const MOST_LEAD_BYTES: usize = 4000;
 
 impl Session<'_> {
     /// Compares the stored inputs that fit this call, and returns those in the reference's domain.
@@ -48,18 +52,46 @@ impl Session<'_> {
     /// Returns `None` if it is too large.
     pub fn storable(&self, settled: &Node, kind: InputKind) -> Option<Input> {
         let own = (settled.size() > MOST_WHOLE_PARTS).then_some(&self.original);
+        Some(self.input(settled, own, kind)).filter(|it| it.encode().len() <= Input::MOST_BYTES)
+    }
+
+    /// Hands on the last few leads that ran a new branch, as those were the hardest to find.
+    pub fn report_leads(&mut self, leads: &[Lead]) {
+        if !self.pick.hints.wants_leads {
+            return;
+        }
+        let is_new = |it: &&Lead| matches!(it.novelty, Novelty::Branch | Novelty::CalleeBranch);
+        for Lead { input, trace, .. } in leads.iter().rev().filter(is_new).take(MOST_LEADS) {
+            let ran = [
+                &trace.reference.own,
+                &trace.reference.callees,
+                &trace.candidate.own,
+            ];
+            let words = ran.into_iter().flat_map(|bits| bits.words());
+            let path = words.fold(trace.kind as u64, |sum, word| mix(sum, *word));
+            let forms = [None, Some(&self.original)].map(|own| self.input(input, own, trace.kind));
+            if let Some(input) = forms
+                .into_iter()
+                .find(|it| it.encode().len() <= MOST_LEAD_BYTES)
+            {
+                self.record(Finding::Lead(path, input));
+            }
+        }
+    }
+
+    /// It leaves out what is equal in `own`.
+    fn input(&self, settled: &Node, own: Option<&Node>, kind: InputKind) -> Input {
         let mut arguments = export(settled, own);
         if let Form::Composite(.., fields) = &mut arguments.form {
             fields.truncate(self.argument_count());
         }
-        let input = Input {
+        Input {
             kind,
             thread: self.pick.call.thread.clone(),
             call: self.pick.call.number,
             origin: self.origin(),
             arguments,
-        };
-        (input.encode().len() <= Input::MOST_BYTES).then_some(input)
+        }
     }
 
     fn restore(&mut self, arguments: &'static Data) -> Option<Node> {

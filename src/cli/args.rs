@@ -4,7 +4,7 @@ use camino::Utf8PathBuf;
 use clap::{Args, ColorChoice, Parser, Subcommand};
 
 use crate::cli::commands::{
-    blank, build, check, diff, disputes, diversify, list, remove, report, resolve, sync,
+    blank, build, check, diff, disputes, diversify, list, remove, report, resolve, soak, sync,
 };
 use crate::cli::settings::{CargoOptions, ClusterOptions, FilterOptions};
 
@@ -49,6 +49,8 @@ pub enum Command {
     Resolve(resolve::ResolveArgs),
     /// The merge gate: calls no model, changes no source
     Check(check::CheckArgs),
+    /// Search the filed bodies for as long as you like, and try a release's binaries
+    Soak(soak::SoakArgs),
     /// Build one binary per replica, and check them against each other
     Build(build::BuildArgs),
     /// Show the reference beside its variants

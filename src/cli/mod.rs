@@ -54,6 +54,7 @@ fn run(cli: Cli) -> Result<Exit> {
         None => cli.diversify.add_to(&mut flags),
         Some(Command::Sync(args)) => args.add_to(&mut flags),
         Some(Command::Check(args)) => args.add_to(&mut flags),
+        Some(Command::Soak(args)) => args.add_to(&mut flags),
         Some(_) => {}
     }
     flags.validate()?;
@@ -70,6 +71,7 @@ fn run(cli: Cli) -> Result<Exit> {
         Some(Command::List(args)) => commands::list::run(&context()?, args),
         Some(Command::Sync(args)) => commands::sync::run(&context()?, args),
         Some(Command::Check(args)) => commands::check::run(&context()?, args),
+        Some(Command::Soak(args)) => commands::soak::run(&context()?, args),
         Some(Command::Disputes(args)) => commands::disputes::run(&context()?, args),
         Some(Command::Resolve(args)) => commands::resolve::run(&context()?, args),
         Some(Command::Build(args)) => commands::build::run(&context()?, args),

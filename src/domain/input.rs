@@ -28,6 +28,14 @@ pub struct Replay {
     pub found: Vec<StoredInput>,
 }
 
+/// An input that ran something new, from which `soak` goes on.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Lead {
+    /// It is equal for the inputs that ran the same branches.
+    pub path: Digest,
+    pub input: StoredInput,
+}
+
 impl StoredInput {
     pub fn new(input: &Input) -> Self {
         let mut text = String::new();

@@ -12,6 +12,7 @@ mod input;
 mod problem;
 #[path = "../../runtime/protocol.rs"]
 pub mod protocol;
+mod shard;
 mod slot;
 pub mod story;
 mod trial;
@@ -28,9 +29,10 @@ pub use dispute::{
 };
 pub use events::{Event, Events, Observer, Progress};
 pub use evidence::{Evidence, Standard};
-pub use input::{Replay, StoredInput};
+pub use input::{Lead, Replay, StoredInput};
 pub use problem::{Exit, Problem};
 pub use protocol::Uncompared;
+pub use shard::Shard;
 pub use slot::{ItemId, Slot};
 pub use story::Story;
 pub use trial::{Branches, Counterexample, Finding, Trial};

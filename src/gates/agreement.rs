@@ -1,6 +1,8 @@
 //! The `agreement` gate: a candidate does what the reference does, on the tests' inputs and on
 //! perturbed ones.
 
+use std::collections::BTreeSet;
+
 use crate::domain::protocol::{self, InputKind};
 use crate::domain::{Counterexample, Digest, Disagreement, InputReach, Replay, Story, Trial, Uncompared};
 use crate::items::Item;
@@ -38,11 +40,20 @@ pub fn conclude(subject: Subject, item: &Item, observation: &Observation) -> Tri
     }
 }
 
+/// One of each class, the most telling first.
+pub fn disagreements(
+    subject: Subject,
+    item: &Item,
+    found: &BTreeSet<protocol::Disagreement>,
+) -> Vec<Disagreement> {
+    let classes = probe::classes(found);
+    classes.map(|it| disagreement(subject, item, it)).collect()
+}
+
 fn replay(subject: Subject, item: &Item, replayed: &Replayed) -> Replay {
-    let classes = probe::classes(&replayed.disagreements);
     Replay {
         met: replayed.met.clone(),
-        disagreements: classes.map(|it| disagreement(subject, item, it)).collect(),
+        disagreements: disagreements(subject, item, &replayed.disagreements),
         found: replayed.found.clone(),
     }
 }

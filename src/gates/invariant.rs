@@ -47,7 +47,7 @@ pub fn check(subject: Subject, claims: &[(&Item, &Invariant)]) -> Result<Vec<Res
 }
 
 /// The invariants as a comparison takes them. One that may not run is left out, and skips nothing.
-pub(super) fn predicates(
+pub fn predicates(
     subject: Subject,
     invariants: &BTreeMap<ItemId, Vec<Invariant>>,
 ) -> Vec<Predicate> {

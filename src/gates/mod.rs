@@ -1,6 +1,6 @@
 //! The checks that a candidate must pass.
 
-mod agreement;
+pub mod agreement;
 pub mod binary;
 pub mod compile;
 pub mod guard;

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
@@ -76,7 +76,16 @@ impl Session<'_> {
             (SuiteKind::Libtest, None) => call.args(args),
             (SuiteKind::Opaque, _) => &mut call,
         };
-        self.execute(suite, &call, run.timeout)
+        match self
+            .deadline
+            .map(|it| it.saturating_duration_since(Instant::now()))
+        {
+            Some(Duration::ZERO) => Ok(TestOutcome {
+                ending: Ending::TimedOut,
+                ..nothing_run
+            }),
+            left => self.execute(suite, &call, run.timeout.min(left.unwrap_or(Duration::MAX))),
+        }
     }
 
     /// Runs the tests of a `Libtest` suite whose names hold `fragment`, without the user's filters.

@@ -1,6 +1,7 @@
 //! Staging changes in the copy, and building them.
 
 use std::sync::MutexGuard;
+use std::time::Instant;
 
 use anyhow::{Result, anyhow};
 use camino::Utf8Path;
@@ -49,6 +50,8 @@ pub struct Session<'a> {
     pub(super) lab: &'a Lab<'a>,
     /// The tests write no files, so two suites cannot trip over each other.
     pub(super) tests_are_independent: bool,
+    /// No test runs past this, whatever its own timeout is.
+    pub deadline: Option<Instant>,
     staged: Changes,
     suites: Vec<BuiltSuite>,
     _turn: MutexGuard<'a, ()>,
@@ -70,6 +73,7 @@ impl<'a> Session<'a> {
         Ok(Self {
             lab,
             tests_are_independent: false,
+            deadline: None,
             staged: Changes::new(),
             suites: Vec::new(),
             _turn: lab.turn.try_lock().map_err(in_use)?,

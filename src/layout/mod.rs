@@ -23,6 +23,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use serde::{Deserialize, Serialize};
 
 use self::disk::{Disk, Position, StoredBody};
+pub use self::format::lock::path as lock_path;
 use self::format::mirror;
 use self::format::naming::Naming;
 use self::format::site::Site;

@@ -9,7 +9,9 @@ use super::history::History;
 use super::judge::Judge;
 use super::{Assessment, JudgeOptions, Measured, review};
 use crate::domain::decision::{Decision, Policy, Unjudged};
-use crate::domain::{Gate, Origin, Problem, Rejection, RejectionKind, Slot, Standard, Variant};
+use crate::domain::{
+    Gate, Origin, Problem, Rejection, RejectionKind, Shard, Slot, Standard, Variant,
+};
 use crate::layout::{Idle, InstalledPackage, Plan};
 use crate::store::Store;
 
@@ -18,7 +20,8 @@ use crate::store::Store;
 pub enum Depth {
     /// It compiles nothing, and takes the evidence from the lock.
     Quick,
-    Full,
+    /// It measures the items and the whole variants of this shard, and takes the others from the lock.
+    Full(Shard),
 }
 
 pub struct Audit<'a> {
@@ -57,8 +60,10 @@ impl<'a> Audit<'a> {
             variants,
         };
         audit.read(depth);
-        if depth == Depth::Full && audit.failures.is_empty() {
-            audit.measure()?;
+        if let Depth::Full(shard) = depth
+            && audit.failures.is_empty()
+        {
+            audit.measure(shard)?;
         }
         Ok(audit)
     }
@@ -91,6 +96,9 @@ impl<'a> Audit<'a> {
                     "run `cargo diversify sync` to fall back to the reference, or `sync --port --model NAME` to port the change".to_owned()
                 };
                 self.fail(&slot, review::staleness(installed, &slot).help(help));
+            } else if let Decision::Disputed(it) = assessment.decision() {
+                let problem = review::failure(installed, &slot, &it);
+                self.fail(&slot, problem.help(review::DISPUTED_HELP));
             } else if let Some(rejection) = assessment.decision().objection() {
                 self.reject(&slot, rejection);
             } else if depth == Depth::Quick && drift.edited {
@@ -113,7 +121,7 @@ impl<'a> Audit<'a> {
     }
 
     /// Takes every body through the gates, then tests each variant as a whole.
-    fn measure(&mut self) -> Result<()> {
+    fn measure(&mut self, shard: Shard) -> Result<()> {
         let installed = self.installed;
         let judge = Judge::open(installed, self.options)?;
         self.history.check_invariants(&judge)?;
@@ -121,7 +129,8 @@ impl<'a> Audit<'a> {
         let is_needed = |slot: &&Slot| {
             let is_edited_in =
                 |variant: &Variant| installed.is_edited(&Slot::new(&slot.item, *variant));
-            self.variants.contains(&slot.variant) || self.variants.iter().any(is_edited_in)
+            shard.has_item(&installed.package.name, &slot.item)
+                && (self.variants.contains(&slot.variant) || self.variants.iter().any(is_edited_in))
         };
         let slots: Vec<_> = self.plan.bodies.keys().filter(is_needed).cloned().collect();
         for (slot, assessment) in review::measure(&judge, &self.history, &slots)? {
@@ -133,7 +142,9 @@ impl<'a> Audit<'a> {
             return Ok(());
         }
         let assembly = Assembly::new(&judge);
-        for variant in self.variants.clone() {
+        let mut variants = self.variants.clone();
+        variants.retain(|it| shard.has_variant(&installed.package.name, *it));
+        for variant in variants {
             let assembled = assembly.assemble(&installed.plan, variant)?;
             let mut settled = installed.plan.clone();
             assembled.unused.apply(&mut settled, variant);
@@ -186,7 +197,11 @@ impl<'a> Audit<'a> {
                     .extend(body.map(|body| (slot.clone(), body)));
             }
             Decision::Disputed(it) if !installed.is_edited(slot) => {
-                let help = "either may be wrong: run `cargo diversify sync` to switch the body off and open a dispute";
+                let help = if assessment.measurements.is_in_dispute {
+                    review::DISPUTED_HELP
+                } else {
+                    "either may be wrong: run `cargo diversify sync` to switch the body off and open a dispute"
+                };
                 self.fail(slot, review::failure(installed, slot, &it).help(help));
             }
             Decision::Rejected(it) | Decision::Disputed(it) => {

@@ -88,8 +88,13 @@ pub fn catch_up<'a>(
             synced.plan.bodies.remove(&slot);
         }
     }
-    let mut inputs = judge.inputs.borrow().clone();
-    inputs.extract(|it| judge.installed.inventory.item(&it.item).is_none());
-    synced.history.store.inputs = inputs;
+    let (store, inventory) = (&mut synced.history.store, &judge.installed.inventory);
+    store.inputs = judge.inputs.borrow().clone();
+    store
+        .inputs
+        .extract(|it| inventory.item(&it.item).is_none());
+    store
+        .soaked
+        .extract(|it| inventory.item(&it.item).is_none());
     Ok(())
 }

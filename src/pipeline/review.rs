@@ -15,6 +15,8 @@ use crate::sources::Proposal;
 
 pub const UNPROVEN_HELP: &str = "add a test that reaches what did not run, rule on a branch with `cargo diversify resolve ID --cannot-occur REASON`, or accept the gap with `cargo diversify sync --min-evidence tested`";
 
+pub const DISPUTED_HELP: &str = "either may be wrong: read the dispute with `cargo diversify disputes`, and run `cargo diversify sync` to switch the body off";
+
 pub type Review<'a> = BTreeMap<Slot, Assessment<'a>>;
 
 /// Takes the bodies of `slots` through the gates that compile nothing.

@@ -1,7 +1,7 @@
 //! The instrumented copy: building it, and running its tests under a plan.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 
@@ -103,6 +103,10 @@ impl<'a> InstrumentedBuild<'a> {
         } else {
             Ok(Err(errors.collect()))
         }
+    }
+
+    pub fn stop_tests_at(&mut self, deadline: Option<Instant>) {
+        self.session.deadline = deadline;
     }
 
     pub fn run(&mut self, jobs: Vec<(Tests, Task)>) -> Result<Vec<Run>> {

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::build::Tests;
 use crate::domain::Uncompared;
 use crate::domain::protocol::{
-    Branch, Call, Data, Disagreement, Event, Fault, Finding, Form, Implementation, InputKind,
-    Message, Task,
+    Branch, Call, Data, Disagreement, Event, Fault, Finding, Form, Implementation, Input,
+    InputKind, Message, Task,
 };
 
 #[derive(Debug, Default)]
@@ -32,6 +32,8 @@ pub struct Comparison {
     /// Tests on whose own input it differs.
     pub differs_in: Option<Tests>,
     pub faults: BTreeSet<Fault>,
+    /// The inputs that ran something new, by their paths. Only `soak` asks for them.
+    pub leads: BTreeMap<u64, Input>,
     /// The first value that was met of each variant of an enum.
     pub samples: BTreeMap<(String, usize), Data>,
     /// Why agreement on those inputs says too little.
@@ -63,6 +65,7 @@ impl Journal {
                         Finding::Disagreement(it) => comparison.disagreements.insert(it),
                         Finding::Doubt(why) => comparison.doubts.insert(why),
                         Finding::Fault(it) => comparison.faults.insert(it),
+                        Finding::Lead(path, it) => comparison.leads.insert(path, it).is_none(),
                     };
                 }
                 Some(Event::Skipped(candidate, why)) => {
@@ -125,6 +128,7 @@ impl Comparison {
         self.branches.extend(other.branches);
         self.excluded.extend(other.excluded);
         self.faults.extend(other.faults);
+        self.leads.extend(other.leads);
         self.differs_in = self.differs_in.take().or(other.differs_in);
         self.sample(other.samples.into_values());
     }

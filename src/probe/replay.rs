@@ -110,7 +110,7 @@ pub fn classes(all: &BTreeSet<Disagreement>) -> impl Iterator<Item = &Disagreeme
 }
 
 /// Each input goes to the call that it came from, where the parts that it leaves out are the same.
-fn picks(
+pub fn picks(
     candidate: Implementation,
     sightings: &[Sighting],
     inputs: &[StoredInput],
@@ -147,7 +147,8 @@ fn picks(
     picks
 }
 
-fn found(
+/// The inputs of its simplest disagreements.
+pub fn found(
     build: &InstrumentedBuild,
     candidate: Implementation,
     comparison: &Comparison,
@@ -158,7 +159,11 @@ fn found(
 }
 
 /// The store is committed, so a value that may be private is left for the test's input to supply.
-fn shareable(build: &InstrumentedBuild, candidate: Implementation, input: Input) -> StoredInput {
+pub fn shareable(
+    build: &InstrumentedBuild,
+    candidate: Implementation,
+    input: Input,
+) -> StoredInput {
     let code = build.code.switches[candidate.item].body(candidate.number);
     let mut shared = input.clone();
     withhold(

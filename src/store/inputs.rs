@@ -23,6 +23,7 @@ pub struct InputRecord {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum CaughtBy {
+    Soak,
     Comparison,
     Tests,
 }

@@ -6,6 +6,7 @@ mod folder;
 mod inputs;
 mod records;
 mod removed;
+mod soaked;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -20,6 +21,7 @@ pub use self::records::{
     BranchRuling, DisputeRecord, DisputeState, DropReason, Dropped, Held, Id, Kept, Occasion,
     PastReference, Superseded,
 };
+pub use self::soaked::Soaked;
 use crate::domain::{Conclusion, Digest, ItemId, Origin, Ruling, Slot};
 use crate::items::{Inventory, Item, ItemPath};
 use crate::layout::{InstalledPackage, Plan};
@@ -32,6 +34,7 @@ pub struct Store {
     pub dropped: Folder<Dropped>,
     pub branches: Folder<BranchRuling>,
     pub references: Folder<PastReference>,
+    pub soaked: Folder<Soaked>,
     pub superseded: Folder<Superseded>,
 }
 
@@ -58,6 +61,7 @@ impl Store {
             dropped: Folder::read(root, dir.join("dropped"))?,
             branches: Folder::read(root, dir.join("branches"))?,
             references: Folder::read(root, dir.join("references"))?,
+            soaked: Folder::read(root, dir.join("soak"))?,
             superseded: Folder::read(root, dir.join("superseded"))?,
         })
     }
@@ -79,6 +83,7 @@ impl Store {
             self.dropped.changes()?,
             self.branches.changes()?,
             self.references.changes()?,
+            self.soaked.changes()?,
             self.superseded.changes()?,
         ];
         Ok(folders.into_iter().flatten().collect())
@@ -226,6 +231,7 @@ impl Store {
             self.dropped.rename(old, new);
             self.branches.rename(old, new);
             self.references.rename(old, new);
+            self.soaked.rename(old, new);
             self.superseded.rename(old, new);
         }
     }

@@ -46,6 +46,7 @@ impl Store {
         (self.held.extract(|_| true).into_iter()).for_each(|it| copy.held.insert(it));
         (self.references.extract(|_| true).into_iter()).for_each(|it| copy.references.insert(it));
         (self.inputs.extract(|_| true).into_iter()).for_each(|it| copy.inputs.insert(it));
+        self.soaked.extract(|_| true);
         self.superseded.extract(|_| true);
     }
 

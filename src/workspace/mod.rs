@@ -3,6 +3,7 @@
 
 mod borrowing;
 pub mod config;
+mod git;
 pub mod links;
 mod loading;
 pub mod manifest;

@@ -33,6 +33,8 @@ mod run;
 #[cfg(target_os = "linux")]
 mod runtime;
 mod sandbox;
+#[cfg(target_os = "linux")]
+mod soak;
 mod static_gates;
 mod sync;
 mod writing;

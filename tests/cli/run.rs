@@ -407,7 +407,7 @@ fn the_options_page_lists_exactly_the_flags_of_help() {
     let fixture = Fixture::empty();
     let subcommands = [
         "", "list", "sync", "check", "build", "diff", "report", "blank", "remove", "disputes",
-        "resolve",
+        "resolve", "soak",
     ];
     let help: String = subcommands
         .iter()

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::Context;
 use crate::cli::settings::{GateOptions, Settings, Thresholds};
 use crate::cli::ui;
-use crate::domain::{Exit, Problem, Variant, wording};
+use crate::domain::{Exit, Problem, Shard, Variant, wording};
 use crate::lab::LabOptions;
 use crate::layout::{self, InstalledPackage};
 use crate::pipeline::audit::{Audit, Depth};
@@ -24,6 +24,9 @@ pub struct CheckArgs {
     /// Check only this variant (repeatable)
     #[arg(long, value_name = "NAME")]
     variant: Vec<Variant>,
+    /// Measure only part K of N, from 1
+    #[arg(long, value_name = "K/N", conflicts_with = "quick")]
+    shard: Option<Shard>,
     #[command(flatten)]
     thresholds: Thresholds,
     #[command(flatten)]
@@ -37,6 +40,7 @@ pub struct CheckArgs {
 struct Findings {
     schema: u32,
     variants: Vec<VariantShare>,
+    shard: Option<String>,
     protection: Vec<Protection>,
     disputes: Vec<DisputeRow>,
     problems: Vec<Problem>,
@@ -56,6 +60,7 @@ pub fn run(context: &Context, args: &CheckArgs) -> Result<Exit> {
     let _exclusion = layout::exclude_other_runs(&context.workspace)?;
     let mut findings = Findings {
         schema: 1,
+        shard: args.shard.map(|it| it.to_string()),
         ..Findings::default()
     };
     let trees = context.diversified_trees()?;
@@ -75,10 +80,10 @@ pub fn run(context: &Context, args: &CheckArgs) -> Result<Exit> {
     }
     ui::status(
         "Passed",
-        if args.quick {
-            "every check that compiles nothing"
-        } else {
-            "every check"
+        match args.shard {
+            Some(shard) => format!("every check of shard {shard}"),
+            None if args.quick => "every check that compiles nothing".to_owned(),
+            None => "every check".to_owned(),
         },
     );
     Ok(Exit::Done)
@@ -107,7 +112,7 @@ impl Findings {
             if args.quick {
                 Depth::Quick
             } else {
-                Depth::Full
+                Depth::Full(args.shard.unwrap_or(Shard::WHOLE))
             },
         );
         let mut audit = Audit::run(installed, &options, variants, depth)?;
@@ -142,6 +147,25 @@ impl Findings {
             origin,
             ..
         } = &settings.thresholds;
+        // Each shard sees only its own losses, and together they may cross a threshold.
+        let recorded = share::shares(name, &installed.inventory, &installed.plan, origin);
+        let has_shrunk = |now: VariantShare| {
+            (recorded.iter()).any(|it| it.name == now.name && it.lines > now.lines)
+        };
+        if args.shard.is_some_and(|it| it != Shard::WHOLE)
+            && min_share.or(*min_protected).is_some()
+            && self.problems.is_empty()
+            && shares(origin).any(has_shrunk)
+        {
+            let problem = Problem::new(format!(
+                "one shard cannot tell whether `{name}` meets its thresholds"
+            ))
+            .in_file(installed.package.manifest())
+            .note("a share is smaller than the lock records, and other shards may have lost more");
+            (self.problems).push(
+                problem.help("run `cargo diversify sync` to record it, or check without `--shard`"),
+            );
+        }
         let origins: Vec<_> = origin.iter().map(ToString::to_string).collect();
         let mut require = |what: String, share: f64, flag: &str, least: f64| {
             if share * 100.0 + f64::EPSILON * 100.0 < least {

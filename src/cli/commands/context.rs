@@ -14,6 +14,8 @@ use crate::share::Cluster;
 use crate::store::Store;
 use crate::workspace::{CargoFlags, FeatureSelection, Package, PackageSelection, Workspace};
 
+pub const FIRST_DISPUTE: &str = "`.diversify/disputes` describes bugs that may be unfixed: `cargo package` leaves it out, and you decide whether to commit it";
+
 pub struct Context {
     pub workspace: Workspace,
     pub packages: PackageSelection,
@@ -191,9 +193,7 @@ impl Context {
         let problems = summary.problems();
         summary.warnings().for_each(|it| ui::warning(&it));
         if !summary.dry_run && summary.outcomes.iter().any(|it| it.has_first_dispute) {
-            ui::note(
-                "`.diversify/disputes` describes bugs that may be unfixed: `cargo package` leaves it out, and you decide whether to commit it",
-            );
+            ui::note(FIRST_DISPUTE);
         }
         problems.iter().for_each(ui::error);
         let open = summary

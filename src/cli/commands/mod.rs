@@ -11,6 +11,7 @@ pub mod list;
 pub mod remove;
 pub mod report;
 pub mod resolve;
+pub mod soak;
 pub mod sync;
 
 pub use context::Context;

@@ -51,6 +51,7 @@ impl Settings {
             models: layers.under(&self.models)?,
             gates: layers.under(&self.gates)?,
             lab: layers.under(&self.lab)?,
+            release: layers.under(&self.release)?,
             thresholds: layers.under(&self.thresholds)?,
         };
         layers.refuse_unknown_keys()?;

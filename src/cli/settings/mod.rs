@@ -7,7 +7,8 @@ mod options;
 
 pub use filter::ItemFilter;
 pub use options::{
-    CargoOptions, ClusterOptions, FilterOptions, GateOptions, SourceOptions, Thresholds,
+    CargoOptions, ClusterOptions, FilterOptions, GateOptions, ReleaseOptions, SourceOptions,
+    Thresholds,
 };
 
 use crate::lab::LabOptions;
@@ -22,5 +23,6 @@ pub struct Settings {
     pub models: ModelOptions,
     pub gates: GateOptions,
     pub lab: LabOptions,
+    pub release: ReleaseOptions,
     pub thresholds: Thresholds,
 }

@@ -2,6 +2,7 @@
 //! `false` or empty, so that flags can be laid over keys.
 
 use std::ops::RangeInclusive;
+use std::time::Duration;
 
 use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
@@ -12,6 +13,7 @@ use crate::domain::{Evidence, Exit, Origin, Problem, Variant};
 use crate::pipeline::{JudgeOptions, Reuse};
 use crate::workspace::{CargoFlags, FeatureSelection};
 
+const DEFAULT_COMMAND_TIMEOUT: u64 = 3600;
 const MOST_REPLICAS: f64 = 10_000.0;
 
 #[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize)]
@@ -133,6 +135,27 @@ pub struct Thresholds {
     /// Fail while a dispute is open
     #[arg(long)]
     pub deny_disputes: bool,
+}
+
+#[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize)]
+#[command(next_help_heading = "Release binaries")]
+#[serde(default, rename_all = "kebab-case")]
+pub struct ReleaseOptions {
+    /// Run this shell command on each binary, which is "$1", and compare what it prints
+    #[arg(long, value_name = "CMD")]
+    pub replay_command: Option<String>,
+    /// Run this shell command on mixed sets of the binaries, which are "$@"
+    #[arg(long, value_name = "CMD")]
+    pub cluster_command: Option<String>,
+    /// Stop one run of either command after this long [default: 3600]
+    #[arg(long, value_name = "SECONDS", value_parser = clap::value_parser!(u64).range(1..))]
+    pub command_timeout: Option<u64>,
+}
+
+impl ReleaseOptions {
+    pub fn limit(&self) -> Duration {
+        Duration::from_secs(self.command_timeout.unwrap_or(DEFAULT_COMMAND_TIMEOUT))
+    }
 }
 
 impl CargoOptions {

@@ -154,6 +154,16 @@ fn weigh(measured: &Measurements, policy: &Policy) -> Result<Decision, Decision>
         }))?;
     }
     if let (Standing::Filed(record), true) = (measured.standing, measured.rests_on_record) {
+        // `soak` leaves a body in place, and the lock knows nothing of what it found.
+        let last = measured.rulings.last().map(Ruling::firm_conclusion);
+        if measured.is_in_dispute
+            || matches!(
+                last,
+                Some(Conclusion::CandidateWrong | Conclusion::BothAcceptable)
+            )
+        {
+            weigh_differences(measured, policy)?;
+        }
         return Ok(weigh_record(record, measured, policy)?);
     }
     match measured.compile.clone().ok_or(awaits(Stage::Compile))? {

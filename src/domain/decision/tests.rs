@@ -102,6 +102,53 @@ fn nothing_is_accepted_before_every_stage_has_run() {
 }
 
 #[test]
+fn the_lock_does_not_vouch_for_a_body_that_is_known_to_differ() {
+    let soaked = |is_open: bool, rulings: Vec<Ruling>| {
+        move |it: &mut Measurements, _: &mut Trial| {
+            it.standing = filed(Evidence::Compared, Standard::Second);
+            it.remembered = vec![difference(InputReach::Caller, "known")];
+            (it.rests_on_record, it.is_in_dispute, it.rulings) = (true, is_open, rulings);
+        }
+    };
+    let by_user = |conclusion| soaked(false, ruling(None, conclusion, 1.0));
+    check(DEFAULT, soaked(true, Vec::new()), "disputed");
+    check(
+        DEFAULT,
+        by_user(Conclusion::CandidateWrong),
+        "rejected by agreement",
+    );
+    check(DEFAULT, by_user(Conclusion::Impossible), COMPARED);
+}
+
+#[test]
+fn stored_inputs_speak_where_the_search_has_nothing_as_telling() {
+    use InputReach::{Caller, Forged};
+    let heeded = |own: &[InputReach], rulings, stored| {
+        let mut trial = Trial {
+            disagreements: own.iter().map(|it| difference(*it, "known")).collect(),
+            ..Trial::default()
+        };
+        trial.replay.disagreements = vec![difference(stored, "stored")];
+        let mut measured = Measurements {
+            trial: Some(trial),
+            rulings,
+            ..Measurements::default()
+        };
+        measured.heed_stored_inputs();
+        measured.disagreements().count() > own.len()
+    };
+    assert!(heeded(&[], Vec::new(), Forged));
+    assert!(heeded(&[Forged], Vec::new(), Caller));
+    assert!(heeded(
+        &[Caller],
+        ruling(None, Conclusion::Impossible, 1.0),
+        Forged
+    ));
+    assert!(!heeded(&[Forged], Vec::new(), Forged));
+    assert!(!heeded(&[Caller], Vec::new(), Caller));
+}
+
+#[test]
 fn a_known_difference_is_never_filed() {
     for reach in [InputReach::Tests, InputReach::Caller, InputReach::Forged] {
         check(

@@ -3,12 +3,12 @@
 use std::collections::BTreeSet;
 use std::ops::Bound;
 use std::path::Path;
-use std::process::{Command, Stdio};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use ignore::WalkBuilder;
 
 use crate::workspace::STORE;
+use crate::workspace::git::git;
 
 /// Paths are relative to the root.
 #[derive(Debug)]
@@ -102,13 +102,4 @@ fn is_ignored_elsewhere(file: &Utf8Path) -> bool {
     let mut git = git(&file.with_file_name(""));
     let status = git.args(["check-ignore", "-q", file.as_str()]).status();
     status.is_ok_and(|status| status.success())
-}
-
-fn git(dir: &Utf8Path) -> Command {
-    let mut git = Command::new("git");
-    git.current_dir(dir).stderr(Stdio::null());
-    // A hook sets these for the repository's top folder, which need not be `dir`.
-    git.env_remove("GIT_DIR").env_remove("GIT_INDEX_FILE");
-    git.args(["-c", "core.fsmonitor=false"]);
-    git
 }

@@ -2,8 +2,10 @@
 
 mod binary;
 mod judged;
+mod provenance;
 mod release;
 mod replica;
+mod written;
 
 use std::collections::BTreeMap;
 
@@ -19,9 +21,12 @@ use crate::lab::Cargo;
 use crate::layout::{self, InstalledPackage};
 use crate::pipeline::audit::{Audit, Depth};
 use crate::share::{self, VariantShare};
+use crate::workspace::Workspace;
 use binary::Binary;
+use provenance::Provenance;
 use release::Release;
 use replica::{Builder, Replica};
+pub use written::Written;
 
 #[derive(Debug, clap::Args)]
 pub struct BuildArgs {
@@ -85,6 +90,10 @@ pub fn run(context: &Context, args: &BuildArgs) -> Result<Exit> {
     })
 }
 
+pub fn default_dir(workspace: &Workspace) -> Utf8PathBuf {
+    workspace.state_dir.join("replicas")
+}
+
 impl Outcome {
     /// Adds what `check --quick` would say of the package.
     fn audit(&mut self, context: &Context, installed: &InstalledPackage) -> Result<()> {
@@ -121,6 +130,8 @@ impl Outcome {
             return Ok(());
         }
         workspace.claim_state()?;
+        let dir = (args.out_dir.clone()).unwrap_or_else(|| default_dir(workspace));
+        let provenance = Provenance::of(workspace, packages, &dir)?;
         let with_owner =
             (packages.iter()).flat_map(|it| iproduct!(&it.plan.variants, [it.package]));
         let mut executables = Vec::new();
@@ -136,11 +147,9 @@ impl Outcome {
             return Ok(());
         }
 
-        let release = Release::new(&builder, &executables)?;
+        let release = Release::new(&builder, provenance, &executables)?;
         self.problems.extend(release.copies());
         if self.problems.is_empty() {
-            let default = || context.workspace.state_dir.join("replicas");
-            let dir = args.out_dir.clone().unwrap_or_else(default);
             release.write(&dir, &executables)?;
             self.out_dir = Some(dir);
         }

@@ -7,15 +7,15 @@ use std::os::unix::fs::PermissionsExt;
 use anyhow::{Context, Result};
 use camino::Utf8Path;
 use serde::Serialize;
-use sha2::{Digest, Sha256};
 use tempfile::NamedTempFile;
 
+use super::provenance::{Provenance, sha256};
 use super::replica::{Builder, Executable};
 use crate::cli::ui;
-use crate::domain::{Problem, Variant, hex, wording};
+use crate::domain::{Problem, Variant, wording};
 use crate::machine::LinkedCode;
 
-const MANIFEST: &str = "manifest.json";
+pub const MANIFEST: &str = "manifest.json";
 
 #[derive(Serialize)]
 pub struct Release {
@@ -25,6 +25,8 @@ pub struct Release {
     target: String,
     /// What `rustc -vV` prints.
     toolchain: String,
+    #[serde(flatten)]
+    provenance: Provenance,
     builds: Vec<Build>,
     pairs: Vec<Pair>,
 }
@@ -53,7 +55,11 @@ struct Manifest<'a> {
 }
 
 impl Release {
-    pub fn new(builder: &Builder, executables: &[Executable]) -> Result<Self> {
+    pub fn new(
+        builder: &Builder,
+        provenance: Provenance,
+        executables: &[Executable],
+    ) -> Result<Self> {
         let cargo = &builder.cargo;
         let mut release = Self {
             package: cargo.package.name.clone(),
@@ -61,6 +67,7 @@ impl Release {
             profile: builder.profile.to_owned(),
             target: cargo.toolchain.target.clone(),
             toolchain: cargo.toolchain.version.trim_end().to_owned(),
+            provenance,
             builds: Vec::new(),
             pairs: Vec::new(),
         };
@@ -81,7 +88,7 @@ impl Release {
                 name: name.clone(),
                 file: release.file(name),
                 features: executable.features.clone(),
-                sha256: hex(&Sha256::digest(&executable.bytes)),
+                sha256: sha256(&executable.bytes),
                 functions: program.functions(),
             });
             programs.push(program);

@@ -1,0 +1,205 @@
+//! `cargo diversify soak`, shards, and what a release records.
+
+use std::process::{Command, Stdio};
+
+use expect_test::expect;
+use rustix::process::{Pid, Signal, kill_process};
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+use crate::fixture::{Fixture, Ran};
+
+/// With `SIZE` the test stands for a call that only a longer search comes to.
+const REFERENCE: &str = r#"
+pub fn window(size: u64) -> u64 {
+    size / 2
+}
+
+pub fn quorum(voters: u8) -> u8 {
+    if voters == 0 { 0 } else { voters / 2 + 1 }
+}
+
+#[test]
+fn runs() {
+    let size = std::env::var("SIZE").map_or(40, |it| it.parse().unwrap());
+    window(size);
+    assert_eq!(quorum(5), 3);
+}
+"#;
+
+/// `window` is wrong on 77777, which no search can derive from its product.
+const BODIES: &str = "
+pub fn window(size: u64) -> u64 {
+    (size >> 1) + u64::from(size.wrapping_mul(1_000_003) == 77_777_233_331)
+}
+
+pub fn quorum(voters: u8) -> u8 {
+    (0..voters).filter(|it| it % 2 == 1).count() as u8 + u8::from(voters > 0)
+}";
+
+const MAIN: &str = r#"fn main() {
+    let size = std::env::args().nth(1).unwrap().parse().unwrap();
+    println!("{:?}\nwindow {}", std::env::args().next(), demo::window(size));
+}"#;
+
+fn git(fixture: &Fixture, args: &str) -> String {
+    let mut git = fixture.isolated("git");
+    git.args([
+        "-c",
+        "user.name=Test",
+        "-c",
+        "user.email=test@example.invalid",
+    ]);
+    let ran = Ran::of(git.args(args.split(' '))).exits(0);
+    ran.stdout.trim().to_owned()
+}
+
+fn commit(fixture: &Fixture) -> String {
+    git(fixture, "add --all");
+    git(
+        fixture,
+        "commit --quiet --no-gpg-sign --allow-empty --message=Step",
+    );
+    git(fixture, "rev-parse HEAD")
+}
+
+fn diversified() -> Fixture {
+    let fixture = Fixture::library(REFERENCE);
+    (fixture
+        .write("src/main.rs", MAIN)
+        .write(".gitignore", "/target\n"))
+    .candidates("bodies", BODIES);
+    fixture.run("--from ../bodies --variants 1").exits(0);
+    git(&fixture, "init --quiet");
+    fixture
+}
+
+/// Each body's item, and its rounds in all runs.
+fn rounds(ran: &Ran) -> Vec<(String, u64)> {
+    let row = |it: &Value| {
+        assert!(it["inputs"].as_u64().unwrap() > 0, "{it}");
+        (
+            it["item"].as_str().unwrap().to_owned(),
+            it["total_rounds"].as_u64().unwrap(),
+        )
+    };
+    ran.json()["bodies"]
+        .as_array()
+        .unwrap()
+        .iter()
+        .map(row)
+        .collect()
+}
+
+#[test]
+fn shards_merge_and_a_difference_becomes_a_dispute() {
+    let fixture = diversified();
+    let start = commit(&fixture);
+    let (mut soaked, mut commits) = (Vec::new(), Vec::new());
+    for shard in SHARDS {
+        git(&fixture, &format!("checkout --quiet --detach {start}"));
+        let ran = fixture.run(&format!("soak --time 0 --json --shard {shard}"));
+        soaked.push(rounds(&ran.exits(0)));
+        commits.push(commit(&fixture));
+    }
+    assert_eq!(
+        soaked,
+        [[("quorum".to_owned(), 1)], [("window".to_owned(), 1)]]
+    );
+    git(
+        &fixture,
+        &format!("merge --quiet --no-gpg-sign --no-edit {}", commits[0]),
+    );
+    let stored = fixture.snapshot().into_iter();
+    let leads = stored
+        .filter(|(file, text)| file.starts_with(".diversify/soak") && text.contains("[[leads]]"));
+    assert_ne!(leads.count(), 0);
+
+    // It would go on with `quorum`, so only the interrupt ends it.
+    let mut command = fixture.command("soak --time 1h");
+    let mut child = (command.env("SIZE", "77777").stderr(Stdio::null()))
+        .spawn()
+        .unwrap();
+    while !fixture.path(".diversify/disputes").exists() {
+        assert_eq!(child.try_wait().unwrap(), None);
+        std::thread::sleep(std::time::Duration::from_millis(20));
+    }
+    kill_process(Pid::from_child(&child), Signal::INT).unwrap();
+    assert!(!child.wait().unwrap().success());
+    fixture.run("check --quick").exits(100).errors(expect![""]);
+
+    git(&fixture, "checkout --quiet -- .");
+    git(&fixture, "clean --quiet --force -d");
+    let mut command = fixture.command("soak --time 0 --json");
+    let ran = Ran::of(command.env("SIZE", "77777")).exits(100);
+    assert_eq!(
+        rounds(&ran),
+        [("quorum".to_owned(), 2), ("window".to_owned(), 2)]
+    );
+    assert_eq!(ran.json()["bodies"][1]["differs"], true);
+    let listed = fixture.run("disputes --json").exits(0).json();
+    assert_eq!(listed["disputes"], ran.json()["disputes"]);
+    assert_eq!(listed["disputes"][0]["state"], "open");
+
+    // The stored input is enough, and only the item's own shard fails.
+    std::fs::remove_dir_all(fixture.path(".diversify/disputes")).unwrap();
+    let checked = SHARDS.map(|shard| fixture.run(&format!("check --shard {shard}")).code);
+    assert_eq!(checked, [Some(0), Some(100)]);
+}
+
+const SHARDS: [&str; 2] = ["1/2", "2/2"];
+
+#[test]
+fn the_users_commands_run_on_the_binaries_of_this_commit() {
+    let fixture = diversified();
+    // This shard has no item, so it only runs the commands.
+    let soak = |commands: &[&str]| {
+        let mut command = fixture.command("soak --time 1m --shard 1/1000 --binaries dist");
+        Ran::of(Command::args(&mut command, commands))
+    };
+    let cluster = r#"[ $# = 3 ] && [ $(for it; do "$it" $(cat size) | tail -1; done | sort -u | wc -l) = 1 ]"#;
+    let keys = format!(
+        "[package.metadata.diversify]\nreplicas = 3\nreplay-command = '\"$1\" $(cat size)'\ncluster-command = '{cluster}'\n[workspace]"
+    );
+    fixture
+        .replace("Cargo.toml", "[workspace]", &keys)
+        .write("size", "40");
+    soak(&[]).exits(1).errors(expect![""]);
+
+    let manifest = || {
+        let built = fixture
+            .run("build --profile dev --out-dir dist --json")
+            .exits(0)
+            .json();
+        json!([built["commit"], built["dirty"], built["locks"]])
+    };
+    let hash = Sha256::digest(fixture.read("diversify.lock"));
+    let hash: String = hash.iter().map(|it| format!("{it:02x}")).collect();
+    let locks = json!([{ "package": "demo", "file": "diversify.lock", "sha256": hash }]);
+    fixture.cargo("generate-lockfile --offline").exits(0);
+    let head = commit(&fixture);
+    assert_eq!(manifest(), json!([head, false, locks]));
+    soak(&[]).exits(0).stdout_is(expect![""]);
+
+    fixture.write("size", "77777");
+    assert_eq!(manifest(), json!([head, true, locks]));
+    soak(&[]).exits(100).errors(expect![""]);
+
+    let noisy = [
+        "--replay-command",
+        "echo $TMPDIR",
+        "--cluster-command",
+        "true",
+    ];
+    (soak(&noisy).exits(1).masking(r"run: /.*", "run: PATH")).errors(expect![""]);
+    let broken = [
+        "--replay-command",
+        "exit 3",
+        "--cluster-command",
+        "echo no >&2; false",
+    ];
+    soak(&broken).exits(101).errors(expect![""]);
+
+    fixture.write("dist/demo-variant_a", "another");
+    soak(&[]).exits(1).errors(expect![""]);
+}
