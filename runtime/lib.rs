@@ -15,6 +15,7 @@
 // Much of the rest serves only the comparison.
 #![cfg_attr(not(feature = "compare"), allow(dead_code))]
 
+mod assertions;
 #[cfg(feature = "compare")]
 #[allow(clippy::incompatible_msrv)]
 mod compare;
@@ -66,6 +67,11 @@ callable_in_const! {
 callable_in_const! {
     /// False while the compiler evaluates a constant.
     running() -> bool = false, trace::running
+}
+
+callable_in_const! {
+    /// Whether a debug assertion is to run, in a build that has none of its own.
+    asserting() -> bool = false, assertions::asserting
 }
 
 /// Gives a body its own `return`, and so its own result type.

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::time::Instant;
 
-use crate::protocol::{Event, Message, Plan, Task, JOURNAL_EXTENSION, PLAN_VARIABLE};
+use crate::protocol::{Company, Event, Implementation, Message, Plan, Task, JOURNAL_EXTENSION, PLAN_VARIABLE};
 
 pub struct Process {
     pub task: Task,
@@ -18,6 +18,7 @@ pub struct Process {
     pub start: Instant,
     /// For each item, the number of the implementation that the tests see.
     pub selected: Vec<usize>,
+    companies: Vec<Company>,
 }
 
 impl Process {
@@ -36,6 +37,17 @@ impl Process {
         }
     }
 
+    /// The number of the implementation of `item` that runs while `tried` is compared.
+    pub fn number_beside(&self, tried: Implementation, item: usize) -> usize {
+        if tried.item == item {
+            return tried.number;
+        }
+        let company = self.companies.binary_search_by_key(&tried, |it| it.of);
+        let companions = company.map_or(&[][..], |place| &self.companies[place].companions);
+        let companion = companions.binary_search_by_key(&item, |it| it.item);
+        companion.map_or(0, |place| companions[place].number)
+    }
+
     fn start() -> Option<Self> {
         let path = PathBuf::from(std::env::var_os(PLAN_VARIABLE)?);
         let plan = Plan::decode(&fs::read_to_string(&path).ok()?)?;
@@ -51,6 +63,7 @@ impl Process {
             constrained: plan.constrained,
             is_sandboxed: plan.is_sandboxed,
             start: Instant::now(),
+            companies: plan.companies,
             journal: OpenOptions::new().append(true).open(&journal_path).ok()?,
             journal_path,
             selected,

@@ -158,6 +158,15 @@ messages! {
         constrained: Vec<usize>,
         /// Only then may a comparison run a test again, with real effects.
         is_sandboxed: bool,
+        /// They are sorted.
+        companies: Vec<Company>,
+    }
+
+    /// The candidates that stand in for their items while another one is compared.
+    struct Company {
+        of: Implementation,
+        /// They are sorted.
+        companions: Vec<Implementation>,
     }
 
     enum Task {

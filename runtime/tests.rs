@@ -57,6 +57,7 @@ fn messages_come_back_as_they_were_sent() {
             task,
             constrained: vec![1],
             is_sandboxed: true,
+            companies: Vec::new(),
         };
         assert_eq!(Plan::decode(&plan.encode()), Some(plan));
     }

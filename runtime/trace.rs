@@ -153,7 +153,7 @@ impl Trace {
             outer_path: std::mem::take(&mut history.path),
         };
         if let Some(tried) = self.tried {
-            frame.number = if tried.item == item { tried.number } else { 0 };
+            frame.number = self.process.number_beside(tried, item);
             return frame;
         }
         history.calls += 1;

@@ -182,7 +182,15 @@ impl<'a> Runner<'a> {
 
     /// `salt` varies the order of the input's hash tables.
     pub fn run(&mut self, input: &Node, digest: u64, side: Side, salt: u64) -> Run {
-        self.run_within(input, digest, side, salt, self.limits(side))
+        let mut run = || self.run_within(input, digest, side, salt, self.limits(side));
+        if side == Side::Reference {
+            // Its assertions bound its domain, even in a build that is compared without them.
+            let (checked, met_one) = assertions::noting(&mut run);
+            if !met_one || matches!(checked.outcome, Outcome::DebugPanicked(_)) {
+                return checked;
+            }
+        }
+        assertions::without(run)
     }
 
     /// Whether the reference still runs long after the usual limit has stopped it.

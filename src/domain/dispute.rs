@@ -113,6 +113,11 @@ pub struct Invariant {
 }
 
 impl Ruling {
+    /// The user says that the inputs which it covers cannot occur.
+    pub fn is_users_exclusion(&self) -> bool {
+        self.arbiter.is_none() && self.conclusion == Conclusion::Impossible
+    }
+
     /// Whether a body may be filed on the strength of it.
     pub fn rules_input_out(&self) -> bool {
         self.conclusion == Conclusion::Impossible

@@ -58,7 +58,11 @@ fn replay(subject: Subject, item: &Item, replayed: &Replayed) -> Replay {
     }
 }
 
-fn disagreement(subject: Subject, item: &Item, found: &protocol::Disagreement) -> Disagreement {
+pub(super) fn disagreement(
+    subject: Subject,
+    item: &Item,
+    found: &protocol::Disagreement,
+) -> Disagreement {
     Disagreement {
         reach: match found.kind {
             InputKind::Original => InputReach::Tests,

@@ -8,6 +8,7 @@ pub mod invariant;
 mod reach;
 pub mod recursion;
 pub mod shape;
+pub mod shipped;
 pub mod siblings;
 pub mod source;
 pub mod trial;

@@ -8,6 +8,7 @@ mod code_lines;
 pub mod fingerprint;
 mod function;
 pub mod index;
+pub mod influence;
 pub mod location;
 mod macros;
 pub mod meaning;
@@ -169,6 +170,32 @@ impl Inventory {
             index: OnceLock::new(),
             helpers: bypassed::Helpers::default(),
         }
+    }
+
+    /// The same with some items of other packages, each under a new name, so that one build can
+    /// instrument them all. There is none without such items.
+    pub fn with_guests<'a>(
+        &self,
+        guests: impl Iterator<Item = (ItemId, &'a Item, &'a Self)>,
+    ) -> Option<Self> {
+        let mut guests = guests.peekable();
+        guests.peek()?;
+        let (mut files, mut items) = (self.files.clone(), self.items.clone());
+        for (id, item, home) in guests {
+            files
+                .entry(item.file.clone())
+                .or_insert_with(|| home.files[&item.file].clone());
+            items.push(Item { id, ..item.clone() });
+        }
+        items.sort_by(|one, other| one.file.cmp(&other.file));
+        Some(Self {
+            positions: items.iter().map(|it| it.id.clone()).zip(0..).collect(),
+            files,
+            items,
+            no_std: self.no_std,
+            code_lines: self.code_lines,
+            ..Self::empty(self.edition)
+        })
     }
 
     /// The declarations in its files. They are read at the first call.

@@ -156,7 +156,10 @@ impl<'a> Cargo<'a> {
             }
         };
         let profile = match &config.profile {
-            Profile::Debug | Profile::WithoutDebugAssertions => Vec::new(),
+            Profile::Debug
+            | Profile::WithoutDebugAssertions
+            | Profile::OnlyOverflowChecks
+            | Profile::Optimised => Vec::new(),
             Profile::Objects(_) => Objects::cargo_args(),
             Profile::Named(name) => vec![format!("--profile={name}")],
         };

@@ -11,7 +11,7 @@ use super::fault::{Attempt, Fault};
 use super::process::{self, Invocation, Stdout};
 use super::sandbox::{self, Work};
 use super::shim::{self, Shims};
-use super::{BuildConfig, Built, BuiltSuite, Lab, Profile};
+use super::{BuildConfig, Built, BuiltSuite, Lab};
 use crate::workspace::{Changes, Package, paths};
 
 /// Below this much Rust in the workspace, an incremental cache costs more than it saves.
@@ -247,9 +247,14 @@ impl Lab<'_> {
             ..Shims::default()
         };
         (shims.rustc_args).extend(WITHOUT_DEBUG_INFORMATION.map(str::to_owned));
-        if build.config.profile == Profile::WithoutDebugAssertions {
-            shims.rustc_args.push("-Cdebug-assertions=off".to_owned());
-        }
+        (shims.rustc_args).extend(
+            build
+                .config
+                .profile
+                .rustc_args()
+                .iter()
+                .map(|&it| it.to_owned()),
+        );
         if build.goal == Goal::Lint {
             let driver = toolchain.installed("clippy-driver");
             shims.clippy = driver.map(|driver| (package.clone(), driver));

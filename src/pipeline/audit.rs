@@ -7,7 +7,7 @@ use anyhow::Result;
 use super::assembly::Assembly;
 use super::history::History;
 use super::judge::Judge;
-use super::{Assessment, JudgeOptions, Measured, review};
+use super::{Assessment, JudgeOptions, Measured, review, shipping};
 use crate::domain::decision::{Decision, Policy, Unjudged};
 use crate::domain::{
     Gate, Origin, Problem, Rejection, RejectionKind, Shard, Slot, Standard, Variant,
@@ -120,7 +120,7 @@ impl<'a> Audit<'a> {
         }
     }
 
-    /// Takes every body through the gates, then tests each variant as a whole.
+    /// Takes every body through the gates, then tests and compares each variant as a whole.
     fn measure(&mut self, shard: Shard) -> Result<()> {
         let installed = self.installed;
         let judge = Judge::open(installed, self.options)?;
@@ -133,9 +133,10 @@ impl<'a> Audit<'a> {
                 && (self.variants.contains(&slot.variant) || self.variants.iter().any(is_edited_in))
         };
         let slots: Vec<_> = self.plan.bodies.keys().filter(is_needed).cloned().collect();
-        for (slot, assessment) in review::measure(&judge, &self.history, &slots)? {
+        let assessments = review::measure(&judge, &self.history, &slots)?;
+        for (slot, assessment) in &assessments {
             if self.variants.contains(&slot.variant) {
-                self.record(&slot, &assessment)?;
+                self.record(slot, assessment)?;
             }
         }
         if !self.failures.is_empty() {
@@ -163,6 +164,13 @@ impl<'a> Audit<'a> {
                         .note(rejection.detail)
                         .help("run `cargo diversify sync` to update its `allow` lines"),
                 );
+            }
+        }
+        if self.failures.is_empty() {
+            let shipping = shipping::compare(&judge, &self.plan, &assessments, &self.variants)?;
+            self.warnings.extend(shipping.warnings);
+            for (slot, rejection) in &shipping.rejected {
+                self.reject(slot, rejection);
             }
         }
         Ok(())

@@ -12,9 +12,9 @@ use super::fill::{Filling, Folder};
 use super::history::History;
 use super::judge::Judge;
 use super::sync::{self, Synced, Upkeep};
-use super::{Assessment, FillOptions, JudgeOptions, Measured, held, inputs, measured, rejected};
+use super::{Assessment, FillOptions, JudgeOptions, Measured, held, inputs, measured, rejected, shipping};
 use crate::domain::decision::{self, Standing};
-use crate::domain::{Evidence, Finding, ItemId, Origin, Problem, Slot, Variant};
+use crate::domain::{Evidence, Finding, ItemId, Origin, Problem, Rejection, Slot, Variant};
 use crate::items::Item;
 use crate::layout::{InstalledPackage, Plan};
 use crate::sources::model::Models;
@@ -309,33 +309,36 @@ fn archive(
     }
 }
 
-/// Tests each variant as a whole, and takes out the bodies that fail there.
+/// Tests and compares each variant as a whole, and takes out the bodies that fail there.
 fn test_variants(judge: &Judge, synced: &mut Synced, candidates: &mut [Assessment]) -> Result<()> {
     let installed = judge.installed;
     let assembly = Assembly::new(judge);
     let filled = |plan: &Plan| BTreeSet::from_iter(plan.bodies.keys().map(|slot| slot.variant));
     synced.plan.variants.extend(filled(&synced.plan));
-    for variant in synced.plan.variants.clone() {
-        let assembled = assembly.assemble(&synced.plan, variant)?;
-        for (item, rejection) in &assembled.rejected {
-            let slot = Slot::new(item, variant);
-            if installed.is_kept_by(&synced.plan, &slot) {
-                synced.drop_failed(&slot, rejection);
-            } else {
-                synced.plan.bodies.remove(&slot);
+    loop {
+        for variant in synced.plan.variants.clone() {
+            let assembled = assembly.assemble(&synced.plan, variant)?;
+            for (item, rejection) in &assembled.rejected {
+                take_out(
+                    installed,
+                    synced,
+                    candidates,
+                    &Slot::new(item, variant),
+                    rejection,
+                );
             }
+            assembled.unused.apply(&mut synced.plan, variant);
         }
-        let rejected = BTreeMap::from_iter(assembled.rejected.iter().map(|(item, it)| (item, it)));
-        for candidate in candidates
-            .iter_mut()
-            .filter(|it| it.variant == Some(variant))
-        {
-            if let Some(&rejection) = rejected.get(&candidate.item.id) {
-                candidate.variant = None;
-                candidate.measurements.variant_fault = Some(rejection.clone());
-            }
+        let (plan, variants) = (&synced.plan, &synced.plan.variants);
+        let shipping = shipping::compare(judge, plan, &synced.assessments, variants)?;
+        for (slot, rejection) in &shipping.rejected {
+            take_out(installed, synced, candidates, slot, rejection);
         }
-        assembled.unused.apply(&mut synced.plan, variant);
+        // What is left is another variant, unless the user must decide first.
+        if shipping.rejected.is_empty() || !synced.blockers.is_empty() {
+            (shipping.warnings.iter()).for_each(|it| judge.events.warning(it));
+            break;
+        }
     }
     synced.plan.variants = &filled(&synced.plan) | &installed.plan.variants;
     if !synced.plan.bodies.is_empty() {
@@ -357,4 +360,24 @@ fn test_variants(judge: &Judge, synced: &mut Synced, candidates: &mut [Assessmen
         }
     }
     Ok(())
+}
+
+fn take_out(
+    installed: &InstalledPackage,
+    synced: &mut Synced,
+    candidates: &mut [Assessment],
+    slot: &Slot,
+    rejection: &Rejection,
+) {
+    if installed.is_kept_by(&synced.plan, slot) {
+        synced.drop_failed(slot, rejection);
+    } else {
+        synced.plan.bodies.remove(slot);
+    }
+    let is_there =
+        |it: &&mut Assessment| it.variant == Some(slot.variant) && it.item.id == slot.item;
+    for candidate in candidates.iter_mut().filter(is_there) {
+        candidate.variant = None;
+        candidate.measurements.variant_fault = Some(rejection.clone());
+    }
 }

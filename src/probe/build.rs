@@ -12,10 +12,14 @@ use super::runtime::Runtime;
 use super::switch::Level;
 use crate::domain::Problem;
 use crate::domain::protocol::{
-    Implementation, JOURNAL_EXTENSION, Message, PLAN_VARIABLE, Pick, Plan, SEED_VARIABLE, Task,
+    Company, Implementation, JOURNAL_EXTENSION, Message, PLAN_VARIABLE, Pick, Plan, SEED_VARIABLE,
+    Task,
 };
 use crate::items::{Function, Item};
-use crate::lab::{Build, Built, Demoted, Session, Subject, Suite, TestOutcome, TestRun};
+use crate::lab::{
+    Build, BuildConfig, Built, Demoted, Goal, Profile, Session, Subject, Suite, TestOutcome,
+    TestRun,
+};
 use crate::workspace::Changes;
 
 /// A search may take this many times its processor time on a busy machine.
@@ -31,6 +35,9 @@ pub struct InstrumentedBuild<'a> {
     pub subject: Subject<'a>,
     pub code: Instrumented<'a>,
     pub suites: Vec<Suite>,
+    /// The candidates that run together in a comparison.
+    pub companies: Vec<Company>,
+    config: BuildConfig,
     session: Session<'a>,
     runtime: Runtime,
     demoted: Demoted,
@@ -61,11 +68,22 @@ impl<'a> InstrumentedBuild<'a> {
         items: &[(&'a Item, Vec<&Function>)],
         invariants: &'a [Predicate],
     ) -> Result<Self> {
+        Self::under(subject, &BuildConfig::default(), items, invariants)
+    }
+
+    pub fn under(
+        subject: Subject<'a>,
+        config: &BuildConfig,
+        items: &[(&'a Item, Vec<&Function>)],
+        invariants: &'a [Predicate],
+    ) -> Result<Self> {
         let runtime = Runtime::compile(subject)?;
         let mut build = Self {
             subject,
             code: Instrumented::new(subject, items, runtime.tier)?,
             suites: Vec::new(),
+            companies: Vec::new(),
+            config: config.clone(),
             session: subject.session()?,
             runtime,
             demoted: Demoted::default(),
@@ -120,6 +138,7 @@ impl<'a> InstrumentedBuild<'a> {
                 task: task.clone(),
                 constrained: self.code.invariants.iter().map(|it| it.0).collect(),
                 is_sandboxed: self.subject.lab.is_sandboxed()?,
+                companies: self.companies.clone(),
             };
             fs_err::write(&path, plan.encode())?;
             fs_err::write(journal(number), "")?;
@@ -165,9 +184,18 @@ impl<'a> InstrumentedBuild<'a> {
     }
 
     fn compile(&mut self, installed: Vec<Implementation>) -> Result<(Built, Rendered)> {
-        let rendered = self.code.render(&installed);
+        let mut rendered = self.code.render(&installed);
+        if self.config.profile != Profile::Debug {
+            self.code.take_over_assertions(&mut rendered.changes);
+        }
         let (runtime, demoted) = (&self.runtime, &mut self.demoted);
-        let built = compile(&mut self.session, &rendered.changes, runtime, demoted)?;
+        let built = compile(
+            &mut self.session,
+            &rendered.changes,
+            &self.config,
+            runtime,
+            demoted,
+        )?;
         self.installed = built.success.then_some(installed);
         if built.success {
             self.suites = self
@@ -186,11 +214,12 @@ impl<'a> InstrumentedBuild<'a> {
 pub fn compile(
     session: &mut Session,
     changes: &Changes,
+    config: &BuildConfig,
     runtime: &Runtime,
     demoted: &mut Demoted,
 ) -> Result<Built> {
     loop {
-        let mut build = Build::default();
+        let mut build = Build::new(Goal::Tests, config.clone());
         build.rustc_args.clone_from(&runtime.rustc_args);
         build
             .rustc_args

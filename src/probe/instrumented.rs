@@ -9,13 +9,13 @@ use itertools::Itertools;
 use super::invariant::{self, Predicate};
 use super::recording::{Other, Recording};
 use super::reflection::{self, Reflection};
-use super::runtime::Tier;
+use super::runtime::{RUNTIME, Tier};
 use super::switch::{Level, Switch};
 use crate::domain::protocol::{Implementation, Position};
 use crate::items::{self, Function, Index, Item, Sources};
 use crate::lab::{Diagnostic, Span, Subject};
 use crate::syntax::{Lines, Patch, Patched};
-use crate::workspace::Package;
+use crate::workspace::{Changes, Package, Workspace};
 
 pub struct Instrumented<'a> {
     /// There is one for each item of the inventory, so an item has the same number in any batch.
@@ -149,6 +149,18 @@ impl<'a> Instrumented<'a> {
             patch.add(file, edit, Part::Invariant(number));
         }
         patch.apply(|file| self.text(file))
+    }
+
+    /// Gives each crate the runtime's debug assertions in place of std's. The line goes last, so
+    /// that nothing moves.
+    pub fn take_over_assertions(&self, changes: &mut Changes) {
+        let roots = related(self.subject).into_iter().flat_map(|it| &it.roots);
+        let files = roots.map(|it| &it.file).unique();
+        for file in files.filter(|it| self.sources.contains_key(*it)) {
+            let text = changes.entry(file.clone()).or_default();
+            *text.get_or_insert_with(|| self.text(file).to_owned()) +=
+                &format!("\n#[macro_use] extern crate {RUNTIME} as __assertions;\n");
+        }
     }
 
     /// The file, line and column of each debug assertion, as a panic reports them.
@@ -313,12 +325,15 @@ impl<'a> Instrumented<'a> {
 
 /// The package, the members that depend on it, and the members that any of those depend on.
 pub fn related<'a>(subject: Subject<'a>) -> Vec<&'a Package> {
-    let workspace = subject.workspace;
+    related_to(subject.workspace, subject.package)
+}
+
+pub fn related_to<'a>(workspace: &'a Workspace, package: &'a Package) -> Vec<&'a Package> {
     let with_dependents = |package: &'a Package| {
         let all = workspace.dependents(package).into_iter().chain([package]);
         all.map(|it| &it.name).collect::<BTreeSet<_>>()
     };
-    let users = with_dependents(subject.package);
+    let users = with_dependents(package);
     let members = workspace.members.iter();
     members
         .filter(|it| !with_dependents(it).is_disjoint(&users))

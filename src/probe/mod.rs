@@ -6,6 +6,7 @@
 mod build;
 mod comparison;
 mod constants;
+mod ensemble;
 mod findings;
 mod forks;
 mod instrumented;
@@ -31,7 +32,9 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use self::build::InstrumentedBuild;
+pub use self::ensemble::{Ensemble, Lineup};
 use self::findings::Findings;
+pub use self::instrumented::related_to;
 use self::invariant::Predicate;
 pub use self::journal::Comparison;
 pub use self::lanes::{TestFailure, Tested};

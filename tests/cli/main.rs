@@ -34,6 +34,7 @@ mod run;
 mod runtime;
 mod sandbox;
 #[cfg(target_os = "linux")]
+mod shipped;
 mod soak;
 mod static_gates;
 mod sync;

@@ -128,11 +128,9 @@ impl Measurements {
     /// Only the user's word rules an input out. An arbiter's must come with an invariant, and the
     /// comparison then skips the input.
     pub fn is_ruled_out(&self, disagreement: &Disagreement) -> bool {
-        self.rulings.iter().any(|it| {
-            it.arbiter.is_none()
-                && it.conclusion == Conclusion::Impossible
-                && it.covers.contains(&disagreement.class)
-        })
+        self.rulings
+            .iter()
+            .any(|it| it.is_users_exclusion() && it.covers.contains(&disagreement.class))
     }
 
     /// The comparison lists only a few classes of disagreement, and no ruling can cover the others.

@@ -88,8 +88,13 @@ impl Batch<'_> {
                 continue;
             }
             let rendered = self.render(&group);
-            let built =
-                build::compile(&mut session, &rendered.changes, &runtime, &mut self.demoted)?;
+            let built = build::compile(
+                &mut session,
+                &rendered.changes,
+                &Default::default(),
+                &runtime,
+                &mut self.demoted,
+            )?;
             if built.success {
                 self.run(&session, &group)?;
             } else if self.step_down(&rendered, &built) {
