@@ -50,6 +50,9 @@ pub struct Disagreement {
     pub example: Counterexample,
     /// A test that makes this call and expects the candidate's outcome, where one can be written.
     pub test: Option<String>,
+    /// The id of the driver from whose calls it was found.
+    #[serde(default)]
+    pub driver: Option<String>,
 }
 
 /// Who can make an input. The most telling comes first.

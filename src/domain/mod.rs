@@ -6,6 +6,7 @@ mod branch;
 pub mod decision;
 mod digest;
 mod dispute;
+mod driver;
 mod events;
 mod evidence;
 mod input;
@@ -27,6 +28,7 @@ pub use digest::{Digest, hex};
 pub use dispute::{
     Conclusion, Departure, Disagreement, Dispute, InputReach, Invariant, Ruling, Witness,
 };
+pub use driver::{Driven, Driver};
 pub use events::{Event, Events, Observer, Progress};
 pub use evidence::{Evidence, Standard};
 pub use input::{Lead, Replay, StoredInput};

@@ -4,7 +4,7 @@ use camino::Utf8PathBuf;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::protocol::Message;
-use super::{Branch, Digest, Disagreement, Rejection, Replay, Story, Uncompared};
+use super::{Branch, Digest, Disagreement, Driven, Rejection, Replay, Story, Uncompared};
 
 /// What running one candidate showed. But for `replay`, it depends on no other candidate, and on no
 /// option but the seed: the policy is applied to it afterwards.
@@ -18,6 +18,7 @@ pub struct Trial {
     pub inputs: u64,
     pub branches: Branches,
     pub reference_branches: Branches,
+    pub drivers: Option<Driven>,
     /// The most telling comes first.
     pub disagreements: Vec<Disagreement>,
     pub findings: Vec<Finding>,

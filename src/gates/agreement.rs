@@ -17,7 +17,12 @@ pub fn conclude(subject: Subject, item: &Item, observation: &Observation) -> Tri
     let comparison = &observation.comparison;
     let mut classes = probe::classes(&comparison.disagreements);
     let shown = classes.by_ref().take(MOST_DISAGREEMENTS);
-    let disagreements = shown.map(|it| disagreement(subject, item, it)).collect();
+    let credited = |it: &protocol::Disagreement| Disagreement {
+        driver: (comparison.drivers.get(&it.digest).cloned())
+            .filter(|_| it.kind != InputKind::Original),
+        ..disagreement(subject, item, it)
+    };
+    let disagreements = shown.map(credited).collect();
     // Rulings on the classes that are shown must not clear the others.
     let more = classes.next().map(|_| &Uncompared::MoreDifferences);
     let skipped = comparison
@@ -34,6 +39,7 @@ pub fn conclude(subject: Subject, item: &Item, observation: &Observation) -> Tri
         inputs: comparison.inputs,
         branches: observation.branches.clone(),
         reference_branches: observation.reference_branches.clone(),
+        drivers: observation.drivers,
         disagreements,
         findings: observation.findings.clone(),
         replay: replay(subject, item, &observation.replayed),
@@ -85,5 +91,6 @@ pub(super) fn disagreement(
             digest: Digest::of([found.digest.to_string()]),
         },
         test: (found.values.as_ref()).and_then(|it| probe::write_test(subject, item, it)),
+        driver: None,
     }
 }

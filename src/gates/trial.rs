@@ -7,9 +7,13 @@ use anyhow::Result;
 use itertools::Itertools;
 use regex::Regex;
 
+use super::witness::staging::panic_message;
 use super::{agreement, invariant, reach};
 use crate::domain::protocol::PLAN_VARIABLE;
-use crate::domain::{Gate, Invariant, ItemId, Rejection, RejectionKind, Trial, Verdict};
+use crate::domain::{
+    Counterexample, Digest, Disagreement, Gate, InputReach, Invariant, ItemId, Rejection,
+    RejectionKind, Trial, Verdict,
+};
 use crate::items::{Candidate, Item};
 use crate::lab::{Ending, Subject};
 use crate::probe::{self, Observation, StoredInputs, TestFailure, Tested};
@@ -36,10 +40,43 @@ fn conclude(subject: Subject, item: &Item, observation: &Observation) -> Trial {
     if let Err(unreached) = reach::conclude(&observation.reach) {
         trial.rejection = Some(unreached);
         trial.uncompared.clone_from(&observation.obstacle);
+    } else if let Some(Tested::Failed(failure) | Tested::FailedSometimes(failure)) =
+        &observation.tests
+        && let Some(driver) = &failure.driver
+    {
+        // A driver is no ruling of the user's. It only shows that the two differ.
+        if (trial.disagreements.iter()).all(|it| it.reach == InputReach::Forged) {
+            trial.disagreements.insert(0, difference(driver, failure));
+        }
     } else {
         trial.rejection = tests(observation.tests.as_ref().unwrap_or(&Tested::NeverRan)).err();
     }
     trial
+}
+
+fn difference(driver: &str, failure: &TestFailure) -> Disagreement {
+    let candidate = match failure.ending {
+        Ending::TimedOut => "never returns".to_owned(),
+        Ending::Crashed => "crashes".to_owned(),
+        Ending::Passed | Ending::Failed => {
+            format!(
+                "panics: {}",
+                panic_message(&failure.log).unwrap_or_default()
+            )
+        }
+    };
+    Disagreement {
+        reach: InputReach::Caller,
+        class: Digest::of([driver]),
+        example: Counterexample {
+            input: "all its calls".to_owned(),
+            reference: "returns".to_owned(),
+            digest: Digest::of([driver, &candidate]),
+            candidate,
+        },
+        test: None,
+        driver: Some(driver.to_owned()),
+    }
 }
 
 fn tests(tested: &Tested) -> Verdict {

@@ -198,6 +198,24 @@ impl Inventory {
         })
     }
 
+    /// The same package with more text at the end of some files, which moves no item.
+    pub fn extended<'t>(&self, ends: impl IntoIterator<Item = (&'t Utf8Path, String)>) -> Self {
+        let mut files = self.files.clone();
+        for (file, end) in ends {
+            if let Some(file) = files.get_mut(file) {
+                file.reference.text += &end;
+            }
+        }
+        Self {
+            files,
+            items: self.items.clone(),
+            unread: self.unread.clone(),
+            positions: self.positions.clone(),
+            index: OnceLock::new(),
+            ..*self
+        }
+    }
+
     /// The declarations in its files. They are read at the first call.
     pub fn index(&self) -> &Index {
         self.index.get_or_init(|| {

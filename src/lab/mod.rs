@@ -4,6 +4,7 @@ mod baseline;
 mod build_config;
 mod cargo;
 mod diagnostic;
+mod drivers;
 mod fault;
 mod features;
 mod flakiness;
@@ -36,6 +37,7 @@ pub use baseline::{Baseline, NoTests};
 pub use build_config::{BuildConfig, Profile};
 pub use cargo::{Built, Cargo};
 pub use diagnostic::{Diagnostic, Span};
+pub use drivers::{DRIVING_VARIABLE, DriverModule};
 pub use features::selection_name;
 pub use flakiness::{Excuse, flakiness_warning};
 pub use lints::Demoted;
@@ -84,6 +86,8 @@ pub struct Subject<'a> {
     pub lab: &'a Lab<'a>,
     pub baseline: &'a Baseline,
     pub seed: u64,
+    /// The text of `inventory` holds these, and each is a further suite of every build of tests.
+    pub drivers: &'a [DriverModule],
 }
 
 impl<'a> Subject<'a> {
@@ -91,6 +95,11 @@ impl<'a> Subject<'a> {
     pub fn session(&self) -> Result<Session<'a>> {
         let mut session = Session::open(self.lab)?;
         session.tests_are_independent = !self.baseline.writes_files;
+        session.drivers = self.drivers;
+        for DriverModule { file, .. } in self.drivers {
+            let text = self.inventory.text(file).to_owned();
+            session.underlay.insert(file.clone(), Some(text));
+        }
         Ok(session)
     }
 

@@ -74,7 +74,7 @@ impl Session<'_> {
                 call.args(args.iter().map(|arg| format!("--test-args={arg}")))
             }
             (SuiteKind::Libtest, None) => call.args(args),
-            (SuiteKind::Opaque, _) => &mut call,
+            (SuiteKind::Opaque | SuiteKind::Driver, _) => &mut call,
         };
         match self
             .deadline

@@ -11,7 +11,7 @@ use super::fault::{Attempt, Fault};
 use super::process::{self, Invocation, Stdout};
 use super::sandbox::{self, Work};
 use super::shim::{self, Shims};
-use super::{BuildConfig, Built, BuiltSuite, Lab};
+use super::{BuildConfig, Built, BuiltSuite, DriverModule, Lab};
 use crate::workspace::{Changes, Package, paths};
 
 /// Below this much Rust in the workspace, an incremental cache costs more than it saves.
@@ -52,6 +52,9 @@ pub struct Session<'a> {
     pub(super) tests_are_independent: bool,
     /// No test runs past this, whatever its own timeout is.
     pub deadline: Option<Instant>,
+    pub(super) drivers: &'a [DriverModule],
+    /// The files that hold drivers. A build has them unless it changes them itself.
+    pub(super) underlay: Changes,
     staged: Changes,
     suites: Vec<BuiltSuite>,
     _turn: MutexGuard<'a, ()>,
@@ -74,6 +77,8 @@ impl<'a> Session<'a> {
             lab,
             tests_are_independent: false,
             deadline: None,
+            drivers: &[],
+            underlay: Changes::new(),
             staged: Changes::new(),
             suites: Vec::new(),
             _turn: lab.turn.try_lock().map_err(in_use)?,
@@ -101,7 +106,8 @@ impl<'a> Session<'a> {
     fn attempt(&mut self, changes: &Changes, build: &Build) -> Result<Attempt> {
         let lab = self.lab;
         self.suites.clear();
-        self.staged.clone_from(changes);
+        self.staged.clone_from(&self.underlay);
+        self.staged.extend(changes.clone());
         self.reset()?;
         lab.fetch()?;
 
@@ -130,6 +136,7 @@ impl<'a> Session<'a> {
         lab.refuse_original(built)?;
         if built.success && makes_tests && build.config.objects().is_none() {
             self.suites = lab.suites(build, &built.artifacts, &shims, &recording)?;
+            (self.suites).extend(lab.driver_suites(self.drivers, &built.artifacts, &recording)?);
         }
         Ok(attempt)
     }

@@ -34,6 +34,8 @@ pub enum SuiteKind {
     /// It runs whole or not at all: `harness = false`, nextest or the user's command. Its
     /// invocation holds the user's arguments already.
     Opaque,
+    /// It is one model-written test, which only makes calls.
+    Driver,
 }
 
 impl BuiltSuite {
@@ -111,7 +113,7 @@ impl Lab<'_> {
         Ok(())
     }
 
-    fn executable(
+    pub(super) fn executable(
         &self,
         package: &Package,
         artifact: &Artifact,

@@ -2,8 +2,8 @@
 
 use crate::domain::decision::{Decision, Measurements, Policy, Sibling, Standing, decide};
 use crate::domain::{
-    Attempt, Author, Branch, Departure, Digest, Evidence, Gate, InputReach, Invariant, Rejection,
-    Trial, Variant,
+    Attempt, Author, Branch, Departure, Digest, Driven, Evidence, Gate, InputReach, Invariant,
+    Rejection, Trial, Variant,
 };
 use crate::gates::binary::MachineCode;
 use crate::gates::{guard, recursion, shape, source};
@@ -97,6 +97,11 @@ impl<'a> Assessment<'a> {
         decide(&self.measurements, &self.policy)
     }
 
+    /// Has the stages that depend on the drivers measure it again.
+    pub fn forget_runs(&mut self) {
+        (self.measurements.trial, self.measurements.binary) = (None, None);
+    }
+
     pub fn candidate(&self) -> Option<Candidate<'_>> {
         let (item, function) = (self.item, self.function.as_ref()?);
         Some(Candidate { item, function })
@@ -188,7 +193,8 @@ impl<'a> Assessment<'a> {
         let trial = self.measurements.trial.as_ref();
         trial.is_some_and(|it| it.rejection.is_none() && it.disagreements.is_empty())
             && self.measurements.shortfall().is_some()
-            && self.policy.least_evidence(self.measurements.standing) == Evidence::Compared
+            && (self.policy.least_evidence(self.measurements.standing) == Evidence::Compared
+                || trial.is_some_and(|it| it.drivers == Some(Driven::Reach)))
     }
 
     /// What speaks against it, for the user. Each branch that never ran has its id for `resolve`.

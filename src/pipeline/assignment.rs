@@ -113,6 +113,27 @@ impl<'a> Assignment<'a> {
         candidate.variant
     }
 
+    /// Takes in a candidate that has been measured again, which may only now be accepted.
+    pub fn renew(&mut self, candidate: &mut Assessment<'a>) {
+        let Some(variant) = candidate.variant else {
+            self.offer(
+                candidate,
+                &self.gaps(candidate.item, candidate.author.origin),
+            );
+            return;
+        };
+        let slot = Slot::new(&candidate.item.id, variant);
+        // A body of an earlier run has an assessment of its own, which is in no variant.
+        let placed = self.assessments.get_mut(&slot);
+        if let Some(placed) = placed.filter(|it| it.variant.is_some() && it.code == candidate.code)
+        {
+            placed.clone_from(candidate);
+            self.plan
+                .bodies
+                .extend(candidate.body().map(|body| (slot, body)));
+        }
+    }
+
     /// Marks a candidate that an earlier run has already filed.
     pub fn recognise(&self, candidate: &mut Assessment) {
         let Some(own) = candidate.body() else { return };

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 
 use super::assembly::Assembly;
+use super::drivers::DriverLog;
 use super::history::History;
 use super::judge::Judge;
 use super::{Assessment, JudgeOptions, Measured, review, shipping};
@@ -124,6 +125,8 @@ impl<'a> Audit<'a> {
     fn measure(&mut self, shard: Shard) -> Result<()> {
         let installed = self.installed;
         let judge = Judge::open(installed, self.options)?;
+        self.history.drivers = DriverLog::load(&judge, &self.history.store)?;
+        (self.warnings).extend(self.history.drivers.warnings(&self.history.store));
         self.history.check_invariants(&judge)?;
         // An edit may have made a body a copy of one in a variant that another job checks.
         let is_needed = |slot: &&Slot| {

@@ -6,6 +6,7 @@ use std::collections::BTreeSet;
 use anyhow::Result;
 use itertools::Itertools;
 
+use super::driving::Driving;
 use super::fill::Filling;
 use super::{Assessment, FillOptions};
 use crate::domain::{Attempt, Branch, Gate, Origin, Rejection, Slot, Variant};
@@ -43,7 +44,25 @@ impl<'a> Filling<'a, '_> {
         if gaps.is_empty() || self.models.as_ref().is_none_or(|it| it.count() == 0) {
             return Ok(());
         }
-        let reached = self.judge.reached(&self.items)?;
+        let mut reached = self.judge.reached(&self.items)?;
+        if let Some(mut driving) =
+            Driving::new(self.judge, self.history, self.models.as_deref_mut())
+        {
+            let mut lines_left = self.assignment.lines_left;
+            let wanted = gaps.iter().map(|gap| gap.item).unique_by(|item| &item.id);
+            let has_room = |item: &&Item| {
+                let left = lines_left.checked_sub(item.code_lines);
+                left.inspect(|left| lines_left = *left).is_some()
+            };
+            driving.reach(
+                wanted
+                    .filter(has_room)
+                    .filter(|it| !reached.contains(&it.id))
+                    .collect(),
+            )?;
+            reached = self.judge.reached(&self.items)?;
+        }
+        self.unreached.retain(|item| !reached.contains(item));
         let unreached = self.items.iter().filter(|item| !reached.contains(&item.id));
         self.unreached.extend(unreached.map(|item| item.id.clone()));
         // No body can be filed for an unreached item. But one author may find a bug in it, and the

@@ -5,10 +5,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use camino::Utf8PathBuf;
+use itertools::Itertools;
 
 use super::Assessment;
 use super::arbitration::Arbitration;
 use super::assignment::Assignment;
+use super::driving::Driving;
 use super::history::History;
 use super::judge::Judge;
 use crate::domain::decision::Standing;
@@ -148,7 +150,44 @@ impl<'a> Filling<'a, '_> {
             Vec::from_iter(proposals.into_iter().map(begin))
         });
         judge.measure(&mut batch)?;
-        for candidate in &batch {
+        if let Some(mut driving) = Driving::new(judge, history, self.models.as_deref_mut()) {
+            driving.complete(&mut batch, |it| {
+                let origin = it.author.origin;
+                origin != Origin::Rules
+                    && it.item.code_lines <= self.assignment.lines_left
+                    && !self.assignment.gaps(it.item, origin).is_empty()
+            })?;
+        }
+        self.arbitrate(&mut batch)?;
+        Ok(batch)
+    }
+
+    /// Measures with all the drivers of this run what was accepted or held before the last of them.
+    pub fn judge_again(&mut self) -> Result<()> {
+        let lists = [&mut self.candidates, &mut self.from_store].map(std::mem::take);
+        let count = lists[0].len();
+        let mut all = lists.concat();
+        let is_due = |it: &Assessment| it.decision().is_accepted() || it.decision().is_waiting();
+        let places = Vec::from_iter(all.iter().positions(is_due));
+        let mut batch = Vec::from_iter(places.iter().map(|&place| all[place].clone()));
+        for candidate in &mut batch {
+            candidate.forget_runs();
+            self.history.inform(candidate);
+        }
+        self.judge.measure(&mut batch)?;
+        self.arbitrate(&mut batch)?;
+        for (place, mut candidate) in places.into_iter().zip(batch) {
+            self.assignment.renew(&mut candidate);
+            all[place] = candidate;
+        }
+        self.from_store = all.split_off(count);
+        self.candidates = all;
+        Ok(())
+    }
+
+    fn arbitrate(&mut self, batch: &mut [Assessment<'a>]) -> Result<()> {
+        let (judge, history) = (self.judge, &mut *self.history);
+        for candidate in &*batch {
             history.note_dispute(
                 candidate,
                 &self
@@ -159,11 +198,14 @@ impl<'a> Filling<'a, '_> {
         Arbitration {
             judge,
             history,
-            batch: &mut batch,
+            batch,
         }
         .run(self.models.as_deref_mut())?;
-        for candidate in &mut batch {
+        for candidate in &mut *batch {
             candidate.measurements.reference_is_blamed = history.blames(candidate.item);
+            if (candidate.measurements.trial.as_ref()).is_some_and(|it| it.drivers.is_some()) {
+                self.unreached.remove(&candidate.item.id);
+            }
         }
         let is_unreached = |it: &&Assessment| {
             it.decision()
@@ -176,7 +218,7 @@ impl<'a> Filling<'a, '_> {
                 .filter(is_unreached)
                 .map(|it| it.item.id.clone()),
         );
-        Ok(batch)
+        Ok(())
     }
 
     pub fn least_distance(&self) -> f64 {

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::Result;
 use itertools::Itertools;
 
+use super::drivers::DriverLog;
 use super::judge::Judge;
 use super::strays::{Strays, fingerprint_as};
 use super::{Assessment, staleness};
@@ -23,6 +24,7 @@ use crate::store::{
 
 pub struct History<'a> {
     pub store: Store,
+    pub drivers: DriverLog,
     installed: &'a InstalledPackage<'a>,
     policy: Policy,
     occasion: Occasion,
@@ -47,6 +49,7 @@ impl<'a> History<'a> {
             strays: Strays::of(installed, &store),
             equivalents: staleness::equivalents(&installed.inventory, &store),
             store,
+            drivers: DriverLog::default(),
             installed,
             policy,
             occasion: Occasion {
@@ -86,6 +89,7 @@ impl<'a> History<'a> {
             rulings.filter_map(move |it| Some((item, it.invariant.clone()?)))
         });
         let claims = claims.collect_vec();
+        self.invariants.clear();
         for ((item, invariant), verdict) in claims.iter().zip(judge.check_invariants(&claims)?) {
             match verdict {
                 Ok(()) => self.admit(item, invariant),

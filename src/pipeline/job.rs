@@ -57,7 +57,7 @@ struct Filled<'a> {
 }
 
 impl<'a> Job<'a> {
-    pub fn run(&self, models: Option<&mut Models>) -> Result<Outcome<'a>> {
+    pub fn run(&self, mut models: Option<&mut Models>) -> Result<Outcome<'a>> {
         let installed = self.installed;
         let mut history = History::read(installed, self.options.policy, self.options.seed)?;
         history.store.take_back(installed, &self.upkeep.restore)?;
@@ -76,10 +76,12 @@ impl<'a> Job<'a> {
         if self.needs_comparison() {
             judge.require_comparison()?;
         }
-        let mut synced = sync::sync(&judge, history, self.upkeep)?;
+        let mut synced = sync::sync(&judge, history, self.upkeep, models.as_deref_mut())?;
         let mut filled = Filled::default();
         if synced.blockers.is_empty() {
             filled = self.fill_gaps(&judge, &mut synced, &variants, folders, models)?;
+        }
+        if synced.blockers.is_empty() {
             inputs::catch_up(&judge, &mut synced, &mut filled.candidates)?;
             test_variants(&judge, &mut synced, &mut filled.candidates)?;
         }
@@ -197,6 +199,10 @@ impl<'a> Job<'a> {
                 filling.apply_rules()?;
             }
         }
+        let has_new_drivers = filling.history.drivers.has_new;
+        if has_new_drivers {
+            filling.judge_again()?;
+        }
         let Filling {
             mut assignment,
             mut candidates,
@@ -208,8 +214,12 @@ impl<'a> Job<'a> {
         let offered = BTreeSet::from_iter(candidates.iter().map(|it| it.kept(&[]).id()));
         from_store.retain(|it| !offered.contains(&it.kept(&[]).id()));
         candidates.append(&mut from_store);
-        // A later round may have shown that an earlier round's candidate has the reference's bug.
-        for candidate in candidates.iter_mut().filter(|it| history.blames(it.item)) {
+        // A later round may have shown that an earlier round's candidate has the reference's bug,
+        // and a later driver that it has one of its own.
+        let is_doubted = |it: &&mut Assessment| {
+            history.blames(it.item) || (it.variant.is_some() && !it.decision().is_accepted())
+        };
+        for candidate in candidates.iter_mut().filter(is_doubted) {
             let slot = candidate
                 .variant
                 .map(|variant| Slot::new(&candidate.item.id, variant));
@@ -222,9 +232,22 @@ impl<'a> Job<'a> {
                 (assignment.assessments).extend(synced.assessments.remove_entry(&slot));
                 candidate.variant = None;
             }
-            candidate.measurements.reference_is_blamed = candidate.variant.is_none();
+            candidate.measurements.reference_is_blamed =
+                candidate.variant.is_none() && history.blames(candidate.item);
         }
         (synced.plan, synced.assessments) = (assignment.plan, assignment.assessments);
+        if has_new_drivers {
+            synced.judge_again(judge)?;
+            let is_filed = |it: &Assessment, variant| {
+                synced
+                    .plan
+                    .bodies
+                    .contains_key(&Slot::new(&it.item.id, variant))
+            };
+            for candidate in &mut candidates {
+                candidate.variant = candidate.variant.filter(|it| is_filed(candidate, *it));
+            }
+        }
         Ok(Filled {
             candidates,
             unreached,

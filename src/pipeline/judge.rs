@@ -2,6 +2,7 @@
 
 use std::cell::{OnceCell, RefCell};
 use std::collections::{BTreeMap, BTreeSet};
+use std::rc::Rc;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
@@ -12,7 +13,10 @@ use serde::de::DeserializeOwned;
 use super::cache::Cache;
 use super::{Assessment, JudgeOptions};
 use crate::domain::decision::{Decision, Stage, Unjudged};
-use crate::domain::{Digest, Events, Invariant, ItemId, Problem, Uncompared, Witness, wording};
+use crate::domain::{
+    Digest, Driver, Events, Invariant, ItemId, Problem, Uncompared, Witness, wording,
+};
+use crate::gates::driver::Drivers;
 use crate::gates::witness::{self, Exhibit, Proven};
 use crate::gates::{binary, compile, invariant, trial};
 use crate::items::{Candidate, Item};
@@ -30,6 +34,7 @@ pub struct Judge<'a> {
     /// The stored inputs, with those that this run has found.
     pub(super) inputs: RefCell<Folder<InputRecord>>,
     baseline: OnceCell<Baseline>,
+    drivers: RefCell<Rc<Drivers>>,
     seconds: RefCell<BTreeMap<&'static str, f64>>,
 }
 
@@ -55,6 +60,7 @@ impl<'a> Judge<'a> {
             lab,
             inputs: RefCell::new(Store::of(installed)?.inputs),
             baseline: OnceCell::new(),
+            drivers: RefCell::default(),
             seconds: RefCell::default(),
         })
     }
@@ -75,16 +81,31 @@ impl<'a> Judge<'a> {
             lab: &self.lab,
             baseline,
             seed: self.options.seed,
+            drivers: &[],
         })
+    }
+
+    /// The drivers that count among the tests. `Drivers::join` adds them to a subject.
+    pub fn drivers(&self) -> Rc<Drivers> {
+        self.drivers.borrow().clone()
+    }
+
+    /// From now on these count too. They have passed `driver::vet`.
+    pub fn add_drivers(&self, new: Vec<Driver>) {
+        let (installed, all) = (self.installed, [self.drivers().all.clone(), new].concat());
+        let drivers = Drivers::new(installed.package, &installed.inventory, all);
+        self.drivers.replace(Rc::new(drivers));
     }
 
     /// Those of `items` that the tests run.
     pub fn reached(&self, items: &[&Item]) -> Result<BTreeSet<ItemId>> {
+        let drivers = self.drivers();
         let key = Digest::of(items.iter().map(|item| &item.id.0));
+        let key = Digest::of([key.as_str(), drivers.digest().as_str()]);
         self.cache.get_or("reach", &key, || {
             let (subject, count) = (self.subject()?, wording::count(items.len(), "item"));
             (self.events).status("Tracing", format!("which of {count} the tests reach"));
-            self.timed("reach", || probe::reached(subject, items))
+            self.timed("reach", || probe::reached(drivers.join(subject), items))
         })
     }
 
@@ -153,12 +174,13 @@ impl<'a> Judge<'a> {
         &self,
         claims: &[(&Item, Invariant)],
     ) -> Result<Vec<Result<(), String>>> {
-        let key = |(item, invariant): &(&Item, Invariant)| format!("{} {invariant:?}", item.id);
+        let (drivers, digest) = (self.drivers(), self.drivers().digest());
+        let key = |(item, it): &(&Item, Invariant)| format!("{} {it:?} {digest}", item.id);
         self.unless_stored("invariants", claims, key, |subject, fresh| {
             self.events
                 .status("Checking", wording::count(fresh.len(), "invariant"));
             invariant::check(
-                subject,
+                drivers.join(subject),
                 &Vec::from_iter(fresh.iter().map(|(item, it)| (*item, it))),
             )
         })
@@ -228,15 +250,26 @@ impl<'a> Judge<'a> {
         };
         let mut waiting: Vec<_> = batch.iter_mut().collect();
         waiting.retain(|it| it.decision() == Decision::Unjudged(Unjudged::Awaits(stage)));
+        let (drivers, digest) = (self.drivers(), self.drivers().digest());
         let key = |it: &&mut Assessment| {
+            let needs_drivers = match stage {
+                Stage::Compile => false,
+                Stage::Binary => binary::needs_instances(&self.installed.inventory, it.item),
+                Stage::Probe => true,
+            };
+            let drivers = needs_drivers.then_some(&digest);
             let given = (stage == Stage::Probe).then_some((&it.invariants, &it.owed_inputs));
-            format!("{} {} {given:?}", it.item.id, it.fingerprint())
+            format!("{} {} {given:?} {drivers:?}", it.item.id, it.fingerprint())
         };
         let results = self.unless_stored(name, &waiting, key, |subject, fresh| {
             let count = wording::count(fresh.len(), "candidate");
             self.events.status(verb, format!("{count}{purpose}"));
             gate(
-                subject,
+                if stage == Stage::Compile {
+                    subject
+                } else {
+                    drivers.join(subject)
+                },
                 &Vec::from_iter(fresh.iter().filter_map(|it| it.candidate())),
             )
         })?;
@@ -248,7 +281,7 @@ impl<'a> Judge<'a> {
     }
 
     /// Returns a result for each input. `work` gets those that no earlier run has seen, once each.
-    fn unless_stored<I, T: Serialize + DeserializeOwned + Clone>(
+    pub fn unless_stored<I, T: Serialize + DeserializeOwned + Clone>(
         &self,
         stage: &'static str,
         inputs: &[I],

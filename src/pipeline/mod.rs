@@ -1,5 +1,6 @@
 //! The order of the work: sync what is filed, fill the gaps, test each whole variant, write.
 
+mod aims;
 mod arbitration;
 mod assembly;
 mod assessment;
@@ -8,6 +9,8 @@ pub mod audit;
 mod authors;
 mod blame;
 mod cache;
+mod drivers;
+mod driving;
 mod fill;
 mod held;
 mod history;

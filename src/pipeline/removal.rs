@@ -74,6 +74,7 @@ impl Archive {
         let bodies = bodies.collect_vec();
         let has_code = !bodies.is_empty()
             || store.candidates().next().is_some()
+            || store.drivers.iter().next().is_some()
             || store.dropped.iter().next().is_some();
         store.empty_into(&mut copy);
         for body in bodies {

@@ -3,6 +3,8 @@
 use anyhow::Result;
 use regex::RegexSet;
 
+use super::drivers::DriverLog;
+use super::driving::Driving;
 use super::history::History;
 use super::judge::Judge;
 use super::review::{self, Review};
@@ -10,6 +12,7 @@ use super::{Assessment, staleness};
 use crate::domain::decision::{Decision, Unjudged};
 use crate::domain::{Gate, Origin, Problem, Rejection, RejectionKind, Slot};
 use crate::layout::{Body, Idle, InstalledPackage, Plan};
+use crate::sources::model::Models;
 use crate::store::{DropReason, Kept};
 
 /// What the user wants done with bodies that the reference has left behind.
@@ -34,7 +37,12 @@ pub struct Synced<'a> {
     pub blockers: Vec<Problem>,
 }
 
-pub fn sync<'a>(judge: &Judge<'a>, history: History<'a>, upkeep: &'a Upkeep) -> Result<Synced<'a>> {
+pub fn sync<'a>(
+    judge: &Judge<'a>,
+    history: History<'a>,
+    upkeep: &'a Upkeep,
+    models: Option<&mut Models>,
+) -> Result<Synced<'a>> {
     let installed = judge.installed;
     let mut synced = Synced {
         installed,
@@ -52,6 +60,10 @@ pub fn sync<'a>(judge: &Judge<'a>, history: History<'a>, upkeep: &'a Upkeep) -> 
         }
     }
     synced.history.carry_over();
+    synced.history.drivers = DriverLog::load(judge, &synced.history.store)?;
+    for warning in synced.history.drivers.warnings(&synced.history.store) {
+        judge.events.warning(&warning);
+    }
     let mut edits = Vec::new();
     for (slot, drift) in &installed.drift {
         synced.history.store.note_edit(installed, slot);
@@ -82,6 +94,15 @@ pub fn sync<'a>(judge: &Judge<'a>, history: History<'a>, upkeep: &'a Upkeep) -> 
     }
     synced.history.check_invariants(judge)?;
     let slots: Vec<_> = synced.plan.bodies.keys().cloned().collect();
+    if !synced.history.drivers.broken.is_empty() && models.is_some() {
+        // The bodies that rested on a broken driver get a new one before they are weighed.
+        let mut batch =
+            Vec::from_iter(review::measure(judge, &synced.history, &slots)?.into_values());
+        if let Some(mut driving) = Driving::new(judge, &mut synced.history, models) {
+            driving.complete(&mut batch, |it| !it.decision().is_disputed())?;
+        }
+        synced.history.drivers.has_new = false;
+    }
     for (slot, assessment) in review::measure(judge, &synced.history, &slots)? {
         let is_shown = ports.get(&slot).is_none_or(|difference| {
             if assessment.decision().is_accepted() {
@@ -101,6 +122,17 @@ pub fn sync<'a>(judge: &Judge<'a>, history: History<'a>, upkeep: &'a Upkeep) -> 
 }
 
 impl<'a> Synced<'a> {
+    /// Judges the bodies of earlier runs again, as a new driver may show more of them.
+    pub fn judge_again(&mut self, judge: &Judge<'a>) -> Result<()> {
+        let is_old = |slot: &&Slot| self.installed.is_kept_by(&self.plan, slot);
+        let slots = Vec::from_iter(self.assessments.keys().filter(is_old).cloned());
+        for (slot, assessment) in review::measure(judge, &self.history, &slots)? {
+            self.assessments.remove(&slot);
+            self.record(slot, assessment);
+        }
+        Ok(())
+    }
+
     /// Drops a body that is shown to be wrong, unless the user wrote or vouched for it.
     pub fn drop_failed(&mut self, slot: &Slot, rejection: &Rejection) {
         let installed = self.installed;

@@ -17,7 +17,7 @@ use crate::domain::protocol::{
 };
 use crate::items::{Function, Item};
 use crate::lab::{
-    Build, BuildConfig, Built, Demoted, Goal, Profile, Session, Subject, Suite, TestOutcome,
+    Build, BuildConfig, Built, Demoted, Goal, Profile, Session, Subject, Suite, SuiteKind, TestOutcome,
     TestRun,
 };
 use crate::workspace::Changes;
@@ -125,6 +125,16 @@ impl<'a> InstrumentedBuild<'a> {
 
     pub fn stop_tests_at(&mut self, deadline: Option<Instant>) {
         self.session.deadline = deadline;
+    }
+
+    pub fn is_driver(&self, suite: usize) -> bool {
+        self.suites[suite].kind == SuiteKind::Driver
+    }
+
+    /// The id of a suite that is a driver.
+    pub fn driver(&self, suite: usize) -> Option<&str> {
+        let mut drivers = self.subject.drivers.iter();
+        Some(&drivers.find(|it| it.suite() == self.suites[suite].name)?.id)
     }
 
     pub fn run(&mut self, jobs: Vec<(Tests, Task)>) -> Result<Vec<Run>> {

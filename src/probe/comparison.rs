@@ -170,6 +170,7 @@ pub fn search(
     let jobs = by_test.into_iter().map(job).collect();
     for run in build.run(jobs)? {
         for (candidate, mut comparison) in run.journal.comparisons {
+            comparison.credit(build.driver(run.tests.suite));
             if comparison
                 .disagreements
                 .iter()

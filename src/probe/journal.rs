@@ -28,7 +28,11 @@ pub struct Comparison {
     pub branches: BTreeSet<Branch>,
     /// Those that ran on inputs that break an invariant. Later rounds still look for another way in.
     pub excluded: BTreeSet<Branch>,
+    /// Those of both sets for which no driver was needed.
+    pub undriven: BTreeSet<Branch>,
     pub disagreements: BTreeSet<Disagreement>,
+    /// The driver that led to each of them, by its digest, where one did.
+    pub drivers: BTreeMap<u64, String>,
     /// Tests on whose own input it differs.
     pub differs_in: Option<Tests>,
     pub faults: BTreeSet<Fault>,
@@ -120,7 +124,24 @@ impl Comparison {
             .any(|it| it.kind != InputKind::Forged)
     }
 
+    /// Notes who made the calls. What a driver made, a caller can make, but the user's tests did not.
+    pub(super) fn credit(&mut self, driver: Option<&str>) {
+        let Some(driver) = driver else {
+            self.undriven = &self.branches | &self.excluded;
+            return;
+        };
+        for mut found in std::mem::take(&mut self.disagreements) {
+            if found.kind == InputKind::Original {
+                found.kind = InputKind::Perturbed;
+            }
+            self.drivers.insert(found.digest, driver.to_owned());
+            self.disagreements.insert(found);
+        }
+    }
+
     pub(super) fn add(&mut self, other: Self) {
+        self.undriven.extend(other.undriven);
+        self.drivers.extend(other.drivers);
         self.inputs += other.inputs;
         self.disagreements.extend(other.disagreements);
         self.doubts.extend(other.doubts);

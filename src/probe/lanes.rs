@@ -37,6 +37,8 @@ pub enum Tested {
 pub struct TestFailure {
     /// The test or the suite, as a message names it.
     pub name: String,
+    /// The id of the driver, if it is one that failed.
+    pub driver: Option<String>,
     pub ending: Ending,
     pub log: String,
 }
@@ -77,6 +79,7 @@ pub fn run(
         build,
         survey,
         queue: Vec::new(),
+        unsteady_drivers: BTreeSet::new(),
         results: BTreeMap::new(),
         sightings: BTreeMap::new(),
     };
@@ -116,6 +119,8 @@ struct Lanes<'a, 'b> {
     /// Each branch of these ran beside the reference, and no caller was seen to notice a difference.
     known: BTreeSet<Implementation>,
     queue: Vec<Lane>,
+    /// These suites have failed without a candidate, and are run no more.
+    unsteady_drivers: BTreeSet<usize>,
     results: BTreeMap<Implementation, Tested>,
     sightings: BTreeMap<Implementation, Vec<Sighting>>,
     progress: Box<dyn Progress>,
@@ -169,7 +174,9 @@ impl Lanes<'_, '_> {
             return Ok(());
         }
         let items = lane.iter().map(|it| it.item).collect_vec();
-        let runs = self.run(&lane, self.survey.tests_reaching(&items))?;
+        let mut tests = self.survey.tests_reaching(&items);
+        tests.retain(|it| !self.unsteady_drivers.contains(&it.suite));
+        let runs = self.run(&lane, tests)?;
         // A candidate may call an item that its reference does not.
         let nested: BTreeSet<_> = runs.iter().flat_map(|run| &run.journal.nested).collect();
         let apart = assign(&lane, &self.known, |one, other| {
@@ -183,10 +190,12 @@ impl Lanes<'_, '_> {
             .iter()
             .filter(|run| !self.survey.passed(run))
             .collect_vec();
-        let Some(failure) = failures
-            .iter()
-            .min_by_key(|run| run.outcome.ending == Ending::TimedOut)
-        else {
+        // The user's tests come first, as only they can rule against a candidate.
+        let rank = |run: &&&Run| {
+            let is_driver = self.build.is_driver(run.tests.suite);
+            (is_driver, run.outcome.ending == Ending::TimedOut)
+        };
+        let Some(failure) = failures.iter().min_by_key(rank) else {
             let rest = self.pass(&lane, &runs);
             if rest.len() < lane.len() {
                 self.queue.push(rest);
@@ -195,6 +204,14 @@ impl Lanes<'_, '_> {
             }
             return Ok(());
         };
+        if self.build.is_driver(failure.tests.suite) && self.is_excusable(failure)? {
+            let name = &self.build.suites[failure.tests.suite].name;
+            let warning = format!("{name} is flaky, and its failure is held against no candidate");
+            self.build.subject.workspace.events.warn(warning);
+            self.unsteady_drivers.insert(failure.tests.suite);
+            self.queue.push(lane);
+            return Ok(());
+        }
         let ran = |it: &Implementation| failure.journal.ran.contains_key(it);
         let suspects = lane.iter().copied().filter(ran).collect_vec();
         let suspects = if suspects.is_empty() {
@@ -221,7 +238,12 @@ impl Lanes<'_, '_> {
 
     /// Passes the candidates that ran, and returns the others.
     fn pass(&mut self, lane: &[Implementation], runs: &[Run]) -> Lane {
-        let ran = |it: &Implementation| runs.iter().any(|run| run.journal.ran.contains_key(it));
+        let counts = |run: &Run, it: &Implementation| {
+            run.journal.ran.contains_key(it)
+                && !(self.build.is_driver(run.tests.suite)
+                    && self.survey.is_reached_by_a_test(it.item))
+        };
+        let ran = |it: &Implementation| runs.iter().any(|run| counts(run, it));
         let (passed, rest): (Lane, Lane) = lane.iter().copied().partition(ran);
         for candidate in passed {
             let sightings = self.survey.sightings_in(runs, candidate.item);
@@ -358,6 +380,7 @@ impl Lanes<'_, '_> {
     fn describe(&self, failure: &Run) -> TestFailure {
         TestFailure {
             name: failure_name(self.build, failure),
+            driver: self.build.driver(failure.tests.suite).map(str::to_owned),
             ending: failure.outcome.ending,
             log: failure.outcome.log.clone(),
         }

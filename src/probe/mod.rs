@@ -26,7 +26,7 @@ mod survey;
 mod switch;
 mod test_writer;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::Result;
 use itertools::Itertools;
@@ -46,7 +46,7 @@ use self::survey::Survey;
 use self::switch::Level;
 pub use self::test_writer::write as write_test;
 use crate::domain::protocol::Implementation;
-use crate::domain::{Branches, Finding, ItemId, Uncompared};
+use crate::domain::{Branches, Driven, Finding, ItemId, Uncompared};
 use crate::items::{Candidate, Item};
 use crate::lab::Subject;
 
@@ -61,6 +61,7 @@ pub struct Observation {
     pub tests: Option<Tested>,
     pub branches: Branches,
     pub reference_branches: Branches,
+    pub drivers: Option<Driven>,
     pub findings: Vec<Finding>,
 }
 
@@ -92,6 +93,23 @@ pub fn reached(subject: Subject, items: &[&Item]) -> Result<BTreeSet<ItemId>> {
         .zip(items)
         .filter(|(number, _)| survey.reaches(**number));
     Ok(reached.map(|(_, item)| item.id.clone()).collect())
+}
+
+/// Which of `items` each driver runs, by its id. One that fails has no entry.
+pub fn reached_by_drivers(
+    subject: Subject,
+    items: &[&Item],
+) -> Result<BTreeMap<String, BTreeSet<ItemId>>> {
+    let bare: Vec<_> = items.iter().map(|&item| (item, Vec::new())).collect();
+    let mut build = InstrumentedBuild::new(subject, &bare, &[])?;
+    let survey = Survey::of_drivers(&mut build)?;
+    let reached = survey.suites.iter().map(|suite| {
+        let numbered = build.code.batch.iter().zip(items);
+        let called = numbered.filter(|(number, _)| suite.reaches(**number));
+        let id = build.driver(suite.suite).unwrap_or_default().to_owned();
+        (id, called.map(|(_, item)| item.id.clone()).collect())
+    });
+    Ok(reached.collect())
 }
 
 /// Returns an observation for each of the candidates, which have passed `compile`.
@@ -140,10 +158,17 @@ fn run(
     candidates: &[Implementation],
     inputs: &StoredInputs,
 ) -> Result<Vec<Observation>> {
-    let survey = Survey::take(build)?;
+    let (tests, drivers) = (Survey::of_tests(build)?, Survey::of_drivers(build)?);
+    let mut comparisons = comparison::Comparisons::new();
+    // The tests go first and alone, so that no driver takes anything from what they show.
+    for survey in [&tests, &drivers] {
+        for (candidate, found) in comparison::first_round(build, survey, candidates)? {
+            comparisons.entry(candidate).or_default().add(found);
+        }
+        comparison::later_rounds(build, survey, &mut comparisons)?;
+    }
+    let survey = tests.join(drivers);
     let mut replays = Replays::begin(build, &survey, candidates, inputs)?;
-    let mut comparisons = comparison::first_round(build, &survey, candidates)?;
-    comparison::later_rounds(build, &survey, &mut comparisons)?;
     let reached = candidates
         .iter()
         .copied()
@@ -158,7 +183,17 @@ fn run(
         let switch = &build.code.switches[candidate.item];
         let comparison = comparisons.remove(candidate).unwrap_or_default();
         let ran = &comparison.branches | &comparison.excluded;
+        let needs_drivers = |number| {
+            switch.branches(number, &comparison.undriven).unrun
+                != switch.branches(number, &ran).unrun
+        };
+        let drivers = if survey.is_reached_by_a_test(candidate.item) {
+            (needs_drivers(0) || needs_drivers(candidate.number)).then_some(Driven::Branches)
+        } else {
+            survey.reaches(candidate.item).then_some(Driven::Reach)
+        };
         Observation {
+            drivers,
             reach: match &switch.obstacle {
                 Some(why) if switch.level == Level::Untouched => Reach::Untraceable(why.clone()),
                 _ if survey.reaches(candidate.item) => Reach::Reached,

@@ -4,6 +4,7 @@ use std::sync::Once;
 
 use anyhow::Result;
 use camino::{Utf8Path, Utf8PathBuf};
+use include_dir::{Dir, include_dir};
 
 use crate::domain::{Digest, Problem, Uncompared};
 use crate::lab::Subject;
@@ -11,30 +12,7 @@ use crate::lab::Subject;
 /// The runtime has this name in instrumented code.
 pub const RUNTIME: &str = "__diversify";
 
-macro_rules! sources {
-    ($($file:literal)*) => {
-        &[$(($file, include_str!(concat!("../../runtime/", $file)))),*]
-    };
-}
-
-const SOURCES: &[(&str, &str)] = sources!(
-    "compare/builder.rs" "compare/child.rs" "compare/class.rs" "compare/clock.rs"
-    "compare/collections.rs" "compare/data.rs" "compare/debug.rs" "compare/disagreement.rs"
-    "compare/effects/awaits.rs" "compare/effects/calls.rs" "compare/effects/handles.rs"
-    "compare/effects/hooks.rs" "compare/effects/injection.rs" "compare/effects/kinds.rs"
-    "compare/effects/mod.rs" "compare/effects/recorder.rs" "compare/effects/seen.rs"
-    "compare/effects/shared.rs" "compare/effects/step.rs" "compare/execution.rs" "compare/fault.rs"
-    "compare/foreign.rs" "compare/formatter.rs" "compare/futures.rs"
-    "compare/invariant/arguments.rs" "compare/invariant/checker.rs" "compare/invariant/mod.rs"
-    "compare/invariant/sequence.rs" "compare/invariant/watch.rs" "compare/landmarks.rs"
-    "compare/leads.rs" "compare/live/fork.rs" "compare/live/heap.rs" "compare/live/mod.rs"
-    "compare/live/patch.rs" "compare/live/rerun.rs" "compare/live/resume.rs" "compare/live/wire.rs"
-    "compare/mod.rs" "compare/outcome.rs" "compare/perturb.rs" "compare/pointers.rs"
-    "compare/question_mark.rs" "compare/reader.rs" "compare/runner.rs" "compare/scalars.rs"
-    "compare/search.rs" "compare/session.rs" "compare/shrink.rs" "compare/system.rs"
-    "compare/tour.rs" "compare/tree.rs" "compare/wording.rs" "either.rs" "footprint.rs" "lib.rs"
-    "process.rs" "protocol.rs" "randomness.rs" "trace.rs"
-);
+static SOURCES: Dir = include_dir!("$CARGO_MANIFEST_DIR/runtime");
 
 /// Names a folder in which several workspaces share the compiled runtime.
 const CACHE_VARIABLE: &str = "CARGO_DIVERSIFY_RUNTIME_CACHE";
@@ -107,7 +85,7 @@ impl Runtime {
     /// The inner error is what rustc printed.
     fn compile_tier(subject: Subject, tier: Tier, triple: &str) -> Result<Result<Self, String>> {
         let arguments = arguments(subject, tier, triple);
-        let parts = SOURCES.iter().map(|(_, text)| text.as_bytes());
+        let parts = SOURCES.find("**/*.rs")?.filter_map(|it| Some(it.as_file()?.contents()));
         let flags = arguments.iter().map(|argument| argument.as_bytes());
         let key = Digest::of(
             parts
@@ -164,11 +142,7 @@ fn run_rustc(
     folder: &Utf8Path,
     file: &str,
 ) -> Result<Result<(), String>> {
-    for (name, text) in SOURCES {
-        let path = folder.join(name);
-        fs_err::create_dir_all(path.with_file_name(""))?;
-        fs_err::write(path, text)?;
-    }
+    SOURCES.extract(folder)?;
     let partial = folder.join("partial.rlib");
     let mut rustc = subject.lab.tool("rustc");
     rustc.env("RUSTC_BOOTSTRAP", RUNTIME).args(arguments);
@@ -182,21 +156,4 @@ fn run_rustc(
         return Ok(Err(String::from_utf8_lossy(&output.stderr).into_owned()));
     }
     Ok(Ok(fs_err::rename(partial, folder.join(file))?))
-}
-
-#[cfg(test)]
-mod tests {
-    use std::collections::BTreeSet;
-
-    use super::*;
-
-    #[test]
-    fn every_file_of_the_runtime_is_embedded_but_its_tests() {
-        let root = Utf8Path::new(env!("CARGO_MANIFEST_DIR")).join("runtime");
-        let entries = walkdir::WalkDir::new(&root).into_iter().map(Result::unwrap);
-        let files = entries.filter(|it| it.file_type().is_file() && it.file_name() != "tests.rs");
-        let on_disk: BTreeSet<_> = files.map(walkdir::DirEntry::into_path).collect();
-        let embedded = SOURCES.iter().map(|(name, _)| root.join(name).into());
-        assert_eq!(on_disk, embedded.collect());
-    }
 }

@@ -16,6 +16,7 @@ pub struct Survey {
 
 pub struct Surveyed {
     pub suite: usize,
+    pub is_driver: bool,
     pub journal: Journal,
     /// The tests that passed and can be run by name.
     pub tests: BTreeSet<String>,
@@ -25,10 +26,11 @@ pub struct Surveyed {
 
 impl Survey {
     /// Doctests compile anew for each run, so they serve only the items that nothing else reaches.
-    pub fn take(build: &mut InstrumentedBuild) -> Result<Self> {
+    pub fn of_tests(build: &mut InstrumentedBuild) -> Result<Self> {
         let is_doctests = |suite: &usize| build.suites[*suite].kind == SuiteKind::Doctests;
-        let (doctests, others): (Vec<usize>, Vec<usize>) =
-            (0..build.suites.len()).partition(is_doctests);
+        let (doctests, others): (Vec<usize>, Vec<usize>) = (0..build.suites.len())
+            .filter(|it| !build.is_driver(*it))
+            .partition(is_doctests);
         let mut survey = Self {
             suites: run_suites(build, &others)?,
         };
@@ -48,6 +50,26 @@ impl Survey {
             }
         }
         Ok(survey)
+    }
+
+    pub fn of_drivers(build: &mut InstrumentedBuild) -> Result<Self> {
+        let drivers = Vec::from_iter((0..build.suites.len()).filter(|it| build.is_driver(*it)));
+        let suites = run_suites(build, &drivers)?;
+        Ok(Self { suites })
+    }
+
+    /// The user's tests and the drivers together.
+    pub fn take(build: &mut InstrumentedBuild) -> Result<Self> {
+        Ok(Self::of_tests(build)?.join(Self::of_drivers(build)?))
+    }
+
+    pub fn join(mut self, mut other: Self) -> Self {
+        self.suites.append(&mut other.suites);
+        self
+    }
+
+    pub fn is_reached_by_a_test(&self, item: usize) -> bool {
+        (self.suites.iter()).any(|it| !it.is_driver && it.reaches(item))
     }
 
     /// The tests that reach any of `items`.
@@ -121,7 +143,7 @@ impl Surveyed {
         let failing: BTreeSet<String> = run.outcome.failed.into_iter().collect();
         let mut tests = match kind {
             SuiteKind::Libtest => test_names(&run.outcome.log),
-            SuiteKind::Doctests | SuiteKind::Opaque => BTreeSet::new(),
+            SuiteKind::Doctests | SuiteKind::Opaque | SuiteKind::Driver => BTreeSet::new(),
         };
         tests.retain(|test| !failing.contains(test));
         for threads in run.journal.ran.values_mut() {
@@ -129,10 +151,15 @@ impl Surveyed {
         }
         Self {
             suite: run.tests.suite,
+            is_driver: kind == SuiteKind::Driver,
             journal: run.journal,
             tests,
             failing,
         }
+    }
+
+    pub fn reaches(&self, item: usize) -> bool {
+        self.tests_reaching(&[item]).is_some()
     }
 
     /// A thread that a test spawned could belong to any test of the suite.
@@ -184,7 +211,11 @@ fn run_suites(build: &mut InstrumentedBuild, suites: &[usize]) -> Result<Vec<Sur
     let whole = |&suite: &usize| (Tests { suite, only: None }, Task::Survey);
     let mut surveyed = Vec::new();
     for mut run in build.run(suites.iter().map(whole).collect())? {
-        if run.outcome.ending != Ending::Passed {
+        if run.outcome.ending != Ending::Passed && build.is_driver(run.tests.suite) {
+            let name = &build.suites[run.tests.suite].name;
+            let warning = format!("{name} fails on the instrumented reference, and is left out");
+            build.subject.workspace.events.warn(warning);
+        } else if run.outcome.ending != Ending::Passed {
             let first = failure_name(build, &run);
             run = build.run(vec![whole(&run.tests.suite)])?.remove(0);
             build

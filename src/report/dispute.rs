@@ -180,6 +180,13 @@ impl DisputeRow {
                 InputReach::Caller => "input, which a caller could make",
                 InputReach::Forged => "input, with forged private state",
             };
+            let found_by = |id| {
+                (
+                    "driver",
+                    format!("{id} led to this input; it is in `.diversify/drivers`"),
+                )
+            };
+            sections.extend(it.driver.as_ref().map(found_by));
             sections.push((name, it.example.input.clone()));
             sections.extend(it.example.outcomes());
         }

@@ -6,7 +6,7 @@ use std::fmt;
 use camino::Utf8Path;
 use serde::Serialize;
 
-use crate::domain::{Branches, Evidence, ItemId, Origin, Slot, Standard, Variant, wording};
+use crate::domain::{Branches, Driven, Evidence, ItemId, Origin, Slot, Standard, Variant, wording};
 use crate::items::{Candidate, Function, Item};
 use crate::layout::{Body, Idle, InstalledPackage, Plan};
 use crate::machine::Listing;
@@ -59,10 +59,11 @@ pub struct Replacement<'a> {
     pub evidence: Evidence,
     pub standard: Standard,
     pub forged: bool,
-    /// These three are null until a run or a `check` on this machine has measured the body.
+    /// These are null until a run or a `check` on this machine has measured the body.
     pub inputs: Option<u64>,
     pub branches: Option<BranchCounts>,
     pub uncompared: Option<String>,
+    pub drivers: Option<Driven>,
     #[serde(skip)]
     is_unrecorded: bool,
     #[serde(skip)]
@@ -194,6 +195,7 @@ impl<'a> Replacement<'a> {
             branches: trial
                 .as_ref()
                 .map(|it| BranchCounts::of(&it.branches, function, installed.inventory.edition)),
+            drivers: trial.as_ref().and_then(|trial| trial.drivers),
             uncompared: trial.and_then(|trial| Some(trial.uncompared?.to_string())),
             is_unrecorded: body.is_unrecorded(),
             function,
@@ -213,6 +215,7 @@ impl<'a> Replacement<'a> {
         if let Some(branches) = self.branches.as_ref().filter(|it| it.total > 0) {
             text += &format!(", {} of {} branches ran", branches.ran, branches.total);
         }
+        text.extend(self.drivers.map(|it| format!(", {it}")));
         if self.forged {
             text += ", disagrees on forged private state";
         }

@@ -13,7 +13,7 @@ use super::suspicion::Suspicion;
 use super::waiting::Waiting;
 use crate::domain::decision::Decision;
 use crate::domain::{
-    Counterexample, Disagreement, Evidence, Finding, Gate, InputReach, ItemId, Origin, Problem,
+    Counterexample, Disagreement, Driven, Evidence, Finding, Gate, InputReach, ItemId, Origin, Problem,
     Slot, Variant,
 };
 use crate::gates::source;
@@ -80,6 +80,7 @@ pub struct TrialRow {
     pub inputs: u64,
     pub branches: usize,
     pub branches_ran: usize,
+    pub drivers: Option<Driven>,
     pub forged: Option<Counterexample>,
     /// Both ran on some input and nothing casts doubt on that, whatever the branches.
     pub side_by_side: bool,
@@ -156,6 +157,7 @@ impl CandidateRow {
                 inputs: trial.inputs,
                 branches: trial.branches.total,
                 branches_ran: trial.branches.ran,
+                drivers: trial.drivers,
                 forged: trial
                     .disagreements
                     .iter()

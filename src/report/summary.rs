@@ -175,9 +175,13 @@ fn write_filed(text: &mut String, candidates: &[CandidateRow]) -> std::fmt::Resu
         } else {
             ""
         };
+        let drivers = trial
+            .drivers
+            .map(|it| format!(", {it}"))
+            .unwrap_or_default();
         writeln!(
             text,
-            "{variant}  {:width$}  {evidence}, {}/{} branches ran{forged}",
+            "{variant}  {:width$}  {evidence}, {}/{} branches ran{drivers}{forged}",
             row.item, trial.branches_ran, trial.branches
         )?;
     }

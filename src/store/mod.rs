@@ -18,8 +18,8 @@ use itertools::Itertools;
 pub use self::folder::{Folder, Record};
 pub use self::inputs::{CaughtBy, InputRecord};
 pub use self::records::{
-    BranchRuling, DisputeRecord, DisputeState, DropReason, Dropped, Held, Id, Kept, Occasion,
-    PastReference, Superseded,
+    BranchRuling, DisputeRecord, DisputeState, DriverRecord, DropReason, Dropped, Held, Id, Kept,
+    Occasion, PastReference, Superseded,
 };
 pub use self::soaked::Soaked;
 use crate::domain::{Conclusion, Digest, ItemId, Origin, Ruling, Slot};
@@ -31,6 +31,7 @@ pub struct Store {
     pub disputes: Folder<DisputeRecord>,
     pub held: Folder<Held>,
     pub inputs: Folder<InputRecord>,
+    pub drivers: Folder<DriverRecord>,
     pub dropped: Folder<Dropped>,
     pub branches: Folder<BranchRuling>,
     pub references: Folder<PastReference>,
@@ -58,6 +59,7 @@ impl Store {
             disputes: Folder::read(root, dir.join("disputes"))?,
             held: Folder::read(root, dir.join("held"))?,
             inputs: Folder::read(root, dir.join("inputs"))?,
+            drivers: Folder::read(root, dir.join("drivers"))?,
             dropped: Folder::read(root, dir.join("dropped"))?,
             branches: Folder::read(root, dir.join("branches"))?,
             references: Folder::read(root, dir.join("references"))?,
@@ -80,6 +82,7 @@ impl Store {
             self.disputes.changes()?,
             self.held.changes()?,
             self.inputs.changes()?,
+            self.drivers.changes()?,
             self.dropped.changes()?,
             self.branches.changes()?,
             self.references.changes()?,
@@ -228,6 +231,7 @@ impl Store {
             self.disputes.rename(old, new);
             self.held.rename(old, new);
             self.inputs.rename(old, new);
+            self.drivers.rename(old, new);
             self.dropped.rename(old, new);
             self.branches.rename(old, new);
             self.references.rename(old, new);

@@ -3,10 +3,11 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
+use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::folder::Record;
-use crate::domain::{Author, Branch, Conclusion, Digest, Dispute, ItemId, Origin, Slot, Variant};
+use crate::domain::{Author, Branch, Conclusion, Digest, Dispute, Driver, ItemId, Origin, Slot, Variant};
 use crate::items::bypassed::{self, Bypassed};
 use crate::items::{Inventory, Item};
 use crate::layout::{InstalledPackage, Orphan};
@@ -129,6 +130,32 @@ pub struct Superseded {
     pub body: Digest,
     #[serde(default, skip_serializing_if = "Bypassed::is_empty")]
     pub bypassed: Bypassed,
+}
+
+/// A model-written test that only makes calls.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct DriverRecord {
+    /// The first of the items that it was written for.
+    pub item: ItemId,
+    /// The file to whose module it belongs, from the package's folder.
+    pub file: Utf8PathBuf,
+    /// The model that wrote it.
+    pub source: String,
+    pub code: String,
+}
+
+impl DriverRecord {
+    /// Where its file is gone, it follows its item.
+    pub fn driver(&self, installed: &InstalledPackage) -> Driver {
+        let (inventory, file) = (&installed.inventory, installed.package.dir.join(&self.file));
+        let moved = inventory
+            .item(&self.item)
+            .filter(|_| !inventory.files.contains_key(&file));
+        Driver {
+            file: moved.map_or(file, |item| item.file.clone()),
+            code: self.code.clone(),
+        }
+    }
 }
 
 impl Id {
@@ -336,4 +363,10 @@ record!(
     "A body before you edited it. It is refused if it is offered after its reference has changed.",
     item,
     |it| Id::of([it.body.as_str(), it.reference.as_str()])
+);
+record!(
+    DriverRecord,
+    "A model-written test that makes calls for the comparison. Only `cargo diversify` builds it.",
+    item,
+    |it| Id::of([&it.code])
 );

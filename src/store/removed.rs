@@ -45,6 +45,7 @@ impl Store {
         }
         (self.held.extract(|_| true).into_iter()).for_each(|it| copy.held.insert(it));
         (self.references.extract(|_| true).into_iter()).for_each(|it| copy.references.insert(it));
+        (self.drivers.extract(|_| true).into_iter()).for_each(|it| copy.drivers.insert(it));
         (self.inputs.extract(|_| true).into_iter()).for_each(|it| copy.inputs.insert(it));
         self.soaked.extract(|_| true);
         self.superseded.extract(|_| true);
@@ -57,6 +58,8 @@ impl Store {
             return Ok(());
         }
         let copy = Self::read_copy(installed.workspace, installed.package)?;
+        // A body may rest on a driver that was written for another item.
+        (copy.drivers.iter()).for_each(|it| self.drivers.insert(it.clone()));
         let items = installed.inventory.items.iter();
         for item in items.filter(|item| names.is_match(&item.id.0)) {
             let own = self.dropped.of(&item.id);

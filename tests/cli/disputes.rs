@@ -525,10 +525,10 @@ fn a_named_item_that_no_test_reaches_is_still_read_for_bugs() {
         &[("first", &first), ("ruling", &blame), ("proof", PROOF)],
     );
     assert_eq!(
-        demo.run("--command ../model --json").json()["spent"]["requests"],
+        demo.run("--command ../model --no-drivers --json").json()["spent"]["requests"],
         0
     );
-    let ran = demo.run("--command ../model --item has_majority --json");
+    let ran = demo.run("--command ../model --no-drivers --item has_majority --json");
     assert_eq!(states(&ran), ["has_majority open"]);
     assert_eq!(ran.json()["spent"]["requests"], 3);
 

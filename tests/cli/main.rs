@@ -9,6 +9,7 @@ mod bypassed;
 mod check;
 mod compile;
 mod disputes;
+mod drivers;
 mod fixture;
 mod histories;
 #[cfg(target_os = "linux")]

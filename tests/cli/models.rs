@@ -75,7 +75,7 @@ fn scripted() -> Server {
 
 fn asking(server: &Server, fixture: &Fixture, args: &str) -> Command {
     let mut command = fixture.command(&format!(
-        "--model scripted --base-url {}/v1 {args}",
+        "--model scripted --base-url {}/v1 --no-drivers {args}",
         server.url
     ));
     command.env("CARGO_DIVERSIFY_API_KEY", KEY);

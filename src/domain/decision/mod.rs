@@ -8,7 +8,7 @@ use std::fmt;
 
 pub use self::measurements::{Measurements, Record, Sibling, Standing};
 use super::{
-    Conclusion, Disagreement, Evidence, Gate, InputReach, Rejection, RejectionKind, Ruling,
+    Conclusion, Disagreement, Driven, Evidence, Gate, InputReach, Rejection, RejectionKind, Ruling,
     Standard, Trial, Uncompared,
 };
 
@@ -276,6 +276,10 @@ fn weigh_evidence(
     }
     match lack {
         None => Ok(Decision::Accepted(Evidence::Compared, standard)),
+        // A driver asserts nothing, so without the comparison nothing has judged the candidate.
+        Some(why) if trial.drivers == Some(Driven::Reach) => Err(unproven(&format!(
+            "only drivers reach it, and it is not compared: {why}"
+        ))),
         Some(_) if policy.least_evidence(measured.standing) == Evidence::Tested => {
             if standard == Standard::Second {
                 keep_unseen_effects(trial, measured)?;
@@ -328,6 +332,9 @@ fn refuse_recursion(measured: &Measurements, policy: &Policy) -> Result<(), Reje
 fn differs(disagreement: &Disagreement) -> Rejection {
     let reason = match disagreement.reach {
         InputReach::Tests => "it differs from the reference on an input from the tests",
+        InputReach::Caller if disagreement.driver.is_some() => {
+            "it differs from the reference on an input that a driver led to"
+        }
         InputReach::Caller => "it differs from the reference on a perturbed input",
         InputReach::Forged => FORGED,
     };

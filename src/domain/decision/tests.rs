@@ -1,5 +1,5 @@
 use super::*;
-use crate::domain::{Branch, Counterexample, Digest, Uncompared};
+use crate::domain::{Branch, Counterexample, Digest, Driven, Uncompared};
 
 const DEFAULT: Policy = Policy {
     least_distance: None,
@@ -44,6 +44,20 @@ fn check(policy: Policy, change: impl FnOnce(&mut Measurements, &mut Trial), exp
     assert_eq!(decision, expected);
 }
 
+#[test]
+fn what_only_drivers_reach_is_filed_only_as_compared() {
+    check(LOOSE, |_, it| it.drivers = Some(Driven::Reach), COMPARED);
+    for (drivers, expected) in [
+        (Driven::Reach, "waits"),
+        (Driven::Branches, "Accepted(Tested, Second)"),
+    ] {
+        let change = |_: &mut Measurements, trial: &mut Trial| {
+            (trial.drivers, trial.uncompared) = (Some(drivers), Some(Uncompared::Unsteady));
+        };
+        check(LOOSE, change, expected);
+    }
+}
+
 fn difference(reach: InputReach, class: &str) -> Disagreement {
     let (class, text) = (Digest::of([class]), String::new);
     let example = Counterexample {
@@ -58,6 +72,7 @@ fn difference(reach: InputReach, class: &str) -> Disagreement {
         class,
         example,
         test: None,
+        driver: None,
     }
 }
 

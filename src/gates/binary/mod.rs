@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::siblings::{self, Draft, Staged};
 use super::source;
 use crate::domain::{Gate, Problem, Verdict};
-use crate::items::Candidate;
+use crate::items::{Candidate, Inventory, Item};
 use crate::lab::{Build, BuildConfig, Built, Demoted, Goal, Objects, Profile, Subject};
 use crate::machine::{Listing, ObjectFile};
 use item_build::ItemBuild;
@@ -60,6 +60,11 @@ pub fn judge(subject: Subject, candidates: &[Candidate]) -> Result<Vec<Verdict<M
 
     verdicts.extend(items.iter().flat_map(ItemBuild::verdicts));
     Ok(verdicts.into_values().collect())
+}
+
+/// Whether the verdict can depend on the tests, which may be all that instantiates the item.
+pub fn needs_instances(inventory: &Inventory, item: &Item) -> bool {
+    locator::Locators::new(inventory, item).is_some_and(|it| it.is_generic())
 }
 
 /// Builds the open items, again without the siblings that fail, and reads their listings.

@@ -1,8 +1,8 @@
 //! Witnesses: tests that fail on the reference and pass on a candidate, and the fixes for them.
 
-mod admission;
-mod adoption;
-mod staging;
+pub(super) mod admission;
+pub(super) mod adoption;
+pub(super) mod staging;
 #[cfg(test)]
 mod tests;
 
@@ -145,7 +145,7 @@ fn admit_fix(inventory: &Inventory, item: &Item, fix: &str) -> Result<Function, 
     Ok(function.clone())
 }
 
-fn complaint(observed: Option<Observed>, implementation: &str) -> String {
+pub(super) fn complaint(observed: Option<Observed>, implementation: &str) -> String {
     let on = format!("on {implementation}");
     match observed {
         Some(Observed::Passed) => format!("the test passes {on}"),

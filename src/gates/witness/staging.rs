@@ -8,6 +8,7 @@ use itertools::Itertools;
 use regex::Regex;
 
 use super::adoption;
+use crate::gates::driver::seals::{self, Seals};
 use crate::items::{Function, Item};
 use crate::lab::{
     Build, Built, BuiltSuite, Demoted, Diagnostic, Ending, Goal, Session, Subject, SuiteKind,
@@ -61,6 +62,8 @@ pub struct Stage<'a> {
     pub subject: Subject<'a>,
     session: Session<'a>,
     demoted: Demoted,
+    /// Drivers are staged with these, and witnesses without.
+    seals: Option<Seals>,
 }
 
 impl<'a> Stage<'a> {
@@ -69,6 +72,16 @@ impl<'a> Stage<'a> {
             subject,
             session: subject.session()?,
             demoted: Demoted::default(),
+            seals: None,
+        })
+    }
+
+    /// Its tests stand at the end of their files, may draw any lint, and may use nothing sealed.
+    pub fn sealed(subject: Subject<'a>, seals: Seals) -> Result<Self> {
+        let seals = Some(seals);
+        Ok(Self {
+            seals,
+            ..Self::open(subject)?
         })
     }
 
@@ -85,7 +98,11 @@ impl<'a> Stage<'a> {
                 continue;
             }
             let patched = self.patch(&batch, replacement);
-            let built = self.build(&patched, replacement.map_or(Lints::Kept, |it| it.lints))?;
+            let built = if self.seals.is_some() {
+                self.build_sealed(&patched)?
+            } else {
+                self.build(&patched, replacement.map_or(Lints::Kept, |it| it.lints))?
+            };
             if built.success {
                 for &test in &batch {
                     let found = self.run(test, replacement)?;
@@ -156,20 +173,47 @@ impl<'a> Stage<'a> {
     fn patch(&self, tests: &[Test], replacement: Option<Replacement>) -> Patched<Option<usize>> {
         let inventory = self.subject.inventory;
         let mut patch = Patch::new();
+        for (file, edit) in self.seals.iter().flat_map(Seals::edits) {
+            patch.add(file, edit, None);
+        }
         for test in tests {
-            let end = match test.item.inline_modules.last() {
-                Some(module) => module.end,
-                None => inventory.text(&test.item.file).len(),
+            let end = match (test.item.inline_modules.last(), &self.seals) {
+                (Some(module), None) => module.end,
+                _ => inventory.text(&test.item.file).len(),
             };
             let module = adoption::module(&test.module_name(), test.code);
-            let edit = (end..end, format!("\n{module}\n"));
+            let denial = self.seals.as_ref().map_or("", |_| seals::DENIAL);
+            let edit = (end..end, format!("\n{denial}{module}\n"));
             patch.add(&test.item.file, edit, Some(test.number));
         }
         if let Some(Replacement { item, function, .. }) = replacement {
             let range = item.function_start..item.function_start + item.function.text().len();
             patch.add(&item.file, (range, function.text().to_owned()), None);
         }
-        patch.apply(|file| inventory.text(file))
+        let sealed = |file: &_| self.seals.as_ref()?.text(file);
+        patch.apply(|file| sealed(file).unwrap_or_else(|| inventory.text(file)))
+    }
+
+    /// A broken seal fails the build, whatever level its lint has come to have.
+    fn build_sealed(&mut self, patched: &Patched<Option<usize>>) -> Result<Built> {
+        loop {
+            let mut build = Build::new(Goal::UnitTests, Default::default());
+            build.rustc_args = ["-Aunused", "-Adeprecated"].map(str::to_owned).into();
+            build.rustc_args.extend(self.demoted.rustc_args());
+            let mut built = self.session.build(&patched.changes, &build)?;
+            let is_breach =
+                |it: &Diagnostic| seals::is_broken_by(it) && blame(patched, it).is_some();
+            if built.diagnostics.iter().any(is_breach) {
+                built.success = false;
+                for it in &mut built.diagnostics {
+                    it.is_error = is_breach(it) || (it.is_error && it.lint().is_none());
+                }
+                return Ok(built);
+            }
+            if built.success || !self.demoted.learn(&built) {
+                return Ok(built);
+            }
+        }
     }
 
     fn build(&mut self, patched: &Patched<Option<usize>>, lints: Lints) -> Result<Built> {
@@ -265,7 +309,7 @@ fn describe<'d>(errors: impl Iterator<Item = &'d Diagnostic>, built: &Built) -> 
 
 /// Takes the message of the last panic, which ended the test. The line before it is left out, as
 /// it names a thread and a place in the scratch copy.
-fn panic_message(log: &str) -> Option<String> {
+pub fn panic_message(log: &str) -> Option<String> {
     static START: LazyLock<Regex> = LazyLock::new(|| {
         Regex::new(r"(?m)^thread '.* panicked at .*\n").expect("the pattern is valid")
     });

@@ -27,8 +27,8 @@ pub struct CasePrompt<'a> {
     templates: &'a Templates,
     /// These name the templates of the rules and of the task.
     names: [&'static str; 2],
-    /// There is one set for each of `EVIDENCE_BYTES`.
-    variables: [Value; 2],
+    /// The fullest set comes first, and there is always one.
+    variables: Vec<Value>,
     surroundings: Surroundings,
 }
 
@@ -70,10 +70,25 @@ impl<'a> CasePrompt<'a> {
         surroundings: Surroundings,
         variables: impl FnMut(usize) -> Value,
     ) -> Self {
+        Self::in_sizes(
+            templates,
+            names,
+            surroundings,
+            EVIDENCE_BYTES.map(variables),
+        )
+    }
+
+    /// The first set of `variables` that leaves room for context is used, or else the last.
+    pub fn in_sizes<const N: usize>(
+        templates: &'a Templates,
+        names: [&'static str; 2],
+        surroundings: Surroundings,
+        variables: [Value; N],
+    ) -> Self {
         Self {
             templates,
             names,
-            variables: EVIDENCE_BYTES.map(variables),
+            variables: variables.into(),
             surroundings,
         }
     }
@@ -93,16 +108,14 @@ impl<'a> CasePrompt<'a> {
 impl Fit for CasePrompt<'_> {
     /// It shortens the evidence and leaves out context, and never cuts an implementation.
     fn fit(&self, limit: usize) -> Result<Prompt, Problem> {
-        let [full, terse] = &self.variables;
-        let mut prompt = self.bare(full)?;
-        if prompt.tokens() > limit - limit / 4 {
-            let shorter = self.bare(terse)?;
-            let is_shrunk = shorter != prompt;
-            prompt = Prompt {
-                is_shrunk,
-                ..shorter
-            };
+        let full = self.bare(&self.variables[0])?;
+        let mut prompt = full.clone();
+        for terser in &self.variables[1..] {
+            if prompt.tokens() > limit - limit / 4 {
+                prompt = self.bare(terser)?;
+            }
         }
+        prompt.is_shrunk = prompt != full;
         let room = limit.saturating_sub(prompt.tokens() + 1);
         prompt.context = self.surroundings.markdown(room);
         prompt.is_shrunk |= prompt.context != self.surroundings.markdown(usize::MAX);

@@ -5,6 +5,7 @@ mod budget;
 mod case;
 mod client;
 mod context;
+mod driver;
 mod environment;
 mod exchange;
 mod options;
@@ -23,6 +24,7 @@ mod window;
 
 pub use budget::{Account, Spent};
 pub use case::Case;
+pub use driver::{Aim, DriverRequest, Lack, Missing, Try};
 pub use options::ModelOptions;
 pub use proof::Proof;
 pub use trivial::too_trivial;
@@ -47,6 +49,7 @@ pub struct Models {
     pool: Pool,
     style: Style,
     attempts: usize,
+    writes_drivers: bool,
 }
 
 /// One gap to fill.
@@ -156,6 +159,7 @@ impl Models {
             pool,
             style: Style::new(options, workspace, seed)?,
             attempts: options.attempts.map_or(4, usize::from),
+            writes_drivers: !options.no_drivers,
         }))
     }
 }

@@ -46,6 +46,10 @@ pub struct ModelOptions {
     #[arg(long)]
     pub blind: bool,
 
+    /// Ask for no drivers, the model-written tests that reach what yours do not
+    #[arg(long)]
+    pub no_drivers: bool,
+
     /// How often a model may try each item in each variant [default: 4]
     #[arg(long, value_name = "N")]
     pub attempts: Option<NonZeroUsize>,

@@ -105,16 +105,18 @@ impl Pool {
 
     /// Chooses the named arbiter, else the model after the author, which may be the author itself.
     pub fn arbiter_for(&self, author: &Author) -> usize {
-        if self.models.len() > self.authors {
-            return self.authors;
-        }
-        self.position(author)
-            .map_or(0, |own| (own + 1) % self.authors)
+        let next = || Some((self.position(author)? + 1) % self.authors);
+        self.arbiter().or_else(next).unwrap_or(0)
     }
 
     /// Chooses the author, who knows why it departed, else the arbiter.
     pub fn prover_for(&self, author: &Author) -> usize {
         self.position(author).unwrap_or(self.arbiter_for(author))
+    }
+
+    /// Returns the named arbiter, if there is one.
+    pub fn arbiter(&self) -> Option<usize> {
+        (self.models.len() > self.authors).then_some(self.authors)
     }
 
     fn position(&self, author: &Author) -> Option<usize> {

@@ -70,6 +70,7 @@ fn each_exhibit_stands_or_falls_alone() {
         lab,
         baseline: &lab.baseline().unwrap(),
         seed: 0,
+        drivers: &[],
     };
 
     let function = |body: &str| format!("fn majority(voters: usize) -> usize {{ {body} }}");

@@ -94,6 +94,7 @@ fn disagreeing(reach: InputReach, reference: &str, candidate: &str) -> Dispute {
             digest: Digest::of(["example"]),
         },
         test: None,
+        driver: None,
     };
     Dispute {
         disagreements: vec![disagreement],

@@ -13,7 +13,7 @@ pub const CONTEXT: &str = "context.md";
 pub const TASK: &str = "task.md";
 const STRATEGIES: &str = "strategies.txt";
 
-const BUILT_IN: [(&str, &str); 8] = {
+const BUILT_IN: [(&str, &str); 10] = {
     macro_rules! with_text {
         ($($name:literal),*) => {
             [$(($name, include_str!(concat!("../../../../templates/prompts/", $name)))),*]
@@ -27,7 +27,9 @@ const BUILT_IN: [(&str, &str); 8] = {
         "arbiter-rules.md",
         "arbiter-task.md",
         "proof-rules.md",
-        "proof-task.md"
+        "proof-task.md",
+        "driver-rules.md",
+        "driver-task.md"
     )
 };
 
@@ -38,7 +40,7 @@ pub struct Templates {
     strategies: Vec<String>,
     /// It covers the user's templates alone, as a new release of ours is no reason to pay again.
     pub digest: Digest,
-    /// This is the same for the templates of rulings and proofs, which `digest` leaves out.
+    /// This is the same for the templates of rulings, proofs and drivers, which `digest` leaves out.
     pub dispute_digest: Digest,
 }
 

@@ -7,6 +7,7 @@ use crate::items::index::Kind;
 use crate::sources::model::exchange::shorten;
 use crate::sources::model::outline::{Definition, Entry, Outline, Place, Reach, Uses};
 use crate::syntax::{text, unraw};
+use crate::workspace::{Package, Workspace};
 
 const MOST_WAYS_IN: usize = 8;
 /// A constructor needs values of other types, and so do their constructors.
@@ -26,24 +27,60 @@ pub struct Api<'o> {
 
 impl<'o> Api<'o> {
     pub fn around(outline: &'o Outline<'o>, item: &Item) -> Self {
-        let (resolver, place) = (outline.resolver(Reach::Dependencies), outline.place(item));
+        let place = outline.place(item);
         let callers = ways_in(outline, &place, unraw(&item.ident));
+        let is_visible = |it: &Entry| !it.is_private || it.place.module.contains(&place.module);
+        Self::gather(outline, &[item], callers, &[], &is_visible)
+    }
+
+    /// Leaves out what is private, and adds the types with which the example sets up its calls.
+    pub fn for_callers(outline: &'o Outline<'o>, items: &[&Item]) -> Self {
+        let private = items.iter().filter(|it| it.visibility.is_empty());
+        let callers = private.flat_map(|it| ways_in(outline, &outline.place(it), unraw(&it.ident)));
+        let callers = callers
+            .unique_by(|it| std::ptr::from_ref(*it))
+            .collect_vec();
+        let is_visible = |it: &Entry| !it.is_private;
+        let plain = Self::gather(outline, items, callers.clone(), &[], &is_visible);
+        let resolver = outline.resolver(Reach::Dependencies);
+        let used =
+            (plain.example_test()).map(|it| Uses::of(resolver, &it.place, &it.text()).definitions);
+        Self::gather(
+            outline,
+            items,
+            callers,
+            &used.unwrap_or_default(),
+            &is_visible,
+        )
+    }
+
+    fn gather(
+        outline: &'o Outline<'o>,
+        items: &[&Item],
+        callers: Vec<&'o Entry>,
+        further: &[&'o Definition],
+        is_visible: &dyn Fn(&Entry) -> bool,
+    ) -> Self {
+        let resolver = outline.resolver(Reach::Dependencies);
         let in_signature = |place: &Place, signature: &str| {
             let uses = Uses::of(resolver, place, &format!("{signature} {{}}"));
             uses.owner.into_iter().chain(uses.definitions)
         };
         let methods = |owner: &'o Definition| {
-            let is_visible =
-                |it: &&Entry| !it.is_private || it.place.module.contains(&place.module);
-            let methods = resolver.methods(owner, MOST_METHODS).filter(is_visible);
+            let methods = resolver
+                .methods(owner, MOST_METHODS)
+                .filter(|it| is_visible(it));
             methods.filter(|it| !it.is_test).collect_vec()
         };
         let outer = callers
             .iter()
             .rev()
             .flat_map(|it| in_signature(&it.place, &it.head));
+        let own =
+            (items.iter()).flat_map(|it| in_signature(&outline.place(it), it.function.signature()));
         let mut level = outer
-            .chain(in_signature(&place, item.function.signature()))
+            .chain(own)
+            .chain(further.iter().copied())
             .collect_vec();
         let (mut types, mut constructors) = (Vec::<&Definition>::new(), Vec::new());
         for _ in 0..DEPTH {
@@ -112,10 +149,14 @@ impl<'o> Api<'o> {
 
     /// Chooses the shortest test that calls a way in, else the shortest that calls any of the API.
     pub fn example(&self) -> Option<String> {
+        self.example_test().map(Entry::text)
+    }
+
+    fn example_test(&self) -> Option<&'o Entry> {
         let shortest = |entry: &&Entry| {
             let callers = self.outline.callers(&entry.place, &entry.name);
             let tests = callers.filter(|it| it.is_test && it.head.contains("test]"));
-            tests.map(Entry::text).min_by_key(String::len)
+            tests.min_by_key(|it| it.text().len())
         };
         self.callers
             .iter()
@@ -131,6 +172,15 @@ impl<'o> Api<'o> {
             place.around(code)
         )
     }
+}
+
+/// The crates that a unit test can name, whatever the features.
+pub fn dependencies(workspace: &Workspace, package: &Package) -> Vec<String> {
+    let all = workspace.metadata[&package.id].dependencies.iter();
+    all.filter(|it| it.kind != cargo_metadata::DependencyKind::Build && !it.optional)
+        .map(|it| it.rename.as_ref().unwrap_or(&it.name).replace('-', "_"))
+        .unique()
+        .collect()
 }
 
 /// Returns the function's callers and theirs, nearest first, as far as the first public ones.

@@ -1,7 +1,7 @@
 //! Asks a model for a test that shows the reference's bug, and for the least fix.
 
-mod api;
-mod reading;
+pub(super) mod api;
+pub(super) mod reading;
 #[cfg(test)]
 mod tests;
 
@@ -88,13 +88,7 @@ impl<'a> Briefer<'a> {
         let known = surroundings.markdown(usize::MAX);
         let api = api::Api::around(&self.context.outline, item);
         let example = api.example().filter(|test| !known.contains(test));
-        let dependencies = self.workspace.metadata[&self.package.id]
-            .dependencies
-            .iter();
-        let dependencies = dependencies
-            .filter(|it| it.kind != cargo_metadata::DependencyKind::Build && !it.optional)
-            .map(|it| it.rename.as_ref().unwrap_or(&it.name).replace('-', "_"));
-        let dependencies = dependencies.unique().collect_vec();
+        let dependencies = api::dependencies(self.workspace, self.package);
         let mut features = self.package.active_features(&FeatureSelection::default());
         features.remove("default");
 

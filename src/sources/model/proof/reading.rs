@@ -80,7 +80,7 @@ fn is_items_place(written: &ast::Item, item: &Item) -> bool {
 }
 
 /// Takes off a `mod tests { … }` that holds everything.
-fn unwrapped(code: &str, edition: Edition) -> String {
+pub fn unwrapped(code: &str, edition: Edition) -> String {
     let inside = |file: SourceFile| {
         let ast::Item::Module(module) = file.items().exactly_one().ok()? else {
             return None;
@@ -98,7 +98,7 @@ fn unwrapped(code: &str, edition: Edition) -> String {
 }
 
 /// A model that copies an integration test imports the library by its name, which is unknown inside it.
-fn within_crate(test: &str, root: &CrateRoot) -> String {
+pub fn within_crate(test: &str, root: &CrateRoot) -> String {
     if root.is_binary {
         return test.to_owned();
     }
