@@ -6,7 +6,9 @@ use std::path::PathBuf;
 use std::sync::OnceLock;
 use std::time::Instant;
 
-use crate::protocol::{Company, Event, Implementation, Message, Plan, Task, JOURNAL_EXTENSION, PLAN_VARIABLE};
+use crate::protocol::{
+    Company, Event, Implementation, Message, Plan, Task, JOURNAL_EXTENSION, PLAN_VARIABLE,
+};
 
 pub struct Process {
     pub task: Task,

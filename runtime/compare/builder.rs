@@ -111,7 +111,10 @@ impl<'b> Builder<'b> {
 
     /// What the test's own vector in this field has reserved.
     pub(super) fn capacity(&self, type_name: &str) -> usize {
-        let known = self.capacities.iter().find(|it| (it.field, it.type_name) == (self.field, type_name));
+        let known = self
+            .capacities
+            .iter()
+            .find(|it| (it.field, it.type_name) == (self.field, type_name));
         known.map_or(0, |it| it.elements)
     }
 

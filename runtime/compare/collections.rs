@@ -47,7 +47,9 @@ impl Element for u8 {
 
 impl<T> Reflect for Vec<T> {
     fn read(&self, reader: &mut Reader) -> Node {
-        let is_reserved = self.capacity() > self.len() && self.capacity().saturating_mul(size_of::<T>()) <= MOST_RESERVED_BYTES && size_of::<T>() > 0;
+        let is_reserved = self.capacity() > self.len()
+            && self.capacity().saturating_mul(size_of::<T>()) <= MOST_RESERVED_BYTES
+            && size_of::<T>() > 0;
         if let Some(tour) = reader.tour.as_mut().filter(|_| is_reserved) {
             tour.note_capacity(type_name::<Self>(), self.capacity());
         }

@@ -15,6 +15,7 @@ use super::system::{self, Memory};
 use super::tour::{Capacity, Tour};
 use super::tree::{mix, Node, Shape};
 use super::{invariant, Body, Erased, NeedsFork, Value};
+use crate::assertions;
 use crate::protocol::{Implementation, Pick, Uncompared};
 use crate::trace;
 
@@ -308,11 +309,17 @@ impl<'a> Runner<'a> {
                 self.pick.budget / RERUNS,
             ),
             None => {
-                                let page = self.page.map_or_else(Page::new, Ok);
+                let page = self.page.map_or_else(Page::new, Ok);
                 self.page = page.as_ref().ok().copied();
                 (
                     page.and_then(|it| {
-                        it.run(self.call, &self.original, order, self.builder(salt), time + FORK_TIME)
+                        it.run(
+                            self.call,
+                            &self.original,
+                            order,
+                            self.builder(salt),
+                            time + FORK_TIME,
+                        )
                     }),
                     FORK_WORK,
                 )

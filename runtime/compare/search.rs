@@ -82,7 +82,8 @@ pub(super) fn explore(session: &mut Session, pick: &'static Pick) {
         search.follow_candidate(&pick.hints.candidate_constants);
         search.pursue_goals();
     }
-    search.session.report_leads(&search.leads[given..]);
+    let Search { session, leads, .. } = &mut *search;
+    session.report_leads(&leads[given..]);
 }
 
 /// Each part of a search runs `until` so many hundredths of the budget are spent.

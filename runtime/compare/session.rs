@@ -205,7 +205,9 @@ impl<'a> Session<'a> {
                 return Err(Uncompared::Uncopyable(why.clone()))
             }
             // The copy may lack something that the reference relies on.
-            Outcome::Unobserved(_) | Outcome::DebugPanicked(_) | Outcome::Panicked(_) if self.runner.way == Way::Copy && !self.panics_in_a_fork_too(&first) => {
+            Outcome::Unobserved(_) | Outcome::DebugPanicked(_) | Outcome::Panicked(_)
+                if self.runner.way == Way::Copy && !self.panics_in_a_fork_too(&first) =>
+            {
                 return self.check_reference_in_forks();
             }
             outcome if !outcome.is_defined() => return Err(Uncompared::OutsideDomain),
@@ -236,7 +238,9 @@ impl<'a> Session<'a> {
 
     fn panics_in_a_fork_too(&mut self, on_copy: &Run) -> bool {
         self.runner.way = Way::Fork;
-        let forked = self.runner.run(&self.original, self.original.digest(), Side::Reference, 0);
+        let forked = self
+            .runner
+            .run(&self.original, self.original.digest(), Side::Reference, 0);
         self.runner.way = Way::Copy;
         forked.panic_at.is_some() && forked.panic_at == on_copy.panic_at
     }

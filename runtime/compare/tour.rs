@@ -138,8 +138,16 @@ impl Tour {
     /// The first vector in each field stands for all.
     pub fn note_capacity(&mut self, type_name: &'static str, elements: usize) {
         let field = self.trail.last().map_or("", |it| it.1);
-        if !self.capacities.iter().any(|it| (it.field, it.type_name) == (field, type_name)) {
-            self.capacities.push(Capacity { field, type_name, elements });
+        if !self
+            .capacities
+            .iter()
+            .any(|it| (it.field, it.type_name) == (field, type_name))
+        {
+            self.capacities.push(Capacity {
+                field,
+                type_name,
+                elements,
+            });
         }
     }
 

@@ -4,7 +4,9 @@
 use std::collections::BTreeSet;
 
 use crate::domain::protocol::{self, InputKind};
-use crate::domain::{Counterexample, Digest, Disagreement, InputReach, Replay, Story, Trial, Uncompared};
+use crate::domain::{
+    Counterexample, Digest, Disagreement, InputReach, Replay, Story, Trial, Uncompared,
+};
 use crate::items::Item;
 use crate::lab::Subject;
 use crate::probe::{self, Observation, Replayed};

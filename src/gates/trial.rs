@@ -73,6 +73,7 @@ fn difference(driver: &str, failure: &TestFailure) -> Disagreement {
             reference: "returns".to_owned(),
             digest: Digest::of([driver, &candidate]),
             candidate,
+            story: None,
         },
         test: None,
         driver: Some(driver.to_owned()),

@@ -212,6 +212,7 @@ impl Inventory {
             unread: self.unread.clone(),
             positions: self.positions.clone(),
             index: OnceLock::new(),
+            helpers: bypassed::Helpers::default(),
             ..*self
         }
     }

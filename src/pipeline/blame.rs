@@ -86,6 +86,7 @@ mod tests {
             reference: String::new(),
             candidate: String::new(),
             digest: Digest::of([""]),
+            story: None,
         };
         let flaw = Flaw {
             item: items.next().unwrap(),

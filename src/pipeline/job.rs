@@ -12,7 +12,9 @@ use super::fill::{Filling, Folder};
 use super::history::History;
 use super::judge::Judge;
 use super::sync::{self, Synced, Upkeep};
-use super::{Assessment, FillOptions, JudgeOptions, Measured, held, inputs, measured, rejected, shipping};
+use super::{
+    Assessment, FillOptions, JudgeOptions, Measured, held, inputs, measured, rejected, shipping,
+};
 use crate::domain::decision::{self, Standing};
 use crate::domain::{Evidence, Finding, ItemId, Origin, Problem, Rejection, Slot, Variant};
 use crate::items::Item;

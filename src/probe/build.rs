@@ -17,8 +17,8 @@ use crate::domain::protocol::{
 };
 use crate::items::{Function, Item};
 use crate::lab::{
-    Build, BuildConfig, Built, Demoted, Goal, Profile, Session, Subject, Suite, SuiteKind, TestOutcome,
-    TestRun,
+    Build, BuildConfig, Built, Demoted, Goal, Profile, Session, Subject, Suite, SuiteKind,
+    TestOutcome, TestRun,
 };
 use crate::workspace::Changes;
 

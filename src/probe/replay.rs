@@ -168,7 +168,7 @@ pub fn shareable(
     let mut shared = input.clone();
     withhold(
         &mut shared.arguments,
-        &build.subject.workspace.redactor(&[code]),
+        &build.subject.workspace.redactor(&[&code]),
     );
     if shared != input {
         // A short value could be guessed from the digest.

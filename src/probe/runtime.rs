@@ -85,7 +85,9 @@ impl Runtime {
     /// The inner error is what rustc printed.
     fn compile_tier(subject: Subject, tier: Tier, triple: &str) -> Result<Result<Self, String>> {
         let arguments = arguments(subject, tier, triple);
-        let parts = SOURCES.find("**/*.rs")?.filter_map(|it| Some(it.as_file()?.contents()));
+        let parts = SOURCES
+            .find("**/*.rs")?
+            .filter_map(|it| Some(it.as_file()?.contents()));
         let flags = arguments.iter().map(|argument| argument.as_bytes());
         let key = Digest::of(
             parts

@@ -334,6 +334,7 @@ pub(super) mod tests {
                 class: Digest::of(["class"]),
                 example,
                 test: None,
+                driver: None,
             }],
             failing_test: None,
             witness: None,

@@ -13,8 +13,8 @@ use super::suspicion::Suspicion;
 use super::waiting::Waiting;
 use crate::domain::decision::Decision;
 use crate::domain::{
-    Counterexample, Disagreement, Driven, Evidence, Finding, Gate, InputReach, ItemId, Origin, Problem,
-    Slot, Variant,
+    Counterexample, Disagreement, Driven, Evidence, Finding, Gate, InputReach, ItemId, Origin,
+    Problem, Slot, Variant,
 };
 use crate::gates::source;
 use crate::lab;

@@ -7,7 +7,9 @@ use camino::Utf8PathBuf;
 use serde::{Deserialize, Serialize};
 
 use super::folder::Record;
-use crate::domain::{Author, Branch, Conclusion, Digest, Dispute, Driver, ItemId, Origin, Slot, Variant};
+use crate::domain::{
+    Author, Branch, Conclusion, Digest, Dispute, Driver, ItemId, Origin, Slot, Variant,
+};
 use crate::items::bypassed::{self, Bypassed};
 use crate::items::{Inventory, Item};
 use crate::layout::{InstalledPackage, Orphan};

@@ -259,9 +259,12 @@ impl Recorder {
                 node = self.glance(result, Glance::Result).0;
             } else {
                 if (*result).ways_to_fail() > 0 && !lends {
-                    self.offer(Fate::Fails((*result).ways_to_fail()), key, occurrence, &|| {
-                        step(&node)
-                    });
+                    self.offer(
+                        Fate::Fails((*result).ways_to_fail()),
+                        key,
+                        occurrence,
+                        &|| step(&node),
+                    );
                 }
                 if returns_data && !lends && self.way != Way::Rerun {
                     self.offer(Fate::Varies, varied, occurrence, &|| step(&node));

@@ -3,8 +3,8 @@
 use std::collections::BTreeSet;
 
 use crate::domain::{
-    Branch, Conclusion, Disagreement, Evidence, InputReach, Rejection, Ruling, Standard, Trial,
-    Uncompared, Variant, Verdict,
+    Branch, Disagreement, Evidence, InputReach, Rejection, Ruling, Standard, Trial, Uncompared,
+    Variant, Verdict,
 };
 
 /// A stage that has not run is `None`.

@@ -31,10 +31,17 @@ const MOST_CALLS: usize = 64;
 
 pub fn judge(reference: &Flow, candidate: &Flow) -> Verdict {
     let relied_on = shown(reference);
-    shown(candidate).difference(&relied_on).next().map_or(Ok(()), |table| {
-        let reason = format!("it may depend on the order of the hash table `{table}`, and the reference does not");
-        Err(Gate::Guard.reject(reason).with_detail("Use a `BTreeMap` or a `BTreeSet`, or sort what you take out."))
-    })
+    shown(candidate)
+        .difference(&relied_on)
+        .next()
+        .map_or(Ok(()), |table| {
+            let reason = format!(
+                "it may depend on the order of the hash table `{table}`, and the reference does not"
+            );
+            Err(Gate::Guard
+                .reject(reason)
+                .with_detail("Use a `BTreeMap` or a `BTreeSet`, or sort what you take out."))
+        })
 }
 
 /// The tables whose order may show in what the function does.
@@ -46,7 +53,9 @@ fn shown(flow: &Flow) -> Names {
         let mut is_shown = |_: &&Value| !hides_order(flow, at, step, &mut calls_left);
         let table = match &step.action {
             Action::For { over, .. } => Some(&**over).filter(is_hashed).filter(&mut is_shown),
-            Action::Call(call) if TAKERS.contains(&method(call)) => call.arguments.iter().find(is_hashed).filter(&mut is_shown),
+            Action::Call(call) if TAKERS.contains(&method(call)) => {
+                call.arguments.iter().find(is_hashed).filter(&mut is_shown)
+            }
             Action::Call(call) if ITERATIONS.contains(&method(call)) => {
                 let table = call.receiver.as_ref().filter(is_hashed);
                 table.filter(|_| !ends_unordered(flow, at, &mut calls_left))
@@ -95,7 +104,9 @@ fn hides_order(flow: &Flow, at: usize, step: &Step, calls_left: &mut usize) -> b
         "extend" => call.receiver.as_ref().is_some_and(|it| it.ty.is_keyed()),
         "sum" | "product" => !matches!(&*call.result.name, "f32" | "f64"),
         "find" | "position" | "next" => flow.is_only_asked(at, &["is_some", "is_none"]),
-        "for_each" => (call.arguments.iter().filter_map(Value::closure)).any(|[_, body]| turns_commute(&body)),
+        "for_each" => {
+            (call.arguments.iter().filter_map(Value::closure)).any(|[_, body]| turns_commute(&body))
+        }
         name if ADAPTERS.contains(&name) => ends_unordered(flow, at, calls_left),
         name => ORDER_BLIND.contains(&name),
     }
@@ -115,7 +126,9 @@ fn turns_commute(body: &[String]) -> bool {
         ([.., target], ["=", source, ".", "max" | "min", ..]) => target == source,
         (_, ["=" | "return", ..]) => false,
         // What was gathered before the loop is left depends on the order.
-        (_, ["break", ..]) => !words.iter().any(|it| matches!(*it, "+=" | "insert" | "remove" | "max" | "min")),
+        (_, ["break", ..]) => !words
+            .iter()
+            .any(|it| matches!(*it, "+=" | "insert" | "remove" | "max" | "min")),
         (_, [word, ..]) => !SEQUENTIAL.contains(word),
         (_, []) => true,
     })

@@ -141,8 +141,14 @@ fn texts(
 
 /// Whether no function around `node` gets new text. A test may declare its doubles inside itself.
 pub fn is_outside_rewriting(node: &SyntaxNode) -> bool {
-    let mut around = node.ancestors().skip(1).filter(|it| it.kind() == SyntaxKind::FN);
-    let is_method = |it: &SyntaxNode| it.parent().is_some_and(|it| it.kind() == SyntaxKind::ASSOC_ITEM_LIST);
+    let mut around = node
+        .ancestors()
+        .skip(1)
+        .filter(|it| it.kind() == SyntaxKind::FN);
+    let is_method = |it: &SyntaxNode| {
+        it.parent()
+            .is_some_and(|it| it.kind() == SyntaxKind::ASSOC_ITEM_LIST)
+    };
     around.all(|it| !is_method(&it) && it.ancestors().any(|it| cfg::is_test_code(&it)))
 }
 

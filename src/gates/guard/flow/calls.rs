@@ -259,7 +259,13 @@ impl Walk<'_> {
         let returned = self.run_closures(&call);
         let value = library::result(&call, returned, ty);
         let makers = value.makers.clone();
-        let mut value = self.finish(call, Value { source: None, ..value });
+        let mut value = self.finish(
+            call,
+            Value {
+                source: None,
+                ..value
+            },
+        );
         if !makers.is_empty() {
             value.makers = makers;
         }

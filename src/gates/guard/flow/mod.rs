@@ -46,7 +46,11 @@ pub enum Action {
     /// It holds the labels of what is awaited.
     Await(Names),
     /// A `for` loop starts. The steps of its body come next, up to `end`.
-    For { over: Box<Value>, body: Vec<String>, end: usize },
+    For {
+        over: Box<Value>,
+        body: Vec<String>,
+        end: usize,
+    },
     End,
 }
 
@@ -100,7 +104,9 @@ impl Flow {
     /// The steps that take the value which the step at `source` returns.
     pub fn consumers(&self, source: usize) -> impl Iterator<Item = (usize, &Step)> {
         self.steps().filter(move |(_, step)| match &step.action {
-            Action::Call(call) => (call.receiver.iter().chain(&call.arguments)).any(|it| it.source == Some(source)),
+            Action::Call(call) => {
+                (call.receiver.iter().chain(&call.arguments)).any(|it| it.source == Some(source))
+            }
             Action::For { over, .. } => over.source == Some(source),
             _ => false,
         })

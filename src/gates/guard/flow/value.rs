@@ -99,7 +99,9 @@ impl Value {
     /// The words of its parameters and of its body, if it is a closure.
     pub fn closure(&self) -> Option<[Vec<String>; 2]> {
         match &**self.callable.as_ref()? {
-            Callable::Code { parameters, body, .. } => Some([quote!(#(#parameters)*), quote!(#body)].map(words)),
+            Callable::Code {
+                parameters, body, ..
+            } => Some([quote!(#(#parameters)*), quote!(#body)].map(words)),
             Callable::Path(_) => None,
         }
     }
