@@ -51,7 +51,14 @@ fn a_receiver_is_seen_without_being_moved_or_run_twice() {
         "#[cfg(test)] a.send(); call(1); (self.done)();",
         "a.iter().for_each(&call)",
     ];
-    expect![""].assert_eq(&recorded(&bodies));
+    expect![[r#"
+        { end(on("send", &self.peers[i+1]), self.peers[i + 1].send(argument(a))) }
+        { end(receiver("send", end(on("lock", &self), self.lock()).unwrap()).send(argument(a))) }
+        { end(field_of("send", end(on("get", &a), a.get(argument(b)))?, |__it| &__it.out).out.send(|c| c)) }
+        { end({ unrecorded("`send()`"); begin("send") }, a[end(begin("next"), next())].send()) }
+        { #[cfg(test)] end(on("send", &a), a.send()); end(on("", &call), call(argument(1))); end(on("", &(self.done)), (self.done)()); }
+        { a.iter().for_each(Callback(&call)) }
+    "#]].assert_eq(&recorded(&bodies));
 }
 
 #[test]
@@ -61,7 +68,11 @@ fn only_calls_that_may_be_effects_get_hooks() {
         "a.len(); sleep(b).await",
         "tokio::spawn(async { a.await })",
     ];
-    expect![""].assert_eq(&recorded(&bodies));
+    expect![[r#"
+        { a.iter().map(Some).min(); Vec::new(); helper(); self.helper(); Node::helper(); const { a.b() }; }
+        { end(on("len", &a), a.len()); awaited(end(begin("sleep"), sleep(argument(b)))).await }
+        { end(begin("spawn"), tokio::spawn(argument(task(async { awaited(a).await })))) }
+    "#]].assert_eq(&recorded(&bodies));
 }
 
 #[test]
@@ -72,5 +83,10 @@ fn what_no_hook_can_see_says_so() {
         "VOTES.count()",
         "select! { biased; Some(a) = b.recv(), if c => d.send(a), e = &mut f => { g } else => h }",
     ];
-    expect![""].assert_eq(&recorded(&bodies));
+    expect![[r#"
+        { unrecorded("`reply!`"); reply!(a); let b = { unrecorded("`reply!`"); reply!(a) }; unrecorded("`other!`"); other!(a => b.send()); }
+        { info!("{}", a.send()); end(on("write_fmt", &a), writeln!(a, "{}", end(on("get", &b), b.get()))) }
+        { uses_static("VOTES"); { VOTES.count() } }
+        { select! { biased; Some(a) = awaited(end(on("recv", &b), b.recv())), if c => end(on("send", &d), d.send(argument(a))), e = awaited(&mut f) => { g } else => h } }
+    "#]].assert_eq(&recorded(&bodies));
 }
