@@ -39,7 +39,7 @@ pub struct Cli {
 
 #[derive(Debug, Subcommand)]
 pub enum Command {
-    /// Show every item, its state in each variant, and why any is skipped
+    /// Show every item, its state in each variant, and why any is skipped; or plan a run with models
     List(list::ListArgs),
     /// Update the variants after the reference changed, offline
     Sync(sync::SyncArgs),

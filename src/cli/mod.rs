@@ -37,7 +37,10 @@ fn run_command_line() -> ExitCode {
     let matches = Cli::command().try_get_matches_from(arguments());
     let matches = matches.unwrap_or_else(|error| with_suggestion(error).exit());
     refuse_misplaced_flags(&matches);
-    let cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    let mut cli = Cli::from_arg_matches(&matches).unwrap_or_else(|error| error.exit());
+    if let (Some(Command::List(args)), Some((_, own))) = (&mut cli.command, matches.subcommand()) {
+        args.plan_if_an_option_is_typed(own);
+    }
     configure_output(&cli.output);
     let exit = run(cli).unwrap_or_else(|error| explain(&error));
     ExitCode::from(exit as u8)
@@ -52,6 +55,7 @@ fn run(cli: Cli) -> Result<Exit> {
     };
     match &cli.command {
         None => cli.diversify.add_to(&mut flags),
+        Some(Command::List(args)) => args.add_to(&mut flags),
         Some(Command::Sync(args)) => args.add_to(&mut flags),
         Some(Command::Check(args)) => args.add_to(&mut flags),
         Some(Command::Soak(args)) => args.add_to(&mut flags),

@@ -24,6 +24,20 @@ pub fn unreached(item: &Item) -> Aim<'_> {
     Aim { item, missing }
 }
 
+/// These are indices of the reference's branches.
+pub fn unrun<'a>(item: &'a Item, indices: &[usize], edition: Edition) -> Aim<'a> {
+    let sites = probe::branches(&item.function, edition);
+    let missing = indices.iter().filter_map(|&index| {
+        Some(Missing {
+            key: Branch::Reference(index).to_string(),
+            candidate: None,
+            lack: Lack::Branch(sites.get(index)?.to_string()),
+        })
+    });
+    let missing = missing.collect();
+    Aim { item, missing }
+}
+
 /// There is none where something else stands in the candidate's way, which no call can remove.
 pub fn of<'a>(candidate: &Assessment<'a>, edition: Edition) -> Option<Aim<'a>> {
     let (item, decision, measured) = (

@@ -1,23 +1,26 @@
 //! Asks models for the gaps, in rounds in which each rejection goes back to its author.
 
 use std::cmp::Reverse;
-use std::collections::BTreeSet;
 
 use anyhow::Result;
 use itertools::Itertools;
 
+use super::chance::{Chance, NewDrivers};
 use super::driving::Driving;
 use super::fill::Filling;
+use super::forecast::{Chances, Forecast};
 use super::{Assessment, FillOptions};
 use crate::domain::{Attempt, Branch, Gate, Origin, Rejection, Slot, Variant};
 use crate::items::bypassed;
 use crate::items::{Function, Item};
-use crate::sources::model::{self, Port, Request};
+use crate::sources::model::{Port, Request};
 use crate::store::{DropReason, Id};
 
 /// One item in one variant, for as long as it is worth another request.
-struct Gap<'a> {
-    item: &'a Item,
+pub(super) struct Gap<'a> {
+    pub item: &'a Item,
+    /// No body could be filed, so it gets one request, for the bugs that its author may find.
+    pub is_only_read: bool,
     variant: Variant,
     port: Option<Port>,
     history: Vec<Attempt>,
@@ -25,53 +28,79 @@ struct Gap<'a> {
 
 impl<'a> Filling<'a, '_> {
     /// `folders` is how many sources were given to the variants before the models.
-    pub fn ask_authors(&mut self, folders: usize, options: &FillOptions) -> Result<()> {
-        let inventory = &self.judge.installed.inventory;
-        let items = self
-            .items
-            .iter()
-            .filter(|item| !model::too_trivial(item, inventory));
+    pub fn ask_authors(
+        &mut self,
+        folders: usize,
+        options: &FillOptions,
+    ) -> Result<Option<Forecast<'a>>> {
+        let Some(forecast) = self.forecast(folders, options)? else {
+            return Ok(None);
+        };
+        forecast.announce(self.judge.events);
+        let (uncalled, mut chances): (Chances, Chances) = (forecast.chances.iter().cloned())
+            .partition(|(_, chance)| *chance == Chance::ThroughDrivers);
+        let uncalled = uncalled.into_iter().map(|it| it.0).collect_vec();
+        let (gaps, _) = self.affordable(self.gaps(&forecast.chances, options));
+        if let Some(mut driving) =
+            Driving::new(self.judge, self.history, self.models.as_deref_mut())
+        {
+            let is_wanted = |item: &&Item| gaps.iter().any(|gap| gap.item.id == item.id);
+            driving.reach(uncalled.iter().copied().filter(is_wanted).collect())?;
+        }
+        chances.extend(self.chances(&uncalled, NewDrivers::None)?);
+        chances.sort_by_key(|(item, _)| Reverse(item.code_lines));
+        self.ask(self.gaps(&chances, options), folders)?;
+        Ok(Some(forecast))
+    }
+
+    /// The gaps that are worth a request.
+    pub(super) fn gaps(&self, chances: &Chances<'a>, options: &FillOptions) -> Vec<Gap<'a>> {
         let mut gaps = Vec::new();
-        for &item in items.sorted_by_key(|item| Reverse(item.code_lines)) {
-            let variants = self.assignment.gaps(item, Origin::Model).into_iter();
-            gaps.extend(variants.map(|variant| Gap {
+        for (item, chance) in chances {
+            let count = match chance {
+                _ if chance.is_within_reach() => usize::MAX,
+                // One author may find a bug in it, and the witness is then a test of it.
+                Chance::Unreached | Chance::Uncomparable(_) if options.items_are_named => 1,
+                // Nothing is sent for it, and the attempt warns of that.
+                Chance::Unsendable(_) => 1,
+                _ => 0,
+            };
+            let variants = self.assignment.gaps(item, Origin::Model);
+            gaps.extend(variants.into_iter().take(count).map(|variant| Gap {
                 item,
+                is_only_read: !chance.is_within_reach(),
                 variant,
                 port: None,
                 history: Vec::new(),
             }));
         }
-        if gaps.is_empty() || self.models.as_ref().is_none_or(|it| it.count() == 0) {
-            return Ok(());
+        gaps
+    }
+
+    /// The gaps for which `--max-lines` leaves room, and the others.
+    pub(super) fn affordable(&self, gaps: Vec<Gap<'a>>) -> (Vec<Gap<'a>>, Vec<Gap<'a>>) {
+        let mut lines_left = self.assignment.lines_left;
+        gaps.into_iter().partition(|gap| {
+            let left = lines_left.checked_sub(gap.item.code_lines);
+            left.inspect(|left| lines_left = *left).is_some()
+        })
+    }
+
+    /// It goes to the model that comes `turn` places after the gap's own.
+    pub(super) fn request(&self, gap: &Gap<'a>, folders: usize, turn: usize) -> Request<'a> {
+        let authors = self.models.as_ref().map_or(1, |it| it.count());
+        let taken = self.assignment.taken(gap.item, gap.variant);
+        Request {
+            item: gap.item,
+            variant: gap.variant,
+            model: (gap.variant.index().saturating_sub(folders) + turn) % authors,
+            least_distance: self.least_distance(),
+            taken: taken.map(|(_, body)| body.clone()).collect(),
+            // One author's attempts are not shown to another.
+            history: gap.history.iter().filter(|_| turn == 0).cloned().collect(),
+            rulings: self.history.store.reasons(gap.item),
+            port: gap.port.clone(),
         }
-        let mut reached = self.judge.reached(&self.items)?;
-        if let Some(mut driving) =
-            Driving::new(self.judge, self.history, self.models.as_deref_mut())
-        {
-            let mut lines_left = self.assignment.lines_left;
-            let wanted = gaps.iter().map(|gap| gap.item).unique_by(|item| &item.id);
-            let has_room = |item: &&Item| {
-                let left = lines_left.checked_sub(item.code_lines);
-                left.inspect(|left| lines_left = *left).is_some()
-            };
-            driving.reach(
-                wanted
-                    .filter(has_room)
-                    .filter(|it| !reached.contains(&it.id))
-                    .collect(),
-            )?;
-            reached = self.judge.reached(&self.items)?;
-        }
-        self.unreached.retain(|item| !reached.contains(item));
-        let unreached = self.items.iter().filter(|item| !reached.contains(&item.id));
-        self.unreached.extend(unreached.map(|item| item.id.clone()));
-        // No body can be filed for an unreached item. But one author may find a bug in it, and the
-        // witness is then its first test.
-        let mut read = BTreeSet::new();
-        gaps.retain(|gap| {
-            reached.contains(&gap.item.id) || (options.items_are_named && read.insert(&gap.item.id))
-        });
-        self.ask(gaps, folders)
     }
 
     /// Has a model carry the reference's change over to each body that went stale or broke.
@@ -111,6 +140,7 @@ impl<'a> Filling<'a, '_> {
                 });
                 gaps.push(Gap {
                     item,
+                    is_only_read: false,
                     variant,
                     port,
                     history: Vec::from_iter(failure.map(attempt)),
@@ -129,30 +159,9 @@ impl<'a> Filling<'a, '_> {
         for round in (1..=attempts).filter(|_| authors > 0) {
             // A gap that its own model could not fill gets its last attempt from the next one.
             let turn = usize::from(round > 1 && round == attempts && authors > 1);
-            let mut lines_left = self.assignment.lines_left;
-            let (asked, unasked): (Vec<_>, Vec<_>) = (gaps.into_iter())
-                .filter(|gap| !self.history.blames(gap.item))
-                .partition(|gap| {
-                    lines_left
-                        .checked_sub(gap.item.code_lines)
-                        .map(|left| lines_left = left)
-                        .is_some()
-                });
-            let request = |gap: &Gap<'a>| Request {
-                item: gap.item,
-                variant: gap.variant,
-                model: (gap.variant.index().saturating_sub(folders) + turn) % authors,
-                least_distance: self.least_distance(),
-                taken: self
-                    .assignment
-                    .taken(gap.item, gap.variant)
-                    .map(|(_, body)| body.clone())
-                    .collect(),
-                // One author's attempts are not shown to another.
-                history: gap.history.iter().filter(|_| turn == 0).cloned().collect(),
-                rulings: self.history.store.reasons(gap.item),
-                port: gap.port.clone(),
-            };
+            gaps.retain(|gap| !self.history.blames(gap.item));
+            let (asked, unasked) = self.affordable(gaps);
+            let request = |gap| self.request(gap, folders, turn);
             let requests = asked.iter().map(request).collect_vec();
             let Some(models) = self.models.as_deref_mut().filter(|_| !requests.is_empty()) else {
                 break;
@@ -176,6 +185,7 @@ impl<'a> Filling<'a, '_> {
                 if let Some(variant) = self.assignment.offer(&mut candidate, &[gap.variant]) {
                     self.keep_comments(&gap, variant);
                 } else if deserves_another_attempt(&candidate)
+                    && !gap.is_only_read
                     && !self.unreached.contains(&gap.item.id)
                 {
                     gap.history.push(candidate.attempt());

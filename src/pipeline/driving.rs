@@ -10,7 +10,7 @@ use super::judge::Judge;
 use super::{Assessment, aims, drivers};
 use crate::domain::{Driver, ItemId, wording};
 use crate::items::Item;
-use crate::sources::model::{Aim, DriverRequest, Missing, Models, Try};
+use crate::sources::model::{Aim, DriverRequest, Missing, Models, Price, Try};
 use crate::store::{DriverRecord, Record};
 
 /// How often one thing that is missing is asked for in a run, unless `--attempts` is lower.
@@ -40,6 +40,19 @@ impl<'a, 'b> Driving<'a, 'b> {
             history,
             models,
         })
+    }
+
+    /// How often one thing that is missing may be asked for.
+    pub fn attempts(&self) -> usize {
+        MOST_REQUESTS.min(self.models.attempts())
+    }
+
+    /// What one round for each list of aims would cost.
+    pub fn prices(&self, rounds: [Vec<Aim<'a>>; 2]) -> Result<[Vec<Price>; 2]> {
+        let it = self.judge.installed;
+        let pricing = self.models.pricing(it.workspace, it.package, &it.inventory);
+        let [one, other] = rounds.map(|aims| pricing.drivers(&self.requests(aims)));
+        Ok([one?, other?])
     }
 
     /// Has drivers written for `items`, which nothing calls.
@@ -161,7 +174,7 @@ impl<'a, 'b> Driving<'a, 'b> {
             let count = log.requests.get(&(item.id.clone(), missing.key.clone()));
             count.copied().unwrap_or(0)
         };
-        let most = MOST_REQUESTS.min(self.models.attempts());
+        let most = self.attempts();
         for aim in &mut aims {
             aim.missing.retain(|it| made(aim.item, it) < most);
         }

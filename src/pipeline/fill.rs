@@ -72,7 +72,26 @@ impl<'a> Folder<'a> {
     }
 }
 
-impl<'a> Filling<'a, '_> {
+impl<'a, 'j> Filling<'a, 'j> {
+    pub fn new(
+        judge: &'j Judge<'a>,
+        models: Option<&'j mut Models>,
+        history: &'j mut History<'a>,
+        assignment: Assignment<'a>,
+        items: Vec<&'a Item>,
+    ) -> Self {
+        Self {
+            judge,
+            models,
+            history,
+            assignment,
+            items,
+            candidates: Vec::new(),
+            from_store: Vec::new(),
+            unreached: BTreeSet::new(),
+        }
+    }
+
     pub fn take_folders(&mut self, folders: Vec<Folder<'a>>) -> Result<()> {
         let names: Vec<_> = folders.iter().map(|folder| folder.name.clone()).collect();
         let (sources, proposals): (Vec<_>, Vec<_>) = folders

@@ -8,12 +8,14 @@ use itertools::Itertools;
 
 use super::assembly::Assembly;
 use super::assignment::Assignment;
+use super::drivers::DriverLog;
 use super::fill::{Filling, Folder};
 use super::history::History;
 use super::judge::Judge;
 use super::sync::{self, Synced, Upkeep};
 use super::{
-    Assessment, FillOptions, JudgeOptions, Measured, held, inputs, measured, rejected, shipping,
+    Assessment, FillOptions, Forecast, JudgeOptions, Measured, held, inputs, measured, rejected,
+    shipping,
 };
 use crate::domain::decision::{self, Standing};
 use crate::domain::{Evidence, Finding, ItemId, Origin, Problem, Rejection, Slot, Variant};
@@ -42,6 +44,8 @@ pub struct Outcome<'a> {
     pub findings: BTreeSet<Finding>,
     pub candidates: Vec<Assessment<'a>>,
     pub unreached: BTreeSet<ItemId>,
+    /// What was expected before the first request for a body.
+    pub forecast: Option<Forecast<'a>>,
     /// What kept the job from writing, or from doing all that it was asked.
     pub problems: Vec<Problem>,
     /// The plan as files, whether they were written or not.
@@ -55,6 +59,7 @@ pub struct Outcome<'a> {
 struct Filled<'a> {
     candidates: Vec<Assessment<'a>>,
     unreached: BTreeSet<ItemId>,
+    forecast: Option<Forecast<'a>>,
     restored: Vec<Dropped>,
 }
 
@@ -63,7 +68,7 @@ impl<'a> Job<'a> {
         let installed = self.installed;
         let mut history = History::read(installed, self.options.policy, self.options.seed)?;
         history.store.take_back(installed, &self.upkeep.restore)?;
-        let mut variants = self.variants(&history.store);
+        let mut variants = self.variants(&history.store, models.as_deref());
         // A body that is restored brings its variant back with it.
         let dropped = history.store.dropped.iter().map(|it| &it.candidate);
         let restored = dropped.filter(|it| self.upkeep.restore.is_match(&it.item.0));
@@ -90,6 +95,7 @@ impl<'a> Job<'a> {
         let Filled {
             mut candidates,
             unreached,
+            forecast,
             restored,
         } = filled;
         let mut problems = Vec::new();
@@ -132,23 +138,62 @@ impl<'a> Job<'a> {
             seconds: judge.seconds(),
             candidates,
             unreached,
+            forecast,
             files,
             changed,
             rejected_dir,
         })
     }
 
-    fn variants(&self, store: &Store) -> BTreeSet<Variant> {
-        let existing = &self.installed.plan.variants;
-        match self.fill.variants {
-            Some(count) if !self.items.is_empty() => Variant::all().take(count).collect(),
-            _ if !existing.is_empty() => existing.clone(),
+    /// What `run` would ask of the models, with each stale body as a gap. It writes and sends nothing.
+    pub fn forecast(&self, models: &mut Models) -> Result<Option<Forecast<'a>>> {
+        let installed = self.installed;
+        let mut history = History::read(installed, self.options.policy, self.options.seed)?;
+        let variants = self.variants(&history.store, Some(models));
+        let judge = Judge::open(installed, self.options)?;
+        if self.needs_comparison() {
+            judge.require_comparison()?;
+        }
+        history.carry_over();
+        history.drivers = DriverLog::load(&judge, &history.store)?;
+        let mut plan = installed.plan.clone();
+        plan.bodies.retain(|slot, _| !history.is_outdated(slot));
+        let assignment = self.assignment(plan, &variants);
+        let items = self.items.clone();
+        Filling::new(&judge, Some(models), &mut history, assignment, items).forecast(0, &self.fill)
+    }
+
+    /// It warns where they are too few for the cluster.
+    fn variants(&self, store: &Store, models: Option<&Models>) -> BTreeSet<Variant> {
+        let (existing, cluster) = (&self.installed.plan.variants, self.fill.cluster);
+        if self.items.is_empty() {
             // All the candidates of the first run may have been held.
-            _ if self.items.is_empty() => store
-                .candidates()
-                .flat_map(|it| it.variants.clone())
-                .collect(),
-            _ => Variant::all().take(DEFAULT_VARIANTS).collect(),
+            let held = store.candidates().flat_map(|it| it.variants.clone());
+            return if existing.is_empty() {
+                held.collect()
+            } else {
+                existing.clone()
+            };
+        }
+        let has_source = models.is_some_and(|it| it.count() > 0)
+            || !self.fill.folders.is_empty()
+            || self.fill.rules
+            || (models.is_none() && self.has_only_rules());
+        // A new variant that nothing fills would only fail the run.
+        let needed = cluster.variants_needed().filter(|_| has_source);
+        let variants = variants_to_fill(existing, self.fill.variants, needed);
+        if let Some(problem) = cluster.warning((existing | &variants).len()) {
+            self.installed.workspace.events.warning(&problem);
+        }
+        variants
+    }
+
+    fn assignment(&self, plan: Plan, variants: &BTreeSet<Variant>) -> Assignment<'a> {
+        Assignment {
+            plan,
+            variants: variants.iter().copied().collect(),
+            assessments: BTreeMap::new(),
+            lines_left: self.fill.max_lines.unwrap_or(usize::MAX),
         }
     }
 
@@ -170,21 +215,13 @@ impl<'a> Job<'a> {
         models: Option<&mut Models>,
     ) -> Result<Filled<'a>> {
         let names_a_source = models.is_some() || !folders.is_empty();
-        let mut filling = Filling {
-            judge,
-            models,
-            history: &mut synced.history,
-            assignment: Assignment {
-                plan: synced.plan.clone(),
-                variants: variants.iter().copied().collect(),
-                assessments: synced.assessments.clone(),
-                lines_left: self.fill.max_lines.unwrap_or(usize::MAX),
-            },
-            items: self.items.clone(),
-            candidates: Vec::new(),
-            from_store: Vec::new(),
-            unreached: BTreeSet::new(),
+        let assignment = Assignment {
+            assessments: synced.assessments.clone(),
+            ..self.assignment(synced.plan.clone(), variants)
         };
+        let (history, items) = (&mut synced.history, self.items.clone());
+        let mut filling = Filling::new(judge, models, history, assignment, items);
+        let mut forecast = None;
         let restored = filling.restore(&self.upkeep.restore)?;
         let selected = BTreeSet::from_iter(self.items.iter().map(|item| &item.id));
         filling.take_held(|item| selected.is_empty() || selected.contains(&item.id))?;
@@ -196,7 +233,7 @@ impl<'a> Job<'a> {
             let folder_count = folders.len();
             judge.subject()?;
             filling.take_folders(folders)?;
-            filling.ask_authors(folder_count, &self.fill)?;
+            forecast = filling.ask_authors(folder_count, &self.fill)?;
             if uses_rules {
                 filling.apply_rules()?;
             }
@@ -253,14 +290,19 @@ impl<'a> Job<'a> {
         Ok(Filled {
             candidates,
             unreached,
+            forecast,
             restored,
         })
     }
 
+    fn has_only_rules(&self) -> bool {
+        let mut bodies = self.installed.plan.bodies.values();
+        bodies.all(|body| body.author.origin == Origin::Rules)
+    }
+
     /// Says what a run that names no source does.
     fn defaults_to_rules(&self) -> bool {
-        let mut bodies = self.installed.plan.bodies.values();
-        let has_only_rules = bodies.all(|body| body.author.origin == Origin::Rules);
+        let has_only_rules = self.has_only_rules();
         self.installed.workspace.events.note(if has_only_rules {
             "using the built-in rules, which keep every logic bug; name a model with `--model openai:NAME`"
         } else {
@@ -297,6 +339,25 @@ impl<'a> Job<'a> {
             }
         }
         Ok((rendered.files, changed))
+    }
+}
+
+/// `asked` is `--variants`, and `needed` is how many the cluster needs.
+fn variants_to_fill(
+    existing: &BTreeSet<Variant>,
+    asked: Option<usize>,
+    needed: Option<usize>,
+) -> BTreeSet<Variant> {
+    // One too few protects nothing, so none is paid for where there cannot be enough.
+    match (asked, needed.filter(|it| *it <= Variant::MOST.into())) {
+        (Some(count), _) => Variant::all().take(count).collect(),
+        (None, Some(needed)) => {
+            let new = Variant::all().filter(|it| !existing.contains(it));
+            let count = needed.max(1).saturating_sub(existing.len());
+            existing.iter().copied().chain(new.take(count)).collect()
+        }
+        _ if existing.is_empty() => Variant::all().take(DEFAULT_VARIANTS).collect(),
+        _ => existing.clone(),
     }
 }
 
@@ -404,5 +465,32 @@ fn take_out(
     for candidate in candidates.iter_mut().filter(is_there) {
         candidate.variant = None;
         candidate.measurements.variant_fault = Some(rejection.clone());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::share::Cluster;
+
+    #[test]
+    fn a_run_makes_the_variants_that_its_cluster_needs_unless_told_otherwise() {
+        let made = |existing: &[usize], asked, replicas, faults| {
+            let existing = Variant::all().filter(|it| existing.contains(&it.index()));
+            let needed = Cluster { replicas, faults }.variants_needed();
+            let variants = variants_to_fill(&existing.collect(), asked, needed);
+            variants.iter().map(|it| it.index()).collect_vec()
+        };
+        assert_eq!(made(&[], None, None, None), [0, 1]);
+        assert_eq!(made(&[2], None, None, Some(2)), [2]);
+        assert_eq!(made(&[], None, Some(4), None), [0, 1, 2]);
+        assert_eq!(made(&[], None, Some(7), Some(2)), [0, 1, 2]);
+        assert_eq!(made(&[], None, Some(5), Some(2)), [0, 1]);
+        assert_eq!(made(&[], None, Some(1), None), [0]);
+        assert_eq!(made(&[1, 4], None, Some(4), None), [0, 1, 4]);
+        assert_eq!(made(&[0, 1, 2], None, Some(3), None), [0, 1, 2]);
+        assert_eq!(made(&[], Some(2), Some(4), None), [0, 1]);
+        assert_eq!(made(&[], None, Some(9), None).len(), 8);
+        assert_eq!(made(&[], None, Some(10), None), [0, 1]);
     }
 }

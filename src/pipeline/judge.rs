@@ -1,7 +1,7 @@
 //! Takes a batch of candidates through the gates that build, in order.
 
 use std::cell::{OnceCell, RefCell};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 use std::rc::Rc;
 use std::time::Instant;
 
@@ -13,9 +13,7 @@ use serde::de::DeserializeOwned;
 use super::cache::Cache;
 use super::{Assessment, JudgeOptions};
 use crate::domain::decision::{Decision, Stage, Unjudged};
-use crate::domain::{
-    Digest, Driver, Events, Invariant, ItemId, Problem, Uncompared, Witness, wording,
-};
+use crate::domain::{Digest, Driver, Events, Invariant, Problem, Uncompared, Witness, wording};
 use crate::gates::driver::Drivers;
 use crate::gates::witness::{self, Exhibit, Proven};
 use crate::gates::{binary, compile, invariant, trial};
@@ -97,15 +95,15 @@ impl<'a> Judge<'a> {
         self.drivers.replace(Rc::new(drivers));
     }
 
-    /// Those of `items` that the tests run.
-    pub fn reached(&self, items: &[&Item]) -> Result<BTreeSet<ItemId>> {
-        let drivers = self.drivers();
-        let key = Digest::of(items.iter().map(|item| &item.id.0));
-        let key = Digest::of([key.as_str(), drivers.digest().as_str()]);
-        self.cache.get_or("reach", &key, || {
-            let (subject, count) = (self.subject()?, wording::count(items.len(), "item"));
-            (self.events).status("Tracing", format!("which of {count} the tests reach"));
-            self.timed("reach", || probe::reached(drivers.join(subject), items))
+    /// What a candidate for each of `items` could show.
+    pub fn prospects(&self, items: &[&Item]) -> Result<Vec<probe::Prospect>> {
+        let (drivers, digest) = (self.drivers(), self.drivers().digest());
+        let key = |item: &&Item| format!("{} {digest}", item.id);
+        self.unless_stored("plan", items, key, |subject, fresh| {
+            let count = wording::count(fresh.len(), "item");
+            (self.events).status("Tracing", format!("which of {count} can be compared"));
+            let fresh = Vec::from_iter(fresh.iter().map(|it| **it));
+            probe::prospects(drivers.join(subject), &fresh)
         })
     }
 

@@ -9,9 +9,11 @@ pub mod audit;
 mod authors;
 mod blame;
 mod cache;
+mod chance;
 mod drivers;
 mod driving;
 mod fill;
+mod forecast;
 mod held;
 mod history;
 mod inputs;
@@ -33,11 +35,14 @@ use camino::Utf8PathBuf;
 
 pub use self::assessment::Assessment;
 pub use self::cache::Reuse;
+pub use self::chance::Chance;
+pub use self::forecast::{Bill, Forecast};
 pub use self::job::{Job, Outcome};
 pub use self::measured::{Measured, last_findings};
 pub use self::sync::Upkeep;
 use crate::domain::decision::Policy;
 use crate::lab::LabOptions;
+use crate::share::Cluster;
 use crate::workspace::{CargoFlags, FeatureSelection};
 
 /// How candidates are built, run and weighed.
@@ -56,9 +61,11 @@ pub struct JudgeOptions {
 #[derive(Default)]
 pub struct FillOptions {
     pub variants: Option<usize>,
+    /// Without `variants`, it says how many are needed.
+    pub cluster: Cluster,
     pub folders: Vec<Utf8PathBuf>,
     pub rules: bool,
-    /// The user chose the items by name, so an author reads even those that no test reaches.
+    /// The user chose the items by name, so an author reads even those that cannot be filed.
     pub items_are_named: bool,
     pub max_lines: Option<usize>,
 }

@@ -17,6 +17,7 @@ mod macro_arguments;
 mod marked;
 mod only_panics;
 mod picks;
+mod prospect;
 mod recording;
 mod reflection;
 mod replay;
@@ -39,6 +40,7 @@ use self::invariant::Predicate;
 pub use self::journal::Comparison;
 pub use self::lanes::{TestFailure, Tested};
 pub use self::marked::branches;
+pub use self::prospect::{Callers, Comparable, Prospect, prospects};
 use self::replay::Replays;
 pub use self::replay::{Replayed, StoredInputs, classes};
 pub use self::soak::{Round, Searched, Soak};
@@ -76,23 +78,6 @@ pub enum Reach {
 /// Whether the platform and the toolchain allow any comparison.
 pub fn can_compare(subject: Subject) -> Result<bool> {
     Ok(runtime::Runtime::compile(subject)?.tier == runtime::Tier::Comparing)
-}
-
-/// Which of `items` the tests run.
-pub fn reached(subject: Subject, items: &[&Item]) -> Result<BTreeSet<ItemId>> {
-    if items.is_empty() {
-        return Ok(BTreeSet::new());
-    }
-    let bare: Vec<_> = items.iter().map(|&item| (item, Vec::new())).collect();
-    let mut build = InstrumentedBuild::new(subject, &bare, &[])?;
-    let survey = Survey::take(&mut build)?;
-    let reached = build
-        .code
-        .batch
-        .iter()
-        .zip(items)
-        .filter(|(number, _)| survey.reaches(**number));
-    Ok(reached.map(|(_, item)| item.id.clone()).collect())
 }
 
 /// Which of `items` each driver runs, by its id. One that fails has no entry.

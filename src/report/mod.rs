@@ -5,6 +5,7 @@ pub mod diff;
 pub mod dispute;
 pub mod distances;
 pub mod entry;
+pub mod forecast;
 pub mod html;
 pub mod markdown;
 

@@ -9,6 +9,7 @@ use serde::Serialize;
 use similar::TextDiff;
 
 use super::dispute::DisputeRow;
+use super::forecast::ForecastRow;
 use super::suspicion::Suspicion;
 use super::waiting::Waiting;
 use crate::domain::decision::Decision;
@@ -31,6 +32,7 @@ pub struct PackageSummary {
     pub candidates: Vec<CandidateRow>,
     /// Largest first.
     pub unreached: Vec<Unreached>,
+    pub forecast: Option<ForecastRow>,
     pub suspicions: Vec<Suspicion>,
     pub disputes: Vec<DisputeRow>,
     /// This run has opened the package's first dispute.
@@ -108,6 +110,8 @@ impl PackageSummary {
             installed: installed.plan.variants.clone(),
             candidates: outcome.candidates.iter().map(row).collect(),
             unreached: unreached.sorted_by_key(|it| Reverse(it.lines)).collect(),
+            forecast: (outcome.forecast.as_ref())
+                .map(|it| ForecastRow::new(&installed.package.name, it)),
             suspicions: Suspicion::among(&outcome.candidates),
             patch: patch(installed, &outcome.files),
             replica_args: replica_args(installed, &outcome.files),

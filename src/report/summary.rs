@@ -7,6 +7,7 @@ use itertools::Itertools;
 use serde_json::json;
 
 use super::dispute::DisputeRow;
+use super::forecast::ForecastRow;
 use super::outcome::{CandidateRow, PackageSummary};
 use crate::domain::{Evidence, Problem, Variant, wording};
 use crate::share::percent;
@@ -47,6 +48,7 @@ impl Summary {
             "variants": self.all(|outcome| &outcome.variants),
             "candidates": self.all(|outcome| &outcome.candidates),
             "unreached": self.all(|outcome| &outcome.unreached),
+            "plan": self.forecasts().collect_vec(),
             "suspicions": self.all(|outcome| &outcome.suspicions),
             "disputes": self.all(|outcome| &outcome.disputes),
         "waiting": self.all(|outcome| &outcome.waiting),
@@ -109,6 +111,8 @@ impl Summary {
             ));
             if self.outcomes.iter().any(|it| it.installed.contains(&variant)) {
                 problem.help(empty_variant_help(variant))
+            } else if self.forecasts().map(|it| it.share_within_reach).reduce(f64::max) == Some(0.0) {
+                problem.help("no selected item is within a model's reach: `cargo diversify list --plan` says why")
             } else if is_any_filled {
                 problem
                     .note("it gets no feature; the other variants do not depend on it")
@@ -117,6 +121,10 @@ impl Summary {
                 problem.help(if self.all(|outcome| &outcome.waiting).is_empty() { "name another source with `--model` or `--from`" } else { "clear what its candidates wait on, then run `cargo diversify sync`" })
             }
         })
+    }
+
+    fn forecasts(&self) -> impl Iterator<Item = &ForecastRow> {
+        self.outcomes.iter().flat_map(|it| &it.forecast)
     }
 
     fn all<T>(&self, field: impl Fn(&PackageSummary) -> &Vec<T>) -> Vec<&T> {
@@ -204,6 +212,13 @@ fn write_waiting(text: &mut String, outcome: &PackageSummary) -> std::fmt::Resul
             "{}: up to {share} more, in {items}, waits on {what}: {remedy}",
             outcome.package
         )?;
+    }
+    if let Some(line) = outcome
+        .forecast
+        .as_ref()
+        .and_then(ForecastRow::uncomparable)
+    {
+        writeln!(text, "{line}")?;
     }
     if !outcome.findings.is_empty() {
         writeln!(

@@ -1,6 +1,7 @@
 //! How much of a package its variants replace, and how much of it is protected.
 
 mod protection;
+mod remedy;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -8,6 +9,7 @@ use std::fmt;
 use serde::Serialize;
 
 pub use self::protection::{Cluster, EXPOSED_SHOWN, Protection, protection};
+pub use self::remedy::Remedy;
 use crate::domain::{Evidence, Origin, Slot, Standard, Variant, wording};
 use crate::gates::source;
 use crate::items::{Inventory, Item};

@@ -7,8 +7,8 @@ use std::iter::once;
 
 use serde::Serialize;
 
-use super::{TOTAL, counted, fraction, percent};
-use crate::domain::{ItemId, Origin, Variant, wording};
+use super::{Remedy, TOTAL, counted, fraction, percent};
+use crate::domain::{ItemId, Origin, Problem, Variant, wording};
 use crate::gates::source::Normalised;
 use crate::items::{Inventory, Item};
 use crate::layout::Plan;
@@ -69,7 +69,36 @@ pub fn protection(
         weighted_share: fraction(weighted_lines, inventory.code_lines),
         assignment,
         exposed,
-        shortage: shortage(replicas, faults, plan.variants.len()),
+        shortage: cluster.shortage(plan.variants.len()),
+    }
+}
+
+impl Cluster {
+    /// With so many beside the reference, no build runs on more replicas than may fail.
+    pub fn variants_needed(self) -> Option<usize> {
+        let builds = self.replicas?.div_ceil(self.faults.unwrap_or(1).max(1));
+        Some(builds.saturating_sub(1))
+    }
+
+    /// Returns how many are needed, if that is more.
+    pub(super) fn lacks_variants(self, variants: usize) -> Option<usize> {
+        self.variants_needed().filter(|needed| *needed > variants)
+    }
+
+    /// What to tell a run that makes too few variants.
+    pub fn warning(self, variants: usize) -> Option<Problem> {
+        let remedy = Remedy::MoreVariants(self.lacks_variants(variants)?);
+        let problem = Problem::new("no line will be protected in this cluster");
+        Some(problem.note(self.shortage(variants)?).help(remedy.help()))
+    }
+
+    fn shortage(self, variants: usize) -> Option<String> {
+        Some(format!(
+            "too few builds: {} with {} need the reference and {}, not {variants}",
+            wording::count(self.replicas?, "replica"),
+            wording::count(self.faults.unwrap_or(1), "fault"),
+            wording::count(self.lacks_variants(variants)?, "variant"),
+        ))
     }
 }
 
@@ -141,18 +170,6 @@ fn separation(
         .iter()
         .all(|(_, replicas)| *replicas <= faults);
     (is_spread && implementations.len() > 1).then_some(least)
-}
-
-fn shortage(replicas: usize, faults: usize, variants: usize) -> Option<String> {
-    let needed = replicas.div_ceil(faults.max(1)).saturating_sub(1);
-    (needed > variants).then(|| {
-        format!(
-            "too few builds: {} with {} need the reference and {}, not {variants}",
-            wording::count(replicas, "replica"),
-            wording::count(faults, "fault"),
-            wording::count(needed, "variant"),
-        )
-    })
 }
 
 impl fmt::Display for Protection {

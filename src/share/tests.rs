@@ -88,6 +88,38 @@ fn builds_are_dealt_in_turn_and_too_few_are_named() {
 }
 
 #[test]
+fn the_remedy_is_what_holds_the_protected_share_down() {
+    let inventory = Inventory::of_library(SOURCE, 2024);
+    let remedy = |change: &dyn Fn(&mut Body), origins: &[Origin], replicas, least| {
+        let cluster = Cluster {
+            replicas: Some(replicas),
+            faults: None,
+        };
+        Remedy::of(
+            &inventory,
+            &planned(&inventory, change),
+            origins,
+            cluster,
+            least,
+        )
+    };
+    let imported = |body: &mut Body| body.author.origin = Origin::Imported;
+    let from_rules = |body: &mut Body| body.author.origin = Origin::Rules;
+    let idle = |body: &mut Body| body.idle = Some(Idle::Uncalled);
+    assert_eq!(remedy(&|_| {}, &[], 1, 0.4), Remedy::MoreReplicas);
+    assert_eq!(remedy(&|_| {}, &[], 5, 0.4), Remedy::MoreVariants(4));
+    assert_eq!(
+        remedy(&imported, &[Origin::Model], 4, 0.4),
+        Remedy::OtherOrigins
+    );
+    assert_eq!(remedy(&from_rules, &[], 4, 0.4), Remedy::ReplaceRules(1));
+    assert_eq!(remedy(&idle, &[], 4, 0.4), Remedy::FillGaps(1));
+    assert_eq!(remedy(&idle, &[], 4, 0.9), Remedy::MoreItems);
+    assert_eq!(remedy(&|_| {}, &[], 4, 0.5), Remedy::MoreItems);
+    assert!(Remedy::MoreVariants(9).help().contains("only 8 variants"));
+}
+
+#[test]
 fn a_share_is_shown_with_its_weight_and_its_parts() {
     let inventory = Inventory::of_library(SOURCE, 2024);
     let plan = planned(&inventory, |_| {});

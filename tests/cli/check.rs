@@ -255,10 +255,16 @@ fn a_share_below_its_threshold_fails() {
         .errors(expect![[r#"
             error: the protected share of `demo` is 50.00%, below `--min-protected 51`
               --> Cargo.toml
-              help: run `cargo diversify` with a model to replace more items"#]]);
+              note: too few of the variants replace 1 item
+              help: fill their gaps: run `cargo diversify` with another model or more `--attempts`"#]]);
     fixture
         .run("check --quick --min-protected 1 --replicas 4")
-        .exits(100);
+        .exits(100)
+        .errors(expect![[r#"
+            error: the protected share of `demo` is 0.00%, below `--min-protected 1`
+              --> Cargo.toml
+              note: too few builds: 4 replicas with 1 fault need the reference and 3 variants, not 2
+              help: run `cargo diversify --variants 3` with a model"#]]);
     fixture
         .run("check --quick --min-share 1 --origin model,blind")
         .exits(100)

@@ -22,6 +22,8 @@ mod models;
 mod output;
 #[cfg(target_os = "linux")]
 mod own_bodies;
+#[cfg(target_os = "linux")]
+mod plan;
 mod privacy;
 mod quorum;
 #[cfg(target_os = "linux")]

@@ -14,7 +14,7 @@ use crate::layout::{self, InstalledPackage};
 use crate::pipeline::audit::{Audit, Depth};
 use crate::report::dispute::DisputeRow;
 use crate::report::summary::empty_variant_help;
-use crate::share::{self, Protection, VariantShare};
+use crate::share::{self, Protection, Remedy, VariantShare};
 
 #[derive(Debug, clap::Args)]
 pub struct CheckArgs {
@@ -167,38 +167,33 @@ impl Findings {
             );
         }
         let origins: Vec<_> = origin.iter().map(ToString::to_string).collect();
-        let mut require = |what: String, share: f64, flag: &str, least: f64| {
-            if share * 100.0 + f64::EPSILON * 100.0 < least {
-                let mut problem = Problem::new(format!(
-                    "{what} of `{name}` is {:.2}%, below `--{flag} {least}`",
-                    share * 100.0
-                ))
-                .in_file(installed.package.manifest());
-                if !origins.is_empty() {
-                    problem =
-                        problem.note(format!("only these origins count: {}", origins.join(", ")));
-                }
-                self.problems
-                    .push(problem.help("run `cargo diversify` with a model to replace more items"));
+        let shortfall = |what: String, share: f64, flag: &str, least: f64| {
+            let mut problem = Problem::new(format!(
+                "{what} of `{name}` is {:.2}%, below `--{flag} {least}`",
+                share * 100.0
+            ))
+            .in_file(installed.package.manifest());
+            if !origins.is_empty() {
+                problem = problem.note(format!("only these origins count: {}", origins.join(", ")));
             }
+            (share * 100.0 + f64::EPSILON * 100.0 < least).then_some(problem)
         };
         if let Some(least) = *min_share {
-            shares(origin).for_each(|share| {
-                require(
-                    format!("the share in {}", share.name),
-                    share.share,
-                    "min-share",
-                    least,
-                )
-            });
+            for share in shares(origin) {
+                let what = format!("the share in {}", share.name);
+                let help = "run `cargo diversify` with a model to replace more items";
+                let problem = shortfall(what, share.share, "min-share", least);
+                self.problems.extend(problem.map(|it| it.help(help)));
+            }
         }
         if let Some(least) = *min_protected {
-            require(
-                "the protected share".to_owned(),
-                protection(origin).share,
-                "min-protected",
-                least,
-            );
+            let (what, protected) = ("the protected share".to_owned(), protection(origin));
+            if let Some(mut problem) = shortfall(what, protected.share, "min-protected", least) {
+                let (inventory, least) = (&installed.inventory, least / 100.0);
+                let remedy = Remedy::of(inventory, &audit.plan, origin, cluster, least);
+                problem.notes.extend(protected.shortage.or(remedy.note()));
+                self.problems.push(problem.help(remedy.help()));
+            }
         }
         Ok(())
     }

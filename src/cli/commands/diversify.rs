@@ -94,6 +94,7 @@ pub fn run(context: &Context, args: &DiversifyArgs) -> Result<Exit> {
             options: &settings.for_judging(),
             fill: FillOptions {
                 variants: settings.sources.variants,
+                cluster: context.cluster(package)?,
                 folders: settings.sources.from.clone(),
                 rules: settings.sources.rules,
                 items_are_named: context.names_items(),

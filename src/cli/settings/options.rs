@@ -68,7 +68,7 @@ pub struct FilterOptions {
 #[command(next_help_heading = "Protected share")]
 #[serde(default, rename_all = "kebab-case")]
 pub struct ClusterOptions {
-    /// Replicas in the cluster [default: one per build]
+    /// Replicas in the cluster, for which enough variants are made [default: one per build]
     #[arg(long, global = true, value_name = "N")]
     pub replicas: Option<usize>,
     /// Faulty replicas that the protocol tolerates [default: 1]
@@ -80,7 +80,8 @@ pub struct ClusterOptions {
 #[command(next_help_heading = "Sources")]
 #[serde(default, rename_all = "kebab-case")]
 pub struct SourceOptions {
-    /// How many variants to make, 1 to 8 [default: 2, or as many as the lock holds]
+    /// How many variants to make, 1 to 8 [default: as many as --replicas needs, else as the lock
+    /// holds, else 2]
     #[arg(long, value_name = "N")]
     pub variants: Option<usize>,
     /// Take candidates from a folder that mirrors the package (repeatable)

@@ -128,6 +128,10 @@ impl Budget {
         self.account.changed().notify_all();
     }
 
+    pub fn tokens(&self) -> u64 {
+        self.tokens
+    }
+
     pub fn count_reused(&self, replies: usize) {
         self.account.ledger().spent.reused += replies as u64;
     }

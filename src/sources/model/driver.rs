@@ -9,7 +9,7 @@ use super::context::{Context, Mode};
 use super::exchange::shorten;
 use super::outline::Module;
 use super::pool::Question;
-use super::prompt::Templates;
+use super::prompt::{Style, Templates};
 use super::proof::api::{self, Api};
 use super::proof::reading::{unwrapped, within_crate};
 use super::{Models, reply, sendable};
@@ -90,11 +90,7 @@ impl Models {
         let question = |&(_, request): &(usize, _)| Question {
             item: &DriverRequest::first(request).id,
             model,
-            key: [
-                request.key(package),
-                vec![self.style.dispute_digest().to_string()],
-            ]
-            .concat(),
+            key: DriverRequest::key(request, &self.style, package),
             prompt: move || request.brief(context, templates),
         };
         let questions = sendable.iter().map(question).collect_vec();
@@ -109,7 +105,7 @@ impl Models {
     }
 
     /// The prompt shows bodies, so a blind author gets it only where there is nobody else.
-    fn driver_model(&self) -> usize {
+    pub(super) fn driver_model(&self) -> usize {
         let arbiter = self.pool.arbiter();
         arbiter
             .filter(|_| self.style.mode == Mode::Blind)
@@ -123,7 +119,7 @@ impl<'a> DriverRequest<'a> {
     }
 
     /// The wording of an outcome can vary from run to run, so only the earlier code counts.
-    fn key(&self, package: &Package) -> Vec<String> {
+    pub(super) fn key(&self, style: &Style, package: &Package) -> Vec<String> {
         let mut key = vec![
             "driver".to_owned(),
             package.name.clone(),
@@ -134,10 +130,11 @@ impl<'a> DriverRequest<'a> {
             key.extend(missing.iter().map(|it| it.key.clone()));
         }
         key.extend(self.earlier.iter().map(|it| it.code.clone()));
+        key.push(style.dispute_digest().to_string());
         key
     }
 
-    fn brief<'t>(&self, context: &Context, templates: &'t Templates) -> CasePrompt<'t> {
+    pub(super) fn brief<'t>(&self, context: &Context, templates: &'t Templates) -> CasePrompt<'t> {
         let outline = &context.outline;
         let items = self.aims.iter().map(|it| it.item).collect_vec();
         let candidates = self

@@ -22,6 +22,13 @@ impl Environment {
             .collect()
     }
 
+    /// For models that are never asked: no key is missing, and none is real.
+    pub fn with_placeholder_keys(mut self) -> Self {
+        let placeholder = |name: &str| (name.to_owned(), "none".to_owned());
+        self.0.extend([OPENAI_KEY, ANTHROPIC_KEY].map(placeholder));
+        self
+    }
+
     /// An empty variable is unset, as CI makes a missing secret.
     pub fn get(&self, name: &str) -> Option<&str> {
         let value = self.0.get(name)?.trim();

@@ -11,6 +11,7 @@ mod exchange;
 mod options;
 mod outline;
 mod pool;
+mod price;
 mod program;
 mod prompt;
 mod proof;
@@ -26,6 +27,7 @@ pub use budget::{Account, Spent};
 pub use case::Case;
 pub use driver::{Aim, DriverRequest, Lack, Missing, Try};
 pub use options::ModelOptions;
+pub use price::{Price, REPLY_TOKENS};
 pub use proof::Proof;
 pub use trivial::too_trivial;
 

@@ -11,7 +11,8 @@ use super::ModelOptions;
 use super::budget::{Account, Budget};
 use super::client::{Model, Outcome};
 use super::environment::Environment;
-use super::exchange::{Fit, Reply};
+use super::exchange::{Fit, Reply, Usage};
+use super::price::REPLY_TOKENS;
 use super::service::Protocol;
 use super::store::{Entry, Store};
 use crate::domain::wording::count;
@@ -128,6 +129,29 @@ impl Pool {
         &self.models[model].name
     }
 
+    pub fn token_budget(&self) -> u64 {
+        self.budget.tokens()
+    }
+
+    /// Whether a question with this key would get a stored reply.
+    pub fn has_reply(&self, model: usize, key: Vec<String>) -> bool {
+        let model = &self.models[model];
+        (self
+            .store
+            .get(&stored_key(model, key), model.window.most_reply))
+        .is_some()
+    }
+
+    /// What the prompt and a usual reply would cost, or `None` if it is too long to be sent.
+    pub fn tokens(&self, model: usize, prompt: &dyn Fit) -> Result<Option<Usage>> {
+        let window = &self.models[model].window;
+        let input = prompt.fit(window.prompt_limit())?.tokens();
+        Ok((input <= window.most_prompt).then(|| Usage {
+            input: input as u64,
+            output: REPLY_TOKENS.min(window.most_reply) as u64,
+        }))
+    }
+
     /// Asks concurrently, starting in the order given. A question has no reply if the budget ran
     /// out or it was given up, and the user is told of both.
     pub fn ask<'a, F: Fit>(
@@ -137,7 +161,7 @@ impl Pool {
         let (mut replies, mut pending) = (Vec::new(), Vec::new());
         for question in questions {
             let model = &self.models[question.model];
-            let key = Digest::of([model.identity()].into_iter().chain(question.key));
+            let key = stored_key(model, question.key);
             let stored = self.store.get(&key, model.window.most_reply);
             pending.extend(stored.is_none().then(|| Pending {
                 item: question.item,
@@ -278,4 +302,8 @@ impl Pool {
         }
         error
     }
+}
+
+fn stored_key(model: &Model, key: Vec<String>) -> Digest {
+    Digest::of([model.identity()].into_iter().chain(key))
 }

@@ -1,8 +1,10 @@
-//! Items that only move values about, which every correct body compiles to the same instructions.
+//! Items that only move values about or panic. Every correct body for one compiles to the same
+//! instructions.
 
 use ra_ap_syntax::ast::{self, BinaryOp, Expr, HasArgList, Stmt, UnaryOp};
 
 use crate::items::{Function, Inventory, Item};
+use crate::syntax::Panicking;
 use crate::workspace::Edition;
 
 /// Methods that the standard library compiles to a load or two.
@@ -60,8 +62,25 @@ fn moves(expression: Option<Expr>) -> bool {
                 && moves(it.receiver())
                 && all_move(it.arg_list())
         }
+        Some(Expr::MacroExpr(it)) => always_panics(&it),
         _ => false,
     }
+}
+
+fn always_panics(call: &ast::MacroExpr) -> bool {
+    let name = || {
+        Some(
+            call.macro_call()?
+                .path()?
+                .segment()?
+                .name_ref()?
+                .to_string(),
+        )
+    };
+    matches!(
+        name().and_then(|name| Panicking::of(&name)),
+        Some(Panicking::Panic | Panicking::Unreachable | Panicking::Placeholder)
+    )
 }
 
 fn is_constructor(callee: Option<Expr>) -> bool {
@@ -86,10 +105,12 @@ mod tests {
     }
 
     #[test]
-    fn getters_setters_and_constructors_are_trivial() {
+    fn getters_setters_constructors_and_stubs_are_trivial() {
         for body in [
             "",
             "self.0",
+            "todo!()",
+            "panic!(\"no snapshots\");",
             "&self.log",
             "self.term = term;",
             "self.votes.len() as u64",
