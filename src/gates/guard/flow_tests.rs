@@ -215,9 +215,15 @@ const TABLES: &str = r#"
     type Votes = std::collections::HashMap<u64, u64>;
     pub struct Request { id: u64, fee: u64 }
     impl Ord for Request { fn cmp(&self, other: &Self) -> Ordering { self.fee.cmp(&other.fee) } }
-    pub struct Pool { votes: Votes, seen: HashSet<u64>, requests: Vec<Request> }
+    #[derive(PartialOrd, Ord)] pub struct Batch(u64, Vec<Request>);
+    #[derive(PartialOrd, Ord)] pub struct Rank(u64);
+    pub struct Pool {
+        votes: Votes, seen: HashSet<u64>, requests: Vec<Request>, queue: BinaryHeap<Request>,
+        batches: Vec<Batch>, ranks: Vec<Rank>, pairs: Vec<(u64, u64)>, foreign: Vec<other::Key>,
+    }
     impl Pool {
         fn ids(&self) -> impl Iterator<Item = u64> { self.seen.iter().copied() }
+        fn median(&self, all: &mut [u64]) -> u64 { *all.to_vec().select_nth_unstable(1).1 }
         fn plain(&mut self, all: &mut [u64]) -> u64 { 0 }
         fn loose(&mut self, all: &mut [u64]) -> u64 {
             self.requests.sort_unstable_by_key(|it| it.id);
@@ -236,7 +242,18 @@ fn a_new_search_or_sort_passes_only_where_ties_cannot_matter() {
         ("*all.to_vec().select_nth_unstable(1).1", ""),
         ("let mut own = all.to_vec(); let (_, mid, _) = own.select_nth_unstable(1); *mid", ""),
         ("let mut own = all.to_vec(); own.select_nth_unstable(n / 2); own[n / 2]", ""),
+        ("all.sort_unstable_by(Ord::cmp); self.ranks.sort_unstable(); 0", ""),
+        ("if let Err(at) = all.binary_search(&1) { all[at] = 1; } matches!(all.binary_search(&2), Ok(_)) as u64", ""),
+        ("match all.binary_search(&1) { Ok(_) => 0, Err(at) => at as u64 }", ""),
+        ("let mut heap = BinaryHeap::from(all.to_vec()); heap.pop().unwrap()", ""),
         ("all.binary_search(&1).ok().unwrap() as u64", "binary_search"),
+        ("match all.binary_search(&1) { Err(at) | Ok(at) => at as u64 }", "binary_search"),
+        ("matches!(all.binary_search(&1), Ok(0)) as u64", "binary_search"),
+        ("let found = all.binary_search(&1); if found.is_ok() { self.last = found; } 0", "binary_search"),
+        ("self.pairs.sort_unstable_by_key(|&(a, b)| a * b); 0", "sort_unstable_by_key"),
+        ("self.batches.sort_unstable(); 0", "sort_unstable"),
+        ("self.foreign.sort_unstable(); 0", "sort_unstable"),
+        ("self.queue.pop().unwrap().id", "`pop`"),
         ("match self.requests.binary_search_by_key(&1, |it| it.fee) { Ok(at) | Err(at) => at as u64 }", "binary_search_by_key"),
         ("self.requests.sort_unstable_by_key(|it| Reverse(it.fee)); 0", "sort_unstable_by_key"),
         ("all.sort_unstable_by(|a, b| (a % 2).cmp(&(b % 2))); 0", "sort_unstable_by"),
@@ -245,6 +262,7 @@ fn a_new_search_or_sort_passes_only_where_ties_cannot_matter() {
         ("all.to_vec().select_nth_unstable(3).0[0]", "select_nth"),
         ("let mut own = all.to_vec(); own.select_nth_unstable(3); own[0]", "select_nth"),
     ]);
+    check_in(&inventory, "median", hazard, &[("all.to_vec().select_nth_unstable(1).0[0]", "select_nth")]);
     check_in(&inventory, "loose", hazard, &[
         ("self.requests.sort_unstable_by(|a, b| a.id.cmp(&b.id)); all.binary_search_by(|it| it.cmp(&1)).unwrap() as u64", ""),
         ("self.requests.binary_search_by_key(&1, |it| it.id).unwrap() as u64", "binary_search"),
@@ -261,7 +279,24 @@ fn the_order_of_a_hash_table_may_show_only_where_the_reference_shows_it() {
         ("let mut keys: Vec<_> = self.votes.keys().collect(); keys.sort(); *keys[0]", ""),
         ("let keys: BTreeSet<_> = self.votes.keys().collect(); self.seen.extend(self.votes.keys()); 0", ""),
         ("let mut n = 0; for (_, vote) in &self.votes { if *vote > 0 { n += 1; } } n", ""),
+        ("let mut keys: Vec<_> = self.votes.keys().collect(); keys.sort_by(|a, b| b.cmp(a)); *keys[0]", ""),
+        ("let keys: Vec<_> = self.votes.keys().collect(); keys.contains(&&1) as u64", ""),
+        ("let own: BTreeMap<_, _> = self.votes.iter().map(|(id, vote)| (*id, vote + 1)).collect(); own[&1]", ""),
+        ("let mut own = BTreeMap::new(); for (id, vote) in &self.votes { own.insert(*id, *vote); } own[&1]", ""),
+        ("let mut own = BTreeSet::new(); for vote in self.votes.values() { if !own.insert(vote) { return true; } } false", ""),
+        ("self.votes.retain(|_, vote| *vote > 0); 0", ""),
         ("*self.votes.keys().next().unwrap()", "`self.votes`"),
+        ("let keys: Vec<_> = self.votes.keys().collect(); if keys.iter().any(|it| **it > 1) { *keys[0] } else { 0 }", "`self.votes`"),
+        ("let mut keys: Vec<_> = self.votes.keys().collect(); let first = *keys[0]; keys.sort(); first", "`self.votes`"),
+        ("let own: BTreeMap<_, _> = self.votes.iter().map(|(id, vote)| (*vote, *id)).collect(); own[&1]", "`self.votes`"),
+        ("let mut own = BTreeMap::new(); for (id, vote) in &self.votes { own.insert(*vote, *id); } own[&1]", "`self.votes`"),
+        ("let mut own = Vec::new(); for id in &self.seen { own.insert(0, *id); } own[0]", "`self.seen`"),
+        ("let mut gone = Vec::new(); self.seen.retain(|id| { gone.push(*id); false }); gone[0]", "`self.seen`"),
+        ("let mut own = Vec::new(); self.seen.iter().map(|id| own.push(*id)).count(); own[0]", "`self.seen`"),
+        ("self.seen.iter().for_each(|id| net.send(id)); 0", "`self.seen`"),
+        ("let mut odd = false; for id in &self.seen { if id % 2 == 1 { odd = true } else { odd = false } } odd as u64", "`self.seen`"),
+        ("for id in &self.seen { if *id == 0 { return false; } self.votes.remove(id); } true", "`self.seen`"),
+        ("self.queue.iter().last().unwrap().id", "`self.queue`"),
         ("*self.votes.iter().max_by_key(|it| it.1).unwrap().0", "`self.votes`"),
         ("self.ids().last().unwrap()", "`self.seen`"),
         ("let mut last = 0; for id in &self.seen { last = *id; } last", "`self.seen`"),
@@ -271,4 +306,43 @@ fn the_order_of_a_hash_table_may_show_only_where_the_reference_shows_it() {
         ("let mut own = HashMap::new(); own.insert(1, 2); let keys: Vec<_> = own.into_keys().collect(); keys[0]", "hash table"),
     ]);
     check_in(&inventory, "loose", hazard, &[("self.ids().last().unwrap()", "")]);
+}
+
+const GENERIC: &str = r#"
+    use std::mem::size_of as width;
+    fn room<T: Wire>(all: &[T]) -> usize { all.len() * T::LEN }
+    fn fresh<T: Wire + Default>(one: Option<T>) -> T { T::check(&one.unwrap_or_else(T::default)) }
+    fn packed<T>(all: &[T]) -> usize { all.len() * size_of::<T>() }
+    fn opaque(one: impl Wire, key: Key) -> usize { 8 }
+    fn concrete(one: u64) -> usize { 8 }
+    impl<C: Config> Node<C> { fn quorum(&self) -> usize { <C as Config>::VOTERS / 2 + 1 } }
+    trait Store { const PAGE: usize; fn pages(&self, n: usize) -> usize { n / Self::PAGE } }
+"#;
+
+#[test]
+#[rustfmt::skip]
+fn a_generic_body_asks_of_its_types_what_the_reference_asks() {
+    let inventory = Inventory::of_library(GENERIC, 2024);
+    check_in(&inventory, "room", hazard, &[
+        ("all.iter().map(|_| <T as Wire>::LEN).sum()", ""),
+        ("use std::mem::align_of; T::LEN * all.len() * size_of::<u8>()", ""),
+        ("all.len() * std::mem::size_of::<T>()", "size"),
+        ("T::LEN.min(width::<Option<T>>())", "size"),
+        ("T::LEN.min(size_of_val(all))", "size"),
+        ("fn of<U>() -> usize { align_of::<U>() } T::LEN.max(of::<T>())", "alignment"),
+        ("if TypeId::of::<T>() == TypeId::of::<u8>() { 1 } else { T::LEN }", "identity"),
+        ("std::any::type_name::<T>().len() + T::LEN", "name"),
+        ("if needs_drop::<T>() { 0 } else { T::LEN }", "destructor"),
+        ("all.len() * 8", "`T::LEN`"),
+        ("let _ = T::LEN; all.len() * u64::LEN", "`T::LEN`"),
+    ]);
+    check_in(&inventory, "fresh", hazard, &[
+        ("one.unwrap_or_default().check()", ""),
+        ("one.unwrap_or_default()", "`T::check`"),
+    ]);
+    check_in(&inventory, "packed", hazard, &[("size_of_val(all)", "")]);
+    check_in(&inventory, "opaque", hazard, &[("size_of_val(&key)", ""), ("size_of_val(&one)", "size")]);
+    check_in(&inventory, "concrete", hazard, &[("size_of_val(&one)", "")]);
+    check_in(&inventory, "quorum", hazard, &[("(C::VOTERS + 2) / 2", ""), ("2", "`C::VOTERS`")]);
+    check_in(&inventory, "pages", hazard, &[("n >> 12", "`Self::PAGE`")]);
 }

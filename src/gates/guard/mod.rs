@@ -12,6 +12,7 @@ mod effects;
 mod flow;
 #[cfg(test)]
 mod flow_tests;
+mod generics;
 mod hash_order;
 mod listed;
 mod locks;
@@ -66,8 +67,10 @@ pub fn conduct(inventory: &Inventory, candidate: Candidate) -> Conduct {
         };
         let concurrency = atomics::compare(&old, &new).and_then(|()| locks::compare(&old, &new));
         let hazard = (concurrency.map_err(|reason| Gate::Guard.reject(reason)))
-            .and_then(|()| ties::judge(inventory, candidate.function, &old, &new))
-            .and_then(|()| hash_order::judge(&old, &new));
+            .and_then(|()| ties::judge(inventory, candidate, &old, &new))
+            .and_then(|()| hash_order::judge(&old, &new))
+            .and_then(|()| Reading::pair(inventory, candidate))
+            .and_then(|(old, new)| generics::judge(candidate.item, inventory.edition, &old, &new));
         Conduct {
             hazard: hazard.err(),
             changed_effects: effects::compare(&old, &new).err(),

@@ -1,28 +1,39 @@
 //! Searches and sorts whose treatment of equal elements the standard library does not promise. They
 //! agree with the reference today, and may split a cluster at the next toolchain.
 
-use super::flow::{Call, Flow, Names, Value};
+use std::collections::BTreeSet;
+
+use super::flow::{Call, Flow, Names, Type, Value};
 use crate::domain::{Gate, Verdict};
-use crate::items::index::Kind;
-use crate::items::{Function, Inventory};
+use crate::items::index::{Declaration, Kind};
+use crate::items::{Candidate, Function, Inventory};
 use crate::syntax::text::{self, Token};
 
-/// Each family of methods, with what to use in its place.
-const FAMILIES: &[(&str, &str)] = &[
-    (
-        "binary_search",
-        "Use `partition_point`, which finds the first of several.",
-    ),
-    ("sort_unstable", "Use a stable sort."),
-    (
-        "select_nth_unstable",
-        "Sort, or select from a copy and read only the selected element.",
-    ),
-];
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Family {
+    Search,
+    Sort,
+    Selection,
+    Heap,
+}
 
 /// These words leave a key the whole element, and a comparison its own order or the reverse.
 const NEUTRAL: &[&str] = &[
-    "&", "*", "(", ")", "{", "}", ".", "::", "std", "core", "cmp", "Ord", "Reverse", "reverse",
+    "&",
+    "*",
+    "(",
+    ")",
+    "{",
+    "}",
+    ".",
+    "::",
+    "std",
+    "core",
+    "cmp",
+    "total_cmp",
+    "Ord",
+    "Reverse",
+    "reverse",
     "clone",
 ];
 const COPYING: &[&str] = &[
@@ -35,80 +46,129 @@ const COPYING: &[&str] = &[
     "vec",
 ];
 
-pub fn judge(
-    inventory: &Inventory,
-    function: &Function,
-    reference: &Flow,
-    candidate: &Flow,
-) -> Verdict {
-    for (family, advice) in FAMILIES {
-        let is_member = |it: &(usize, _, &Call)| it.2.name.starts_with(family);
-        let theirs = reference.calls().filter(is_member);
-        let theirs = theirs.filter(|it| !is_harmless(inventory, None, reference, it.0, it.2));
-        let relied_on: Names = theirs.flat_map(|it| it.2.places()).collect();
-        for (at, _, call) in candidate.calls().filter(is_member) {
-            if !call.places().is_subset(&relied_on)
-                && !is_harmless(inventory, Some(function), candidate, at, call)
-            {
-                let reason = format!(
-                    "it adds a `{}`, whose treatment of equal elements is unspecified",
-                    call.name
-                );
-                return Err(Gate::Guard.reject(reason).with_detail(*advice));
-            }
+pub fn judge(inventory: &Inventory, candidate: Candidate, old: &Flow, new: &Flow) -> Verdict {
+    let relied_on = reliances(inventory, &candidate.item.function, old);
+    for (family, call) in reliances(inventory, candidate.function, new) {
+        let theirs = relied_on.iter().filter(|it| it.0 == family);
+        let places: Names = theirs.flat_map(|it| it.1.places()).collect();
+        if !call.places().is_subset(&places) {
+            let reason = format!(
+                "it adds a `{}`, whose treatment of equal elements is unspecified",
+                call.name
+            );
+            return Err(Gate::Guard.reject(reason).with_detail(family.advice()));
         }
     }
     Ok(())
 }
 
-/// A selection is taken to be harmless only with the `function` that shows how it is used.
-fn is_harmless(
-    inventory: &Inventory,
-    function: Option<&Function>,
-    flow: &Flow,
-    at: usize,
-    call: &Call,
-) -> bool {
-    if call.name.starts_with("binary_search") {
-        return flow.is_only_asked(at, &["is_ok", "is_err"]);
-    }
-    let is_keyed = call.name.contains("_by");
-    let mut types = call.receiver.iter().flat_map(|it| it.ty.names());
-    let are_ties_identical = (!is_keyed || call.arguments.last().is_some_and(is_natural_order))
-        && !types.any(|it| has_own_order(inventory, it));
-    are_ties_identical
-        && (call.name.starts_with("sort") || function.is_some_and(reads_only_the_selected))
-}
-
 /// Whether a closure gives the whole element as its key, or compares whole elements.
-fn is_natural_order(closure: &Value) -> bool {
-    closure.closure().is_some_and(|parts| {
-        let [parameters, body] = parts.map(|mut words| {
-            words.retain(|it| !NEUTRAL.contains(&&**it));
-            words.sort();
-            words
-        });
-        parameters == body
+pub fn is_natural_order(closure: &Value) -> bool {
+    let Some([parameters, body]) = closure.closure() else {
+        return (closure.names.iter()).any(|it| it == "cmp" || it == "total_cmp");
+    };
+    // Between two names, `*` and `&` are arithmetic. Commas are gone, so `(*a, *b)` counts as such.
+    let is_arithmetic = |pair: &[String]| {
+        matches!(&*pair[1], "*" | "&") && !matches!(&*pair[0], "(" | "{" | "*" | "&")
+    };
+    let names = |mut words: Vec<String>| {
+        words.retain(|it| !NEUTRAL.contains(&&**it));
+        words.sort();
+        words
+    };
+    !body.windows(2).any(is_arithmetic) && names(parameters) == names(body)
+}
+
+impl Family {
+    fn of(call: &Call) -> Option<Self> {
+        let is_heap = call.receiver.as_ref().is_some_and(|it| it.ty.is_heap());
+        match &*call.name {
+            name if name.starts_with("binary_search") => Some(Self::Search),
+            name if name.starts_with("sort_unstable") => Some(Self::Sort),
+            name if name.starts_with("select_nth_unstable") => Some(Self::Selection),
+            "pop" | "peek" | "peek_mut" | "into_sorted_vec" if is_heap => Some(Self::Heap),
+            _ => None,
+        }
+    }
+
+    fn advice(self) -> &'static str {
+        match self {
+            Self::Search => "Use `partition_point`, which finds the first of several.",
+            Self::Sort | Self::Heap => "Use a stable sort.",
+            Self::Selection => "Sort, or select from a copy and read only the selected element.",
+        }
+    }
+}
+
+/// The calls of `function` in which ties can matter.
+fn reliances<'a>(
+    inventory: &Inventory,
+    function: &Function,
+    flow: &'a Flow,
+) -> Vec<(Family, &'a Call)> {
+    let are_ties_identical = |call: &Call| {
+        let element = call.receiver.as_ref().map(|it| it.ty.argument(0));
+        (!call.name.contains("_by") || call.arguments.last().is_some_and(is_natural_order))
+            && !may_tie(inventory, function, &element.unwrap_or_default())
+    };
+    let reliance = |(at, _, call): (usize, _, &'a Call)| {
+        let family = Family::of(call)?;
+        let is_harmless = match family {
+            Family::Search => flow.is_only_asked(at, &["is_ok", "is_err", "err", "unwrap_err"]),
+            Family::Sort | Family::Heap => are_ties_identical(call),
+            Family::Selection => are_ties_identical(call) && reads_only_the_selected(function),
+        };
+        (!is_harmless).then_some((family, call))
+    };
+    flow.calls().filter_map(reliance).collect()
+}
+
+/// Whether two values may be equal in their order, and still differ. A written order may ignore a
+/// field, where a derived one does not. That of a type parameter or another crate's type is unseen.
+fn may_tie(inventory: &Inventory, function: &Function, element: &Type) -> bool {
+    let index = inventory.index();
+    element.names().into_iter().any(|name| match name {
+        "" => {
+            writes_order(function.body())
+                || index.all().iter().any(|it| is_written_order(inventory, it))
+        }
+        _ if index.declares(name, |it| *it == Kind::Type) => holds_written_order(inventory, name),
+        _ => !Type::plain(name).is_data(),
     })
 }
 
-/// A written `Ord` may ignore a field, where a derived one does not.
-fn has_own_order(inventory: &Inventory, ty: &str) -> bool {
-    let blocks = inventory
-        .index()
-        .named(ty)
-        .filter(|it| it.kind == Kind::Impl);
-    let mut headers = blocks.filter_map(|it| {
-        let site = it.site.as_ref()?;
-        inventory
-            .text(&it.file)
-            .get(site.range.start..site.body.as_ref()?.start)
-    });
-    headers.any(|it| {
-        text::tokens(it)
-            .windows(2)
-            .any(|it| it[0].text == "Ord" && it[1].text == "for")
-    })
+/// Whether the type, or one that it holds at any depth, has a written order.
+fn holds_written_order(inventory: &Inventory, ty: &str) -> bool {
+    let (mut seen, mut pending) = (BTreeSet::from([ty]), vec![ty]);
+    while let Some(name) = pending.pop() {
+        for declaration in inventory.index().named(name) {
+            if is_written_order(inventory, declaration) {
+                return true;
+            }
+            if let (Kind::Type | Kind::Alias(_), Some(site)) =
+                (&declaration.kind, &declaration.site)
+            {
+                let code = inventory.text(&declaration.file).get(site.range.clone());
+                let words = text::tokens(code.unwrap_or_default()).into_iter();
+                pending.extend(words.map(|it| it.text).filter(|it| seen.insert(it)));
+            }
+        }
+    }
+    false
+}
+
+fn is_written_order(inventory: &Inventory, declaration: &Declaration) -> bool {
+    let header = || {
+        let site = declaration.site.as_ref().filter(|it| !it.is_test)?;
+        (inventory.text(&declaration.file)).get(site.range.start..site.body.as_ref()?.start)
+    };
+    declaration.kind == Kind::Impl && header().is_some_and(writes_order)
+}
+
+/// A sort calls `lt`, so a written `PartialOrd` counts too.
+fn writes_order(code: &str) -> bool {
+    let tokens = text::tokens(code);
+    (tokens.windows(2)).any(|it| matches!(it[0].text, "Ord" | "PartialOrd") && it[1].text == "for")
 }
 
 /// A selection leaves the other elements in no particular order, so it must work on a copy of

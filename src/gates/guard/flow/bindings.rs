@@ -4,10 +4,10 @@ use std::rc::Rc;
 
 use syn::{Expr, Member, Pat};
 
-use super::Action;
 use super::types::Type;
 use super::value::{Callable, Value};
 use super::walk::Walk;
+use super::{Action, Use};
 use crate::syntax::strict::{self, last_name, name};
 
 impl Walk<'_> {
@@ -126,11 +126,8 @@ impl Walk<'_> {
             }
             Pat::Reference(syn::PatReference { pat, .. })
             | Pat::Paren(syn::PatParen { pat, .. }) => self.bind(pat, value),
-            Pat::Or(it) => it
-                .cases
-                .iter()
-                .take(1)
-                .for_each(|it| self.bind(it, value.clone())),
+            // The first case is bound last, so its variables are the ones that are found.
+            Pat::Or(it) => (it.cases.iter().rev()).for_each(|it| self.bind(it, value.clone())),
             Pat::Slice(it) => (it.elems.iter()).for_each(|it| self.bind(it, value.element())),
             Pat::Tuple(it) => {
                 for (at, inner) in it.elems.iter().enumerate() {
@@ -147,6 +144,10 @@ impl Walk<'_> {
             }
             Pat::TupleStruct(it) => {
                 let owner = self.type_named(&it.path).name;
+                let is_blank =
+                    (it.elems.iter()).all(|it| matches!(it, Pat::Wild(_) | Pat::Rest(_)));
+                let is_told = is_blank || owner == "Err";
+                self.note(&value, if is_told { Use::Told } else { Use::Unpacked });
                 for (at, inner) in it.elems.iter().enumerate() {
                     let part = match &*owner {
                         "Some" | "Ok" => value.clone().unwrapped(),
@@ -232,8 +233,9 @@ impl Walk<'_> {
     }
 
     fn path(&mut self, path: &syn::Path) -> Value {
-        if let Some(variable) = self.variable(path) {
-            return variable.clone();
+        if let Some(variable) = self.variable(path).cloned() {
+            self.note(&variable, Use::Read(self.steps.len()));
+            return variable;
         }
         let nested = self.frame.nested.clone();
         let mut value = Value::default();

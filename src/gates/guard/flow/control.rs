@@ -5,10 +5,10 @@ use std::mem;
 use quote::ToTokens;
 use syn::{BinOp, Block, Expr, Stmt};
 
-use super::Action;
 use super::types::Type;
 use super::value::Value;
 use super::walk::{State, TargetKind, Walk};
+use super::{Action, Use};
 use crate::syntax::strict::words;
 use crate::workspace::Edition;
 
@@ -43,6 +43,7 @@ impl Walk<'_> {
             Expr::Return(it) => self.jump(TargetKind::Function, None, it.expr.as_deref()),
             Expr::Try(it) => {
                 let value = self.expr(&it.expr);
+                self.note(&value, Use::Unpacked);
                 self.perhaps(|walk| walk.jump(TargetKind::Function, None, None));
                 value.unwrapped()
             }
@@ -143,7 +144,12 @@ impl Walk<'_> {
     fn for_loop(&mut self, for_loop: &syn::ExprForLoop) -> Value {
         let over = Box::new(self.expr(&for_loop.expr));
         let (element, body) = (over.element(), words(for_loop.body.to_token_stream()));
-        let at = self.record(Action::For { over, body, end: 0 });
+        let at = self.record(Action::For {
+            over,
+            pattern: words(for_loop.pat.to_token_stream()),
+            body,
+            end: 0,
+        });
         let value = self.turns(for_loop.label.as_ref(), |walk| {
             walk.bind(&for_loop.pat, element);
             walk.perhaps(|walk| walk.body(&for_loop.body))

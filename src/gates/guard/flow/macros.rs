@@ -20,11 +20,13 @@ impl Walk<'_> {
     pub fn macro_call(&mut self, call: &syn::Macro) -> Value {
         let name = strict::macro_name(call);
         if let Some(matches) = Matches::of(call) {
-            self.expr(&matches.value);
+            let (value, variables) = (self.expr(&matches.value), self.frame.variables.len());
+            self.bind(&matches.pattern, value);
             matches
                 .guard
                 .iter()
                 .for_each(|it| drop(self.perhaps(|walk| walk.expr(it))));
+            self.frame.variables.truncate(variables);
             return Value::default();
         }
         let panics = Panicking::is_deliberate(&name);

@@ -29,6 +29,18 @@ const MANY: usize = 1000;
 /// Each step comes after all that can precede it within one turn of a loop.
 pub struct Flow {
     steps: Vec<Step>,
+    /// For each step, what is done with its value other than to call with it.
+    uses: BTreeMap<usize, Vec<Use>>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Use {
+    /// A variable that holds it is named before the step at this position.
+    Read(usize),
+    /// A pattern tells its variant, and does not look into an `Ok`.
+    Told,
+    /// A pattern or a `?` takes what its `Ok` holds.
+    Unpacked,
 }
 
 pub struct Step {
@@ -48,6 +60,7 @@ pub enum Action {
     /// A `for` loop starts. The steps of its body come next, up to `end`.
     For {
         over: Box<Value>,
+        pattern: Vec<String>,
         body: Vec<String>,
         end: usize,
     },
@@ -112,11 +125,27 @@ impl Flow {
         })
     }
 
-    /// Whether the value of the step at `source` is only given to methods with these names.
+    /// Whether the value of the step at `source` is only given to methods with these names, and to
+    /// patterns that do not look into an `Ok`.
     pub fn is_only_asked(&self, source: usize, names: &[&str]) -> bool {
+        let has = |wanted| self.uses(source).any(|it| it == wanted);
         let mut consumers = self.consumers(source).peekable();
-        consumers.peek().is_some()
+        (consumers.peek().is_some() || has(Use::Told))
             && consumers.all(|(_, step)| step.call().is_some_and(|it| names.contains(&&*it.name)))
+            && !has(Use::Unpacked)
+            && !self.escapes(source, usize::MAX)
+    }
+
+    /// Whether the value of the step at `source` is indexed, stored or returned from a variable, up
+    /// to the step at `last`.
+    pub fn escapes(&self, source: usize, last: usize) -> bool {
+        let is_read = |it: &Use| matches!(it, Use::Read(at) if *at <= last);
+        let consumers = self.consumers(source).filter(|it| it.0 <= last);
+        self.uses(source).filter(is_read).count() > consumers.count()
+    }
+
+    fn uses(&self, source: usize) -> impl Iterator<Item = Use> {
+        self.uses.get(&source).into_iter().flatten().copied()
     }
 
     /// The calls whose guards may be alive at `step`.

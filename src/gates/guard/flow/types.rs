@@ -55,6 +55,10 @@ impl Type {
         kinds.iter().any(|it| self.name.ends_with(it))
     }
 
+    pub fn is_heap(&self) -> bool {
+        self.name == "BinaryHeap"
+    }
+
     /// Whether it is a set or a map, which forgets the order in which it was filled.
     pub fn is_keyed(&self) -> bool {
         self.is_hashed() || matches!(&*self.name, "BTreeMap" | "BTreeSet")

@@ -9,7 +9,7 @@ use syn::Expr;
 use super::declarations::{Declarations, Helper, Nested};
 use super::types::Type;
 use super::value::{Callable, Value};
-use super::{Action, Flow, Step};
+use super::{Action, Flow, Step, Use};
 use crate::items::{Function, Item};
 use crate::syntax::strict::{self, name};
 
@@ -20,6 +20,7 @@ const MOST_NESTING: usize = 24;
 pub struct Walk<'a> {
     pub declarations: &'a Declarations<'a>,
     pub steps: Vec<Step>,
+    uses: BTreeMap<usize, Vec<Use>>,
     pub state: State,
     pub frame: Frame,
     /// The scope whose end drops each guard that is still in one. Scopes are counted from outside.
@@ -90,6 +91,7 @@ impl<'a> Walk<'a> {
         let mut walk = Self {
             declarations,
             steps: Vec::new(),
+            uses: BTreeMap::new(),
             state: State::default(),
             frame: Frame::default(),
             owners: BTreeMap::new(),
@@ -118,7 +120,14 @@ impl<'a> Walk<'a> {
         while let Some(helper) = walk.unused.pop() {
             walk.perhaps(|walk| walk.inline(&helper, nested.clone(), Vec::new()));
         }
-        (walk.work_left > 0).then_some(Flow { steps: walk.steps })
+        let (steps, uses) = (walk.steps, walk.uses);
+        (walk.work_left > 0).then_some(Flow { steps, uses })
+    }
+
+    pub fn note(&mut self, value: &Value, how: Use) {
+        if let Some(source) = value.source {
+            self.uses.entry(source).or_default().push(how);
+        }
     }
 
     pub fn record(&mut self, action: Action) -> usize {
