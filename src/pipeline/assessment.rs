@@ -68,6 +68,10 @@ impl<'a> Assessment<'a> {
         let bypasses = |function| bypassed::of(inventory, Candidate { item, function });
         let conduct = |function| guard::conduct(inventory, Candidate { item, function });
         let conduct = function.as_ref().map(conduct).unwrap_or_default();
+        let copied = function.as_ref().ok().and_then(|function| {
+            let most_kept = policy.most_kept(standing);
+            source::copy::judge(item.function.text(), function.text(), edition, most_kept).err()
+        });
         Self {
             item,
             source: proposal.author.source.clone(),
@@ -76,7 +80,7 @@ impl<'a> Assessment<'a> {
             measurements: Measurements {
                 standing,
                 static_fault: verdict.err(),
-                recent_fault: conduct.hazard,
+                recent_fault: conduct.hazard.or(copied),
                 changed_effects: conduct.changed_effects,
                 adds_recursion: function.as_ref().is_ok_and(recurses),
                 ..Measurements::default()
@@ -192,6 +196,7 @@ impl<'a> Assessment<'a> {
     pub fn lacks_evidence(&self) -> bool {
         let trial = self.measurements.trial.as_ref();
         trial.is_some_and(|it| it.rejection.is_none() && it.disagreements.is_empty())
+            && self.measurements.first_static_fault().is_none()
             && self.measurements.shortfall().is_some()
             && (self.policy.least_evidence(self.measurements.standing) == Evidence::Compared
                 || trial.is_some_and(|it| it.drivers == Some(Driven::Reach)))

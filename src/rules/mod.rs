@@ -15,8 +15,9 @@ use std::sync::OnceLock;
 use self::knowledge::{Facts, read_facts};
 use self::recipe::Recipe;
 use self::rewriter::{Rewrite, Rewriter};
+use crate::domain::decision::{Policy, Standing};
 use crate::domain::{Attempt, Author, Gate, Origin};
-use crate::gates::source::Normalised;
+use crate::gates::source::{Normalised, copy};
 use crate::items::{Inventory, Item};
 use crate::sources::Proposal;
 use crate::syntax::strict;
@@ -115,7 +116,13 @@ fn choose(rewriter: &Rewriter, request: &Request, banned: &BTreeSet<&str>) -> Ve
     if rewrites.is_empty() {
         return rewrites;
     }
-    let reference = Normalised::of(rewriter.item.function.text(), edition);
+    let original = rewriter.item.function.text();
+    let policy = Policy {
+        least_distance: Some(request.least_distance),
+        ..Policy::default()
+    };
+    let most_kept = policy.most_kept(Standing::New);
+    let reference = Normalised::of(original, edition);
     let mut pool: Vec<Offer> = rewrites
         .into_iter()
         .map(|rewrite| {
@@ -129,6 +136,7 @@ fn choose(rewriter: &Rewriter, request: &Request, banned: &BTreeSet<&str>) -> Ve
             }
         })
         .filter(|offer| offer.nearest >= request.least_distance)
+        .filter(|offer| copy::judge(original, &offer.rewrite.text, edition, most_kept).is_ok())
         .collect();
     let mut chosen = Vec::new();
     while chosen.len() < 2 * request.variants + 1

@@ -329,9 +329,9 @@ fn a_prompt_states_the_least_distance_that_will_be_asked_of_its_answer() {
     fixture
         .run("--show-prompt")
         .exits(0)
-        .stdout_line("3. Your own code", expect!["3. Your own code. At least 20% of the tokens must differ from the original's, and so must the optimised machine code. Other names, comments, layout, mirrored conditions and `if` for `match` count for nothing. Another decomposition, order of decisions, traversal or library routine does. Write nothing that a reviewer would have to puzzle out, add no padding, and keep the time and memory of the same order. Do not recurse unless the original does."]);
+        .stdout_line("3. Your own code", expect!["3. Your own code. At least 20% of the tokens must differ from the original's, and so must the optimised machine code. Other names, comments, layout, mirrored conditions and `if` for `match` count for nothing. Another decomposition, order of decisions, traversal or library routine does. A function that keeps most of the original's steps is a copy, whatever you add, reorder or move into a helper, closure or macro. Write nothing that a reviewer would have to puzzle out."]);
     fixture
         .run("--show-prompt --min-distance 0.55")
         .exits(0)
-        .stdout_line("3. Your own code", expect!["3. Your own code. At least 55% of the tokens must differ from the original's, and so must the optimised machine code. Other names, comments, layout, mirrored conditions and `if` for `match` count for nothing. Another decomposition, order of decisions, traversal or library routine does. Write nothing that a reviewer would have to puzzle out, add no padding, and keep the time and memory of the same order. Do not recurse unless the original does."]);
+        .stdout_line("3. Your own code", expect!["3. Your own code. At least 55% of the tokens must differ from the original's, and so must the optimised machine code. Other names, comments, layout, mirrored conditions and `if` for `match` count for nothing. Another decomposition, order of decisions, traversal or library routine does. A function that keeps most of the original's steps is a copy, whatever you add, reorder or move into a helper, closure or macro. Write nothing that a reviewer would have to puzzle out."]);
 }

@@ -78,6 +78,16 @@ impl Policy {
         })
     }
 
+    /// The share of the reference that a body may keep. An earlier release's body has yet to show
+    /// that it keeps no more than a new one may.
+    pub fn most_kept(&self, standing: Standing) -> f64 {
+        let least = self.least_distance(match standing {
+            Standing::Filed(record) if record.standard == Standard::First => Standing::New,
+            _ => standing,
+        });
+        1.0 - least.min(DEFAULT_LEAST_DISTANCE)
+    }
+
     pub fn least_evidence(&self, standing: Standing) -> Evidence {
         match (standing, self.least_evidence) {
             (Standing::Filed(record), Some(least)) if self.upholds_record => {
@@ -138,8 +148,11 @@ fn weigh(measured: &Measurements, policy: &Policy) -> Result<Decision, Decision>
     // A fix can be one token away from the bug, or take out a wrong check. So a departure is heard
     // even from a candidate that could never be filed.
     let departs = measured.departure.is_some();
+    // For the same reason, one that only keeps too much is compared before it is rejected.
+    let is_compared_first = measured.static_fault.is_none() && !measured.rests_on_record;
+    let is_heard = departs || measured.is_in_dispute || is_compared_first;
     match measured.first_static_fault() {
-        Some(it) if (departs || measured.is_in_dispute) && it.gate == Gate::Source => {}
+        Some(it) if is_heard && it.gate == Gate::Source => {}
         Some(it) if departs && it.gate == Gate::Guard => weigh_differences(measured, policy)?,
         Some(it) => Err(it.clone())?,
         None => {}

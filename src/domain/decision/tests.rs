@@ -408,6 +408,39 @@ fn a_recent_rule_rejects_all_but_an_earlier_releases_body() {
 }
 
 #[test]
+fn a_copy_is_compared_before_it_is_rejected() {
+    let old = filed(Evidence::Compared, Standard::First);
+    for (standing, reach, expected) in [
+        (Standing::New, None, "rejected by source"),
+        (Standing::New, Some(InputReach::Caller), "disputed"),
+        (old, None, "Accepted(Compared, First)"),
+    ] {
+        let change = |it: &mut Measurements, trial: &mut Trial| {
+            (it.standing, it.recent_fault) = (standing, Some(Gate::Source.reject("why")));
+            (trial.disagreements).extend(reach.map(|it| difference(it, "known")));
+        };
+        check(DEFAULT, change, expected);
+    }
+}
+
+#[test]
+fn a_body_may_keep_what_the_least_distance_leaves() {
+    let most_kept = |least_distance, standing| {
+        let policy = Policy {
+            least_distance,
+            ..DEFAULT
+        };
+        policy.most_kept(standing)
+    };
+    let [old, recent] = [Standard::First, Standard::Second].map(|it| filed(Evidence::Compared, it));
+    assert_eq!(most_kept(None, Standing::New), 0.8);
+    assert_eq!(most_kept(Some(0.5), Standing::New), 0.8);
+    assert_eq!(most_kept(Some(0.0), Standing::New), 1.0);
+    assert_eq!(most_kept(None, old), 0.8);
+    assert_eq!(most_kept(None, recent), 1.0);
+}
+
+#[test]
 fn changed_effects_count_only_where_no_comparison_has_seen_them() {
     let old = filed(Evidence::Tested, Standard::First);
     let doubt = || Some(Uncompared::Unsteady);

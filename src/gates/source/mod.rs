@@ -2,10 +2,12 @@
 //!
 //! Each step of the normalisation only forgets things, so a doubt lowers the distance.
 
+pub mod copy;
 mod dead_code;
 mod evaluation;
 mod locals;
 mod macros;
+mod operations;
 mod spelling;
 #[cfg(test)]
 mod tests;

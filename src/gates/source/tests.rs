@@ -1,4 +1,4 @@
-use super::{distance, judge};
+use super::{copy, distance, judge};
 use crate::domain::Gate;
 use crate::items::{Candidate, Function, Inventory};
 use crate::workspace::Edition;
@@ -139,4 +139,73 @@ fn the_reference_with_additions_is_rejected_however_distant() {
         );
         assert!(judge(candidate, inventory.edition, 0.0).unwrap() > 0.2);
     }
+}
+
+const STATEMENTS: [&str; 5] = [
+    "if n > self.last() + 1 { return Err(Gap); }",
+    "let room = self.limit - self.entries.len().min(255);",
+    "self.bytes += size(n) * 2;",
+    "for peer in &self.peers { peer.tell(n, room)?; }",
+    "Ok(self.entries[n - 1].term)",
+];
+
+fn is_copy(reference: &str, body: &str) -> bool {
+    let [reference, body] = [reference, body].map(function);
+    copy::judge(reference.text(), body.text(), Edition::Edition2021, 0.8).is_err()
+}
+
+#[test]
+fn a_body_that_keeps_most_of_the_reference_is_a_copy_however_it_is_padded() {
+    let reference = STATEMENTS.join(" ");
+    let padding = "self.seen.reserve(n.pow(3) / 7); debug_assert!(self.seen.capacity() >= n % 5);";
+    let edited = reference.replace("size(n) * 2", "size(n) << 1");
+    let free = edited.replace("self", "this");
+    let [check, room, bytes, tell, result] = STATEMENTS;
+    for body in [
+        format!("{} {edited}", padding.repeat(40)),
+        STATEMENTS.join(padding).replace("room", "spare"),
+        [bytes, room, tell, check, result].join(padding),
+        edited.replace("(n)", "(n.min(self.most))"),
+        edited.replace(
+            "self.entries.len().min(255)",
+            "usize::min(Vec::len(&self.entries), u8::MAX as usize)",
+        ),
+        format!("let a = self.limit; let b = self.last(); {edited}")
+            .replace("= self.limit -", "= a -")
+            .replace("> self.last()", "> b"),
+        format!("let mut run = |n| {{ {edited} }}; if n > 2 {{ run(n) }} else {{ run(n % 3) }}"),
+        format!("fn g(this: &mut Log, n: u8) {{ {free} }} g(self, n).or_else(|_| g(self, n))"),
+        format!(
+            "trait G {{ fn g(&self); }} impl G for Log {{ fn g(&self) {{ {edited} }} }} self.g()"
+        ),
+        format!(
+            "macro_rules! g {{ ($this:expr) => {{{{ {} }}}} }} g!(self)",
+            edited.replace("self", "$this")
+        ),
+    ] {
+        assert!(is_copy(&reference, &body), "{body}");
+    }
+}
+
+#[test]
+fn other_steps_are_no_copy() {
+    let other = "
+        let ahead = n.checked_sub(self.last()).is_some_and(|it| it > 1);
+        if ahead { return Err(Gap); }
+        self.bytes += size(n) << 1;
+        let used = u8::try_from(self.entries.len()).map_or(255, usize::from);
+        self.peers.iter().try_for_each(|it| it.tell(n, self.limit - used))?;
+        Ok(self.entries[..n].last().unwrap().term)";
+    assert!(!is_copy(&STATEMENTS.join(" "), other));
+}
+
+#[test]
+fn an_idiom_and_the_checks_that_must_be_kept_are_no_copy() {
+    assert!(!is_copy("self.len() == 0", "self.len() == 0 && g(n)"));
+    let checks = "assert!(self.low.len() < self.high.len() + 1); debug!(\"{}\", self.name.trim());";
+    let [chain, by_hand] = ["self.all.iter().map(f).sum::<u8>() + 1", "g(&self.all)"];
+    assert!(!is_copy(
+        &format!("{checks} {checks} {chain}"),
+        &format!("{checks} {checks} {by_hand}")
+    ));
 }

@@ -83,7 +83,7 @@ fn definition(statement: &Stmt) -> Option<(&Ident, &Expr)> {
     }
 }
 
-fn binding(pattern: &Pat) -> Option<&Ident> {
+pub fn binding(pattern: &Pat) -> Option<&Ident> {
     match pattern {
         Pat::Ident(binding) => Some(&binding.ident),
         Pat::Type(typed) => binding(&typed.pat),
