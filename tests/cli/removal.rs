@@ -54,7 +54,7 @@ fn a_body_stays_out_after_its_function_is_renamed() {
 #[test]
 fn a_removed_body_of_the_rules_stays_out_too() {
     let fixture = quorum::untouched();
-    let run = "--rules --variants 1 --item is_committed";
+    let run = "--rules --variants 1 --min-distance 0 --item is_committed";
     fixture.run(run).exits(0);
     let first = fixture.read(VARIANT_A);
     fixture.run("remove --variant variant_a").exits(0);
