@@ -65,7 +65,11 @@ pub fn backlog(acked: &[u64], last: u64) -> u64 {
 }
 
 pub fn distinct(votes: &[u64]) -> Vec<u64> {
-    let set: std::collections::HashSet<u64> = votes.iter().copied().collect();
+    // The guard cannot read the type of a fold, which leaves this to the comparison.
+    let set = votes.iter().fold(std::collections::HashSet::new(), |mut set, vote| {
+        set.insert(*vote);
+        set
+    });
     set.into_iter().collect()
 }";
 
