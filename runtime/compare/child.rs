@@ -9,6 +9,7 @@ use std::{io, panic, thread};
 use super::live::rerun;
 use super::live::resume::Resume;
 use super::outcome::Termination;
+use super::retyping::{self, Retyping};
 use super::runner::{Past, Runner};
 use super::session::Session;
 use super::system::Memory;
@@ -40,6 +41,7 @@ pub(super) fn compare_if_picked(call: &Erased, number: u64) -> Option<usize> {
     let Task::Compare(picks, idle_seconds, _) = &process.task else {
         return None;
     };
+    retyping::intercept(call);
     let is_here = |it: &Call| {
         (it.item, it.number) == (call.item, number)
             && it.thread == thread::current().name().unwrap_or("")
@@ -71,15 +73,19 @@ fn search_once(call: &Erased, pick: &'static Pick, process: &Process, picks: usi
             item: call.item,
             number: pick.candidate,
         };
-        process.record(Event::Began(candidate));
-        let start = Instant::now();
-        let ended = system::with_shared_number(|current| {
-            supervise(call, pick, candidate, process, current)
-        });
-        NANOSECONDS_SEARCHED.fetch_add(start.elapsed().as_nanos() as u64, Relaxed);
-        if let Err(error) = ended.and_then(|ended| ended) {
-            let why = Uncompared::CannotFork(error.to_string());
-            process.record(Event::Skipped(candidate, why));
+        let others = retyping::offered(call.item).into_iter();
+        let others = others.filter(|_| pick.hints.grows).map(Some);
+        for types in [None].into_iter().chain(others) {
+            process.record(Event::Began(candidate));
+            let start = Instant::now();
+            let ended = system::with_shared_number(|current| {
+                supervise(call, types, pick, candidate, process, current)
+            });
+            NANOSECONDS_SEARCHED.fetch_add(start.elapsed().as_nanos() as u64, Relaxed);
+            if let Err(error) = ended.and_then(|ended| ended) {
+                let why = Uncompared::CannotFork(error.to_string());
+                process.record(Event::Skipped(candidate, why));
+            }
         }
     }
     let mut now = progress();
@@ -101,6 +107,7 @@ fn search_once(call: &Erased, pick: &'static Pick, process: &Process, picks: usi
 /// outcome of the fatal one without trying it.
 fn supervise(
     call: &Erased,
+    types: Option<Retyping>,
     pick: &'static Pick,
     candidate: Implementation,
     process: &Process,
@@ -110,15 +117,17 @@ fn supervise(
     let name = format!("hung-{}-{}", candidate.item, candidate.number);
     let hang_marker = process.journal_path.with_file_name(name);
     let mut fatal = Vec::new();
-    let (offered_limit, mut rerun_limit) = (rerun_limit(candidate, process), None);
+    let offered_limit = rerun_limit(candidate, process).filter(|_| types.is_none());
+    let mut rerun_limit = None;
     while fatal.len() <= MOST_TERMINATIONS {
         let past = Past {
             fatal: &fatal,
             has_hung: hang_marker.exists(),
             is_last_child: fatal.len() == MOST_TERMINATIONS,
             rerun_limit,
+            types: types.map(|it| it.0),
         };
-        let mut child = || match search(call, pick, process, current, past) {
+        let mut search_at = |call: &Erased| match search(call, pick, process, current, past) {
             Event::Skipped(_, Uncompared::SideEffects | Uncompared::Stalled)
                 if offered_limit != rerun_limit =>
             {
@@ -126,7 +135,13 @@ fn supervise(
             }
             event => process.record(event),
         };
-        let termination = system::fork_and_wait(&mut child)?;
+        let termination = system::fork_and_wait(&mut || match types {
+            None => search_at(call),
+            Some((_, retyped)) => {
+                retyping::visit_retyped(call, retyped, &mut search_at);
+                process.record(Event::Skipped(candidate, Uncompared::NotRepeated));
+            }
+        })?;
         let run = current.swap(0, Relaxed);
         let Some(termination) = termination else {
             if run != WANTS_RERUNS {

@@ -5,10 +5,11 @@ use std::collections::BTreeSet;
 use super::effects::step;
 use super::execution::{Run, Way};
 use super::outcome::{Outcome, Termination};
+use super::runner::Runner;
 use super::runner::Side::{Candidate, Reference};
 use super::session::Session;
 use super::tree::{mix, Node};
-use super::{class, data, perturb, shrink, wording, Body};
+use super::{class, data, perturb, shrink, Body};
 use crate::protocol::{Disagreement, Finding, InputKind, Uncompared};
 
 /// How many classes a search reports for inputs that a caller could make, and again for forged ones.
@@ -91,7 +92,7 @@ impl Session<'_> {
         kind: InputKind,
         runs: [&Run; 2],
     ) -> bool {
-        if let Some((smaller, runs)) = self.shrink_disagreement(settled, runs) {
+        if let Some((smaller, runs)) = self.shrink_disagreement(settled, kind, runs) {
             let kind = if perturb::is_forged(&self.original, &smaller) {
                 kind
             } else {
@@ -108,7 +109,7 @@ impl Session<'_> {
     /// with itself. Returns true if they still differ in the rest.
     fn is_settled(&mut self, input: &Node, [reference, candidate]: [&Outcome; 2]) -> bool {
         let digest = input.digest();
-        let repetitions = repetitions(self.runner.way);
+        let repetitions = repetitions(self.runner.way, self.runner.extra_parts(input));
         // First as it was, then with its hash tables in other orders.
         for salt in (0..2 * repetitions).map(|run| run.saturating_sub(repetitions)) {
             if self.agree(reference, candidate) {
@@ -150,28 +151,33 @@ impl Session<'_> {
             || (!mask.is_empty() && one.masked(mask).digest() == other.masked(mask).digest())
     }
 
-    /// Undoes the changes without which the same parts still differ.
-    fn shrink_disagreement(&mut self, input: &Node, runs: [&Run; 2]) -> Option<(Node, [Run; 2])> {
+    /// Undoes the changes without which the same parts still differ, and makes the others small.
+    fn shrink_disagreement(
+        &mut self,
+        input: &Node,
+        kind: InputKind,
+        runs: [&Run; 2],
+    ) -> Option<(Node, [Run; 2])> {
         let outcomes = runs.map(|run| &run.outcome);
         if !self.mask.is_empty() || matches!(outcomes[1], Outcome::Terminated(_)) {
             return None;
         }
         let parts = class::of_parts(outcomes);
-        self.shrink(input, |runner, simpler| {
-            let digest = simpler.digest();
-            if runner.is_excluded(simpler, digest) {
-                return None;
-            }
-            let reference = runner.run(simpler, digest, Reference, 0);
-            if !reference.outcome.is_defined() {
-                return None;
-            }
-            let candidate = runner.run(simpler, digest, Candidate, 0);
-            let outcomes = [&reference.outcome, &candidate.outcome];
-            let differs =
-                outcomes[0].digest() != outcomes[1].digest() && obstacle(outcomes).is_none();
-            (differs && class::of_parts(outcomes) == parts).then_some([reference, candidate])
-        })
+        let shrunk = self.shrink(input, |runner, simpler| differs_in(parts, runner, simpler));
+        let (input, runs) = match &shrunk {
+            Some((smaller, runs)) => (smaller, runs.each_ref()),
+            None => (input, runs),
+        };
+        let class = class::of(runs, &self.mask);
+        let is_known = self.classes.of(kind).reported.contains(&class);
+        if is_known || self.only_replays() || self.runner.way == Way::Rerun {
+            return shrunk;
+        }
+        let reduced = self.reduce(input, |runner, simpler| {
+            let runs = differs_in(parts, runner, simpler)?;
+            (class::of(runs.each_ref(), &BTreeSet::new()) == class).then_some(runs)
+        });
+        reduced.or(shrunk)
     }
 
     /// Returns false if the disagreement is not the candidate's doing. The `runs` were on `input`,
@@ -189,8 +195,9 @@ impl Session<'_> {
         self.classes.of(kind).reported.insert(class);
         let [reference, candidate] = runs.map(|run| run.outcome.masked(&self.mask));
         let [expected, found] = reference.contrast(&candidate);
+        let has_own_types = self.runner.other_types().is_none();
         let kind = match kind {
-            InputKind::Perturbed if settled.digest() == self.original.digest() => {
+            InputKind::Perturbed if has_own_types && settled.digest() == self.original.digest() => {
                 InputKind::Original
             }
             _ => kind,
@@ -203,7 +210,8 @@ impl Session<'_> {
         let is_plain = self.runner.way == Way::Copy
             && matches!(self.runner.call.body, Body::Plain(_))
             && settled.injections().is_empty()
-            && story.is_none();
+            && story.is_none()
+            && has_own_types;
         let values = (is_plain && kind != InputKind::Forged)
             .then(|| data::values(settled, &reference, &candidate));
         self.record(Finding::Disagreement(Disagreement {
@@ -211,15 +219,31 @@ impl Session<'_> {
             digest: mix(settled.digest(), candidate.digest()),
             class,
             size: settled.size(),
-            input: wording::input(&self.original, settled),
+            input: self.describe(settled),
             reference: expected,
             candidate: found,
             values: values.flatten(),
             story,
-            stored: self.storable(settled, kind),
+            stored: self.storable(settled, kind).filter(|_| has_own_types),
         }));
         true
     }
+}
+
+/// The runs of both sides, if they differ on this input in these `parts`.
+fn differs_in(parts: u64, runner: &mut Runner, input: &Node) -> Option<[Run; 2]> {
+    let digest = input.digest();
+    if runner.is_excluded(input, digest) {
+        return None;
+    }
+    let reference = runner.run(input, digest, Reference, 0);
+    if !reference.outcome.is_defined() {
+        return None;
+    }
+    let candidate = runner.run(input, digest, Candidate, 0);
+    let outcomes = [&reference.outcome, &candidate.outcome];
+    let differs = outcomes[0].digest() != outcomes[1].digest() && obstacle(outcomes).is_none();
+    (differs && class::of_parts(outcomes) == parts).then_some([reference, candidate])
 }
 
 /// Why the candidate's outcome may say more about the comparison than about the candidate.
@@ -231,9 +255,11 @@ fn obstacle([reference, candidate]: [&Outcome; 2]) -> Option<Uncompared> {
     }
 }
 
-/// How often the reference must repeat itself before a disagreement counts.
-fn repetitions(way: Way) -> u64 {
+/// How often the reference must repeat itself before a disagreement counts. On a long input each run
+/// is dear, and an unsteady reference has many more chances to show it.
+fn repetitions(way: Way, extra_parts: usize) -> u64 {
     match way {
+        _ if extra_parts > 200 => 3,
         Way::Copy => 24,
         Way::Fork => 8,
         Way::Rerun => 4,

@@ -8,6 +8,7 @@ use std::time::Duration;
 
 use super::effects::{self, step, Offer, Recorder, Setting};
 use super::futures::{self, Driven};
+use super::meter::{self, operands, operands::Comparison};
 use super::outcome::{Outcome, Termination};
 use super::reader::{labelled, Inventory, Reader};
 use super::system::Memory;
@@ -15,7 +16,7 @@ use super::tour::Watched;
 use super::{Leaked, NeedsFork, Obstacle};
 use crate::footprint::Footprint;
 use crate::process::Process;
-use crate::protocol::{Implementation, Position, Task, Uncompared};
+use crate::protocol::{Cost, Implementation, Position, Task, Uncompared};
 use crate::randomness;
 use crate::trace::{self, OutOfFuel};
 
@@ -55,6 +56,17 @@ pub(super) struct Run {
     pub doubt: Option<Uncompared>,
     pub work: u64,
     pub time: Duration,
+    pub cost: Cost,
+    pub operands: Vec<Comparison>,
+}
+
+/// When a run is stopped.
+#[derive(Clone, Copy)]
+pub(super) struct Fuel {
+    /// It unwinds after so many branches.
+    pub branches: u64,
+    /// Its process ends after so many of the meter's steps.
+    pub steps: u64,
 }
 
 pub(super) enum Ending {
@@ -76,6 +88,17 @@ pub(super) struct Execution {
     watched: Vec<Watched>,
 }
 
+impl Fuel {
+    pub const ENDLESS: Self = Self::of(u64::MAX);
+
+    pub const fn of(branches: u64) -> Self {
+        Self {
+            branches,
+            steps: u64::MAX,
+        }
+    }
+}
+
 impl Run {
     pub fn of(outcome: Outcome) -> Self {
         Self {
@@ -88,6 +111,8 @@ impl Run {
             doubt: None,
             work: 0,
             time: Duration::ZERO,
+            cost: Cost::default(),
+            operands: Vec::new(),
         }
     }
 
@@ -98,20 +123,24 @@ impl Run {
 }
 
 impl Execution {
-    /// It is stopped after `fuel` branches. The outcome has what is `watched` by then.
+    /// The outcome has what is `watched` by its end.
     pub fn begin(
         tried: Implementation,
-        fuel: u64,
+        fuel: Fuel,
         setting: Setting,
         watched: Vec<Watched>,
     ) -> Result<Self, Box<dyn Any + Send>> {
         randomness::rewind();
         let (memory, inventory) = (setting.memory, setting.inventory);
         let recorder = Box::new(RefCell::new(attempt(|| Recorder::new(setting, &watched))?));
+        // The meter cannot tell threads apart.
+        if inventory.way != Way::Rerun {
+            meter::begin(fuel.steps);
+        }
         Ok(Self {
             recorder,
             tried,
-            fuel,
+            fuel: fuel.branches,
             footprint: Footprint::default(),
             memory,
             inventory,
@@ -119,8 +148,13 @@ impl Execution {
         })
     }
 
-    /// Runs `action` as a part of this run.
+    /// Runs code of the implementation.
     pub fn during<R>(&mut self, action: impl FnOnce() -> R) -> Result<R, Box<dyn Any + Send>> {
+        self.uncounted(|| meter::counting(action))
+    }
+
+    /// Runs `action` as a part of this run that adds nothing to its cost.
+    fn uncounted<R>(&mut self, action: impl FnOnce() -> R) -> Result<R, Box<dyn Any + Send>> {
         let (mut action, mut result) = (Some(action), None);
         let mut recorded =
             || effects::record(&self.recorder, &mut || result = action.take().map(attempt));
@@ -181,7 +215,7 @@ impl Execution {
         let watched = std::mem::take(&mut self.watched);
         let has_returned = matches!(ending, Ending::Returned(_));
         // A lazy iterator runs code of the implementation as it is read.
-        let parts = self.during(|| {
+        let parts = self.uncounted(|| {
             reader.in_result = true;
             let result = match ending {
                 // SAFETY: it is leaked, and the call that could change it has ended.
@@ -211,6 +245,7 @@ impl Execution {
         run.offers = recorder.offers;
         run.work += reader.work + recorder.work + self.footprint.steps / STEPS_PER_WORK;
         run.footprint = self.footprint;
+        (run.cost, run.operands) = (meter::end(), operands::take());
         run
     }
 }

@@ -2,15 +2,18 @@
 //! decides which panics were asked for.
 
 use super::execution::Run;
+use super::landmarks;
 use super::outcome::{Outcome, Termination};
 use super::runner::Side;
 use super::session::Session;
 use super::tree::Node;
-use super::{landmarks, wording};
 use crate::protocol::{Fault, Finding};
 
+/// A function may fairly take long over an input that has gained more.
+const MANY_PARTS: usize = 60;
+
 impl Session<'_> {
-    /// Reports the first failure at each place, and another if that one needs no large number.
+    /// Reports the first failure at each place, and another if that one needs nothing large.
     pub fn note_fault(&mut self, input: &Node, reference: &Run) {
         let at = &reference.panic_at;
         // A run that the clock stopped has no steps, and might have ended on a faster machine.
@@ -20,8 +23,9 @@ impl Session<'_> {
             return;
         }
         let mut input = self.runner.settled(input).unwrap_or_else(|| input.clone());
-        let is_large = landmarks::has_new_large_number(&self.original, &input);
-        // A test may expect a panic, and a loop over a huge number is only slow.
+        let is_large = landmarks::has_new_large_number(&self.original, &input)
+            || self.runner.extra_parts(&input) > MANY_PARTS;
+        // A test may expect a panic, and a loop over a huge input is only slow.
         let is_excused = input.digest() == self.original.digest() || (may_hang && is_large);
         if is_excused || !self.faults.insert((at.clone(), is_large)) {
             return;
@@ -40,7 +44,7 @@ impl Session<'_> {
         if is_confirmed {
             self.record(Finding::Fault(Fault {
                 size: input.size(),
-                input: wording::input(&self.original, &input),
+                input: self.describe(&input),
                 outcome,
                 at: at.clone(),
             }));

@@ -16,7 +16,7 @@ use super::reader::{labelled, Glance, Inventory};
 use super::scalars::leaf;
 use super::tour::Access;
 use super::tree::{digest_bytes, Foreign, Node, Opaque, Order, Shape};
-use super::{give_up, leak, Builder, Leaked, Reader};
+use super::{give_up, leak, meter, Builder, Leaked, Reader};
 
 /// Of an iterator that may have no end.
 const MOST_ELEMENTS: usize = 1000;
@@ -287,7 +287,12 @@ fn read_leaked(value: Leaked, reader: &mut Reader) -> Node {
 pub(super) fn drain<I: Iterator>(iterator: &mut I, reader: &mut Reader) -> Node {
     let mut elements = Vec::new();
     while elements.len() < MOST_ELEMENTS {
-        let Some(element) = iterator.next() else {
+        // A lazy iterator does the implementation's work as it is read.
+        let next = match reader.glance {
+            None => meter::counting(|| iterator.next()),
+            Some(_) => iterator.next(),
+        };
+        let Some(element) = next else {
             break;
         };
         // SAFETY: it was leaked just now.

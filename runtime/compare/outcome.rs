@@ -28,6 +28,10 @@ pub(super) enum Termination {
     Crash,
     /// A live run waits for something that does not come. That may be our doing.
     Stall,
+    /// It asked for more memory at once than any run may have.
+    Reserves,
+    /// It took more steps than this run was allowed.
+    Overruns,
 }
 
 impl Outcome {
@@ -145,11 +149,13 @@ impl Outcome {
             }
             Self::Panicked(message) => format!("panics: {message}"),
             Self::DebugPanicked(message) => format!("panics in a debug build: {message}"),
-            Self::Terminated(Termination::Timeout) => "never returns".to_owned(),
+            Self::Terminated(Termination::Timeout | Termination::Overruns) => {
+                "never returns".to_owned()
+            }
             Self::Terminated(Termination::SideEffect) => {
                 "has a side effect, or waits for a lock".to_owned()
             }
-            Self::Terminated(Termination::Crash) => {
+            Self::Terminated(Termination::Crash | Termination::Reserves) => {
                 "crashes, or runs out of stack or memory".to_owned()
             }
             Self::Terminated(Termination::Stall) => "stalls".to_owned(),

@@ -39,6 +39,7 @@ pub(super) enum Change {
     Grow(usize, u64),
     Repeat(usize),
     Push(Node),
+    Insert(usize, Node),
     Swap(usize, usize),
     Inject(Box<Injection>),
     /// A live run builds the part anew.
@@ -155,10 +156,7 @@ pub(super) fn is_forged_at(input: &Node, path: &[usize]) -> bool {
 impl Change {
     /// Does nothing where an earlier change has removed the place.
     pub fn apply(&self, input: &mut Node, path: &[usize]) {
-        let Some(node) = path
-            .iter()
-            .try_fold(input, |node, &index| node.child_mut(index))
-        else {
+        let Some(node) = input.at_mut(path) else {
             return;
         };
         match (self, &mut node.shape) {
@@ -177,6 +175,9 @@ impl Change {
                     elements.push(elements[index].clone());
                 }
                 Self::Push(ref element) => elements.push(element.clone()),
+                Self::Insert(index, ref element) if index <= elements.len() => {
+                    elements.insert(index, element.clone());
+                }
                 Self::Swap(one, other) if other < elements.len() => elements.swap(one, other),
                 _ => {}
             },
@@ -273,18 +274,13 @@ impl Finder<'_> {
             }
             _ => {}
         }
-        let type_name = node.type_name;
-        changes.extend(
-            shapes
-                .into_iter()
-                .map(|shape| Change::Become(Node { type_name, shape })),
-        );
+        changes.extend(shapes.into_iter().map(|it| Change::Become(node.with(it))));
         if !matches!(
             node.shape,
             Shape::Integer(_) | Shape::Flag(_) | Shape::Opaque(_)
         ) {
             let digest = node.digest();
-            let all = self.donors.of_type(type_name).iter();
+            let all = self.donors.of_type(node.type_name).iter();
             let mut others: Vec<&Node> = all.filter(|other| other.digest() != digest).collect();
             self.random.shuffle(&mut others);
             changes.extend(others.into_iter().take(5).cloned().map(Change::Become));

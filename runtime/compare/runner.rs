@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::builder::{Builder, ARGUMENTS};
 use super::effects::{Handle, Handles, Setting};
-use super::execution::{self, attempt, explain, Ending, Execution, Run, Way};
+use super::execution::{self, attempt, explain, Ending, Execution, Fuel, Run, Way};
 use super::live::fork::Page;
 use super::live::{rerun, Order};
 use super::outcome::{Outcome, Termination};
@@ -29,6 +29,9 @@ const FORK_TIME: Duration = Duration::from_millis(150);
 const FUEL: u64 = 20_000;
 /// The least number of branches after which the reference is said to hang.
 const HANG_FUEL: u64 = 500_000;
+/// A run gets so much more time, and so many more branches, for each part that its input has gained.
+const TIME_PER_PART: Duration = Duration::from_micros(200);
+const FUEL_PER_PART: u64 = 400;
 const COPY_WORK: u64 = 10;
 const FORK_WORK: u64 = 600;
 /// A search runs its test again about so often, besides what it injects.
@@ -49,9 +52,12 @@ pub(super) struct Runner<'a> {
     pub fatal_runs: usize,
     /// The test's input holds a lock that is taken, which no copy would be.
     pub is_locked: bool,
+    /// The candidate's next runs end after so many of the meter's steps.
+    pub most_steps: u64,
     pick: &'static Pick,
     /// The arguments as they are in memory, and the handles among them.
     original: Node,
+    original_size: usize,
     handles: &'static [Handle],
     capacities: Vec<Capacity>,
     /// What the reference needed for the test's input.
@@ -78,6 +84,8 @@ pub(super) struct Past<'a> {
     pub is_last_child: bool,
     /// A fork was not enough, and another run of the test may take this long.
     pub rerun_limit: Option<Duration>,
+    /// The call is at these type arguments, and not at the test's.
+    pub types: Option<&'static str>,
 }
 
 impl<'a> Runner<'a> {
@@ -106,6 +114,8 @@ impl<'a> Runner<'a> {
             must_stop: false,
             fatal_runs: 0,
             is_locked: false,
+            most_steps: u64::MAX,
+            original_size: 0,
             pick,
             original: Node::fresh(0, None),
             handles: &[],
@@ -131,6 +141,7 @@ impl<'a> Runner<'a> {
         let read = attempt(|| self.read_arguments(self.call.arguments, &mut reader));
         system::limit_time(Duration::ZERO);
         self.original = read.map_err(explain)?;
+        self.original_size = self.original.size();
         let tour = reader.tour.unwrap_or_default();
         (self.handles, self.capacities) = (tour.handles.leak(), tour.capacities);
         self.is_locked = reader.has_met_taken_lock;
@@ -169,7 +180,7 @@ impl<'a> Runner<'a> {
             return false;
         }
         self.current.store(name, Relaxed);
-        system::limit_time(self.limits(Side::Reference).0);
+        system::limit_time(self.limits(Side::Reference, input).0);
         let is_broken = invariant::is_broken(item, &mut || _ = self.read_copy(input));
         self.current.store(0, Relaxed);
         system::limit_time(Duration::ZERO);
@@ -183,7 +194,8 @@ impl<'a> Runner<'a> {
 
     /// `salt` varies the order of the input's hash tables.
     pub fn run(&mut self, input: &Node, digest: u64, side: Side, salt: u64) -> Run {
-        let mut run = || self.run_within(input, digest, side, salt, self.limits(side));
+        let limits = self.limits(side, input);
+        let mut run = || self.run_within(input, digest, side, salt, limits);
         if side == Side::Reference {
             // Its assertions bound its domain, even in a build that is compared without them.
             let (checked, met_one) = assertions::noting(&mut run);
@@ -194,10 +206,20 @@ impl<'a> Runner<'a> {
         assertions::without(run)
     }
 
+    /// The type arguments, if they are not the test's.
+    pub fn other_types(&self) -> Option<&'static str> {
+        self.past.types
+    }
+
+    /// How many more parts it has than the test's input.
+    pub fn extra_parts(&self, input: &Node) -> usize {
+        input.size().saturating_sub(self.original_size)
+    }
+
     /// Whether the reference still runs long after the usual limit has stopped it.
     pub fn hangs(&mut self, input: &Node) -> bool {
         let fuel = HANG_FUEL + 100 * self.usual.map_or(0, |(_, steps)| steps);
-        let limits = (TIMEOUT, fuel);
+        let limits = (TIMEOUT, Fuel::of(fuel));
         let run = self.run_within(input, mix(input.digest(), fuel), Side::Reference, 0, limits);
         run.footprint.steps >= fuel
     }
@@ -208,7 +230,7 @@ impl<'a> Runner<'a> {
         digest: u64,
         side: Side,
         salt: u64,
-        limits: (Duration, u64),
+        limits: (Duration, Fuel),
     ) -> Run {
         let tried = match side {
             Side::Reference => Implementation {
@@ -240,7 +262,7 @@ impl<'a> Runner<'a> {
         name: u64,
         tried: Implementation,
         salt: u64,
-        (time, fuel): (Duration, u64),
+        (time, fuel): (Duration, Fuel),
     ) -> Run {
         if let Some(&(_, termination)) = self.past.fatal.iter().find(|(fatal, _)| *fatal == name) {
             self.must_stop |=
@@ -287,7 +309,7 @@ impl<'a> Runner<'a> {
         input: &Node,
         tried: Implementation,
         salt: u64,
-        (time, fuel): (Duration, u64),
+        (time, fuel): (Duration, Fuel),
     ) -> Run {
         let change = |path: Vec<usize>| {
             let part = input
@@ -339,14 +361,23 @@ impl<'a> Runner<'a> {
         run
     }
 
-    fn limits(&self, side: Side) -> (Duration, u64) {
-        match self.usual {
-            None => (TIMEOUT, u64::MAX),
-            Some((time, steps)) if side == Side::Reference => {
-                (SHORT_TIMEOUT + 4 * time, FUEL + 4 * steps)
-            }
-            Some((time, _)) if self.past.has_hung => (2 * SHORT_TIMEOUT + 10 * time, u64::MAX),
-            Some((time, _)) => (TIMEOUT + 50 * time, u64::MAX),
+    fn limits(&self, side: Side, input: &Node) -> (Duration, Fuel) {
+        let Some((time, branches)) = self.usual else {
+            return (TIMEOUT, Fuel::ENDLESS);
+        };
+        let parts = self.extra_parts(input);
+        let time = time + TIME_PER_PART * parts as u32;
+        if side == Side::Reference {
+            let branches = FUEL + 4 * branches + FUEL_PER_PART * parts as u64;
+            return (SHORT_TIMEOUT + 4 * time, Fuel::of(branches));
+        }
+        let fuel = Fuel {
+            steps: self.most_steps,
+            ..Fuel::ENDLESS
+        };
+        match self.past.has_hung {
+            true => (2 * SHORT_TIMEOUT + 10 * time, fuel),
+            false => (TIMEOUT + 50 * time, fuel),
         }
     }
 

@@ -3,16 +3,20 @@
 use std::collections::BTreeSet;
 use std::mem::ManuallyDrop;
 
+use super::cost::Allowance;
 use super::disagreement::Classes;
 use super::effects::Offer;
 use super::execution::{Run, Way};
+use super::meter::operands::Comparison;
 use super::outcome::{Outcome, Termination};
 use super::runner::{Runner, Side};
 use super::tree::Node;
-use super::{data, search, system};
+use super::{data, search, system, wording};
 use crate::footprint::{Bits, Footprint};
 use crate::process::Process;
-use crate::protocol::{Branch, Coverage, Event, Finding, InputKind, Pick, Position, Uncompared};
+use crate::protocol::{
+    Branch, Cost, Coverage, Event, Finding, InputKind, Pick, Position, Uncompared,
+};
 
 pub(super) struct Session<'a> {
     pub runner: Runner<'a>,
@@ -24,6 +28,9 @@ pub(super) struct Session<'a> {
     pub classes: Classes,
     /// Where the reference was seen to fail, and whether that took a large number. A hang has no place.
     pub faults: BTreeSet<(Option<Position>, bool)>,
+    pub has_excess: bool,
+    /// The candidate is stopped when it has cost too much. At other times it may be found to hang.
+    pub cuts_off: bool,
     /// The branches of the reference and of the candidate that ran side by side.
     covered: [Bits; 2],
     /// Those that ran on inputs that break an invariant.
@@ -44,6 +51,10 @@ pub(super) struct Trace {
     pub kind: InputKind,
     /// What could be injected into either run.
     pub offers: Vec<Offer>,
+    /// The reference's and the candidate's, if they returned the same.
+    pub costs: Option<[Cost; 2]>,
+    /// Those of both sides, where the search has asked for them.
+    pub operands: [Vec<Comparison>; 2],
 }
 
 impl<'a> Session<'a> {
@@ -70,6 +81,8 @@ impl<'a> Session<'a> {
             mask: BTreeSet::new(),
             classes: Classes::default(),
             faults: BTreeSet::new(),
+            has_excess: false,
+            cuts_off: false,
             covered: Default::default(),
             excluded: Default::default(),
             process,
@@ -141,6 +154,8 @@ impl<'a> Session<'a> {
         let expected = reference.outcome.digest();
         let mut candidate = Footprint::default();
         let mut offers = std::mem::take(&mut reference.offers);
+        let mut operands = [std::mem::take(&mut reference.operands), Vec::new()];
+        let mut costs = None;
         if kind == InputKind::Forged && self.runner.is_excluded(input, digest) {
             // It cannot occur, so it runs only to show which branches it leads to.
             self.excluded[0].add(&reference.footprint.own);
@@ -149,7 +164,14 @@ impl<'a> Session<'a> {
                 self.excluded[1].add(&candidate.own);
             }
         } else if self.wants(kind) {
+            if self.cuts_off {
+                self.runner.most_steps = Allowance::beside(reference.cost, input).steps;
+            }
             let mut run = self.runner.run(input, digest, Side::Candidate, 0);
+            self.runner.most_steps = u64::MAX;
+            if self.note_excess(input, [&reference, &run]) {
+                return None;
+            }
             let differs = run.outcome.digest() != expected;
             if self.runner.way == Way::Copy
                 && (self.outgrows_copy(&run, Side::Candidate)
@@ -168,13 +190,14 @@ impl<'a> Session<'a> {
             {
                 self.covered[0].add(&reference.footprint.own);
                 self.covered[1].add(&run.footprint.own);
+                costs = (!differs).then_some([reference.cost, run.cost]);
             }
             if differs {
                 self.examine(input, kind, [&reference, &run]);
             } else if let Some(name) = reference.outcome.unsure_difference(&run.outcome) {
                 self.doubt(unobservable(name));
             }
-            candidate = run.footprint;
+            (candidate, operands[1]) = (run.footprint, run.operands);
         }
         let result = match &reference.outcome {
             Outcome::Returned(tree) => tree.child(0).map_or(0, Node::digest),
@@ -186,6 +209,8 @@ impl<'a> Session<'a> {
             result,
             kind,
             offers,
+            costs,
+            operands,
         })
     }
 
@@ -298,6 +323,15 @@ impl<'a> Session<'a> {
         };
         obstacle.into_iter().for_each(|why| self.doubt(why));
         reference.outcome.is_defined()
+    }
+
+    /// The input as a person reads it.
+    pub fn describe(&self, settled: &Node) -> String {
+        let text = wording::input(&self.original, settled);
+        match self.runner.other_types() {
+            Some(types) => format!("with {types}\n{text}"),
+            None => text,
+        }
     }
 
     /// Keeps the candidate from counting as compared.

@@ -4,8 +4,8 @@
 //! read again, and it is tried only if it comes back as it was.
 
 use super::data;
-use super::leads::{Lead, Novelty};
 use super::perturb;
+use super::search::{Lead, Novelty};
 use super::session::{Session, Trace};
 use super::tree::{mix, Field, Node, Shape, Variant};
 use crate::protocol::{Data, DataField, Finding, Form, Input, InputKind, Message};

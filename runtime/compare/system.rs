@@ -92,14 +92,26 @@ pub(super) fn fork_and_wait(child: &mut dyn FnMut()) -> io::Result<Option<Termin
     }
     Ok(match (status & 0x7f, status >> 8) {
         (0, FINISHED) => None,
+        (0, RESERVED) => Some(Termination::Reserves),
+        (0, OVERRAN) => Some(Termination::Overruns),
         (SIGPROF, _) => Some(Termination::Timeout),
         (0 | SIGSYS, _) => Some(Termination::SideEffect),
         _ => Some(Termination::Crash),
     })
 }
 
-/// An exit code that the code under test is unlikely to choose.
+// The code under test is unlikely to choose these exit codes.
 const FINISHED: c_int = 113;
+const RESERVED: c_int = 114;
+const OVERRAN: c_int = 115;
+
+pub(super) fn terminate(how: Termination) -> ! {
+    exit(match how {
+        Termination::Reserves => RESERVED,
+        Termination::Overruns => OVERRAN,
+        _ => 1,
+    })
+}
 
 pub(super) fn finish() -> ! {
     exit(FINISHED)

@@ -131,6 +131,16 @@ impl Node {
         path.iter().try_fold(self, |node, &index| node.child(index))
     }
 
+    pub(super) fn at_mut(&mut self, path: &[usize]) -> Option<&mut Node> {
+        (path.iter()).try_fold(self, |node, &index| node.child_mut(index))
+    }
+
+    /// Another value of its type.
+    pub(super) fn with(&self, shape: Shape) -> Node {
+        let type_name = self.type_name;
+        Node { type_name, shape }
+    }
+
     /// Itself first.
     pub(super) fn visit<'a>(&'a self, visitor: &mut dyn FnMut(&'a Node)) {
         visitor(self);
@@ -190,7 +200,14 @@ impl Node {
 
 pub(crate) fn digest_bytes(bytes: &[u8]) -> u64 {
     let mut sum = bytes.len() as u64;
-    for &byte in bytes {
+    let mut words = bytes.chunks_exact(8);
+    for word in &mut words {
+        sum = mix(
+            sum,
+            u64::from_le_bytes(word.try_into().expect("it has eight")),
+        );
+    }
+    for &byte in words.remainder() {
         sum = mix(sum, byte as u64);
     }
     sum

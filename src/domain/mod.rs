@@ -3,6 +3,7 @@
 mod author;
 mod bisect;
 mod branch;
+mod cost;
 pub mod decision;
 mod digest;
 mod dispute;
@@ -11,7 +12,7 @@ mod events;
 mod evidence;
 mod input;
 mod problem;
-#[path = "../../runtime/protocol.rs"]
+#[path = "../../runtime/protocol/mod.rs"]
 pub mod protocol;
 mod shard;
 mod slot;
@@ -24,6 +25,7 @@ pub mod wording;
 pub use author::{Attempt, Author, Origin};
 pub use bisect::shortest_failing_prefix;
 pub use branch::Branch;
+pub use cost::{Costs, Counts, Growth};
 pub use digest::{Digest, hex};
 pub use dispute::{
     Conclusion, Departure, Disagreement, Dispute, InputReach, Invariant, Ruling, Witness,

@@ -4,7 +4,7 @@ use camino::Utf8PathBuf;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use super::protocol::Message;
-use super::{Branch, Digest, Disagreement, Driven, Rejection, Replay, Story, Uncompared};
+use super::{Branch, Costs, Digest, Disagreement, Driven, Rejection, Replay, Story, Uncompared};
 
 /// What running one candidate showed. But for `replay`, it depends on no other candidate, and on no
 /// option but the seed: the policy is applied to it afterwards.
@@ -22,6 +22,12 @@ pub struct Trial {
     /// The most telling comes first.
     pub disagreements: Vec<Disagreement>,
     pub findings: Vec<Finding>,
+    pub cost: Option<Costs>,
+    /// What the `cost` gate has against it.
+    pub cost_fault: Option<Rejection>,
+    /// For a generic item, its name at each set of type arguments that was compared.
+    #[serde(default)]
+    pub types: Vec<String>,
     #[serde(default)]
     pub replay: Replay,
 }

@@ -17,6 +17,7 @@ pub enum Gate {
     Reach,
     Agreement,
     Tests,
+    Cost,
     Binary,
 }
 

@@ -2,7 +2,12 @@
 //! perturbed ones.
 
 use std::collections::BTreeSet;
+use std::sync::LazyLock;
 
+use itertools::Itertools;
+use regex::Regex;
+
+use super::{binary, cost};
 use crate::domain::protocol::{self, InputKind};
 use crate::domain::{
     Counterexample, Digest, Disagreement, InputReach, Replay, Story, Trial, Uncompared,
@@ -44,6 +49,9 @@ pub fn conclude(subject: Subject, item: &Item, observation: &Observation) -> Tri
         drivers: observation.drivers,
         disagreements,
         findings: observation.findings.clone(),
+        cost: cost::summarise(comparison),
+        cost_fault: cost::judge(comparison).err(),
+        types: types(subject, item, &comparison.instances),
         replay: replay(subject, item, &observation.replayed),
     }
 }
@@ -56,6 +64,19 @@ pub fn disagreements(
 ) -> Vec<Disagreement> {
     let classes = probe::classes(found);
     classes.map(|it| disagreement(subject, item, it)).collect()
+}
+
+/// Such as `Node<MemoryStore>::campaign`.
+fn types(subject: Subject, item: &Item, instances: &BTreeSet<String>) -> Vec<String> {
+    static NOISE: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"::\{\{closure\}\}|\b[a-z_]\w*::\b").expect("it is valid"));
+    if !binary::needs_instances(subject.inventory, item) {
+        return Vec::new();
+    }
+    let names = instances
+        .iter()
+        .map(|it| NOISE.replace_all(it, "").into_owned());
+    names.sorted().dedup().collect()
 }
 
 fn replay(subject: Subject, item: &Item, replayed: &Replayed) -> Replay {

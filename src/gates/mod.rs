@@ -3,6 +3,7 @@
 pub mod agreement;
 pub mod binary;
 pub mod compile;
+pub mod cost;
 pub mod driver;
 pub mod guard;
 pub mod invariant;

@@ -33,7 +33,7 @@ use serde::Serialize;
 pub use function::Function;
 pub use index::Index;
 pub use path::ItemPath;
-pub use walk::{Sources, tested_sources};
+pub use walk::{Sources, tested_roots, tested_sources};
 
 use crate::domain::{Digest, ItemId};
 use crate::syntax;

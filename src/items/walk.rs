@@ -51,22 +51,14 @@ pub fn tested_sources(workspace: &Workspace, packages: &[&Package], known: &Inve
             &Default::default(),
             Reach::Tested(known),
         );
-        let declared = workspace
-            .metadata
-            .packages
-            .iter()
-            .filter(|it| it.id == package.id);
-        for target in declared.flat_map(|it| &it.targets) {
-            if !(target.is_proc_macro() || target.is_custom_build() || target.is_bench()) {
-                let file = paths::relative(&workspace.root, &target.src_path);
-                let mut standing = Standing {
-                    is_optional: true,
-                    ..Standing::default()
-                };
-                standing.skip("it is only read for its types");
-                // What was read before a fault is kept.
-                _ = walk.root(0, &file, standing);
-            }
+        for file in tested_roots(workspace, package) {
+            let mut standing = Standing {
+                is_optional: true,
+                ..Standing::default()
+            };
+            standing.skip("it is only read for its types");
+            // What was read before a fault is kept.
+            _ = walk.root(0, &file, standing);
         }
         sources.append(&mut walk.sources);
     }
@@ -77,6 +69,16 @@ pub fn tested_sources(workspace: &Workspace, packages: &[&Package], known: &Inve
     };
     sources.retain(|file, _| known.files.contains_key(file) || is_plain(root.join(file)));
     sources
+}
+
+/// The root of each of its crates that can be part of a test.
+pub fn tested_roots(workspace: &Workspace, package: &Package) -> Vec<Utf8PathBuf> {
+    let declared = (workspace.metadata.packages.iter()).filter(|it| it.id == package.id);
+    declared
+        .flat_map(|it| &it.targets)
+        .filter(|it| !(it.is_proc_macro() || it.is_custom_build() || it.is_bench()))
+        .map(|it| paths::relative(&workspace.root, &it.src_path))
+        .collect()
 }
 
 pub struct Walk<'a> {

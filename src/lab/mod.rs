@@ -48,7 +48,7 @@ pub use process::{quote, tail};
 pub use reaper::{Group, handle_interrupts};
 pub use script::{Script, ScriptOutcome};
 pub use session::{Build, Goal, Session};
-pub use shim::run_as_wrapper;
+pub use shim::{Marked, run_as_wrapper};
 pub use suite::{BuiltSuite, Suite, SuiteKind};
 
 use crate::domain::{Digest, Events};

@@ -10,7 +10,7 @@ use super::cargo::Targets;
 use super::fault::{Attempt, Fault};
 use super::process::{self, Invocation, Stdout};
 use super::sandbox::{self, Work};
-use super::shim::{self, Shims};
+use super::shim::{self, Marked, Shims};
 use super::{BuildConfig, Built, BuiltSuite, DriverModule, Lab};
 use crate::workspace::{Changes, Package, paths};
 
@@ -28,6 +28,7 @@ pub struct Build {
     /// Rustc gets these when it compiles a member of the workspace. Builds that differ in them
     /// keep their artifacts and incremental caches apart.
     pub rustc_args: Vec<String>,
+    pub marked: Option<Marked>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -65,7 +66,7 @@ impl Build {
         Self {
             goal,
             config,
-            rustc_args: Vec::new(),
+            ..Self::default()
         }
     }
 }
@@ -246,6 +247,7 @@ impl Lab<'_> {
         let (toolchain, package) = (&self.cargo.toolchain, &self.cargo.package.name);
         let mut shims = Shims {
             rustc_args: build.rustc_args.clone(),
+            marked: build.marked.clone(),
             objects: build.config.objects().cloned(),
             wrapper: toolchain.config.program("rustc-workspace-wrapper"),
             outer_wrapper: (toolchain.config.program("rustc-wrapper"))

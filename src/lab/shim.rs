@@ -36,6 +36,7 @@ const RUSTDOC_OPTIONS: [&str; 6] = ["-L", "-C", "-A", "--extern", "--cfg", "--ch
 #[derive(Default, Serialize, Deserialize)]
 pub struct Shims {
     pub rustc_args: Vec<String>,
+    pub marked: Option<Marked>,
     pub objects: Option<super::Objects>,
     /// The user's own `rustc-workspace-wrapper`.
     pub wrapper: Option<Utf8PathBuf>,
@@ -47,6 +48,13 @@ pub struct Shims {
     /// For a cargo call that is not ours: a package and the feature to turn on, in place of any
     /// variant or `reference` that the call itself turns on.
     pub forced_feature: Option<(String, String)>,
+}
+
+/// More arguments for the members whose root has this ending. They may be unstable ones.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Marked {
+    pub ending: String,
+    pub rustc_args: Vec<String>,
 }
 
 /// Runs rustc when cargo started us as its wrapper. `main` calls this first.
@@ -91,6 +99,9 @@ impl Shims {
         if !is_query {
             words = self.force_feature(words, &package);
             words.extend(self.rustc_args.iter().cloned());
+            if let Some(marked) = self.marked.as_ref().filter(|it| it.applies_to(&words)) {
+                words.extend(marked.rustc_args.iter().cloned());
+            }
             if let Some(objects) = &self.objects {
                 words.extend(objects.rustc_args(&words, &package));
             }
@@ -145,6 +156,14 @@ impl Shims {
     }
 }
 
+impl Marked {
+    fn applies_to(&self, words: &[String]) -> bool {
+        let roots = words.iter().filter(|it| it.ends_with(".rs"));
+        (roots.filter_map(|it| std::fs::read(it).ok()))
+            .any(|it| it.ends_with(self.ending.as_bytes()))
+    }
+}
+
 fn act(role: &str, link: &Path) -> Result<()> {
     let args: Vec<String> = env::args().skip(1).collect();
     let shims = || -> Result<Shims> {
@@ -167,8 +186,11 @@ fn act(role: &str, link: &Path) -> Result<()> {
     {
         return Ok(std::io::stdout().write_all(answer.as_bytes())?);
     }
-    Err(Command::new(program).args(args).exec())
-        .with_context(|| format!("could not run `{program}`"))
+    let mut command = Command::new(program);
+    if role == RUSTC && shims()?.marked.is_some_and(|it| it.applies_to(args)) {
+        command.env("RUSTC_BOOTSTRAP", "1");
+    }
+    Err(command.args(args).exec()).with_context(|| format!("could not run `{program}`"))
 }
 
 /// Cargo asks rustc about itself three times in each call, and forgets the answers whenever the

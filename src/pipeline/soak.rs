@@ -14,8 +14,10 @@ use super::audit::{Audit, Depth};
 use super::history::History;
 use super::judge::Judge;
 use super::{Assessment, JudgeOptions, measured, resolution, review};
-use crate::domain::{Finding, ItemId, Problem, Shard, Slot, Trial, Uncompared, Variant, wording};
-use crate::gates::{agreement, invariant};
+use crate::domain::{
+    Finding, Gate, ItemId, Problem, Shard, Slot, Trial, Uncompared, Variant, wording,
+};
+use crate::gates::{agreement, cost, invariant};
 use crate::items::Candidate;
 use crate::layout::InstalledPackage;
 use crate::probe::{Round, Searched, Soak};
@@ -200,17 +202,24 @@ impl Soaking<'_, '_> {
             &mut self.outcome.bodies[round.body],
         );
         let (slot, comparison) = (Slot::new(&row.item, row.variant), &searched.comparison);
-        if comparison.disagreements.is_empty() {
+        let cost_fault = cost::judge(comparison).err();
+        if comparison.disagreements.is_empty() && cost_fault.is_none() {
             return Ok(());
         }
-        // Only a difference counts here. The gates have weighed all the rest.
+        // Only a difference or a cost counts here. The gates have weighed all the rest.
         body.measurements.compile = Some(Ok(()));
         body.measurements.trial = Some(Trial {
             disagreements: agreement::disagreements(subject, body.item, &comparison.disagreements),
             inputs: comparison.inputs,
+            cost_fault,
             ..Trial::default()
         });
         let decision = body.decision();
+        if let Some(rejection) = decision.objection().filter(|it| it.gate == Gate::Cost) {
+            row.differs = true;
+            (self.outcome.failures).push(review::failure(installed, &slot, rejection));
+            return Ok(());
+        }
         let Some(rejection) = decision.objection().filter(|_| decision.is_disputed()) else {
             return Ok(());
         };

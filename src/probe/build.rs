@@ -8,7 +8,7 @@ use anyhow::{Context, Result};
 use super::instrumented::{Instrumented, Rendered};
 use super::invariant::Predicate;
 use super::journal::Journal;
-use super::runtime::Runtime;
+use super::runtime::{METER_ARGS, METERED, Runtime};
 use super::switch::Level;
 use crate::domain::Problem;
 use crate::domain::protocol::{
@@ -17,7 +17,7 @@ use crate::domain::protocol::{
 };
 use crate::items::{Function, Item};
 use crate::lab::{
-    Build, BuildConfig, Built, Demoted, Goal, Profile, Session, Subject, Suite, SuiteKind,
+    Build, BuildConfig, Built, Demoted, Goal, Marked, Profile, Session, Subject, Suite, SuiteKind,
     TestOutcome, TestRun,
 };
 use crate::workspace::Changes;
@@ -197,6 +197,8 @@ impl<'a> InstrumentedBuild<'a> {
         let mut rendered = self.code.render(&installed);
         if self.config.profile != Profile::Debug {
             self.code.take_over_assertions(&mut rendered.changes);
+        } else if self.config == BuildConfig::default() {
+            self.code.add_meters(&mut rendered.changes);
         }
         let (runtime, demoted) = (&self.runtime, &mut self.demoted);
         let built = compile(
@@ -235,6 +237,10 @@ pub fn compile(
             .rustc_args
             .extend(EXPECTED_LINTS.map(|lint| format!("-A{lint}")));
         build.rustc_args.extend(demoted.rustc_args());
+        build.marked = Some(Marked {
+            ending: METERED.to_owned(),
+            rustc_args: METER_ARGS.map(str::to_owned).into(),
+        });
         let built = session.build(changes, &build)?;
         if !demoted.learn(&built) {
             return Ok(built);

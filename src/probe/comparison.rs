@@ -16,6 +16,11 @@ use crate::domain::protocol::{Branch, Hints, Implementation, InputKind, Pick, Ta
 const LEAST_IDLE_SECONDS: u64 = 10;
 /// The first round gives a candidate this much of the runtime's work for each line of the reference.
 const BUDGET_PER_LINE: usize = 10_000;
+/// It has this much more for inputs far from the tests', and so much for each line.
+const FAR_BUDGET: usize = 40_000;
+const FAR_BUDGET_PER_LINE: usize = 8_000;
+/// So many of the searches that go far also grow their inputs.
+const GROWING_PICKS: usize = 2;
 /// A later round gives it this much for each pick.
 const LATER_BUDGET: u64 = 100_000;
 const MOST_LATER_ROUNDS: usize = 4;
@@ -25,24 +30,40 @@ const MOST_SAMPLES: usize = 32;
 
 pub type Comparisons = BTreeMap<Implementation, Comparison>;
 
+/// How far from the tests' values a round goes.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Range {
+    /// It goes to the constants and the extremes, one value at a time.
+    Near,
+    Far,
+}
+
 pub fn first_round(
     build: &mut InstrumentedBuild,
     survey: &Survey,
     candidates: &[Implementation],
+    range: Range,
 ) -> Result<Comparisons> {
     let mut picks = Vec::new();
     for &candidate in candidates.iter().filter(|it| is_comparable(build, **it)) {
         let sightings = survey.sightings(candidate.item);
         let lines = build.code.switches[candidate.item].item.code_lines;
-        let chosen = picks::first(&sightings.iter().map(|it| it.path).collect_vec(), lines);
+        let paths = sightings.iter().map(|it| it.path).collect_vec();
+        let chosen = picks::first(&paths, lines);
+        let far = picks::far(&paths, &chosen);
         let hints = build.code.switches[candidate.item].hints(candidate.number);
         for &index in &chosen {
+            let mut hints = hints.clone();
+            if let (Some(rank), Range::Far) = (far.iter().position(|it| *it == index), range) {
+                hints.far_budget = ((FAR_BUDGET + FAR_BUDGET_PER_LINE * lines) / far.len()) as u64;
+                hints.grows = rank < GROWING_PICKS;
+            }
             let pick = Pick {
                 call: sightings[index].call.clone(),
                 candidate: candidate.number,
                 budget: (BUDGET_PER_LINE * lines / chosen.len()) as u64,
                 seed: build.subject.seed.wrapping_add(index as u64),
-                hints: hints.clone(),
+                hints,
             };
             picks.push((sightings[index].tests.clone(), pick));
         }
@@ -131,7 +152,7 @@ fn aim(
 
 /// The unrun branches, unless running them could not make the candidate `compared`.
 fn goals(build: &InstrumentedBuild, candidate: Implementation, so_far: &Comparison) -> Vec<Branch> {
-    if !so_far.doubts.is_empty() || so_far.differs_for_a_caller() {
+    if !so_far.doubts.is_empty() || so_far.differs_for_a_caller() || !so_far.excesses.is_empty() {
         return Vec::new();
     }
     let switch = &build.code.switches[candidate.item];

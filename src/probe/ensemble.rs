@@ -6,7 +6,7 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use super::build::InstrumentedBuild;
-use super::comparison;
+use super::comparison::{self, Range};
 use super::invariant::Predicate;
 use super::journal::Comparison;
 use super::survey::Survey;
@@ -76,7 +76,8 @@ impl<'a> Ensemble<'a> {
         };
         self.build.companies = lineups.iter().map(company).sorted().collect();
         let leaders = lineups.iter().map(|it| of(&it.body)).collect_vec();
-        let mut comparisons = comparison::first_round(&mut self.build, &self.survey, &leaders)?;
+        let mut comparisons =
+            comparison::first_round(&mut self.build, &self.survey, &leaders, Range::Near)?;
         let taken = |leader| comparisons.remove(leader).unwrap_or_default();
         Ok(leaders.iter().map(taken).collect())
     }

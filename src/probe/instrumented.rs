@@ -9,7 +9,7 @@ use itertools::Itertools;
 use super::invariant::{self, Predicate};
 use super::recording::{Other, Recording};
 use super::reflection::{self, Reflection};
-use super::runtime::{RUNTIME, Tier};
+use super::runtime::{METERED, RUNTIME, Tier};
 use super::switch::{Level, Switch};
 use crate::domain::protocol::{Implementation, Position};
 use crate::items::{self, Function, Index, Item, Sources};
@@ -151,15 +151,25 @@ impl<'a> Instrumented<'a> {
         patch.apply(|file| self.text(file))
     }
 
-    /// Gives each crate the runtime's debug assertions in place of std's. The line goes last, so
-    /// that nothing moves.
+    /// Gives each crate the runtime's debug assertions in place of std's.
     pub fn take_over_assertions(&self, changes: &mut Changes) {
         let roots = related(self.subject).into_iter().flat_map(|it| &it.roots);
-        let files = roots.map(|it| &it.file).unique();
-        for file in files.filter(|it| self.sources.contains_key(*it)) {
+        let line = format!("\n#[macro_use] extern crate {RUNTIME} as __assertions;\n");
+        self.append(changes, roots.map(|it| it.file.clone()), &line);
+    }
+
+    /// Has the steps of each crate counted, those of tests too: generic items are compiled there.
+    pub fn add_meters(&self, changes: &mut Changes) {
+        let roots = related(self.subject).into_iter();
+        let roots = roots.flat_map(|it| items::tested_roots(self.subject.workspace, it));
+        self.append(changes, roots, METERED);
+    }
+
+    /// The line goes last, so that nothing moves.
+    fn append(&self, changes: &mut Changes, files: impl Iterator<Item = Utf8PathBuf>, line: &str) {
+        for file in files.unique().filter(|it| self.sources.contains_key(it)) {
             let text = changes.entry(file.clone()).or_default();
-            *text.get_or_insert_with(|| self.text(file).to_owned()) +=
-                &format!("\n#[macro_use] extern crate {RUNTIME} as __assertions;\n");
+            *text.get_or_insert_with(|| self.text(&file).to_owned()) += line;
         }
     }
 

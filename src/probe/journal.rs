@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::build::Tests;
 use crate::domain::Uncompared;
 use crate::domain::protocol::{
-    Branch, Call, Data, Disagreement, Event, Fault, Finding, Form, Implementation, Input,
-    InputKind, Message, Task,
+    Branch, Call, Cost, Data, Disagreement, Event, Excess, Fault, Finding, Form, Implementation,
+    Input, InputKind, Ladder, Message, Task,
 };
 
 #[derive(Debug, Default)]
@@ -36,6 +36,12 @@ pub struct Comparison {
     /// Tests on whose own input it differs.
     pub differs_in: Option<Tests>,
     pub faults: BTreeSet<Fault>,
+    /// What the tests' own inputs cost the reference and the candidate.
+    pub usual_costs: BTreeSet<[Cost; 2]>,
+    pub ladders: BTreeSet<Ladder>,
+    pub excesses: BTreeSet<Excess>,
+    /// The function's name at each set of type arguments that was compared.
+    pub instances: BTreeSet<String>,
     /// The inputs that ran something new, by their paths. Only `soak` asks for them.
     pub leads: BTreeMap<u64, Input>,
     /// The first value that was met of each variant of an enum.
@@ -70,6 +76,10 @@ impl Journal {
                         Finding::Doubt(why) => comparison.doubts.insert(why),
                         Finding::Fault(it) => comparison.faults.insert(it),
                         Finding::Lead(path, it) => comparison.leads.insert(path, it).is_none(),
+                        Finding::Usual(one, other) => comparison.usual_costs.insert([one, other]),
+                        Finding::Ladder(it) => comparison.ladders.insert(it),
+                        Finding::Excess(it) => comparison.excesses.insert(it),
+                        Finding::Instance(name) => comparison.instances.insert(name),
                     };
                 }
                 Some(Event::Skipped(candidate, why)) => {
@@ -149,6 +159,10 @@ impl Comparison {
         self.branches.extend(other.branches);
         self.excluded.extend(other.excluded);
         self.faults.extend(other.faults);
+        self.usual_costs.extend(other.usual_costs);
+        self.ladders.extend(other.ladders);
+        self.excesses.extend(other.excesses);
+        self.instances.extend(other.instances);
         self.leads.extend(other.leads);
         self.differs_in = self.differs_in.take().or(other.differs_in);
         self.sample(other.samples.into_values());

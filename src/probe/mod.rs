@@ -21,6 +21,7 @@ mod prospect;
 mod recording;
 mod reflection;
 mod replay;
+mod retyping;
 mod runtime;
 mod soak;
 mod survey;
@@ -33,6 +34,7 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use self::build::InstrumentedBuild;
+use self::comparison::Range;
 pub use self::ensemble::{Ensemble, Lineup};
 use self::findings::Findings;
 pub use self::instrumented::related_to;
@@ -147,7 +149,7 @@ fn run(
     let mut comparisons = comparison::Comparisons::new();
     // The tests go first and alone, so that no driver takes anything from what they show.
     for survey in [&tests, &drivers] {
-        for (candidate, found) in comparison::first_round(build, survey, candidates)? {
+        for (candidate, found) in comparison::first_round(build, survey, candidates, Range::Far)? {
             comparisons.entry(candidate).or_default().add(found);
         }
         comparison::later_rounds(build, survey, &mut comparisons)?;

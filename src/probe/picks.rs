@@ -11,6 +11,7 @@ use crate::domain::protocol::{Branch, Call, PATH_BITS};
 
 const LEAST_PICKS: usize = 6;
 const MOST_PATHS: usize = 40;
+const FAR_PICKS: usize = 3;
 /// How many calls a later round picks for each goal, and for all of them.
 const PICKS_PER_GOAL: usize = 4;
 const MOST_LATER_PICKS: usize = 12;
@@ -50,6 +51,22 @@ pub fn first(paths: &[u128], lines: usize) -> BTreeSet<usize> {
     let wanted = (LEAST_PICKS + lines / 2).min(MOST_PATHS);
     chosen.extend(spread(&rest, wanted.saturating_sub(chosen.len())));
     chosen
+}
+
+/// Takes those of the `chosen` that go furthest into the reference, each by other branches than the
+/// ones before it. Of equal ones it takes the latest, whose state has the most in it.
+pub fn far(paths: &[u128], chosen: &BTreeSet<usize>) -> Vec<usize> {
+    let (mut taken, mut branches) = (Vec::new(), 0);
+    while taken.len() < FAR_PICKS {
+        let rest = chosen.iter().filter(|it| !taken.contains(*it));
+        let gain = |path: u128| ((path & !branches).count_ones(), path.count_ones());
+        let Some(&best) = rest.max_by_key(|it| gain(paths[**it])) else {
+            break;
+        };
+        branches |= paths[best];
+        taken.push(best);
+    }
+    taken
 }
 
 /// Takes calls on which the reference ran a branch close to each goal. Nothing tells which are close

@@ -19,6 +19,19 @@ const CACHE_VARIABLE: &str = "CARGO_DIVERSIFY_RUNTIME_CACHE";
 /// Below this size, optimising the runtime takes longer than it saves.
 const LINES_WORTH_OPTIMISING: usize = 1000;
 
+/// A crate whose root ends with this links the runtime, and so can have `METER_ARGS`.
+pub const METERED: &str = "\nextern crate __diversify as _;\n";
+/// They make a crate call the runtime's meter. The generic code that it uses must be its own, since
+/// another crate's copy would count nothing.
+pub const METER_ARGS: [&str; 6] = [
+    "-Cpasses=sancov-module",
+    "-Cllvm-args=-sanitizer-coverage-level=2",
+    "-Cllvm-args=-sanitizer-coverage-trace-pc-guard",
+    "-Cllvm-args=-sanitizer-coverage-trace-compares",
+    "-Cllvm-args=-sanitizer-coverage-gated-trace-callbacks",
+    "-Zshare-generics=no",
+];
+
 pub struct Runtime {
     pub tier: Tier,
     /// They link it into the workspace's members, so that no manifest changes.

@@ -134,13 +134,16 @@ impl<'a> Soak<'a> {
         for index in 0..count {
             let sighting = &sightings[(index * sightings.len() / count + turn) % sightings.len()];
             let inputs = (round.leads.iter()).chain(round.inputs.iter().filter(|_| index == 0));
+            let budget = BUDGETS[turn % BUDGETS.len()];
             let pick = Pick {
                 call: sighting.call.clone(),
                 candidate: candidate.number,
-                budget: BUDGETS[turn % BUDGETS.len()],
+                budget,
                 seed: self.seed(round.number).wrapping_add(index as u64),
                 hints: Hints {
                     inputs: inputs.filter_map(StoredInput::decode).collect(),
+                    far_budget: budget / 2,
+                    grows: index == 0,
                     ..hints.clone()
                 },
             };

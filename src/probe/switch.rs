@@ -8,6 +8,7 @@ use ra_ap_syntax::ast::{self, HasName};
 use super::constants;
 use super::marked::{self, Marked};
 use super::recording::{Boundary, Place, Recording, unrecorded_hook};
+use super::retyping;
 use super::runtime::{RUNTIME, Tier};
 use crate::domain::protocol::{Branch, Hints, Implementation};
 use crate::domain::{Branches, Uncompared};
@@ -29,6 +30,8 @@ pub struct Switch<'a> {
     is_recorded: bool,
     pub has_stepped_down: bool,
     boundary: Option<Boundary>,
+    /// The statement that lets the runtime call it at other types.
+    other_types: Option<String>,
     edition: Edition,
     /// The numbers that each implementation names.
     constants: Vec<Vec<i128>>,
@@ -97,6 +100,7 @@ impl<'a> Switch<'a> {
             is_recorded: recording.is_wanted,
             has_stepped_down: false,
             boundary: recording.boundary(&item.file, item.function_start),
+            other_types: retyping::offer(item, number, &syntax, edition),
             edition,
             constants: compared
                 .map(|it| constants::named_by(it, inventory))
@@ -105,9 +109,12 @@ impl<'a> Switch<'a> {
         }
     }
 
-    /// The hooks go first, and get one more try without the comparison. The marks go last but one,
+    /// The other types go first, and then the hooks, which get one more try without the comparison. The marks go last but one,
     /// as their loss changes the searches of other items.
     pub fn step_down(&mut self, error: &str) {
+        if self.level == Level::Compared && self.other_types.take().is_some() {
+            return;
+        }
         self.has_stepped_down = true;
         let differs = |it: &Marked| it.recorded_body.as_ref() != Some(&it.marked_body);
         if self.is_recorded && self.implementations.iter().any(differs) {
@@ -188,7 +195,10 @@ impl<'a> Switch<'a> {
                 format!("{enter} {arm}")
             }
             Level::Switched => format!("{enter} {}", self.dispatch()),
-            Level::Compared => self.comparison(number),
+            Level::Compared => {
+                let other_types = self.other_types.as_deref().unwrap_or_default();
+                format!("{other_types}{}", self.comparison(number))
+            }
         };
         let hook = self
             .boundary

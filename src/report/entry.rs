@@ -6,7 +6,9 @@ use std::fmt;
 use camino::Utf8Path;
 use serde::Serialize;
 
-use crate::domain::{Branches, Driven, Evidence, ItemId, Origin, Slot, Standard, Variant, wording};
+use crate::domain::{
+    Branches, Costs, Driven, Evidence, ItemId, Origin, Slot, Standard, Variant, wording,
+};
 use crate::items::{Candidate, Function, Item};
 use crate::layout::{Body, Idle, InstalledPackage, Plan};
 use crate::machine::Listing;
@@ -64,6 +66,9 @@ pub struct Replacement<'a> {
     pub branches: Option<BranchCounts>,
     pub uncompared: Option<String>,
     pub drivers: Option<Driven>,
+    pub cost: Option<Costs>,
+    /// The type arguments at which a generic item was compared.
+    pub types: Vec<String>,
     #[serde(skip)]
     is_unrecorded: bool,
     #[serde(skip)]
@@ -196,6 +201,8 @@ impl<'a> Replacement<'a> {
                 .as_ref()
                 .map(|it| BranchCounts::of(&it.branches, function, installed.inventory.edition)),
             drivers: trial.as_ref().and_then(|trial| trial.drivers),
+            cost: trial.as_ref().and_then(|trial| trial.cost),
+            types: Vec::from_iter(trial.iter().flat_map(|trial| trial.types.clone())),
             uncompared: trial.and_then(|trial| Some(trial.uncompared?.to_string())),
             is_unrecorded: body.is_unrecorded(),
             function,
@@ -215,6 +222,9 @@ impl<'a> Replacement<'a> {
         if let Some(branches) = self.branches.as_ref().filter(|it| it.total > 0) {
             text += &format!(", {} of {} branches ran", branches.ran, branches.total);
         }
+        if !self.types.is_empty() {
+            text += &format!(", as `{}`", self.types.join("` and `"));
+        }
         text.extend(self.drivers.map(|it| format!(", {it}")));
         if self.forged {
             text += ", disagrees on forged private state";
@@ -222,6 +232,7 @@ impl<'a> Replacement<'a> {
         if self.standard == Standard::First {
             text += ", under an earlier standard";
         }
+        text.extend(self.cost.map(|it| format!("; {it}")));
         text
     }
 }

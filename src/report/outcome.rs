@@ -14,8 +14,8 @@ use super::suspicion::Suspicion;
 use super::waiting::Waiting;
 use crate::domain::decision::Decision;
 use crate::domain::{
-    Counterexample, Disagreement, Driven, Evidence, Finding, Gate, InputReach, ItemId, Origin,
-    Problem, Slot, Variant,
+    Costs, Counterexample, Disagreement, Driven, Evidence, Finding, Gate, InputReach, ItemId,
+    Origin, Problem, Slot, Variant,
 };
 use crate::gates::source;
 use crate::lab;
@@ -83,6 +83,8 @@ pub struct TrialRow {
     pub branches: usize,
     pub branches_ran: usize,
     pub drivers: Option<Driven>,
+    pub cost: Option<Costs>,
+    pub types: Vec<String>,
     pub forged: Option<Counterexample>,
     /// Both ran on some input and nothing casts doubt on that, whatever the branches.
     pub side_by_side: bool,
@@ -162,6 +164,8 @@ impl CandidateRow {
                 branches: trial.branches.total,
                 branches_ran: trial.branches.ran,
                 drivers: trial.drivers,
+                cost: trial.cost,
+                types: trial.types.clone(),
                 forged: trial
                     .disagreements
                     .iter()

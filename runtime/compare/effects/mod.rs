@@ -27,6 +27,8 @@ pub(super) use injection::{Fate, Injection, Offer};
 pub(super) use recorder::{Recorder, Setting};
 pub(super) use seen::MaybeFuture;
 
+use super::meter;
+
 /// Whether any thread records. It is no atomic, since those are slow in a debug build, and a stale
 /// value only costs another thread a look at its own recorder.
 static mut IS_ANY_RECORDING: bool = false;
@@ -62,9 +64,9 @@ pub(super) fn note_sleep(time: Duration) {
 pub(super) fn with_recorder(action: &mut dyn FnMut(&mut Recorder)) {
     if is_recording() {
         // SAFETY: `record` keeps it alive.
-        if let Some(Ok(mut recorder)) =
-            unsafe { RECORDER.get().as_ref() }.map(RefCell::try_borrow_mut)
-        {
+        let recorder = unsafe { RECORDER.get().as_ref() };
+        if let Some(Ok(mut recorder)) = recorder.map(RefCell::try_borrow_mut) {
+            let _uncounted = meter::Switch::off();
             action(&mut recorder);
         }
     }

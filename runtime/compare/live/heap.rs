@@ -7,7 +7,7 @@ use std::ffi::c_int;
 use std::ops::Range;
 use std::ptr;
 
-use crate::compare::system;
+use crate::compare::{meter, system};
 
 const SIZE: usize = 128 << 20;
 const ALIGNMENT: usize = 16;
@@ -50,6 +50,7 @@ unsafe fn is_ours(block: *mut u8) -> bool {
 
 #[no_mangle]
 unsafe extern "C" fn __wrap_malloc(size: usize) -> *mut u8 {
+    meter::note_allocation(size);
     if IS_DIVERTED {
         if let Some(block) = take(size, ALIGNMENT) {
             return block;
@@ -60,6 +61,7 @@ unsafe extern "C" fn __wrap_malloc(size: usize) -> *mut u8 {
 
 #[no_mangle]
 unsafe extern "C" fn __wrap_calloc(count: usize, size: usize) -> *mut u8 {
+    meter::note_allocation(count.saturating_mul(size));
     if IS_DIVERTED {
         if let Some(block) = take(count.saturating_mul(size), ALIGNMENT) {
             return block;
@@ -74,6 +76,7 @@ unsafe extern "C" fn __wrap_posix_memalign(
     alignment: usize,
     size: usize,
 ) -> c_int {
+    meter::note_allocation(size);
     if IS_DIVERTED {
         if let Some(block) = take(size, alignment.max(ALIGNMENT)) {
             *to = block;
@@ -90,6 +93,7 @@ unsafe extern "C" fn __wrap_realloc(old: *mut u8, size: usize) -> *mut u8 {
     } else if IS_DIVERTED {
         malloc_usable_size(old)
     } else {
+        meter::note_allocation(size);
         return __real_realloc(old, size);
     };
     let new = __wrap_malloc(size);

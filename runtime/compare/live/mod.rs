@@ -17,7 +17,7 @@ pub(super) use heap::used as new_heap;
 use wire::Wire;
 
 use super::effects::{self, Handles, Injection, Setting};
-use super::execution::{attempt, Ending, Execution, Run, Way};
+use super::execution::{attempt, Ending, Execution, Fuel, Run, Way};
 use super::outcome::{Outcome, Termination};
 use super::perturb::Change;
 use super::reader::{Inventory, Reader};
@@ -30,7 +30,7 @@ use crate::protocol::Implementation;
 /// One run that a search asks for.
 pub(super) struct Order {
     pub tried: Implementation,
-    pub fuel: u64,
+    pub fuel: Fuel,
     pub memory: &'static Memory,
     pub changes: Vec<(Vec<usize>, Change)>,
     pub injections: Vec<Injection>,

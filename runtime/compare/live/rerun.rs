@@ -12,7 +12,7 @@ use std::{env, fs, thread};
 use super::wire::Wire;
 use super::{execute, Order, Outlet, OUTLET};
 use crate::compare::effects::Injection;
-use crate::compare::execution::{self, Run, Way};
+use crate::compare::execution::{self, Fuel, Run, Way};
 use crate::compare::outcome::{Outcome, Termination};
 use crate::compare::perturb::{Change, Donors};
 use crate::compare::reader::Reader;
@@ -123,7 +123,7 @@ pub fn serve(call: &Erased, request: &Request) {
             item: call.item,
             number: request.number,
         },
-        fuel: u64::MAX,
+        fuel: Fuel::ENDLESS,
         memory,
         changes: changes
             .map(|(path, node)| (path, Change::Become(node)))

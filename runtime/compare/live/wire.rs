@@ -5,10 +5,11 @@ use std::time::Duration;
 
 use crate::compare::effects::{Fate, Injection, Offer};
 use crate::compare::execution::Run;
+use crate::compare::meter::operands::Comparison;
 use crate::compare::outcome::{Outcome, Termination};
 use crate::compare::tree::{Field, Foreign, Node, Opaque, Order, Shape, Variant};
 use crate::footprint::{Bits, Footprint};
-use crate::protocol::{Call, Message, Position, Uncompared};
+use crate::protocol::{Call, Cost, Message, Position, Uncompared};
 
 static ANCHOR: u8 = 0;
 
@@ -34,7 +35,7 @@ macro_rules! plain {
     )*};
 }
 
-plain!(bool u8 u64 usize i128 f64 Order Termination Duration);
+plain!(bool u8 u64 usize i128 f64 Order Termination Duration Cost Comparison);
 
 macro_rules! messages {
     ($($type:ty)*) => {$(
@@ -76,7 +77,7 @@ structs! {
     Footprint { own callees steps }
     Offer { fate key occurrence step }
     Injection { fate key label }
-    Run { outcome footprint panic_at forged needs_fork offers doubt work time }
+    Run { outcome footprint panic_at forged needs_fork offers doubt work time cost operands }
     Request { call number changes injections salt }
 }
 
@@ -124,12 +125,11 @@ impl Wire for &'static str {
     fn take(bytes: &mut &[u8]) -> Option<Self> {
         let (distance, length): (usize, usize) = Wire::take(bytes)?;
         let start = (&raw const ANCHOR as usize).wrapping_add(distance) as *const u8;
+        if length == 0 {
+            return Some("");
+        }
         // SAFETY: each name in a tree that was read from a value is a constant of the program.
-        Some(if length == 0 {
-            ""
-        } else {
-            unsafe { std::str::from_utf8_unchecked(std::slice::from_raw_parts(start, length)) }
-        })
+        Some(unsafe { std::str::from_utf8_unchecked(std::slice::from_raw_parts(start, length)) })
     }
 }
 

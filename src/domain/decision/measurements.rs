@@ -83,6 +83,12 @@ impl Measurements {
         (self.static_fault.iter().chain(recent)).min_by_key(|it| it.gate)
     }
 
+    /// An earlier release's body is not held to the `cost` gate.
+    pub fn cost_fault(&self) -> Option<&Rejection> {
+        let fault = self.trial.as_ref()?.cost_fault.as_ref();
+        fault.filter(|_| self.standard() == Standard::Second)
+    }
+
     /// The branches that never ran, and that nobody has ruled on.
     pub fn unrun(&self) -> impl Iterator<Item = Branch> {
         let all = self.trial.iter().flat_map(Trial::unrun);
@@ -148,7 +154,7 @@ impl Measurements {
         if let Some(why) = &trial.uncompared {
             return Some(why.to_string());
         }
-        if let Some(fault) = &self.recent_fault {
+        if let Some(fault) = self.recent_fault.as_ref().or(trial.cost_fault.as_ref()) {
             return Some(fault.reason.clone());
         }
         if !trial.disagreements.iter().all(|it| self.is_ruled_out(it)) {

@@ -199,7 +199,10 @@ fn weigh(measured: &Measurements, policy: &Policy) -> Result<Decision, Decision>
     }
     weigh_differences(measured, policy)?;
     let fault = measured.first_static_fault().or(trial.rejection.as_ref());
-    fault.cloned().map_or(Ok(()), Err)?;
+    fault
+        .or(measured.cost_fault())
+        .cloned()
+        .map_or(Ok(()), Err)?;
     // A new candidate is said to wait only if nothing else stands in its way.
     let accepted = weigh_evidence(trial, measured, policy);
     if let (Err(rejection), Standing::Filed(_)) = (&accepted, measured.standing) {

@@ -2,13 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use super::perturb::Site;
-use super::session::Trace;
-use super::tree::{mix, Node};
+use crate::compare::perturb::Site;
+use crate::compare::session::Trace;
+use crate::compare::tree::{mix, Node};
 use crate::footprint::{Bits, Footprint};
 use crate::protocol::{Branch, InputKind};
 
-pub(super) struct Lead {
+pub(in crate::compare) struct Lead {
     pub input: Node,
     pub trace: Trace,
     pub sites: Vec<Site>,
@@ -21,7 +21,7 @@ pub(super) struct Lead {
 
 /// What was new about a run. The most telling comes first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Novelty {
+pub(in crate::compare) enum Novelty {
     Branch,
     /// It combined the implementation's own branches in a new way.
     Path,

@@ -3,31 +3,42 @@
 //!
 //! Until its last part a first search follows only the reference, so candidates that differ from
 //! the reference in the same way meet the same inputs, and can be seen to agree. A later search has
-//! goals, and starts from the inputs that come closest to them.
+//! goals, and starts from the inputs that come closest to them. A few searches of each candidate
+//! then go far from the tests' values.
 
+mod growth;
+mod injecting;
+mod leads;
+mod parts;
+mod shifts;
+mod solving;
+mod ties;
+
+use std::cmp::Reverse;
 use std::collections::BTreeSet;
 use std::mem::ManuallyDrop;
+use std::ops::Range;
 use std::time::Duration;
 
+use self::injecting::MOST_INJECTIONS;
+use self::leads::Seen;
+pub(super) use self::leads::{Lead, Novelty};
 use super::effects::Offer;
-use super::leads::{Lead, Novelty, Seen};
-use super::perturb::{self, Change, Donors, Site};
+use super::execution::Way;
+use super::perturb::{self, Change, Donors};
 use super::session::{Session, Trace};
 use super::tree::{Node, Random};
 use super::{data, landmarks, system};
-use crate::protocol::{Branch, InputKind, Pick, Uncompared};
+use crate::protocol::{Branch, Finding, InputKind, Pick, Uncompared, GROWTH_BUDGET};
 
 /// What drawing an input costs, even one that was tried before.
 const DRAW_WORK: u64 = 20;
 /// Past this many leads, only an input that ran a new branch becomes one.
 const MOST_LEADS: usize = 64;
 const MOST_CANDIDATE_LEADS: usize = 12;
+const MOST_FAR_LEADS: usize = 5;
 /// After this many runs that each cost a fork, large numbers are left alone.
 const MOST_FATAL_RUNS: usize = 2;
-/// How many injections one input may have.
-const MOST_INJECTIONS: usize = 2;
-/// Past so many marks in `Search::injected`, injections compete with other changes.
-const MOST_INJECTED: usize = 120;
 
 pub(super) fn explore(session: &mut Session, pick: &'static Pick) {
     let original = session.original.clone();
@@ -35,6 +46,15 @@ pub(super) fn explore(session: &mut Session, pick: &'static Pick) {
     let Some(trace) = session.compare(&original, digest, InputKind::Perturbed) else {
         return;
     };
+    if let Some([reference, candidate]) = trace
+        .costs
+        .filter(|it| it[0].steps > 0 && session.runner.other_types().is_none())
+    {
+        session.record(Finding::Usual(reference, candidate));
+    }
+    if session.runner.call.function.contains('<') {
+        session.record(Finding::Instance(session.runner.call.function.to_owned()));
+    }
     session.runner.donors = Donors::of(&original);
     for sample in pick.hints.samples.iter().filter_map(data::import) {
         session.runner.donors.add_sample(sample);
@@ -65,8 +85,6 @@ pub(super) fn explore(session: &mut Session, pick: &'static Pick) {
     let given = search.leads.len();
     if search.goals.is_empty() {
         search.inject(&original, InputKind::Perturbed, &offers, Offer::digest);
-    }
-    if search.goals.is_empty() {
         search.change_each_site(0, 40);
         search.visit_landmarks(0, 52, |node| {
             let constants = landmarks::at_constants(node, &pick.hints.constants);
@@ -81,6 +99,10 @@ pub(super) fn explore(session: &mut Session, pick: &'static Pick) {
     } else {
         search.follow_candidate(&pick.hints.candidate_constants);
         search.pursue_goals();
+    }
+    // Each run of the test costs as much as all of this would.
+    if search.session.runner.way != Way::Rerun {
+        search.go_far(pick);
     }
     let Search { session, leads, .. } = &mut *search;
     session.report_leads(&leads[given..]);
@@ -109,7 +131,78 @@ struct Search<'a, 'b> {
     injected: BTreeSet<u64>,
 }
 
+/// Several changes to a lead, which together make one input.
+struct Far {
+    changes: Vec<(Vec<usize>, Change)>,
+    kind: InputKind,
+    /// The lowest is tried first.
+    rank: usize,
+}
+
 impl Search<'_, '_> {
+    fn go_far(&mut self, pick: &Pick) {
+        if pick.hints.far_budget > 0 {
+            (self.start, self.budget) = (self.session.runner.work, pick.hints.far_budget);
+            let leads = self.best_leads();
+            self.in_turn(&leads, 0..30, Self::solve);
+            self.in_turn(&leads, 30..55, Self::make_ties);
+            self.in_turn(&leads, 55..80, Self::shift);
+            let constants = self.constants.clone();
+            self.in_turn(&leads, 80..100, |search, lead, until| {
+                search.visit_landmarks(lead, until, |node| {
+                    interleave(
+                        landmarks::at_extremes(node),
+                        landmarks::at_constants(node, &constants),
+                    )
+                });
+            });
+        }
+        if pick.hints.grows {
+            (self.start, self.budget) = (self.session.runner.work, GROWTH_BUDGET);
+            self.grow();
+        }
+    }
+
+    /// The test's input, and then those that went furthest into the reference.
+    fn best_leads(&self) -> Vec<usize> {
+        let mut leads: Vec<usize> = (1..self.leads.len()).collect();
+        leads.retain(|it| self.leads[*it].novelty <= Novelty::Path);
+        leads.sort_by_key(|it| {
+            let Trace {
+                kind, reference, ..
+            } = &self.leads[*it].trace;
+            (*kind, Reverse(reference.own.iter().count()))
+        });
+        [0].into_iter().chain(leads).take(MOST_FAR_LEADS).collect()
+    }
+
+    /// Each lead gets half of what is left of this `part` of the budget, and the last one all.
+    fn in_turn(&mut self, leads: &[usize], part: Range<u64>, step: impl Fn(&mut Self, usize, u64)) {
+        for (turn, &lead) in leads.iter().enumerate() {
+            let spent = (self.session.runner.work - self.start) * 100 / self.budget;
+            let halfway = (spent.max(part.start) + part.end).div_ceil(2);
+            let is_last = turn + 1 == leads.len();
+            let until = if is_last { part.end } else { halfway };
+            if self.may_go_on(part.end) {
+                step(self, lead, until);
+            }
+        }
+    }
+
+    /// Tries these inputs in an order of chance, so that a small budget favours none.
+    fn try_some(&mut self, mut inputs: Vec<Far>, lead: usize, until: u64) {
+        self.random.shuffle(&mut inputs);
+        inputs.sort_by_key(|it| it.rank);
+        for far in inputs {
+            if !self.may_go_on(until) {
+                break;
+            }
+            let mut input = self.leads[lead].input.clone();
+            (far.changes.iter()).for_each(|(path, change)| change.apply(&mut input, path));
+            self.try_input(input, far.kind.max(self.leads[lead].trace.kind), None);
+        }
+    }
+
     /// It goes on for a step after the last goal, so that a new branch meets more than one input.
     fn pursue_goals(&mut self) {
         for until in (0..100).step_by(20) {
@@ -124,9 +217,10 @@ impl Search<'_, '_> {
             let session = &self.session;
             self.goals.retain(|goal| !session.has_covered(*goal));
             if let Some(lead) = nearest {
-                self.change_each_site(lead, until + 9);
+                self.change_each_site(lead, until + 8);
+                self.solve(lead, until + 11);
                 let constants = self.constants.clone();
-                self.visit_landmarks(lead, until + 12, |node| {
+                self.visit_landmarks(lead, until + 14, |node| {
                     interleave(
                         landmarks::at_constants(node, &constants),
                         landmarks::at_extremes(node),
@@ -268,44 +362,6 @@ impl Search<'_, '_> {
         self.try_input(input, kind, single)
     }
 
-    /// Takes up each offer that is new by this `measure`, whatever is left of the budget: an effect
-    /// that never fails shows nothing of how its failure is handled.
-    fn inject(
-        &mut self,
-        input: &Node,
-        kind: InputKind,
-        offers: &[Offer],
-        measure: fn(&Offer) -> u64,
-    ) {
-        let Some((site, _)) = input
-            .injection_site()
-            .filter(|it| it.1.len() < MOST_INJECTIONS)
-        else {
-            return;
-        };
-        let mut offers: Vec<&Offer> = offers.iter().collect();
-        offers.sort_by_key(|it| it.fate.kind());
-        for offer in offers {
-            // Reads are many, so one of each method will do.
-            let mark = if offer.is_of_a_result() {
-                offer.place()
-            } else {
-                measure(offer)
-            };
-            if self.injected.len() >= MOST_INJECTED || !self.injected.insert(mark) {
-                continue;
-            }
-            self.injected.insert(offer.place());
-            if let Some(injection) = offer.injections(&mut self.random).into_iter().next() {
-                let mut input = input.clone();
-                Change::Inject(Box::new(injection)).apply(&mut input, &[site]);
-                let before = self.session.runner.work;
-                self.try_input(input, kind.max(offer.fate.kind()), None);
-                self.session.runner.work = before;
-            }
-        }
-    }
-
     /// `single` is the lead and the site of the one change that made the input.
     fn try_input(&mut self, input: Node, kind: InputKind, single: Option<(usize, usize)>) -> bool {
         self.session.runner.work += DRAW_WORK;
@@ -373,24 +429,7 @@ impl Search<'_, '_> {
 
     fn add_lead(&mut self, input: Node, trace: Trace, novelty: Novelty) {
         let mut sites = perturb::sites(&input, &self.session.runner.donors, &mut self.random);
-        for kind in [InputKind::Perturbed, InputKind::Forged] {
-            let offers = trace.offers.iter().filter(|it| it.fate.kind() == kind);
-            let ranked =
-                offers.flat_map(|it| it.injections(&mut self.random).into_iter().enumerate());
-            let mut ranked: Vec<_> = ranked.collect();
-            ranked.sort_by_key(|(rank, _)| *rank);
-            let changes: Vec<_> = ranked
-                .into_iter()
-                .map(|it| Change::Inject(Box::new(it.1)))
-                .collect();
-            if let Some((site, _)) = input.injection_site().filter(|_| !changes.is_empty()) {
-                sites.push(Site {
-                    path: vec![site],
-                    kind,
-                    changes,
-                });
-            }
-        }
+        sites.extend(self.injection_sites(&input, &trace));
         self.session.runner.work += 4 * sites.len() as u64;
         self.leads.push(Lead {
             input,
