@@ -36,6 +36,8 @@ impl Bits {
 
     pub fn insert(&mut self, number: usize) {
         if self.0.len() <= number / 64 {
+            #[cfg(feature = "compare")]
+            let _uncounted = crate::compare::meter::Switch::off();
             self.0.resize(number / 64 + 1, 0);
         }
         self.0[number / 64] |= 1 << (number % 64);

@@ -22,7 +22,7 @@ mod futures;
 mod invariant;
 mod landmarks;
 mod live;
-mod meter;
+pub(crate) mod meter;
 mod outcome;
 mod perturb;
 mod pointers;
@@ -246,6 +246,7 @@ type Leaked = *const dyn Value;
 /// The child drops no copy: a destructor may have effects, or meet a poisoned pointer.
 fn leak<T>(value: T) -> Leaked {
     let value = ManuallyDrop::new(value);
+    let _uncounted = meter::Switch::off();
     // SAFETY: the value moves to memory of its layout, which is never freed.
     unsafe {
         let place = Box::into_raw(Box::<T>::new_uninit()).cast::<T>();

@@ -8,6 +8,7 @@ use super::tree::{Node, Order, Shape};
 const MOST_DIFFERENCES: usize = 6;
 const VALUE_WIDTH: usize = 240;
 const ARGUMENT_WIDTH: usize = 1000;
+const LONG: usize = 64;
 
 /// A place at which two trees differ, and what each holds there.
 pub(super) struct Difference {
@@ -115,13 +116,24 @@ fn write(node: &Node, text: &mut String, width: usize) {
     if text.len() > 4 * width {
         return;
     }
+    // What is long is cut off, and its length may be all that matters.
+    let _ = match &node.shape {
+        Shape::Text(value) if value.len() > LONG => write!(text, "({} bytes) ", value.len()),
+        Shape::Bytes(_, bytes) if bytes.len() > LONG => write!(text, "({} bytes) ", bytes.len()),
+        Shape::List(_, all) if all.len() > LONG => write!(text, "({} elements) ", all.len()),
+        _ => Ok(()),
+    };
     let _ = match &node.shape {
         Shape::Integer(value) if node.type_name == "u128" => write!(text, "{}", *value as u128),
         Shape::Integer(value) => write!(text, "{value}"),
         Shape::Float(value) => write!(text, "{value:?}"),
         Shape::Flag(value) => write!(text, "{value}"),
         Shape::Text(value) => write!(text, "{value:?}"),
-        Shape::Bytes(_, bytes) => write!(text, "{:?}", &bytes[..bytes.len().min(width)]),
+        Shape::Bytes(_, bytes) if bytes.len() > LONG => {
+            let start = format!("{:?}", &bytes[..LONG / 2]);
+            write!(text, "{}, …]", start.trim_end_matches(']'))
+        }
+        Shape::Bytes(_, bytes) => write!(text, "{bytes:?}"),
         Shape::Foreign(foreign) => write!(text, "{}", foreign.text),
         Shape::Formatter(_, None) => write!(text, "Formatter"),
         Shape::Formatter(_, Some(room)) => {

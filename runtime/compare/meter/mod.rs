@@ -48,7 +48,7 @@ const AT_REST: Meter = Meter {
 };
 
 /// Counts, or does not, until it is dropped.
-pub(super) struct Switch(u64);
+pub(crate) struct Switch(u64);
 
 /// Begins a run, whose process ends if it takes more than `most_steps`.
 pub(super) fn begin(most_steps: u64) {
