@@ -16,7 +16,7 @@ static SOURCES: Dir = include_dir!("$CARGO_MANIFEST_DIR/runtime");
 
 /// Names a folder in which several workspaces share the compiled runtime.
 const CACHE_VARIABLE: &str = "CARGO_DIVERSIFY_RUNTIME_CACHE";
-/// Below this size, optimising the runtime takes longer than it saves.
+/// Below this size, optimising the runtime for one workspace takes longer than it saves.
 const LINES_WORTH_OPTIMISING: usize = 1000;
 
 /// A crate whose root ends with this links the runtime, and so can have `METER_ARGS`.
@@ -139,7 +139,8 @@ fn arguments(subject: Subject, tier: Tier, triple: &str) -> Vec<String> {
         "-Awarnings".to_owned(),
         "-Cdebug-assertions=off".to_owned(),
     ];
-    if subject.inventory.code_lines >= LINES_WORTH_OPTIMISING {
+    let is_shared = std::env::var_os(CACHE_VARIABLE).is_some();
+    if is_shared || subject.inventory.code_lines >= LINES_WORTH_OPTIMISING {
         arguments.extend(["-Copt-level=1", "-Clto=off"].map(str::to_owned));
     }
     if tier >= Tier::Unstable {

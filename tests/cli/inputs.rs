@@ -26,15 +26,15 @@ fn runs() {
 }
 "#;
 
-/// Each is wrong on one number, which it names only by its product with an odd one.
+/// Each is wrong on one number, which it names only by its square.
 const HIDDEN: &str = "
 pub fn window(peer: &Peer, size: u64) -> u64 {
-    let slip = u64::from(size.wrapping_mul(1_000_003) == 77_777_233_331);
+    let slip = u64::from(size.wrapping_mul(size) == 6_049_261_729);
     [size >> 1, peer.label.len() as u64].into_iter().fold(0, u64::max) + slip
 }
 
 pub fn credit(peer: &Peer) -> u64 {
-    (peer.credit >> 2) + u64::from(peer.credit.wrapping_mul(1_000_003) == 55_555_166_665)
+    (peer.credit >> 2) + u64::from(peer.credit.wrapping_mul(peer.credit) == 3_086_358_025)
 }";
 
 /// Each names that number, so its own search finds it.

@@ -457,7 +457,7 @@ fn the_first_write_upgrades_a_workspace_of_the_first_release() {
             ["state", "origin", "source", "evidence"].map(|key| body[key].clone())
         }))
     };
-    let before = states();
+    let mut before = states();
     // Taking out a whole variant rewrites no variant file, so the format stays.
     fixture.run("remove --force --variant variant_b").exits(0);
     assert!(
@@ -472,6 +472,11 @@ fn the_first_write_upgrades_a_workspace_of_the_first_release() {
         fixture
             .read("ledger/diversify.lock")
             .contains("version = 2")
+    );
+    // That release could only test this body.
+    assert_eq!(
+        std::mem::replace(&mut before[3][3], "compared".into()),
+        "tested"
     );
     assert_eq!(states(), before);
     fixture.run("check --quick").exits(0);

@@ -19,6 +19,11 @@ pub fn distinct(votes: &[u64]) -> Vec<u64> {
     sorted
 }
 
+pub fn in_any_order(votes: &[u64]) -> Vec<u64> {
+    let set: std::collections::HashSet<u64> = votes.iter().copied().collect();
+    set.into_iter().collect()
+}
+
 #[cfg(test)]
 mod tests {
     use std::ffi::{c_char, c_long};

@@ -27,10 +27,10 @@ fn runs() {
 }
 "#;
 
-/// `window` is wrong on 77777, which no search can derive from its product.
+/// `window` is wrong on 77777, which no search can derive from its square.
 const BODIES: &str = "
 pub fn window(size: u64) -> u64 {
-    (size >> 1) + u64::from(size.wrapping_mul(1_000_003) == 77_777_233_331)
+    (size >> 1) + u64::from(size.wrapping_mul(size) == 6_049_261_729)
 }
 
 pub fn quorum(voters: u8) -> u8 {
@@ -104,7 +104,7 @@ fn shards_merge_and_a_difference_becomes_a_dispute() {
     }
     assert_eq!(
         soaked,
-        [[("quorum".to_owned(), 1)], [("window".to_owned(), 1)]]
+        [[("window".to_owned(), 1)], [("quorum".to_owned(), 1)]]
     );
     git(
         &fixture,
@@ -144,7 +144,7 @@ fn shards_merge_and_a_difference_becomes_a_dispute() {
     // The stored input is enough, and only the item's own shard fails.
     std::fs::remove_dir_all(fixture.path(".diversify/disputes")).unwrap();
     let checked = SHARDS.map(|shard| fixture.run(&format!("check --shard {shard}")).code);
-    assert_eq!(checked, [Some(0), Some(100)]);
+    assert_eq!(checked, [Some(100), Some(0)]);
 }
 
 const SHARDS: [&str; 2] = ["1/2", "2/2"];

@@ -231,7 +231,9 @@ impl Recorder {
         // A call without a site has no result that we could see.
         if let Some(mut call) = self.open.pop_if(|it| it.site == 0) {
             let flags = call.boundary.map_or(0, |it| it.1);
-            if flags & METHOD_CAN_FAIL != 0 {
+            // An impl that a macro wrote has no hooks, but the call of it can be made to fail.
+            let is_inside = self.open.last().is_some_and(|it| it.boundary.is_some());
+            if flags & METHOD_CAN_FAIL != 0 && !is_inside {
                 self.note_doubt(Uncompared::CannotFail(call.name.to_owned()));
             }
             if flags & (METHOD_MUTATES | METHOD_RETURNS_NOTHING) != 0 {

@@ -97,6 +97,32 @@ fn what_cannot_be_compared_is_left_to_the_tests() {
 }
 
 #[test]
+fn effects_are_compared_in_their_order_and_under_faults() {
+    let candidates = include_str!("effects/candidates.rs");
+    let fixture = Fixture::library(include_str!("effects/reference.rs"));
+    fixture.candidates("other", candidates);
+    let ran = fixture.run(FLAGS);
+    check(&ran, candidates);
+    expect![[r#""#]].assert_eq(ran.candidate("Node::vote")["detail"].as_str().unwrap());
+}
+
+#[test]
+fn the_search_goes_far_from_the_tests_and_counts_what_a_body_costs() {
+    let candidates = include_str!("far/candidates.rs");
+    let fixture = Fixture::library(include_str!("far/reference.rs"));
+    fixture.candidates("other", candidates);
+    let ran = fixture.run(FLAGS);
+    check(&ran, candidates);
+    let (cost, types) = (
+        &ran.candidate("distinct")["cost"],
+        &ran.candidate("lowest")["types"],
+    );
+    assert_eq!(cost["candidate"]["growth"], "linear");
+    assert!(cost["reference"]["steps"].as_u64() > Some(0), "{cost}");
+    expect![[r#""#]].assert_eq(&types.to_string());
+}
+
+#[test]
 fn an_old_strict_crate_without_std_is_compared_and_its_doctests_count() {
     let candidates = include_str!("no_std/candidates.rs");
     let fixture = Fixture::library(include_str!("no_std/reference.rs"));

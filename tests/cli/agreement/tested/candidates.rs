@@ -1,4 +1,4 @@
-// jitter => tested: randomness
+// jitter => tested: hash order
 pub fn jitter(base: u64) -> u64 {
     (RandomState::new().hash_one(1) >> 62) + base
 }
@@ -18,7 +18,7 @@ pub fn ticket() -> u64 {
     TICKETS.fetch_sub(u64::MAX, Ordering::SeqCst)
 }
 
-// skip_tickets => tested: changes a static
+// skip_tickets => tested: the static `TICKETS`
 pub fn skip_tickets(mut count: u64) {
     while count > 0 {
         ticket();
@@ -26,12 +26,12 @@ pub fn skip_tickets(mut count: u64) {
     }
 }
 
-// append => tested: side effects
+// append => compared
 pub fn append(mut file: &std::fs::File, byte: u8) {
     file.write_all(&byte.to_le_bytes()).unwrap();
 }
 
-// notify => tested: cannot be copied and observed
+// notify => compared
 pub fn notify(listener: &mut dyn FnMut(u64), value: u64) {
     listener(value + value);
 }
@@ -43,7 +43,7 @@ impl Counter {
     }
 }
 
-// double => tested: async
+// double => compared
 pub async fn double(value: u64) -> u64 {
     value << 1
 }

@@ -1,0 +1,70 @@
+impl<D: Disk> Node<D> {
+    // Node::vote => agreement: self.network.send(1, 3)
+    pub fn vote(&mut self, candidate: u8) -> io::Result<()> {
+        let term = self.term;
+        self.network.send(candidate, term).and_then(|()| self.disk.save(term))
+    }
+
+    // Node::recover => agreement: load()` fails
+    pub fn recover(&mut self) -> io::Result<()> {
+        self.term = self.disk.load().unwrap_or_default();
+        Ok(())
+    }
+
+    // Node::heartbeat => agreement: fails
+    pub fn heartbeat(&mut self, peers: &[u8]) -> usize {
+        let mut reached = 0;
+        while reached < peers.len() && self.network.send(peers[reached], self.term).is_ok() {
+            reached += 1;
+        }
+        reached
+    }
+
+    // Node::advance => compared
+    pub fn advance(&mut self) -> io::Result<u64> {
+        let stored = self.disk.load()?;
+        let last = if stored > self.term { self.disk.load()? } else { self.term };
+        let next = last + u64::from(last < u64::MAX);
+        self.disk.save(next).map(|()| self.term = next).map(|()| next)
+    }
+}
+
+// announce => agreement: clients.send(5)
+pub fn announce(log: &Sender<u64>, clients: &Sender<u64>, index: u64) {
+    for listener in [clients, log] {
+        listener.send(index).ok();
+    }
+}
+
+// apply => agreement: machine(2)
+pub fn apply(entries: &[u64], machine: impl FnMut(u64)) {
+    entries.iter().rev().copied().for_each(machine);
+}
+
+// raise => compared
+pub fn raise(commit: &AtomicU64, index: u64) {
+    let mut seen = commit.load(SeqCst);
+    while let Err(now) = commit.compare_exchange_weak(seen, seen.max(index), SeqCst, SeqCst) {
+        seen = now;
+    }
+}
+
+impl<S: Store> Leader<S> {
+    // Leader::assign => agreement: write(1)
+    pub async fn assign(&self) -> io::Result<u64> {
+        let slot = self.next.lock().unwrap().wrapping_add(1);
+        let written = self.store.write(slot).await;
+        *self.next.lock().unwrap() = slot;
+        written.map(|()| slot)
+    }
+
+    // Leader::fill => compared
+    pub async fn fill(&self, slots: u8) -> io::Result<()> {
+        let (mut slot, mut result) = (0, Ok(()));
+        while result.is_ok() && slot < 3 && slot < u64::from(slots) {
+            result = self.store.write(slot).await;
+            slot += 1;
+        }
+        result
+    }
+}
