@@ -108,7 +108,12 @@ fn what_one_candidate_shows_is_held_against_the_others() {
     }
     let before = fixture.snapshot();
     let found = differences(&run(&fixture, "check --json").exits(100));
-    expect_test::expect![""].assert_debug_eq(&found);
+    expect_test::expect![[r#"
+        [
+            "\"variant_a of `credit` fails the `agreement` gate\" \"it differs from the reference on forged private state\"",
+            "\"variant_a of `window` fails the `agreement` gate\" \"it differs from the reference on a perturbed input\"",
+        ]
+    "#]].assert_debug_eq(&found);
     assert_eq!(fixture.snapshot(), before);
 
     // A new field leaves the inputs whole. One that holds text where a number goes is passed over.

@@ -126,7 +126,12 @@ fn shards_merge_and_a_difference_becomes_a_dispute() {
     }
     kill_process(Pid::from_child(&child), Signal::INT).unwrap();
     assert!(!child.wait().unwrap().success());
-    fixture.run("check --quick").exits(100).errors(expect![""]);
+    fixture.run("check --quick").exits(100).errors(expect![[r#"
+        error: variant_a of `window` fails the `agreement` gate
+          --> src/variant_a/lib.rs:14
+          note: it differs from the reference on an input from the tests
+          note: input: [COUNTEREXAMPLE]
+          help: either may be wrong: read the dispute with `cargo diversify disputes`, and run `cargo diversify sync` to switch the body off"#]]);
 
     git(&fixture, "checkout --quiet -- .");
     git(&fixture, "clean --quiet --force -d");
@@ -164,7 +169,10 @@ fn the_users_commands_run_on_the_binaries_of_this_commit() {
     fixture
         .replace("Cargo.toml", "[workspace]", &keys)
         .write("size", "40");
-    soak(&[]).exits(1).errors(expect![""]);
+    soak(&[]).exits(1).errors(expect![[r#"
+        error: `dist` holds no release of this checkout
+          note: `manifest.json` cannot be read: entity not found
+          help: run `cargo diversify build` first, or name its folder with `--binaries`"#]]);
 
     let manifest = || {
         let built = fixture
@@ -179,11 +187,29 @@ fn the_users_commands_run_on_the_binaries_of_this_commit() {
     fixture.cargo("generate-lockfile --offline").exits(0);
     let head = commit(&fixture);
     assert_eq!(manifest(), json!([head, false, locks]));
-    soak(&[]).exits(0).stdout_is(expect![""]);
+    soak(&[]).exits(0).stdout_is(expect![[r#"
+        bodies searched: 0 of 0, in 0 rounds and on [N] inputs
+        replay on variant_a: agrees
+        cluster of reference, variant_a, reference: passed
+        cluster of variant_a, reference, variant_a: passed
+    "#]]);
 
     fixture.write("size", "77777");
     assert_eq!(manifest(), json!([head, true, locks]));
-    soak(&[]).exits(100).errors(expect![""]);
+    soak(&[]).exits(100).errors(expect![[r#"
+        error: variant_a differs from the reference under the replay command
+          note: stdout differs from line 2
+                reference: window 38888
+                variant_a: window 38889
+          help: do not deploy it; find the body by taking some out with `cargo diversify remove --variant --item`
+        error: the cluster test fails on reference, variant_a, reference
+          note: it exited with 1
+          note: it passes, before and after, on the reference alone
+          help: do not deploy it; find the body by taking some out with `cargo diversify remove --variant --item`
+        error: the cluster test fails on variant_a, reference, variant_a
+          note: it exited with 1
+          note: it passes, before and after, on the reference alone
+          help: do not deploy it; find the body by taking some out with `cargo diversify remove --variant --item`"#]]);
 
     let noisy = [
         "--replay-command",
@@ -191,15 +217,29 @@ fn the_users_commands_run_on_the_binaries_of_this_commit() {
         "--cluster-command",
         "true",
     ];
-    (soak(&noisy).exits(1).masking(r"run: /.*", "run: PATH")).errors(expect![""]);
+    (soak(&noisy).exits(1).masking(r"run: /.*", "run: PATH")).errors(expect![[r#"
+        error: the reference disagrees with itself under the replay command
+          note: stdout differs from line 1
+                the first run: PATH
+                a later run: PATH
+          help: keep times, addresses and whatever else varies off its stdout"#]]);
     let broken = [
         "--replay-command",
         "exit 3",
         "--cluster-command",
         "echo no >&2; false",
     ];
-    soak(&broken).exits(101).errors(expect![""]);
+    soak(&broken).exits(101).errors(expect![[r#"
+        error: the replay command fails on the reference
+          note: it exited with 3
+          help: mend it; if it works by itself, the sandbox is in the way: see `--allow-read` and `--pass-env`, or pass `--sandbox off`
+        error: the cluster test fails on the reference
+          note: it exited with 1, and its output ends with: [OUTPUT]
+          help: mend it; if it works by itself, the sandbox is in the way: see `--allow-read` and `--pass-env`, or pass `--sandbox off`"#]]);
 
     fixture.write("dist/demo-variant_a", "another");
-    soak(&[]).exits(1).errors(expect![""]);
+    soak(&[]).exits(1).errors(expect![[r#"
+        error: `dist` holds no release of this checkout
+          note: `demo-variant_a` has changed since the build
+          help: run `cargo diversify build` first, or name its folder with `--binaries`"#]]);
 }
