@@ -83,7 +83,13 @@ impl<'b> Builder<'b> {
     }
 
     pub(super) fn value<T>(&mut self, node: &Node) -> T {
-        T::build_value(self.resolve(node, type_name::<T>()), self)
+        let outer = self.fresh_parts;
+        let value = T::build_value(self.resolve(node, type_name::<T>()), self);
+        // Each value that is made up from the start has a bound of its own.
+        if outer == 0 {
+            self.fresh_parts = 0;
+        }
+        value
     }
 
     pub(super) fn integer(&self, node: &Node) -> i128 {

@@ -5,7 +5,7 @@ use super::perturb::{self, Change};
 use super::tree::{Node, Order, Shape};
 
 /// A collection grows to a constant's length only up to this.
-const MOST_ELEMENTS: usize = 130;
+const MOST_ELEMENTS: usize = 260;
 const MOST_BYTES: usize = 1 << 17;
 /// A loop may fairly take long over a number above this.
 const LARGE: u128 = 1000;

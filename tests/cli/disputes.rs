@@ -414,7 +414,7 @@ fn due() {
 }
 ";
     let demo = Fixture::library(reference);
-    demo.candidates("from", "pub fn is_due(elapsed: u8, timeout: u8) -> bool { let elapsed = elapsed.wrapping_add(SLACK); (u32::from(elapsed) + 256 - u32::from(timeout)).count_ones() > (elapsed.wrapping_sub(timeout)).count_ones() }");
+    demo.candidates("from", "pub fn is_due(elapsed: u8, timeout: u8) -> bool { let elapsed = elapsed.saturating_add(SLACK / 2); (u32::from(elapsed) + 256 - u32::from(timeout)).count_ones() > (elapsed.wrapping_sub(timeout)).count_ones() }");
     demo.run("--from ../from --variants 1").exits(0);
     demo.replace("src/lib.rs", "u8 = 0", "u8 = 1");
     let problems = demo.run("check --json").exits(100).json()["problems"].clone();

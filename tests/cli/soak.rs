@@ -22,7 +22,8 @@ pub fn quorum(voters: u8) -> u8 {
 #[test]
 fn runs() {
     let size = std::env::var("SIZE").map_or(40, |it| it.parse().unwrap());
-    window(size);
+    // A number that the code does not name would be private, and would not be stored.
+    assert!(window(size) <= 77777);
     assert_eq!(quorum(5), 3);
 }
 "#;

@@ -26,7 +26,10 @@ pub enum Elements {
     Branching,
     Falling,
     Scattered,
+    /// They equal the last one.
     Equal,
+    /// They equal the first one.
+    Repeating,
     /// They rise, but for this leaf, which takes three values in turn.
     Tied(usize),
     /// Only this leaf rises, as an index does within one term.
@@ -133,12 +136,15 @@ impl Filling {
                     Elements::Branching => {
                         templates.min_by_key(|it| std::cmp::Reverse(it.1.size()))
                     }
+                    Elements::Repeating => templates.max_by_key(|it| it.0),
                     _ => templates.min_by_key(|it| it.0),
                 }
                 .expect("a list grows only from a template");
                 let mut leaves = Part::leaves(template);
                 leaves.retain(|it| it.kind <= self.most);
-                kind = parts::kind_of(leaves.iter().filter(|_| self.elements != Elements::Equal));
+                if !matches!(self.elements, Elements::Equal | Elements::Repeating) {
+                    kind = parts::kind_of(&leaves);
+                }
                 elements.extend((0..count).map(|place| {
                     let step = |leaf| self.step(leaf, place + behind, count);
                     parts::with_raised(template, leaves.iter().zip((0..).map(step)))
@@ -155,7 +161,7 @@ impl Filling {
             Elements::Falling => count - place,
             // The factor is a prime, so no two places get the same step.
             Elements::Scattered => 1 + (place + leaf) * 7919 % count,
-            Elements::Equal => 0,
+            Elements::Equal | Elements::Repeating => 0,
             Elements::Tied(key) if key == leaf => place % 3,
             Elements::Counting(key) if key != leaf => 0,
             _ => place + 1,

@@ -5,7 +5,7 @@
 
 mod filling;
 
-use self::filling::{Elements, Filling, Growing, MOST_KEYS};
+use self::filling::{Elements, Filling, Followers, Growing, MOST_KEYS};
 use super::parts::Part;
 use super::Search;
 use crate::compare::perturb::Change;
@@ -20,6 +20,9 @@ const MOST_PARTS: usize = 2400;
 const LEAST_FIRST_RUNG: usize = 5;
 /// A collection is left alone when so many ways to fill it have cost nothing.
 const MOST_IDLE_FILLINGS: usize = 4;
+/// A collection is given the lengths that so many constants name, if each adds at most so many parts.
+const MOST_NAMED_LENGTHS: usize = 3;
+const MOST_NAMED_PARTS: usize = 5_000;
 /// Sorts treat short slices in a way of their own, which is stable.
 const TIED_LENGTH: usize = 70;
 /// Past the second, a 16-bit length wraps. It is tried unless the first shows that to take long.
@@ -97,6 +100,7 @@ impl Search<'_, '_> {
         if group[0].is_text() {
             self.try_long_texts(input, group);
         }
+        self.try_named_lengths(input, group, size);
         if self.is_idle(&screened) {
             // Its length may still matter.
             self.costs(Filling::PLAIN.apply(input, group, 16 * count));
@@ -104,6 +108,10 @@ impl Search<'_, '_> {
         }
         if !group[0].is_text() {
             self.try_many_ties(input, group);
+            for elements in [Elements::Equal, Elements::Repeating] {
+                let filling = Filling::of(elements, InputKind::Perturbed);
+                self.costs(filling.apply(input, group, 16 * count));
+            }
         }
         self.climb(input, group, count, &screened);
     }
@@ -154,6 +162,24 @@ impl Search<'_, '_> {
             }
         }
         screened
+    }
+
+    /// A made-up element seldom passes a check, so this comes to limits that other changes miss.
+    fn try_named_lengths(&mut self, input: &Node, group: &[&Growing], size: usize) {
+        let length = group[0].length();
+        let counts = (self.constants.iter())
+            .filter_map(|it| usize::try_from(*it).ok()?.checked_sub(length))
+            .filter(|it| *it > 2 && it.saturating_mul(size) <= MOST_NAMED_PARTS);
+        for count in Vec::from_iter(counts.take(MOST_NAMED_LENGTHS)) {
+            let filling = Filling {
+                followers: Followers::Lengths,
+                most: group[0].part.kind,
+                ..Filling::PLAIN
+            };
+            for count in count - 1..=count + 1 {
+                self.costs(filling.apply(input, group, count));
+            }
+        }
     }
 
     fn try_long_texts(&mut self, input: &Node, group: &[&Growing]) {

@@ -23,7 +23,7 @@ impl<D: Disk> Node<D> {
     // Node::advance => compared
     pub fn advance(&mut self) -> io::Result<u64> {
         let stored = self.disk.load()?;
-        let last = if stored > self.term { self.disk.load()? } else { self.term };
+        let last = if stored > self.term { stored } else { self.term };
         let next = last + u64::from(last < u64::MAX);
         self.disk.save(next).map(|()| self.term = next).map(|()| next)
     }
@@ -52,9 +52,9 @@ pub fn raise(commit: &AtomicU64, index: u64) {
 impl<S: Store> Leader<S> {
     // Leader::assign => agreement: write(1)
     pub async fn assign(&self) -> io::Result<u64> {
-        let slot = self.next.lock().unwrap().wrapping_add(1);
+        let slot = self.next.get().wrapping_add(1);
         let written = self.store.write(slot).await;
-        *self.next.lock().unwrap() = slot;
+        self.next.set(slot);
         written.map(|()| slot)
     }
 

@@ -1,7 +1,8 @@
+use std::cell::Cell;
 use std::io;
+use std::rc::Rc;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
 use std::sync::mpsc::Sender;
-use std::sync::{Arc, Mutex};
 
 pub trait Disk {
     fn save(&mut self, term: u64) -> io::Result<()>;
@@ -61,17 +62,14 @@ pub trait Store {
 }
 
 pub struct Leader<S> {
-    pub next: Arc<Mutex<u64>>,
+    pub next: Rc<Cell<u64>>,
     pub store: S,
 }
 
 impl<S: Store> Leader<S> {
     pub async fn assign(&self) -> io::Result<u64> {
-        let slot = {
-            let mut next = self.next.lock().unwrap();
-            *next = next.wrapping_add(1);
-            *next
-        };
+        let slot = self.next.get().wrapping_add(1);
+        self.next.set(slot);
         self.store.write(slot).await?;
         Ok(slot)
     }
@@ -86,6 +84,7 @@ impl<S: Store> Leader<S> {
 
 #[cfg(test)]
 mod tests {
+    use std::sync::Mutex;
     use std::task::{Context, Poll, Waker};
 
     use super::*;
@@ -140,7 +139,7 @@ mod tests {
         raise(&commit, 7);
         assert_eq!((sum, commit.into_inner()), (3, 7));
 
-        let leader = Leader { next: Arc::default(), store: Mutex::new(Vec::new()) };
+        let leader = Leader { next: Rc::default(), store: Mutex::new(Vec::new()) };
         assert_eq!(ready(leader.assign()), 1);
         ready(leader.fill(2));
     }

@@ -32,7 +32,7 @@ pub fn merge(message: &Message) -> Vec<Proposal> {
     by_slot.into_values().collect()
 }
 
-// same_name => agreement: É
+// same_name => agreement: on a perturbed input
 pub fn same_name(one: &str, other: &str) -> bool {
     one.to_lowercase() == other.to_lowercase()
 }
