@@ -103,7 +103,14 @@ fn effects_are_compared_in_their_order_and_under_faults() {
     fixture.candidates("other", candidates);
     let ran = fixture.run(FLAGS);
     check(&ran, candidates);
-    expect![[r#""#]].assert_eq(ran.candidate("Node::vote")["detail"].as_str().unwrap());
+    expect![[r#"
+        input:
+          self = Node { term: 3, disk: Memory(2), network: _ }
+          candidate = 1
+        effects:
+          reference                         │ candidate
+          Memory::save(3) -> Ok(())         │ self.network.send(1, 3) -> Ok(())
+          self.network.send(1, 3) -> Ok(()) │ Memory::save(3) -> Ok(())"#]].assert_eq(ran.candidate("Node::vote")["detail"].as_str().unwrap());
 }
 
 #[test]
