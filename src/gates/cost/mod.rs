@@ -19,6 +19,8 @@ const PACES: [(f64, Growth); 3] = [
     (7.5, Growth::Quadratic),
     (2.5, Growth::Linear),
 ];
+/// Nothing logarithmic adds so many times the least that counts.
+const SURELY_LINEAR: u64 = 8;
 /// The last rung must add so many times as much for the candidate as for the reference.
 const LEAST_LEAD: u64 = 2;
 
@@ -88,26 +90,30 @@ fn allowed(all: &BTreeSet<Ladder>, ladder: &Ladder, measure: Measure) -> Growth 
 /// The candidate's growth, as far as two steps of the ladder in a row bear it out. One step alone
 /// may be a jump, as where a sort's buffer moves to the heap.
 fn certain_growth(ladder: &Ladder, measure: Measure) -> Growth {
-    let [.., first, second, _] = increments(ladder, measure, CANDIDATE)[..] else {
-        return Growth::Flat;
-    };
-    let last = growth(ladder, measure, CANDIDATE);
-    match of_pace(first, second) {
-        Growth::Flat => Growth::Flat,
-        _ if first == 0 => last.min(Growth::Linear),
-        _ => last,
+    match growths(ladder, measure, CANDIDATE)[..] {
+        [.., Growth::Flat, _] | [] | [_] => Growth::Flat,
+        [.., last] => last,
     }
 }
 
-/// What the last step of the ladder shows.
 fn growth(ladder: &Ladder, measure: Measure, side: Side) -> Growth {
-    let length = ladder.rungs.last().map_or(0, |it| it.length);
-    match increments(ladder, measure, side)[..] {
-        [.., _, last] if last < length * measure.least_per_element() / 2 => Growth::Flat,
-        [.., 0, _] => Growth::Linear,
-        [.., before, last] => of_pace(before, last),
-        _ => Growth::Flat,
-    }
+    growths(ladder, measure, side).pop().unwrap_or_default()
+}
+
+/// What each rung from the third on shows.
+fn growths(ladder: &Ladder, measure: Measure, side: Side) -> Vec<Growth> {
+    let added = increments(ladder, measure, side).into_iter().tuple_windows();
+    let of = |((before, after), rung): ((u64, u64), &Rung)| {
+        let least = rung.length * measure.least_per_element();
+        match of_pace(before, after) {
+            _ if after < least / 2 => Growth::Flat,
+            _ if before == 0 => Growth::Linear,
+            // A sort changes its method as it goes, and so has no steady pace.
+            Growth::Flat if after >= SURELY_LINEAR * least => Growth::Linear,
+            growth => growth,
+        }
+    };
+    added.zip(ladder.rungs.iter().skip(2)).map(of).collect()
 }
 
 fn of_pace(before: u64, after: u64) -> Growth {

@@ -159,8 +159,11 @@ impl Filling {
     fn step(self, leaf: usize, place: usize, count: usize) -> i128 {
         let step = match self.elements {
             Elements::Falling => count - place,
-            // The factor is a prime, so no two places get the same step.
-            Elements::Scattered => 1 + (place + leaf) * 7919 % count,
+            // An odd factor gives no two places the same step, and the golden ratio leaves no runs.
+            Elements::Scattered => {
+                let span = count.next_power_of_two();
+                1 + (place + leaf) * ((span * 618 / 1000) | 1) % span
+            }
             Elements::Equal | Elements::Repeating => 0,
             Elements::Tied(key) if key == leaf => place % 3,
             Elements::Counting(key) if key != leaf => 0,
