@@ -102,7 +102,9 @@ fn growth(ladder: &Ladder, measure: Measure, side: Side) -> Growth {
 
 /// What each rung from the third on shows.
 fn growths(ladder: &Ladder, measure: Measure, side: Side) -> Vec<Growth> {
-    let added = increments(ladder, measure, side).into_iter().tuple_windows();
+    let added = increments(ladder, measure, side)
+        .into_iter()
+        .tuple_windows();
     let of = |((before, after), rung): ((u64, u64), &Rung)| {
         let least = rung.length * measure.least_per_element();
         match of_pace(before, after) {

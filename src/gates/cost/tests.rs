@@ -55,7 +55,13 @@ fn only_a_steeper_kind_of_growth_is_rejected() {
 #[test]
 fn a_rejection_has_the_figures() {
     let rejection = judged([ladder(steps, [SORTING, QUADRATIC])]).unwrap_err();
-    expect![[r#""#]].assert_eq(&format!("{}\n{}\n", rejection.reason, rejection.detail));
+    expect![[r#"
+        its steps grow faster than the reference's with the length of `votes`: the growth is quadratic
+        steps, with so many elements added:
+        elements           20         80        320       1280
+        reference        4800      28800     153600     768000
+        candidate        1600      25600     409600    6553600
+    "#]].assert_eq(&format!("{}\n{}\n", rejection.reason, rejection.detail));
 }
 
 #[test]

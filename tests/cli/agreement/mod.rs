@@ -110,7 +110,8 @@ fn effects_are_compared_in_their_order_and_under_faults() {
         effects:
           reference                         │ candidate
           Memory::save(3) -> Ok(())         │ self.network.send(1, 3) -> Ok(())
-          self.network.send(1, 3) -> Ok(()) │ Memory::save(3) -> Ok(())"#]].assert_eq(ran.candidate("Node::vote")["detail"].as_str().unwrap());
+          self.network.send(1, 3) -> Ok(()) │ Memory::save(3) -> Ok(())"#]]
+    .assert_eq(ran.candidate("Node::vote")["detail"].as_str().unwrap());
 }
 
 #[test]
@@ -126,7 +127,7 @@ fn the_search_goes_far_from_the_tests_and_counts_what_a_body_costs() {
     );
     assert_eq!(cost["candidate"]["growth"], "linear");
     assert!(cost["reference"]["steps"].as_u64() > Some(0), "{cost}");
-    expect![[r#""#]].assert_eq(&types.to_string());
+    expect![[r#"["lowest<Tied>","lowest<f64>","lowest<i32>"]"#]].assert_eq(&types.to_string());
 }
 
 #[test]
