@@ -19,12 +19,6 @@ pub fn distinct(votes: &[u64]) -> Vec<u64> {
     sorted
 }
 
-/// The guard does not follow a pointer.
-pub const IN_ANY_ORDER: fn(&[u64]) -> Vec<u64> = |votes| {
-    let set: std::collections::HashSet<u64> = votes.iter().copied().collect();
-    set.into_iter().collect()
-};
-
 #[cfg(test)]
 mod tests {
     use std::ffi::{c_char, c_long};
