@@ -83,6 +83,7 @@ fn odd_texts(text: &str) -> Vec<String> {
     ];
     let mut all = vec![
         format!("é{text}"),
+        format!("É{text}"),
         text.chars().flat_map(|it| [it, '語']).collect(),
         "🦀".repeat(text.len().clamp(1, 16)),
         text.to_uppercase(),

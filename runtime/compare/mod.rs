@@ -50,8 +50,8 @@ pub use std::any::type_name;
 
 pub use builder::{Builder, Parts};
 pub use effects::{
-    argument, awaited, begin, end, field_of, is_recording, on, receiver, unrecorded, uses_static,
-    Awaited, Boundary, Callback,
+    argument, awaited, begin, end, field_of, is_recording, is_stateful, on, receiver, unrecorded,
+    uses_static, Awaited, Boundary, Callback,
 };
 pub use futures::{pinned, task, Switched, Task};
 pub use invariant::{enter, enters, watch, Arguments, Constrained};

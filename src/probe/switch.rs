@@ -7,7 +7,7 @@ use ra_ap_syntax::ast::{self, HasName};
 
 use super::constants;
 use super::marked::{self, Marked};
-use super::recording::{Boundary, Place, Recording, unrecorded_hook};
+use super::recording::{Boundary, Place, Recording, stateful_callbacks, unrecorded_hook};
 use super::retyping;
 use super::runtime::{RUNTIME, Tier};
 use crate::domain::protocol::{Branch, Hints, Implementation};
@@ -222,6 +222,9 @@ impl<'a> Switch<'a> {
             values.insert(0, format!("{RUNTIME}::duplicate(&self)"));
             patterns.insert(0, "__this".to_owned());
             prelude = format!("{RUNTIME}::overwrite(&mut self, __this);");
+        }
+        for name in stateful_callbacks(&self.syntax) {
+            prelude += &format!("{RUNTIME}::is_stateful(&{name});");
         }
         let tuple = |parts: &[String]| String::from_iter(parts.iter().map(|it| format!("{it}, ")));
         let result = match self.result() {

@@ -242,6 +242,12 @@ impl Recorder {
         }
     }
 
+    pub(super) fn note_stateful(&mut self, closure: &dyn Peel) {
+        if let Receiver::Handle { name, .. } = self.classify(closure) {
+            self.stateful.push(name);
+        }
+    }
+
     /// Follows references to the first value that is a handle, or to the last.
     pub(super) fn classify(&self, value: &dyn Peel) -> Receiver {
         let mut receiver = Receiver::Plain;
@@ -313,6 +319,7 @@ impl Recorder {
         let mutates = call.boundary.is_some_and(|it| it.1 & METHOD_MUTATES != 0);
         match &call.receiver {
             _ if mutates => Some(Nature::Effect),
+            Receiver::Handle { name, .. } if self.stateful.contains(name) => Some(Nature::Effect),
             Receiver::Handle { before, .. } => {
                 let is_harmless = self.way != Way::Rerun
                     && !returns_nothing

@@ -63,6 +63,11 @@ pub fn end<T>(site: u64, mut result: T) -> T {
     result
 }
 
+/// Each call of this closure is an effect, since its bound allows it to change.
+pub fn is_stateful<F>(closure: &F) {
+    with_recorder(&mut |it| it.note_stateful(closure));
+}
+
 /// The function does something that no hook shows.
 pub fn unrecorded(what: &'static str) {
     with_recorder(&mut |it| it.note_unrecorded(Uncompared::Unrecorded(what.to_owned())));

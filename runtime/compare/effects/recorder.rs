@@ -44,6 +44,8 @@ pub struct Recorder {
     pub(super) loaded: Vec<usize>,
     /// The names of the handles that had an effect.
     pub(super) used: Vec<String>,
+    /// The names of the closures that may change with each call.
+    pub(super) stateful: Vec<String>,
     pub(super) shared: SharedState,
     pub awaits: Awaits,
     pub offers: Vec<Offer>,
@@ -114,6 +116,7 @@ impl Recorder {
             depth: 0,
             loaded: Vec::new(),
             used: Vec::new(),
+            stateful: Vec::new(),
             shared,
             awaits: Awaits::default(),
             offers: Vec::new(),

@@ -179,14 +179,21 @@ fn weigh(measured: &Measurements, policy: &Policy) -> Result<Decision, Decision>
         }
         return Ok(weigh_record(record, measured, policy)?);
     }
-    match measured.compile.clone().ok_or(awaits(Stage::Compile))? {
+    let lint = match measured.compile.clone().ok_or(awaits(Stage::Compile))? {
         // A lint that a newer clippy adds is no fault of a body that was accepted long ago.
-        Err(it)
-            if it.kind == RejectionKind::Lint
-                && (departs || measured.standing != Standing::New) => {}
-        verdict => verdict?,
-    }
+        Err(it) if it.kind == RejectionKind::Lint => {
+            Some(it).filter(|_| !departs && measured.standing == Standing::New)
+        }
+        verdict => verdict.map(|()| None)?,
+    };
     let trial = measured.trial.as_ref().ok_or(awaits(Stage::Probe))?;
+    if let Some(lint) = lint {
+        // A warning must not hide a difference that the tests miss.
+        if trial.rejection.is_none() {
+            weigh_differences(measured, policy)?;
+        }
+        Err(lint)?;
+    }
     // The tests are the user's ruling on a difference that nobody declared.
     if let Some(failure) =
         (trial.rejection.as_ref()).filter(|it| it.is_by_a_reliable_test() && !departs)

@@ -486,6 +486,32 @@ fn an_earlier_releases_body_fails_only_on_a_real_difference_or_lost_evidence() {
 }
 
 #[test]
+fn a_warning_hides_no_difference_and_a_cost_fails_only_todays_bodies() {
+    let lint = Gate::Compile.reject("why").of_kind(RejectionKind::Lint);
+    let differs = |measured: &mut Measurements, trial: &mut Trial| {
+        measured.compile = Some(Err(lint));
+        trial.disagreements.push(disagreement(InputReach::Caller));
+    };
+    check(DEFAULT, differs, "disputed");
+    for (standing, expected) in [
+        (Standing::New, "rejected by cost"),
+        (
+            filed(Evidence::Compared, Standard::Second),
+            "rejected by cost",
+        ),
+        (
+            filed(Evidence::Compared, Standard::First),
+            "Accepted(Compared, First)",
+        ),
+    ] {
+        let costs = |measured: &mut Measurements, trial: &mut Trial| {
+            (measured.standing, trial.cost_fault) = (standing, Some(Gate::Cost.reject("why")));
+        };
+        check(DEFAULT, costs, expected);
+    }
+}
+
+#[test]
 fn only_an_unchanged_body_is_excused_when_the_world_has_changed() {
     let unchanged = filed(Evidence::Compared, Standard::Second);
     let lint = || {

@@ -3,6 +3,8 @@
 
 mod boundary;
 mod calls;
+mod closures;
+mod expressions;
 mod names;
 #[cfg(test)]
 mod tests;
@@ -15,6 +17,7 @@ use ra_ap_syntax::{AstNode, SyntaxKind, SyntaxNode, ast};
 
 pub use self::boundary::Boundary;
 pub use self::calls::{Place, unrecorded_hook};
+pub use self::closures::stateful_callbacks;
 pub use self::names::Names;
 use crate::items::{Function, Index, Sources, cfg};
 use crate::lab::Subject;

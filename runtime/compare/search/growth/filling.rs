@@ -25,6 +25,8 @@ pub enum Elements {
     /// They go on from the largest one, so that a graph keeps its widest node.
     Branching,
     Falling,
+    /// They lie far apart, so that no two ranges touch.
+    Spaced,
     Scattered,
     /// They equal the last one.
     Equal,
@@ -101,7 +103,7 @@ impl Filling {
         for top in (0..MOST_FOLLOWERS).map(Followers::Top) {
             ways.extend([(Rising, top), (Branching, top)]);
         }
-        ways.extend([Scattered, Falling, Equal].map(|it| (it, Followers::None)));
+        ways.extend([Scattered, Spaced, Falling, Equal].map(|it| (it, Followers::None)));
         ways.extend([Followers::Lengths, Followers::All].map(|it| (Rising, it)));
         ways.extend((0..MOST_KEYS).map(|key| (Counting(key), Followers::Lengths)));
         let of_kind = |(elements, followers)| {
@@ -126,6 +128,12 @@ impl Filling {
                 let pattern = match self.elements {
                     Elements::Equal => "a".to_owned(),
                     Elements::Scattered => "é".to_owned(),
+                    Elements::Falling => text.chars().rev().chain(['a']).collect(),
+                    // Its separators and wildcards come as often as they can.
+                    Elements::Spaced => {
+                        let marks = text.chars().filter(|it| !it.is_alphanumeric());
+                        marks.flat_map(|it| [it, 'a']).chain(['a']).collect()
+                    }
                     _ => format!("{text}a"),
                 };
                 text.extend(pattern.chars().cycle().take(count));
@@ -159,6 +167,7 @@ impl Filling {
     fn step(self, leaf: usize, place: usize, count: usize) -> i128 {
         let step = match self.elements {
             Elements::Falling => count - place,
+            Elements::Spaced => (place + 1) * 1009,
             // An odd factor gives no two places the same step, and the golden ratio leaves no runs.
             Elements::Scattered => {
                 let span = count.next_power_of_two();

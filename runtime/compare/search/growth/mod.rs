@@ -37,10 +37,12 @@ impl Search<'_, '_> {
         let input = self.leads[0].input.clone();
         let parts = Part::all(&input);
         let collections = self.collections(&input, &parts);
-        let lists = Vec::from_iter(collections.iter().filter(|it| !it.is_text()));
         let mut groups = Vec::from_iter(collections.iter().map(|it| vec![it]));
-        if lists.len() > 1 {
-            groups.insert(1, lists);
+        for is_text in [true, false] {
+            let alike = Vec::from_iter(collections.iter().filter(|it| it.is_text() == is_text));
+            if alike.len() > 1 {
+                groups.insert(1, alike);
+            }
         }
         self.session.cuts_off = true;
         for group in &groups {
@@ -124,18 +126,22 @@ impl Search<'_, '_> {
     }
 
     fn climb(&mut self, input: &Node, group: &[&Growing], mut count: usize, screened: &[Screened]) {
-        let mut fillings = worst(screened);
-        let mut rungs = Vec::from_iter(rung(count, fillings.iter().map(|it| it.1)));
-        while rungs.len() < 3 || (rungs.len() == 3 && is_suspicious(&rungs)) {
+        let first = count;
+        let with_history = |(filling, costs): Screened| (filling, vec![costs]);
+        let mut climbers = Vec::from_iter(worst(screened).into_iter().map(with_history));
+        let mut rungs = Vec::new();
+        while !climbers.is_empty()
+            && (rungs.len() < 3 || (rungs.len() == 3 && is_suspicious(&rungs)))
+        {
             count *= 4;
-            // One that leaves the reference's domain on the way is dropped.
-            fillings.retain_mut(|(filling, costs)| {
+            // One that leaves the reference's domain on the way counts on no rung.
+            climbers.retain_mut(|(filling, history)| {
                 let found = self.costs(filling.apply(input, group, count));
-                found.map(|found| *costs = found).is_some()
+                found.map(|it| history.push(it)).is_some()
             });
-            match rung(count, fillings.iter().map(|it| it.1)) {
-                Some(rung) => rungs.push(rung),
-                None => break,
+            if let Some((_, history)) = climbers.first() {
+                let of = |at| rung(first << (2 * at), climbers.iter().map(|it| it.1[at]));
+                rungs = (0..history.len()).filter_map(of).collect();
             }
         }
         if rungs.len() >= 3 {

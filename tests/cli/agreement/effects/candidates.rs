@@ -41,6 +41,12 @@ pub fn apply(entries: &[u64], machine: impl FnMut(u64)) {
     entries.iter().rev().copied().for_each(machine);
 }
 
+// either => agreement: attempt(1)
+pub fn either(mut attempt: impl FnMut(u8) -> Option<u8>) -> Option<u8> {
+    let results = [attempt(0), attempt(1)];
+    results.into_iter().flatten().next()
+}
+
 // raise => compared
 pub fn raise(commit: &AtomicU64, index: u64) {
     let mut seen = commit.load(SeqCst);

@@ -53,6 +53,10 @@ pub fn apply(entries: &[u64], mut machine: impl FnMut(u64)) {
     }
 }
 
+pub fn either(mut attempt: impl FnMut(u8) -> Option<u8>) -> Option<u8> {
+    attempt(0).or_else(|| attempt(1))
+}
+
 pub fn raise(commit: &AtomicU64, index: u64) {
     commit.fetch_max(index, SeqCst);
 }
@@ -135,6 +139,7 @@ mod tests {
         assert_eq!((logged.recv(), told.recv()), (Ok(5), Ok(5)));
         let mut sum = 0;
         apply(&[1, 2], |it| sum += it);
+        assert_eq!([either(|_| None), either(|it| Some(it + 1))], [None, Some(1)]);
         let commit = AtomicU64::new(sum);
         raise(&commit, 7);
         assert_eq!((sum, commit.into_inner()), (3, 7));
