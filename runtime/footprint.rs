@@ -8,6 +8,8 @@ const CALLEE_BITS: usize = 1021;
 pub struct Footprint {
     /// The branches of the implementation that was tried, by their indices.
     pub own: Bits,
+    /// Those of them that ran more than once.
+    pub repeated: Bits,
     pub callees: Bits,
     /// How often a branch ran, of either kind.
     pub steps: u64,
@@ -15,7 +17,9 @@ pub struct Footprint {
 
 impl Footprint {
     pub fn note_own(&mut self, branch: usize) {
-        self.own.insert(branch);
+        if !self.own.insert(branch) {
+            self.repeated.insert(branch);
+        }
         self.steps += 1;
     }
 
@@ -34,13 +38,15 @@ impl Bits {
         Self(words)
     }
 
-    pub fn insert(&mut self, number: usize) {
+    /// Returns true if it is new.
+    pub fn insert(&mut self, number: usize) -> bool {
         if self.0.len() <= number / 64 {
             #[cfg(feature = "compare")]
             let _uncounted = crate::compare::meter::Switch::off();
             self.0.resize(number / 64 + 1, 0);
         }
-        self.0[number / 64] |= 1 << (number % 64);
+        let (word, bit) = (&mut self.0[number / 64], 1 << (number % 64));
+        std::mem::replace(word, *word | bit) & bit == 0
     }
 
     pub fn contains(&self, number: usize) -> bool {

@@ -6,12 +6,11 @@
 
 use std::any::type_name;
 use std::fmt::Debug;
-use std::marker::Freeze;
-use std::ops::Deref;
 
 use super::debug::normalise;
 use super::effects::{kinds, step, Handle, MaybeFuture, Sighted};
 use super::execution::Way;
+use super::optional::*;
 use super::reader::{labelled, Glance, Inventory};
 use super::scalars::leaf;
 use super::tour::Access;
@@ -49,6 +48,10 @@ enum Draining {
 }
 
 pub(super) fn read<T>(value: &T, reader: &mut Reader) -> Node {
+    if let Some(bytes) = value.as_buffer() {
+        reader.spend(bytes.len() / 16);
+        return leaf::<T>(Shape::Bytes(Order::Sequence, bytes.to_vec()));
+    }
     let elements = |reader: &mut Reader, draining| {
         let iterator = match draining {
             Draining::Original => &raw const *value as *mut T,
@@ -88,6 +91,9 @@ pub(super) fn read_pointer(name: &'static str, bytes: &[u8], reader: &mut Reader
 }
 
 pub(super) fn build<T>(node: &Node, builder: &mut Builder) -> T {
+    if let Shape::Bytes(_, bytes) = &node.shape {
+        return T::buffer_of(bytes).unwrap_or_else(|| give_up("its state cannot be copied"));
+    }
     builder.watchlist.cells += !T::FROZEN as usize;
     // SAFETY: a node is built only as the type that it was read from.
     unsafe {
@@ -341,65 +347,4 @@ pub(super) fn words(bytes: &[u8]) -> impl Iterator<Item = usize> + '_ {
 
 fn word(bytes: &[u8]) -> usize {
     usize::from_ne_bytes(bytes.try_into().expect("it is one word"))
-}
-
-/// Asks any type for a trait that it may lack.
-macro_rules! optional {
-    ($name:ident: $bound:ident {
-        $(const $constant:ident;)?
-        $($(#[$unsafe:ident])? fn $method:ident($($parameters:tt)*) -> $result:ty = $with:expr, else $without:expr;)?
-    }) => {
-        trait $name: Sized {
-            $(const $constant: bool;)?
-            $($($unsafe)? fn $method($($parameters)*) -> $result;)?
-        }
-
-        #[allow(unused_variables)]
-        impl<T> $name for T {
-            $(default const $constant: bool = false;)?
-            $(default $($unsafe)? fn $method($($parameters)*) -> $result { $without })?
-        }
-
-        impl<T: $bound> $name for T {
-            $(const $constant: bool = true;)?
-            $($($unsafe)? fn $method($($parameters)*) -> $result { $with })?
-        }
-    };
-}
-
-optional!(MaybeFreeze: Freeze {
-    const FROZEN;
-});
-optional!(MaybeDebug: Debug {
-    fn as_debug(&self) -> Option<&dyn Debug> = Some(self), else None;
-});
-optional!(MaybeClone: Clone {
-    const CLONE;
-    fn cloned(&self) -> Self = self.clone(), else give_up("its state cannot be copied");
-});
-optional!(MaybeDefault: Default {
-    fn made_up() -> Self = Self::default(), else give_up("a foreign value cannot be made up");
-});
-optional!(MaybeIterator: Iterator {
-    const ITERATOR;
-    #[unsafe]
-    fn drained(this: *mut Self, reader: &mut Reader) -> Option<Node> =
-        // SAFETY: the caller owns `this`, and reads it once.
-        Some(drain(unsafe { &mut *this }, reader)), else None;
-});
-
-trait MaybeDeref {
-    fn leaked_target(&self) -> Option<Leaked>;
-}
-
-impl<T> MaybeDeref for T {
-    default fn leaked_target(&self) -> Option<Leaked> {
-        None
-    }
-}
-
-impl<T: Deref<Target: Sized>> MaybeDeref for T {
-    fn leaked_target(&self) -> Option<Leaked> {
-        Some(leak::<&T::Target>(self))
-    }
 }

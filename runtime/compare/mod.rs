@@ -23,6 +23,7 @@ mod invariant;
 mod landmarks;
 mod live;
 pub(crate) mod meter;
+mod optional;
 mod outcome;
 mod perturb;
 mod pointers;

@@ -1,6 +1,6 @@
 //! Small changes to an input.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::effects::Injection;
 use super::tree::{mix, Node, Order, Random, Shape};
@@ -26,6 +26,8 @@ pub(super) struct Site {
     pub path: Vec<usize>,
     /// A change to it is forged if it lies behind a private field.
     pub kind: InputKind,
+    /// It lies in an entry of a map whose key the input also holds outside any collection.
+    pub is_named: bool,
     /// The most promising first.
     pub changes: Vec<Change>,
 }
@@ -90,9 +92,22 @@ pub(super) fn sites(input: &Node, donors: &Donors, random: &mut Random) -> Vec<S
         random,
         path: Vec::new(),
         sites: Vec::new(),
+        keys: BTreeSet::new(),
     };
-    finder.descend(input, InputKind::Perturbed);
+    add_keys(input, &mut finder.keys);
+    finder.descend(input, InputKind::Perturbed, false);
     finder.sites
+}
+
+/// The digests of the values by which a call may look something up.
+fn add_keys(node: &Node, keys: &mut BTreeSet<u64>) {
+    if !matches!(node.shape, Shape::List(..)) {
+        let children = Vec::from_iter((0..).map_while(|index| node.child(index)));
+        children.iter().for_each(|it| add_keys(it, keys));
+        if children.iter().all(|it| it.child(0).is_none()) {
+            keys.insert(node.digest());
+        }
+    }
 }
 
 /// The paths of the smallest parts in which two inputs differ.
@@ -191,16 +206,25 @@ struct Finder<'a> {
     random: &'a mut Random,
     path: Vec<usize>,
     sites: Vec<Site>,
+    keys: BTreeSet<u64>,
 }
 
 impl Finder<'_> {
-    fn descend(&mut self, node: &Node, kind: InputKind) {
+    fn descend(&mut self, node: &Node, kind: InputKind, is_named: bool) {
+        let mut named = Vec::new();
+        if let Shape::List(Order::Map, entries) = &node.shape {
+            let has_key = |it: &usize| {
+                let key = entries[*it].child(0);
+                key.is_some_and(|key| self.keys.contains(&key.digest()))
+            };
+            named.extend((0..entries.len()).filter(has_key).take(ENDS));
+        }
         let children: Vec<(usize, bool)> = match &node.shape {
             Shape::Composite(_, fields) => fields.iter().map(|it| it.open).enumerate().collect(),
             Shape::List(_, elements) => {
                 let at_an_end = |index: &usize| *index < ENDS || index + ENDS >= elements.len();
                 (0..elements.len())
-                    .filter(at_an_end)
+                    .filter(|it| at_an_end(it) || named.contains(it))
                     .map(|index| (index, true))
                     .collect()
             }
@@ -210,16 +234,18 @@ impl Finder<'_> {
         for (index, open) in children {
             let child = node.child(index).expect("it was just listed");
             let kind = if open { kind } else { InputKind::Forged };
+            let is_named = is_named || named.contains(&index);
             self.path.push(index);
             let changes = self.changes(child, kind);
             if !changes.is_empty() {
                 self.sites.push(Site {
                     path: self.path.clone(),
                     kind,
+                    is_named,
                     changes,
                 });
             }
-            self.descend(child, kind);
+            self.descend(child, kind, is_named);
             self.path.pop();
         }
     }

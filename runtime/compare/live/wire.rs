@@ -74,7 +74,7 @@ structs! {
     Variant { name number of }
     Field { name open node }
     Opaque { bytes blind }
-    Footprint { own callees steps }
+    Footprint { own repeated callees steps }
     Offer { fate key occurrence step }
     Injection { fate key label }
     Run { outcome footprint panic_at forged needs_fork offers doubt work time cost operands }

@@ -68,6 +68,7 @@ impl Search<'_, '_> {
                 sites.push(Site {
                     path: vec![site],
                     kind,
+                    is_named: false,
                     changes,
                 });
             }

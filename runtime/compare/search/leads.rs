@@ -22,6 +22,7 @@ pub(in crate::compare) struct Lead {
 /// What was new about a run. The most telling comes first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(in crate::compare) enum Novelty {
+    /// One of the implementation's own branches ran for the first time, or for the first time twice.
     Branch,
     /// It combined the implementation's own branches in a new way.
     Path,
@@ -39,6 +40,7 @@ pub(super) struct Seen {
 #[derive(Default)]
 struct Footprints {
     own: Bits,
+    repeated: Bits,
     callees: Bits,
     paths: BTreeSet<u64>,
 }
@@ -75,11 +77,19 @@ impl Seen {
 }
 
 impl Footprints {
-    fn note(&mut self, Footprint { own, callees, .. }: &Footprint) -> Option<Novelty> {
+    fn note(&mut self, footprint: &Footprint) -> Option<Novelty> {
+        let Footprint {
+            own,
+            repeated,
+            callees,
+            ..
+        } = footprint;
         let digest = |start, bits: &Bits| bits.words().iter().fold(start, |sum, it| mix(sum, *it));
         let path = digest(0, own);
         let news = [
             (self.own.add(own), Novelty::Branch),
+            // Order can matter only in a loop that has gone round twice.
+            (self.repeated.add(repeated), Novelty::Branch),
             (self.paths.insert(path), Novelty::Path),
             (self.callees.add(callees), Novelty::CalleeBranch),
             (

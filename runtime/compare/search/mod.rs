@@ -125,7 +125,7 @@ struct Search<'a, 'b> {
     leads: Vec<Lead>,
     /// The inputs that were new only to the candidate wait here, until it is followed too.
     candidate_leads: Option<Vec<(Node, Trace, Novelty)>>,
-    /// The places at which a change altered the reference's path or result.
+    /// The places at which a change altered the reference's path or result, or is likely to.
     sensitive: BTreeSet<Vec<usize>>,
     /// The digests and the places of the offers that were taken up.
     injected: BTreeSet<u64>,
@@ -429,6 +429,10 @@ impl Search<'_, '_> {
 
     fn add_lead(&mut self, input: Node, trace: Trace, novelty: Novelty) {
         let mut sites = perturb::sites(&input, &self.session.runner.donors, &mut self.random);
+        let named = sites
+            .iter()
+            .filter(|it| it.is_named && self.leads.is_empty());
+        self.sensitive.extend(named.map(|it| it.path.clone()));
         sites.extend(self.injection_sites(&input, &trace));
         self.session.runner.work += 4 * sites.len() as u64;
         self.leads.push(Lead {

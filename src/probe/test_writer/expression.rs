@@ -48,6 +48,9 @@ impl<'a> Scope<'a> {
             Form::Flag(value) => value.to_string(),
             Form::Text(bytes) => format!("String::from({:?})", str::from_utf8(bytes).ok()?),
             Form::Bytes(Order::Array, bytes) => format!("{bytes:?}"),
+            Form::Bytes(_, bytes) if data.type_name.starts_with("bytes::") => {
+                format!("bytes::{name}::from_iter(Vec::<u8>::from({bytes:?}))")
+            }
             Form::Bytes(_, bytes) => format!("Vec::<u8>::from({bytes:?})"),
             Form::List(order, elements) => {
                 let elements = self.all(elements.iter())?.join(", ");
