@@ -118,6 +118,9 @@ pub(super) fn note_handle(name: &'static str, bytes: &[u8], reader: &mut Reader)
 impl Facts<'_> {
     fn read(&self, reader: &mut Reader) -> Node {
         let Some(inventory) = reader.outcome_of else {
+            if kinds::is_function_pointer(self.name) {
+                note_handle(self.name, self.bytes, reader);
+            }
             let legible = if self.is_clone {
                 self.legible(reader)
             } else {

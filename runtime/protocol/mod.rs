@@ -25,7 +25,7 @@ pub const SEED_VARIABLE: &str = "CARGO_DIVERSIFY_TEST_SEED";
 pub const PATH_BITS: usize = 120;
 
 /// The low bits of a call's site hold these flags.
-pub const SITE_FLAG_BITS: u32 = 4;
+pub const SITE_FLAG_BITS: u32 = 5;
 /// It calls a path that the workspace does not define.
 pub const SITE_IS_FOREIGN: u64 = 1;
 /// The workspace defines a function of its name.
@@ -34,6 +34,8 @@ pub const SITE_IS_OWN: u64 = 2;
 pub const SITE_MAY_BE_TRAITS: u64 = 4;
 /// Some of its arguments cannot be read, such as a closure.
 pub const SITE_HIDES_ARGUMENTS: u64 = 8;
+/// Its path names a type, and so goes through no generic parameter.
+pub const SITE_IS_CONCRETE: u64 = 16;
 
 /// The flags of a trait's method. Without this one, it is a boundary only for a generic argument.
 pub const METHOD_IS_ALWAYS_BOUNDARY: u64 = 1;
@@ -41,6 +43,8 @@ pub const METHOD_IS_ASYNC: u64 = 2;
 pub const METHOD_MUTATES: u64 = 4;
 pub const METHOD_RETURNS_NOTHING: u64 = 8;
 pub const METHOD_CAN_FAIL: u64 = 16;
+/// It gives its result in a `&mut` argument, as an encoder does, and is no test double's.
+pub const METHOD_FILLS: u64 = 32;
 
 messages! {
     /// One implementation of one item. Number 0 is the reference.

@@ -194,7 +194,11 @@ impl Recorder {
         flags: u64,
         values: &[&dyn Value],
     ) -> Option<usize> {
-        if flags & METHOD_IS_ALWAYS_BOUNDARY == 0 && !kinds::is_argument_in(self.function, owner) {
+        let is_concrete =
+            (self.open.last()).is_some_and(|it| it.name == name && it.site & SITE_IS_CONCRETE != 0);
+        if flags & METHOD_IS_ALWAYS_BOUNDARY == 0
+            && (is_concrete || !kinds::is_argument_in(self.function, owner))
+        {
             return None;
         }
         let mut read = || {
@@ -236,7 +240,7 @@ impl Recorder {
             if flags & METHOD_CAN_FAIL != 0 && !is_inside {
                 self.note_doubt(Uncompared::CannotFail(call.name.to_owned()));
             }
-            if flags & (METHOD_MUTATES | METHOD_RETURNS_NOTHING) != 0 {
+            if flags & (METHOD_MUTATES | METHOD_RETURNS_NOTHING) != 0 && flags & METHOD_FILLS == 0 {
                 self.push(call.step());
             }
         }
@@ -280,8 +284,7 @@ impl Recorder {
         };
         let is_handle = handles.of_type(type_name).is_some()
             || handles.is_adopted(type_name)
-            || kinds::is_connected(type_name)
-            || type_name.starts_with("fn(");
+            || kinds::is_connected(type_name);
         let name = match given {
             Some(handle) => handle.name.clone(),
             None if is_handle => kinds::short(type_name).to_owned(),
@@ -331,6 +334,7 @@ impl Recorder {
                     Nature::Effect
                 })
             }
+            _ if call.boundary.is_some_and(|it| it.1 & METHOD_FILLS != 0) => Some(Nature::Read),
             _ if call.boundary.is_some() => Some(Nature::Harmless),
             Receiver::Foreign if call.passed_handle.is_some() => Some(Nature::Effect),
             Receiver::Foreign if call.site & SITE_IS_FOREIGN != 0 => {

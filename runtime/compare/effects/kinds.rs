@@ -10,7 +10,7 @@ const CONNECTED: [&str; 26] = [
     "::mpsc::", "::mpmc::", "::oneshot::", "::broadcast::", "::watch::", "_channel::", "flume::",
     "Sender", "Receiver", "Mutex", "RwLock", "Semaphore", "Notify", "Condvar", "Barrier",
     "JoinHandle", "JoinSet", "CancellationToken", "Waker", "::fs::File", "::fs::file::File",
-    "::net::tcp::", "::net::udp::", "Unix", "tokio::time::sleep::", "tokio::time::interval::",
+    "::net::tcp::", "::net::udp::", "Unix", "::sleep::Sleep", "::interval::Interval",
 ];
 const POINTERS: [&str; 6] = [
     "&",
@@ -59,6 +59,12 @@ pub fn is_pointer(type_name: &str) -> bool {
 /// An async block is named like one.
 pub fn is_closure(type_name: &str) -> bool {
     type_name.ends_with("{{closure}}")
+}
+
+pub fn is_function_pointer(type_name: &str) -> bool {
+    ["fn(", "for<", "unsafe fn("]
+        .iter()
+        .any(|start| type_name.starts_with(start))
 }
 
 /// Errors are left out, as they are data.

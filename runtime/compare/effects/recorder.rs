@@ -68,6 +68,7 @@ pub(super) enum Nature {
     Effect,
     /// It is a read if it returns data.
     Harmless,
+    Read,
     Construction,
 }
 
@@ -244,6 +245,7 @@ impl Recorder {
         let is_read = match finished.nature {
             Nature::Effect => lends && !finished.is_awaited,
             Nature::Harmless => returns_data,
+            Nature::Read => true,
             Nature::Construction => false,
         };
         let digest = mix(call.digest(), u64::from(finished.is_awaited));

@@ -289,7 +289,7 @@ fn weigh_evidence(
             trial
                 .uncompared
                 .as_ref()
-                .filter(|it| **it != Uncompared::MoreDifferences)
+                .filter(|it| !is_recent(it))
                 .map(ToString::to_string),
         ),
         _ => (Standard::Second, shortfall),
@@ -311,6 +311,12 @@ fn weigh_evidence(
         }
         Some(why) => Err(unproven(&format!("it is only tested: {why}"))),
     }
+}
+
+/// Release 0.1.0 had no reason of these kinds to doubt a comparison.
+fn is_recent(doubt: &Uncompared) -> bool {
+    use Uncompared::*;
+    matches!(doubt, MoreDifferences | CannotFail(_) | Unrecorded(_))
 }
 
 /// Where no comparison has seen the effects, their text must show them to be the reference's.

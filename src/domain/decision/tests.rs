@@ -490,7 +490,9 @@ fn a_warning_hides_no_difference_and_a_cost_fails_only_todays_bodies() {
     let lint = Gate::Compile.reject("why").of_kind(RejectionKind::Lint);
     let differs = |measured: &mut Measurements, trial: &mut Trial| {
         measured.compile = Some(Err(lint));
-        trial.disagreements.push(difference(InputReach::Caller, "one"));
+        trial
+            .disagreements
+            .push(difference(InputReach::Caller, "one"));
     };
     check(DEFAULT, differs, "disputed");
     for (standing, expected) in [

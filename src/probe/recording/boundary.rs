@@ -8,7 +8,7 @@ use ra_ap_syntax::ast::{self, HasName};
 use ra_ap_syntax::{AstNode, SyntaxKind, T};
 
 use crate::domain::protocol::{
-    METHOD_CAN_FAIL, METHOD_IS_ALWAYS_BOUNDARY, METHOD_IS_ASYNC, METHOD_MUTATES,
+    METHOD_CAN_FAIL, METHOD_FILLS, METHOD_IS_ALWAYS_BOUNDARY, METHOD_IS_ASYNC, METHOD_MUTATES,
     METHOD_RETURNS_NOTHING,
 };
 use crate::items::index::Kind;
@@ -64,13 +64,14 @@ impl Boundary {
         let result = function
             .ret_type()
             .map_or(String::new(), |it| syntax::compact(it.syntax()));
+        let mutates = receiver.is_some_and(|it| it.kind() == ast::SelfParamKind::MutRef);
+        let is_lent = |it: ast::Param| matches!(it.ty(), Some(ast::Type::RefType(it)) if it.mut_token().is_some());
+        let fills = !is_always && !mutates && function.param_list()?.params().any(is_lent);
         let flags = [
+            (METHOD_FILLS, fills),
             (METHOD_IS_ALWAYS_BOUNDARY, is_always),
             (METHOD_IS_ASYNC, function.async_token().is_some()),
-            (
-                METHOD_MUTATES,
-                receiver.is_some_and(|it| it.kind() == ast::SelfParamKind::MutRef),
-            ),
+            (METHOD_MUTATES, mutates),
             (
                 METHOD_RETURNS_NOTHING,
                 result.is_empty() || result.contains("Result<()"),

@@ -11,7 +11,8 @@ use super::expressions::{
     is_place, may_be_place, segments, start, start_with_attributes, without_reference,
 };
 use crate::domain::protocol::{
-    SITE_FLAG_BITS, SITE_HIDES_ARGUMENTS, SITE_IS_FOREIGN, SITE_IS_OWN, SITE_MAY_BE_TRAITS,
+    SITE_FLAG_BITS, SITE_HIDES_ARGUMENTS, SITE_IS_CONCRETE, SITE_IS_FOREIGN, SITE_IS_OWN,
+    SITE_MAY_BE_TRAITS,
 };
 use crate::items::Function;
 use crate::probe::forks::{HOOK_PARAMETERS, is_constant};
@@ -37,8 +38,8 @@ struct Hooker<'a> {
     place: Place,
     edition: Edition,
     sites: u64,
-    /// The variables that may hold a closure from outside.
-    variables: BTreeSet<String>,
+    /// The variables that may hold a closure from outside, each with the offset where it begins.
+    variables: HashMap<String, usize>,
     /// The parameters that are closures.
     callbacks: BTreeSet<String>,
     /// What goes around the nodes that are still to come, the outermost first.
@@ -98,7 +99,7 @@ impl Hooker<'_> {
                     if is_constant(&node) || is_const_fn || ast::Pat::can_cast(node.kind()) {
                         events.skip_subtree();
                     } else {
-                        self.visit(&node);
+                        self.visit(&node, shift);
                     }
                     for [opening, _] in self.wraps.get(&node).cloned().unwrap_or_default() {
                         self.insert(start(&node), shift, opening);
@@ -116,11 +117,11 @@ impl Hooker<'_> {
         }
     }
 
-    fn visit(&mut self, node: &SyntaxNode) {
+    fn visit(&mut self, node: &SyntaxNode, shift: isize) {
         match_ast! {
             match node {
                 ast::MethodCallExpr(it) => _ = self.method_call(&it),
-                ast::CallExpr(it) => _ = self.call(&it),
+                ast::CallExpr(it) => _ = self.call(&it, shift),
                 ast::MacroExpr(it) => _ = self.macro_call(&it),
                 ast::AwaitExpr(it) => if let Some(future) = it.expr() {
                     self.wrap(&future, format!("{RUNTIME}::awaited("), ")");
@@ -161,31 +162,31 @@ impl Hooker<'_> {
         Some(())
     }
 
-    fn call(&mut self, call: &ast::CallExpr) -> Option<()> {
+    fn call(&mut self, call: &ast::CallExpr, shift: isize) -> Option<()> {
         let callee = call.expr()?;
         let path = match &callee {
             ast::Expr::PathExpr(path) => segments(&path.path()?),
             _ => Vec::new(),
         };
-        let Some(name) = path
-            .last()
-            .filter(|it| path.len() > 1 || !self.variables.contains(*it))
-        else {
+        let here = start(call.syntax()).saturating_add_signed(shift);
+        let is_variable = |name: &str| self.variables.get(name).is_some_and(|it| *it <= here);
+        let Some(name) = path.last().filter(|it| path.len() > 1 || !is_variable(it)) else {
             if is_place(&callee) {
                 let site = self.arguments(call, "", 0)?;
                 self.around_receiver(call, site, "", &callee);
             }
             return None;
         };
-        if self.names.is_plain(&path) || self.names.is_pure(name) {
+        let is_plain = self.names.is_plain(&path) || self.names.is_pure(name);
+        let mut flags = self.trait_flag(name);
+        if flags != 0 && self.names.is_concrete(&path) {
+            flags |= SITE_IS_CONCRETE;
+        } else if is_plain {
             return None;
         }
-        let flags = self.trait_flag(name)
-            | if self.names.may_be_foreign(&path) {
-                SITE_IS_FOREIGN
-            } else {
-                0
-            };
+        if !is_plain && self.names.may_be_foreign(&path) {
+            flags |= SITE_IS_FOREIGN;
+        }
         let site = self.arguments(call, name, Some(flags).filter(|it| *it != 0)?)?;
         self.wrap(
             call,

@@ -1,20 +1,33 @@
 //! The names in a function that may stand for a closure.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 
 use ra_ap_syntax::ast::{self, HasName};
 use ra_ap_syntax::{AstNode, SyntaxKind, SyntaxNode};
 
 use crate::syntax;
 
-pub fn variables(function: &ast::Fn) -> BTreeSet<String> {
-    let bindings = function
+/// Each has the offset from which on it can first be named. Before that its name is a function's.
+pub fn variables(function: &ast::Fn) -> HashMap<String, usize> {
+    let mut variables = HashMap::new();
+    for binding in function
         .syntax()
         .descendants()
-        .filter_map(ast::IdentPat::cast);
-    bindings
-        .filter_map(|it| Some(it.name()?.to_string()))
-        .collect()
+        .filter_map(ast::IdentPat::cast)
+    {
+        let mut around = binding.syntax().ancestors();
+        let outside = around.find(|it| !ast::Pat::can_cast(it.kind()));
+        let statement = outside.filter(|it| it.kind() == SyntaxKind::LET_STMT);
+        let end = statement
+            .as_ref()
+            .unwrap_or(binding.syntax())
+            .text_range()
+            .end();
+        if let Some(name) = binding.name() {
+            variables.entry(name.to_string()).or_insert(end.into());
+        }
+    }
+    variables
 }
 
 /// The parameters that are closures.

@@ -77,6 +77,17 @@ impl Names<'_> {
                 .any(|it| PLAIN_PATHS.contains(&it.as_str()))
     }
 
+    /// Whether the path names the type whose function it calls.
+    pub fn is_concrete(&self, path: &[String]) -> bool {
+        let [before @ .., owner, _] = path else {
+            return false;
+        };
+        // `C::Store::open` goes through a parameter.
+        let is_in_module = before.iter().all(|it| it.starts_with(char::is_lowercase));
+        let is_declared = self.index.declares(owner, |it| *it == Kind::Type);
+        is_in_module && (is_declared || PLAIN_PATHS.contains(&owner.as_str()))
+    }
+
     /// Names are not resolved, so it errs towards true.
     pub fn may_be_foreign(&self, path: &[String]) -> bool {
         let (Some(first), Some(last)) = (path.first(), path.last()) else {

@@ -47,6 +47,20 @@ pub fn either(mut attempt: impl FnMut(u8) -> Option<u8>) -> Option<u8> {
     results.into_iter().flatten().next()
 }
 
+// tagged => compared
+pub fn tagged<T: Wire>(tag: u8, value: &T, out: &mut Vec<u8>) {
+    let mut frame = vec![tag];
+    value.encode(&mut frame);
+    out.append(&mut frame);
+}
+
+// untagged => compared
+pub fn untagged<T: Wire>(input: &[u8]) -> Result<(u8, T), u8> {
+    let (&tag, rest) = input.split_first().ok_or(0)?;
+    let decode: fn(&[u8]) -> Result<u8, u8> = |it| it.first().copied().ok_or(0);
+    T::decode(rest).map(|value| (decode(&[tag]).unwrap_or(tag), value))
+}
+
 // raise => compared
 pub fn raise(commit: &AtomicU64, index: u64) {
     let mut seen = commit.load(SeqCst);

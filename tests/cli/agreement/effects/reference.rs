@@ -57,6 +57,30 @@ pub fn either(mut attempt: impl FnMut(u8) -> Option<u8>) -> Option<u8> {
     attempt(0).or_else(|| attempt(1))
 }
 
+pub trait Wire: Sized {
+    fn encode(&self, out: &mut Vec<u8>);
+    fn decode(input: &[u8]) -> Result<Self, u8>;
+}
+
+impl Wire for u8 {
+    fn encode(&self, out: &mut Vec<u8>) {
+        out.push(*self);
+    }
+
+    fn decode(input: &[u8]) -> Result<Self, u8> {
+        input.first().copied().ok_or(0)
+    }
+}
+
+pub fn tagged<T: Wire>(tag: u8, value: &T, out: &mut Vec<u8>) {
+    out.push(tag);
+    value.encode(out);
+}
+
+pub fn untagged<T: Wire>(input: &[u8]) -> Result<(u8, T), u8> {
+    Ok((u8::decode(input)?, T::decode(&input[1..])?))
+}
+
 pub fn raise(commit: &AtomicU64, index: u64) {
     commit.fetch_max(index, SeqCst);
 }
@@ -140,6 +164,9 @@ mod tests {
         let mut sum = 0;
         apply(&[1, 2], |it| sum += it);
         assert_eq!([either(|_| None), either(|it| Some(it + 1))], [None, Some(1)]);
+        let mut frame = Vec::new();
+        tagged(1, &2, &mut frame);
+        assert_eq!(untagged(&frame), Ok((1, 2)));
         let commit = AtomicU64::new(sum);
         raise(&commit, 7);
         assert_eq!((sum, commit.into_inner()), (3, 7));
