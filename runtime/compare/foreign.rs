@@ -263,10 +263,12 @@ impl Facts<'_> {
 
     /// Returns `None` unless `Debug` shows all of it.
     fn legible(&self, reader: &mut Reader) -> Option<Node> {
-        let text = format!(
-            "{:?}",
-            self.debug.filter(|_| !kinds::is_connected(self.name))?
-        );
+        let debug = self.debug.filter(|_| !kinds::is_connected(self.name))?;
+        // A span is a log's business, and prints the line that made it.
+        let text = match self.name.starts_with("tracing::") {
+            true => kinds::short(self.name).to_owned(),
+            false => format!("{debug:?}"),
+        };
         if GAPS.iter().any(|gap| text.contains(gap)) {
             return None;
         }
