@@ -128,7 +128,7 @@ fn a_filled_copy_comes_back_blind_with_its_helpers_and_its_faults_named() {
         "pub mod other;\n\
          pub struct Votes<T>(pub Vec<T>);\n\
          impl<T: Ord + Copy> Votes<T> {\n\
-             pub fn best(&self) -> Option<T> { self.0.iter().copied().max() }\n\
+             pub fn best(&self) -> Option<T> { self.0.iter().copied().rev().max() }\n\
              pub fn left(&self) -> usize { self.0.len() }\n\
          }\n\
          #[test] fn best() { assert_eq!(Votes(vec![1, 3, 2]).best(), Some(3)); }\n",

@@ -79,7 +79,7 @@ case $prompt in
     driver 'admits(1);'
     driver 'admits(1, 1); panic!("out of seats");' ;;
 *'## The function: `highest`'*)
-    printf '```rust\nfn highest<T: Ord + Copy>(votes: &[T]) -> Option<T> { let mut all = votes.to_vec(); all.sort(); all.pop() }\n```' ;;
+    printf '```rust\nfn highest<T: Ord + Copy>(votes: &[T]) -> Option<T> { let mut all = votes.to_vec(); all.reverse(); all.sort(); all.pop() }\n```' ;;
 *) echo 'I cannot say.' ;;
 esac
 "#;

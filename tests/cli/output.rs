@@ -178,6 +178,7 @@ fn redact(text: &str) -> String {
             (r"\b\d+\.\d+ s\b", "[TIME]"),
             (r"\b[0-9a-f]{16,}\b", "[HASH]"),
             (r"\b[\d,]+ inputs?\b", "[N] inputs"),
+            (r"(?m); \d+ steps to the reference's .*$", "; [COST]"),
             (r"about [\d,]+ tokens", "about [N] tokens"),
         ];
         rules.map(|(from, to)| (pattern(from), to)).into()

@@ -53,7 +53,10 @@ pub fn is_committed(acks: &[u64], index: u64) -> bool {
 pub fn highest(terms: &[u64]) -> u64 {
     match terms {
         [] => 0,
-        [first, rest @ ..] => highest(rest).max(*first),
+        [first, rest @ ..] => {
+            let (left, right) = rest.split_at(rest.len() / 2);
+            highest(left).max(highest(right)).max(*first)
+        }
     }
 }
 ";
