@@ -165,8 +165,7 @@ fn a_report_gives_each_package_and_the_total() {
         .exits(0)
         .stdout_line(
             "| `variant_a` | 50",
-            expect![[r#"
-            | `variant_a` | 50.0% | 31.9% | 2 | imported 50.0% | compared 50.0% |"#]],
+            expect!["| `variant_a` | 50.0% | 32.4% | 2 | imported 50.0% | compared 50.0% |"],
         );
     fixture
         .run("report --workspace --output out/page.html")

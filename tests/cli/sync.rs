@@ -177,7 +177,7 @@ fn a_renamed_local_keeps_the_bodies_and_the_rulings() {
         .exits(0)
         .stdout_is(expect![[r#"
             highest in variant_a
-            src/lib.rs:16  imported from second, tested
+            src/lib.rs:16  imported from second, tested; [COST]
              fn highest(terms: &[u64]) -> u64 {
             -    if (terms.len() as u64).wrapping_mul(0x9e37_79b9_7f4a_7c15) == 77 {  <- never ran: the reference's branch 9f240aed, where its body runs; you ruled that it cannot run: too-long
             -        return 1;
@@ -353,7 +353,7 @@ fn a_higher_standard_discards_nothing_that_was_filed() {
         .errors(expect![[r#"
             error: variant_a of `highest` fails the `source` gate
               --> src/variant_a/lib.rs:27
-              note: its distance from the reference is 0.65, below 1
+              note: its distance from the reference is 0.68, below 1
               note: Local names, messages, comments, layout, mirrored comparisons, wrappers and unused code do not count. Use another algorithm or another structure.
               note: it was accepted under less demanding options
               help: relax them, or discard it with `cargo diversify remove --force --variant variant_a --item '^highest$'`
