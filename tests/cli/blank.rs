@@ -167,8 +167,7 @@ fn a_filled_copy_comes_back_blind_with_its_helpers_and_its_faults_named() {
     assert_eq!(ran.gate("Votes::best"), "accepted");
     fixture.run("list").exits(0).stdout_line(
         "variant_a: ",
-        expect![[r#"
-            variant_a: blind from Team B, compared on [N] inputs, 2 of 2 branches ran"#]],
+        expect!["variant_a: blind from Team B, compared on [N] inputs, 2 of 2 branches ran, as `Votes<Tied>::best` and `Votes<i32>::best`; [COST]"],
     );
     fixture
         .run("--from ../nowhere")

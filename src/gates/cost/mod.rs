@@ -21,6 +21,8 @@ const PACES: [(f64, Growth); 3] = [
 ];
 /// Nothing logarithmic adds so many times the least that counts.
 const SURELY_LINEAR: u64 = 8;
+/// Nothing quadratic adds less than the square of the length over this.
+const SURELY_QUADRATIC: u64 = 8;
 /// The last rung must add so many times as much for the candidate as for the reference.
 const LEAST_LEAD: u64 = 2;
 
@@ -112,6 +114,7 @@ fn growths(ladder: &Ladder, measure: Measure, side: Side) -> Vec<Growth> {
             _ if before == 0 => Growth::Linear,
             // A sort changes its method as it goes, and so has no steady pace.
             Growth::Flat if after >= SURELY_LINEAR * least => Growth::Linear,
+            growth if after < least * rung.length / SURELY_QUADRATIC => growth.min(Growth::Linear),
             growth => growth,
         }
     };

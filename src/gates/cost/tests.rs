@@ -77,6 +77,8 @@ fn worst_case_stands_against_worst_case() {
 fn one_jump_is_no_growth() {
     let jumps: Count = |n| if n > 1000 { 50_000 } else { 40 };
     assert!(judged([ladder(steps, [FLAT, jumps])]).is_ok());
+    let sorts_runs: Count = |n| [4317, 1104, 6695, 96_335][(n / 20).ilog2() as usize / 2];
+    assert!(judged([ladder(steps, [LINEAR, sorts_runs])]).is_ok());
 }
 
 #[test]

@@ -228,7 +228,10 @@ fn worst(screened: &[Screened]) -> Vec<Screened> {
         |[reference, candidate]| 2 * candidate.work() / reference.work().max(1),
         |[reference, candidate]| candidate.stack.saturating_sub(reference.stack) / 512,
     ];
-    let mut chosen: Vec<Screened> = Vec::new();
+    // A sort is cheap on a long run, whatever it costs on a short one.
+    let is_scattered =
+        |it: &&Screened| it.0.elements == Elements::Scattered && it.1 != screened[0].1;
+    let mut chosen = Vec::from_iter(screened.iter().rfind(is_scattered).copied());
     for measure in measures {
         let most = screened.iter().map(|it| measure(&it.1)).max();
         let is_worst = |it: &&Screened| Some(measure(&it.1)) == most;
