@@ -128,6 +128,35 @@ impl Counterexample {
             .collect()
     }
 
+    /// A few short lines: what is special about the input, and where each side first differs.
+    pub fn excerpt(&self) -> Vec<String> {
+        const WIDTH: usize = 100;
+        let is_change = |it: &&str| it.starts_with("perturbed: ") || it.starts_with("injected: ");
+        let input = (self.input.lines().find(is_change)).or(self.input.lines().next_back());
+        let side = |name, outcome: &str, steps: Option<&Vec<String>>| {
+            let step = steps.map(|it| it.first().map_or("(nothing)", String::as_str));
+            format!(
+                "{name}: {}",
+                step.or(outcome.lines().next()).unwrap_or_default()
+            )
+        };
+        let story = self.story.as_ref();
+        let sides = [
+            side("reference", &self.reference, story.map(|it| &it.reference)),
+            side("candidate", &self.candidate, story.map(|it| &it.candidate)),
+        ];
+        let clip = |line: String| match line.char_indices().nth(WIDTH) {
+            Some((end, _)) => format!("{}…", &line[..end]),
+            None => line,
+        };
+        input
+            .map(str::to_owned)
+            .into_iter()
+            .chain(sides)
+            .map(clip)
+            .collect()
+    }
+
     /// The input and the outcomes, each indented under its name.
     pub fn sections(&self) -> String {
         let mut sections = vec![indented("input", &self.input)];

@@ -48,13 +48,22 @@ pub struct DisputeRow {
 
 impl DisputeRow {
     /// Open disputes come first, and among them those that blame the reference and prove it.
+    /// Those on forged state come last.
     pub fn all(installed: &InstalledPackage, store: &Store) -> Vec<Self> {
         let rows = store
             .disputes
             .iter()
             .map(|record| Self::new(installed, store, record));
-        rows.sorted_by_key(|it| (it.state, !it.blames_the_reference(), it.witness.is_none()))
-            .collect()
+        rows.sorted_by_key(|it| {
+            let reach = it.disagreements.first().map(|it| it.reach);
+            (
+                it.state,
+                !it.blames_the_reference(),
+                it.witness.is_none(),
+                reach,
+            )
+        })
+        .collect()
     }
 
     pub fn new(installed: &InstalledPackage, store: &Store, record: &DisputeRecord) -> Self {
@@ -153,8 +162,13 @@ impl DisputeRow {
             ""
         };
         let claim = self.claim.split_whitespace().join(" ");
+        // Where nobody has made a claim, only the counterexample says what this is about.
+        let is_unexplained = self.departures.is_empty() && self.ruling.is_none();
+        let example = self.disagreements.first().filter(|_| is_unexplained);
+        let excerpt = example.into_iter().flat_map(|it| it.example.excerpt());
+        let excerpt = String::from_iter(excerpt.map(|line| format!("    {line}\n")));
         format!(
-            "{}  {} ({}:{})\n  {claim}\n  {}{proof}",
+            "{}  {} ({}:{})\n  {claim}\n{excerpt}  {}{proof}",
             self.id,
             self.item,
             self.path,
