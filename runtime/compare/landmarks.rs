@@ -83,7 +83,6 @@ fn odd_texts(text: &str) -> Vec<String> {
     ];
     let mut all = vec![
         format!("é{text}"),
-        format!("É{text}"),
         text.chars().flat_map(|it| [it, '語']).collect(),
         "🦀".repeat(text.len().clamp(1, 16)),
         text.to_uppercase(),
@@ -91,6 +90,11 @@ fn odd_texts(text: &str) -> Vec<String> {
         format!("\u{a0}{text}\t\r\n"),
         text.repeat(2),
     ];
+    let words = text.split(|it: char| !it.is_alphabetic());
+    for word in words.filter(|it| !it.is_empty()).take(4) {
+        let start = word.as_ptr() as usize - text.as_ptr() as usize;
+        all.push(format!("{}É{}", &text[..start], &text[start..]));
+    }
     let mut seen = Vec::new();
     for (index, mark) in text.char_indices().filter(|it| !it.1.is_alphanumeric()) {
         if seen.len() < 4 && !seen.contains(&mark) {

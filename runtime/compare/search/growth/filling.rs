@@ -25,7 +25,7 @@ pub enum Elements {
     /// They go on from the largest one, so that a graph keeps its widest node.
     Branching,
     Falling,
-    /// They lie far apart, so that no two ranges touch.
+    /// They go on from the first one and lie far apart, so that no two ranges touch.
     Spaced,
     Scattered,
     /// They equal the last one.
@@ -144,7 +144,7 @@ impl Filling {
                     Elements::Branching => {
                         templates.min_by_key(|it| std::cmp::Reverse(it.1.size()))
                     }
-                    Elements::Repeating => templates.max_by_key(|it| it.0),
+                    Elements::Repeating | Elements::Spaced => templates.max_by_key(|it| it.0),
                     _ => templates.min_by_key(|it| it.0),
                 }
                 .expect("a list grows only from a template");

@@ -222,9 +222,10 @@ impl Search<'_, '_> {
 
 /// The dearest for each side, and the one that sets them furthest apart in work and in stack.
 fn worst(screened: &[Screened]) -> Vec<Screened> {
-    let measures: [fn(&[Cost; 2]) -> u64; 4] = [
+    let measures: [fn(&[Cost; 2]) -> u64; 5] = [
         |[reference, _]| reference.work(),
         |[_, candidate]| candidate.work(),
+        |[_, candidate]| candidate.allocated,
         |[reference, candidate]| 2 * candidate.work() / reference.work().max(1),
         |[reference, candidate]| candidate.stack.saturating_sub(reference.stack) / 512,
     ];
