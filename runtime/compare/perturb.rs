@@ -28,6 +28,8 @@ pub(super) struct Site {
     pub kind: InputKind,
     /// It lies in an entry of a map whose key the input also holds outside any collection.
     pub is_named: bool,
+    /// The nearest field around it that has a name.
+    pub field: &'static str,
     /// The most promising first.
     pub changes: Vec<Change>,
 }
@@ -95,7 +97,7 @@ pub(super) fn sites(input: &Node, donors: &Donors, random: &mut Random) -> Vec<S
         keys: BTreeSet::new(),
     };
     add_keys(input, &mut finder.keys);
-    finder.descend(input, InputKind::Perturbed, false);
+    finder.descend(input, InputKind::Perturbed, false, "");
     finder.sites
 }
 
@@ -210,7 +212,7 @@ struct Finder<'a> {
 }
 
 impl Finder<'_> {
-    fn descend(&mut self, node: &Node, kind: InputKind, is_named: bool) {
+    fn descend(&mut self, node: &Node, kind: InputKind, is_named: bool, field: &'static str) {
         let mut named = Vec::new();
         if let Shape::List(Order::Map, entries) = &node.shape {
             let has_key = |it: &usize| {
@@ -235,6 +237,7 @@ impl Finder<'_> {
             let child = node.child(index).expect("it was just listed");
             let kind = if open { kind } else { InputKind::Forged };
             let is_named = is_named || named.contains(&index);
+            let field = node.field_name(index).unwrap_or(field);
             self.path.push(index);
             let changes = self.changes(child, kind);
             if !changes.is_empty() {
@@ -242,10 +245,11 @@ impl Finder<'_> {
                     path: self.path.clone(),
                     kind,
                     is_named,
+                    field,
                     changes,
                 });
             }
-            self.descend(child, kind, is_named);
+            self.descend(child, kind, is_named, field);
             self.path.pop();
         }
     }

@@ -118,6 +118,14 @@ impl Node {
         }
     }
 
+    /// A tuple's fields have only numbers.
+    pub(super) fn field_name(&self, index: usize) -> Option<&'static str> {
+        let Shape::Composite(_, fields) = &self.shape else {
+            return None;
+        };
+        Some(fields.get(index)?.name).filter(|it| !it.starts_with(|it: char| it.is_ascii_digit()))
+    }
+
     pub(super) fn child_mut(&mut self, index: usize) -> Option<&mut Node> {
         match &mut self.shape {
             Shape::Composite(_, fields) => fields.get_mut(index).map(|field| &mut field.node),

@@ -113,6 +113,9 @@ messages! {
         constants: Vec<i128>,
         /// The numbers that only the candidate names.
         candidate_constants: Vec<i128>,
+        /// The identifiers in the reference, and those that only the candidate has.
+        words: Vec<String>,
+        candidate_words: Vec<String>,
         /// The branches that earlier searches did not run.
         goals: Vec<Branch>,
         /// The values of enums that earlier searches met.

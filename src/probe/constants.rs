@@ -1,4 +1,4 @@
-//! The numbers that an implementation names, which a search tries in its inputs.
+//! The numbers and the fields that an implementation names, which a search tries in its inputs.
 
 use itertools::Itertools;
 use ra_ap_syntax::ast::{self, ArithOp, BinaryOp};
@@ -7,6 +7,7 @@ use ra_ap_syntax::{AstNode, AstToken, SourceFile, SyntaxKind, SyntaxNode};
 use crate::items::index::Kind;
 use crate::items::{Function, Inventory};
 use crate::syntax;
+use crate::workspace::Edition;
 
 const MOST_CONSTANTS: usize = 24;
 /// How many constants may be defined one through another.
@@ -19,6 +20,14 @@ pub fn named_by(function: &Function, inventory: &Inventory) -> Vec<i128> {
     let numbers = numbers(syntax.syntax(), inventory, 0).into_iter();
     let telling = numbers.filter(|number| !(0..=1).contains(number));
     telling.unique().take(MOST_CONSTANTS).collect()
+}
+
+/// Any of its identifiers may be a parameter's or a field's.
+pub fn words(function: &Function, edition: Edition) -> Vec<String> {
+    let body = function.syntax(edition).body();
+    let tokens = body.iter().flat_map(|it| syntax::tokens(it.syntax()));
+    let words = tokens.filter(|it| it.kind() == SyntaxKind::IDENT);
+    words.map(|it| it.to_string()).unique().collect()
 }
 
 fn numbers(code: &SyntaxNode, inventory: &Inventory, depth: usize) -> Vec<i128> {

@@ -35,6 +35,7 @@ pub struct Switch<'a> {
     edition: Edition,
     /// The numbers that each implementation names.
     constants: Vec<Vec<i128>>,
+    words: Vec<Vec<String>>,
     syntax: ast::Fn,
 }
 
@@ -90,7 +91,7 @@ impl<'a> Switch<'a> {
             };
             Marked::new(of, function, recorded.flatten(), edition)
         };
-        let compared = functions().filter(|_| level == Level::Compared);
+        let compared = || functions().filter(move |_| level == Level::Compared);
         Self {
             item,
             implementations: functions().enumerate().map(marked).collect(),
@@ -102,7 +103,8 @@ impl<'a> Switch<'a> {
             boundary: recording.boundary(&item.file, item.function_start),
             other_types: retyping::offer(item, number, &syntax, edition),
             edition,
-            constants: compared
+            words: compared().map(|it| constants::words(it, edition)).collect(),
+            constants: compared()
                 .map(|it| constants::named_by(it, inventory))
                 .collect(),
             syntax,
@@ -145,7 +147,12 @@ impl<'a> Switch<'a> {
         let constants = self.constants[0].clone();
         let mut candidate_constants = self.constants[candidate].clone();
         candidate_constants.retain(|it| !constants.contains(it));
+        let words = self.words[0].clone();
+        let mut candidate_words = self.words[candidate].clone();
+        candidate_words.retain(|it| !words.contains(it));
         Hints {
+            words,
+            candidate_words,
             constants,
             candidate_constants,
             ..Hints::default()

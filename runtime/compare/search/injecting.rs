@@ -69,6 +69,7 @@ impl Search<'_, '_> {
                     path: vec![site],
                     kind,
                     is_named: false,
+                    field: "",
                     changes,
                 });
             }

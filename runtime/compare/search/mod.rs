@@ -29,7 +29,7 @@ use super::perturb::{self, Change, Donors};
 use super::session::{Session, Trace};
 use super::tree::{Node, Random};
 use super::{data, landmarks, system};
-use crate::protocol::{Branch, Finding, InputKind, Pick, Uncompared, GROWTH_BUDGET};
+use crate::protocol::{Branch, Finding, Hints, InputKind, Pick, Uncompared, GROWTH_BUDGET};
 
 /// What drawing an input costs, even one that was tried before.
 const DRAW_WORK: u64 = 20;
@@ -78,6 +78,7 @@ pub(super) fn explore(session: &mut Session, pick: &'static Pick) {
     search.note(&trace);
     let offers = trace.offers.clone();
     search.add_lead(original.clone(), trace, Novelty::Branch);
+    search.favour(&pick.hints.words);
     for (input, trace) in search.session.try_stored() {
         search.note(&trace);
         search.add_lead(input, trace, Novelty::Branch);
@@ -91,13 +92,13 @@ pub(super) fn explore(session: &mut Session, pick: &'static Pick) {
             interleave(constants, landmarks::at_extremes(node))
         });
         search.combine_changes(80);
-        search.follow_candidate(&pick.hints.candidate_constants);
+        search.follow_candidate(&pick.hints);
         search.visit_landmarks(0, 86, |node| {
             landmarks::at_constants(node, &pick.hints.candidate_constants)
         });
         search.combine_changes(100);
     } else {
-        search.follow_candidate(&pick.hints.candidate_constants);
+        search.follow_candidate(&pick.hints);
         search.pursue_goals();
     }
     // Each run of the test costs as much as all of this would.
@@ -144,11 +145,12 @@ impl Search<'_, '_> {
         if pick.hints.far_budget > 0 {
             (self.start, self.budget) = (self.session.runner.work, pick.hints.far_budget);
             let leads = self.best_leads();
-            self.in_turn(&leads, 0..30, Self::solve);
-            self.in_turn(&leads, 30..55, Self::make_ties);
-            self.in_turn(&leads, 55..80, Self::shift);
+            self.change_each_site(0, 20);
+            self.in_turn(&leads, 20..45, Self::solve);
+            self.in_turn(&leads, 45..65, Self::make_ties);
+            self.in_turn(&leads, 65..85, Self::shift);
             let constants = self.constants.clone();
-            self.in_turn(&leads, 80..100, |search, lead, until| {
+            self.in_turn(&leads, 85..100, |search, lead, until| {
                 search.visit_landmarks(lead, until, |node| {
                     interleave(
                         landmarks::at_extremes(node),
@@ -234,8 +236,16 @@ impl Search<'_, '_> {
         }
     }
 
-    fn follow_candidate(&mut self, constants: &[i128]) {
-        self.constants.extend(constants);
+    /// A large state has far more places than a search has inputs, and the code says which it reads.
+    fn favour(&mut self, words: &[String]) {
+        let sites = self.leads[0].sites.iter();
+        let named = sites.filter(|it| it.is_named || words.iter().any(|word| word == it.field));
+        self.sensitive.extend(named.map(|it| it.path.clone()));
+    }
+
+    fn follow_candidate(&mut self, hints: &Hints) {
+        self.constants.extend(&hints.candidate_constants);
+        self.favour(&hints.candidate_words);
         for (input, trace, novelty) in self.candidate_leads.take().unwrap_or_default() {
             self.follow(&input, trace, novelty);
         }
@@ -429,10 +439,6 @@ impl Search<'_, '_> {
 
     fn add_lead(&mut self, input: Node, trace: Trace, novelty: Novelty) {
         let mut sites = perturb::sites(&input, &self.session.runner.donors, &mut self.random);
-        let named = sites
-            .iter()
-            .filter(|it| it.is_named && self.leads.is_empty());
-        self.sensitive.extend(named.map(|it| it.path.clone()));
         sites.extend(self.injection_sites(&input, &trace));
         self.session.runner.work += 4 * sites.len() as u64;
         self.leads.push(Lead {

@@ -82,10 +82,7 @@ impl<'a> Part<'a> {
                     } else {
                         InputKind::Forged
                     },
-                    field: match field.name.parse::<usize>() {
-                        Ok(_) => self.field,
-                        Err(_) => field.name,
-                    },
+                    field: self.node.field_name(index).unwrap_or(self.field),
                     ..child(index, &field.node)
                 }))
             }
