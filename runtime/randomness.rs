@@ -107,13 +107,18 @@ unsafe extern "C" fn syscall(
     e: c_long,
     f: c_long,
 ) -> c_long {
-    if number == FUTEX {
-        if let Some(error) = crate::compare::clock::futex(a as _, b as _, c as _, d as _) {
-            *__errno_location() = error;
-            return -1;
-        }
+    if number != FUTEX {
+        return system_call(number, [a, b, c, d, e, f]);
     }
-    system_call(number, [a, b, c, d, e, f])
+    let real = |limit| match system_call(FUTEX, [a, b, c, limit as c_long, e, f]) {
+        -1 => -c_long::from(*__errno_location()),
+        result => result,
+    };
+    let result = crate::compare::clock::futex(a as _, b as _, c as _, d as _, real);
+    if result < 0 {
+        *__errno_location() = -result as c_int;
+    }
+    result.max(-1)
 }
 
 unsafe fn system_call(number: c_long, [a, b, c, d, e, f]: [c_long; 6]) -> c_long {

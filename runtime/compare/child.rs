@@ -13,7 +13,7 @@ use super::retyping::{self, Retyping};
 use super::runner::{Past, Runner};
 use super::session::Session;
 use super::system::Memory;
-use super::{clock, system, Body, Erased};
+use super::{clock, pause, system, Body, Erased};
 use crate::process::Process;
 use crate::protocol::{Call, Event, Implementation, Pick, Task, Uncompared};
 
@@ -135,7 +135,7 @@ fn supervise(
             }
             event => process.record(event),
         };
-        let termination = system::fork_and_wait(&mut || match types {
+        let termination = pause::fork_alone(&mut || match types {
             None => search_at(call),
             Some((_, retyped)) => {
                 retyping::visit_retyped(call, retyped, &mut search_at);

@@ -1,13 +1,15 @@
 //! Time in a child that compares. Every run starts at the same instant, and the clock moves only
 //! when the run waits. It then jumps, so a sleep is free.
 //!
-//! The linker sends the program's calls of the C library here. Until `stop`, all are passed on.
+//! The linker sends the program's calls of the C library here. Until `stop` they are passed on, but for
+//! the time that the test has lost in a `pause`.
 
 use std::ffi::{c_int, c_long};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::OnceLock;
 use std::time::Duration;
 
+use super::pause::time_lost;
 use super::{effects, live};
 
 /// A run that reads the clock more often waits for it to move, so each further read moves it.
@@ -31,24 +33,30 @@ static READS: AtomicU64 = AtomicU64::new(0);
 static IS_WOKEN: AtomicBool = AtomicBool::new(false);
 
 pub(super) fn stop() {
-    let now = |clock| {
-        let mut time = [0; 2];
-        // SAFETY: `time` is writable.
-        unsafe { __real_clock_gettime(clock, &mut time) };
-        duration(&time)
-    };
     let files = std::fs::read_dir("/proc/self/fd").into_iter().flatten();
     let is_waker = |file: &std::fs::DirEntry| {
         std::fs::read_link(file.path()).is_ok_and(|it| it.as_os_str() == "anon_inode:[eventfd]")
     };
     let wakers = files.flatten().filter(is_waker);
     STOPPED.get_or_init(|| Stopped {
-        real_time: now(REAL_TIME),
-        monotonic: now(MONOTONIC),
+        real_time: tests_time(REAL_TIME),
+        monotonic: tests_time(MONOTONIC),
         wakers: wakers
             .filter_map(|it| it.file_name().to_str()?.parse().ok())
             .collect(),
     });
+}
+
+/// The real time, without the pauses.
+fn tests_time(clock: c_int) -> Duration {
+    loop {
+        let (lost, mut time) = (time_lost(), [0; 2]);
+        // SAFETY: `time` is writable.
+        unsafe { __real_clock_gettime(clock, &mut time) };
+        if time_lost() == lost {
+            return duration(&time).saturating_sub(lost);
+        }
+    }
 }
 
 /// Sets the clock for a new run, so long after the test's call.
@@ -61,38 +69,79 @@ pub(super) fn was_read() -> bool {
     READS.load(Relaxed) > 0
 }
 
-/// Answers a call of `futex` that would wait, with the error that it ends in.
+/// Makes a call of `futex` through `real`, which takes its time limit, or answers it. A failure is
+/// the negative of its error.
 pub(crate) unsafe fn futex(
     word: *const u32,
     operation: c_int,
     value: u32,
     limit: *const Timespec,
-) -> Option<c_int> {
+    real: impl Fn(*const Timespec) -> c_long,
+) -> c_long {
     const WAIT: c_int = 0;
     const WAIT_UNTIL: c_int = 9;
     const BY_REAL_TIME: c_int = 256;
-    const TRY_AGAIN: c_int = 11;
-    const TIMED_OUT: c_int = 110;
-    let stopped = STOPPED.get()?;
-    let start = match operation & 127 {
-        WAIT => Duration::ZERO,
-        WAIT_UNTIL if operation & BY_REAL_TIME != 0 => stopped.now(REAL_TIME)?,
-        WAIT_UNTIL => stopped.now(MONOTONIC)?,
-        _ => return None,
+    const TRY_AGAIN: c_long = -11;
+    const TIMED_OUT: c_long = -110;
+    let clock = match operation & 127 {
+        WAIT => None,
+        WAIT_UNTIL if operation & BY_REAL_TIME != 0 => Some(REAL_TIME),
+        WAIT_UNTIL => Some(MONOTONIC),
+        _ => return real(limit),
     };
-    if *word != value {
-        return Some(TRY_AGAIN);
+    match (STOPPED.get(), limit.as_ref().map(duration)) {
+        (Some(_), _) if *word != value => TRY_AGAIN,
+        (Some(stopped), end) => {
+            let start = clock.and_then(|it| stopped.now(it)).unwrap_or_default();
+            match wait(end.map(|it| it.saturating_sub(start))) {
+                true => TIMED_OUT,
+                false => real(limit),
+            }
+        }
+        (None, Some(end)) if clock.is_some() => until(end, TIMED_OUT, |end| real(end)),
+        (None, _) => real(limit),
     }
-    wait(limit.as_ref().map(|it| duration(it).saturating_sub(start))).then_some(TIMED_OUT)
+}
+
+/// Waits for the test's clock to come to `end`. `wait` takes the real time, and returns `reached`
+/// unless something else has ended it.
+fn until<R: PartialEq>(end: Duration, reached: R, wait: impl Fn(&Timespec) -> R) -> R {
+    loop {
+        let lost = time_lost();
+        let result = wait(&timespec(end.saturating_add(lost)));
+        if result != reached || time_lost() == lost {
+            return result;
+        }
+    }
+}
+
+/// Sleeps through `sleep`, and again for what a pause has taken of it.
+fn sleep_really(time: &Timespec, sleep: impl Fn(&Timespec) -> c_int) -> c_int {
+    let (start, mut rest) = (tests_time(MONOTONIC), *time);
+    loop {
+        let lost = time_lost();
+        let result = sleep(&rest);
+        if result != 0 || time_lost() == lost {
+            return result;
+        }
+        rest = timespec(duration(time).saturating_sub(tests_time(MONOTONIC) - start));
+    }
+}
+
+/// The clock whose pace `clock` has, unless it is one of processor time.
+fn base_of(clock: c_int) -> Option<c_int> {
+    match clock {
+        REAL_TIME | 5 => Some(REAL_TIME),
+        MONOTONIC | 4 | 6 | 7 => Some(MONOTONIC),
+        _ => None,
+    }
 }
 
 impl Stopped {
-    /// The clocks of processor time go on as they are.
     fn now(&self, clock: c_int) -> Option<Duration> {
-        let start = match clock {
-            REAL_TIME | 5 => self.real_time,
-            MONOTONIC | 4 | 6 | 7 => self.monotonic,
-            _ => return None,
+        let start = match base_of(clock)? {
+            REAL_TIME => self.real_time,
+            _ => self.monotonic,
         };
         Some(start + Duration::from_nanos(ELAPSED_NANOSECONDS.load(Relaxed)))
     }
@@ -122,15 +171,21 @@ fn duration(&[seconds, nanoseconds]: &Timespec) -> Duration {
     Duration::new(seconds as u64, nanoseconds as u32)
 }
 
+fn timespec(time: Duration) -> Timespec {
+    let seconds = c_long::try_from(time.as_secs()).unwrap_or(c_long::MAX);
+    [seconds, time.subsec_nanos().into()]
+}
+
 #[no_mangle]
 unsafe extern "C" fn __wrap_clock_gettime(clock: c_int, time: *mut Timespec) -> c_int {
-    let Some(now) = STOPPED.get().and_then(|it| it.now(clock)) else {
+    if base_of(clock).is_none() {
         return __real_clock_gettime(clock, time);
-    };
-    if READS.fetch_add(1, Relaxed) >= FREE_READS {
+    }
+    let now = STOPPED.get().and_then(|it| it.now(clock));
+    if now.is_some() && READS.fetch_add(1, Relaxed) >= FREE_READS {
         advance(TICK);
     }
-    *time = [now.as_secs() as c_long, now.subsec_nanos() as c_long];
+    *time = timespec(now.unwrap_or_else(|| tests_time(clock)));
     0
 }
 
@@ -138,7 +193,7 @@ unsafe extern "C" fn __wrap_clock_gettime(clock: c_int, time: *mut Timespec) -> 
 unsafe extern "C" fn __wrap_nanosleep(time: *const Timespec, left: *mut Timespec) -> c_int {
     match STOPPED.get() {
         Some(_) => sleep(duration(&*time)),
-        None => __real_nanosleep(time, left),
+        None => sleep_really(&*time, |rest| __real_nanosleep(rest, left)),
     }
 }
 
@@ -149,10 +204,13 @@ unsafe extern "C" fn __wrap_clock_nanosleep(
     time: *const Timespec,
     left: *mut Timespec,
 ) -> c_int {
+    let real = |time: &Timespec| __real_clock_nanosleep(clock, flags, time, left);
     match STOPPED.get().and_then(|it| it.now(clock)) {
         Some(_) if flags == 0 => sleep(duration(&*time)),
         Some(now) => sleep(duration(&*time).saturating_sub(now)),
-        None => __real_clock_nanosleep(clock, flags, time, left),
+        None if base_of(clock).is_none() => real(&*time),
+        None if flags == 0 => sleep_really(&*time, real),
+        None => until(duration(&*time), 0, real),
     }
 }
 

@@ -25,6 +25,7 @@ mod live;
 pub(crate) mod meter;
 mod optional;
 mod outcome;
+mod pause;
 mod perturb;
 mod pointers;
 mod question_mark;

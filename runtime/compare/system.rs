@@ -11,6 +11,8 @@ use super::outcome::Termination;
 
 /// How much more memory a child may map.
 const MEMORY_ALLOWANCE: usize = 672 << 20;
+const SIGCONT: c_int = 18;
+const SIGSTOP: c_int = 19;
 const SIGPROF: c_int = 27;
 const SIGSYS: c_int = 31;
 
@@ -98,6 +100,16 @@ pub(super) fn fork_and_wait(child: &mut dyn FnMut()) -> io::Result<Option<Termin
         (0 | SIGSYS, _) => Some(Termination::SideEffect),
         _ => Some(Termination::Crash),
     })
+}
+
+pub(super) fn suspend(process: u32) {
+    // SAFETY: it has no preconditions.
+    unsafe { kill(process as c_int, SIGSTOP) };
+}
+
+pub(super) fn wake(process: u32) {
+    // SAFETY: it has no preconditions.
+    unsafe { kill(process as c_int, SIGCONT) };
 }
 
 // The code under test is unlikely to choose these exit codes.
@@ -341,6 +353,7 @@ extern "C" {
     fn close(file: c_int) -> c_int;
     fn fork() -> c_int;
     fn getpagesize() -> c_int;
+    fn kill(process: c_int, signal: c_int) -> c_int;
     #[cfg(target_env = "gnu")]
     fn mallopt(option: c_int, value: c_int) -> c_int;
     fn mincore(start: usize, length: usize, resident: *mut u8) -> c_int;
