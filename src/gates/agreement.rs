@@ -48,7 +48,7 @@ pub fn conclude(subject: Subject, item: &Item, observation: &Observation) -> Tri
         reference_branches: observation.reference_branches.clone(),
         drivers: observation.drivers,
         disagreements,
-        findings: observation.findings.clone(),
+        findings: observation.comparison.findings.clone(),
         cost: cost::summarise(comparison),
         cost_fault: cost::judge(comparison).err(),
         types: types(subject, item, &comparison.instances),

@@ -16,7 +16,7 @@ use crate::domain::{
 };
 use crate::items::{Candidate, Item};
 use crate::lab::{Ending, Subject};
-use crate::probe::{self, Observation, StoredInputs, TestFailure, Tested};
+use crate::probe::{self, Memo, Observation, StoredInputs, TestFailure, Tested};
 
 const LOG_LINES: usize = 60;
 
@@ -26,9 +26,10 @@ pub fn judge(
     candidates: &[Candidate],
     invariants: &BTreeMap<ItemId, Vec<Invariant>>,
     inputs: &StoredInputs,
+    memo: &Memo,
 ) -> Result<Vec<Trial>> {
     let invariants = invariant::predicates(subject, invariants);
-    let observations = probe::observe(subject, candidates, &invariants, inputs)?;
+    let observations = probe::observe(subject, candidates, &invariants, inputs, memo)?;
     let observed = candidates.iter().zip(&observations);
     Ok(observed
         .map(|(candidate, it)| conclude(subject, candidate.item, it))

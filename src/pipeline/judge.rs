@@ -33,6 +33,7 @@ pub struct Judge<'a> {
     pub(super) inputs: RefCell<Folder<InputRecord>>,
     baseline: OnceCell<Baseline>,
     drivers: RefCell<Rc<Drivers>>,
+    memo: probe::Memo,
     seconds: RefCell<BTreeMap<&'static str, f64>>,
 }
 
@@ -59,6 +60,7 @@ impl<'a> Judge<'a> {
             inputs: RefCell::new(Store::of(installed)?.inputs),
             baseline: OnceCell::new(),
             drivers: RefCell::default(),
+            memo: probe::Memo::default(),
             seconds: RefCell::default(),
         })
     }
@@ -120,7 +122,7 @@ impl<'a> Judge<'a> {
         self.stage(
             Stage::Probe,
             batch,
-            |subject, batch| trial::judge(subject, batch, &invariants, &inputs),
+            |subject, batch| trial::judge(subject, batch, &invariants, &inputs, &self.memo),
             |it, trial| {
                 it.measurements.trial = Some(trial);
             },

@@ -7,10 +7,13 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use super::build::{InstrumentedBuild, Tests};
+use super::findings;
 use super::journal::Comparison;
+use super::memo::Memo;
 use super::picks::{self, Sighting};
 use super::survey::Survey;
 use super::switch::Level;
+use crate::domain::Digest;
 use crate::domain::protocol::{Branch, Hints, Implementation, InputKind, Pick, Task};
 
 const LEAST_IDLE_SECONDS: u64 = 10;
@@ -36,6 +39,39 @@ pub enum Range {
     /// It goes to the constants and the extremes, one value at a time.
     Near,
     Far,
+}
+
+/// Takes each candidate through the first and the later rounds at the calls of each of `surveys`.
+/// They go in turn, so that none takes anything from what an earlier one shows.
+pub fn all_rounds(
+    build: &mut InstrumentedBuild,
+    surveys: [&Survey; 2],
+    mut keys: BTreeMap<Implementation, Digest>,
+    memo: &Memo,
+) -> Result<Comparisons> {
+    let mut comparisons = Comparisons::new();
+    for survey in surveys {
+        let (mut searched, mut open) = (Comparisons::new(), Vec::new());
+        for (&candidate, key) in keys.iter_mut().filter(|it| is_comparable(build, *it.0)) {
+            let tests = survey.tests_reaching(&[candidate.item]);
+            let suites = tests.iter().map(|it| build.suites[it.suite].name.as_str());
+            *key = Digest::of(suites.chain([key.as_str()]));
+            if let Some(known) = memo.recall(key, candidate.number) {
+                comparisons.insert(candidate, known);
+            } else {
+                searched.extend(comparisons.remove_entry(&candidate));
+                open.push(candidate);
+            }
+        }
+        for (candidate, found) in first_round(build, survey, &open, Range::Far)? {
+            searched.entry(candidate).or_default().add(found);
+        }
+        later_rounds(build, survey, &mut searched)?;
+        findings::locate(build, &mut searched);
+        (searched.iter()).for_each(|(candidate, it)| memo.keep(&keys[candidate], it));
+        comparisons.append(&mut searched);
+    }
+    Ok(comparisons)
 }
 
 pub fn first_round(

@@ -7,35 +7,40 @@ use camino::Utf8Path;
 use itertools::Itertools;
 use regex::Regex;
 
-use super::instrumented::{Instrumented, Origin};
+use super::build::InstrumentedBuild;
+use super::comparison::Comparisons;
+use super::instrumented::Origin;
 use crate::domain::Finding;
 use crate::domain::protocol::{Fault, Position};
 use crate::items::{Inventory, Item};
 use crate::syntax::{Lines, Panicking};
 
-pub struct Findings<'a> {
-    code: &'a Instrumented<'a>,
+struct Findings<'a> {
     inventory: &'a Inventory,
     origins: BTreeMap<Position, Origin>,
 }
 
-impl<'a> Findings<'a> {
-    pub fn new<'f>(
-        code: &'a Instrumented<'a>,
-        inventory: &'a Inventory,
-        faults: impl Iterator<Item = &'f Fault>,
-    ) -> Self {
-        let positions = faults.filter_map(|fault| fault.at.as_ref()).collect();
-        Self {
-            code,
-            inventory,
-            origins: code.origins(&positions),
-        }
+/// Turns the faults of each comparison into findings: one for each line, with the smallest input
+/// of the first search that met it.
+pub fn locate(build: &InstrumentedBuild, comparisons: &mut Comparisons) {
+    let faults = comparisons.values().flat_map(|it| &it.faults);
+    let positions = faults.filter_map(|fault| fault.at.as_ref()).collect();
+    let findings = Findings {
+        inventory: build.subject.inventory,
+        origins: build.code.origins(&positions),
+    };
+    for (candidate, comparison) in comparisons {
+        let item = build.code.switches[candidate.item].item;
+        let new = findings.of(item, &std::mem::take(&mut comparison.faults));
+        let all = comparison.findings.drain(..).chain(new);
+        let distinct = all.unique_by(|it| (it.file.clone(), it.line));
+        comparison.findings = distinct.sorted().collect();
     }
+}
 
-    /// One for each line, with the smallest input. The `faults` are from calls of `item`.
-    pub fn of(&self, item: usize, faults: &BTreeSet<Fault>) -> Vec<Finding> {
-        let item = self.code.switches[item].item;
+impl<'a> Findings<'a> {
+    /// The `faults` are from calls of `item`. The smallest input comes first.
+    fn of(&self, item: &'a Item, faults: &BTreeSet<Fault>) -> Vec<Finding> {
         if documents_panics(item) {
             return Vec::new();
         }
@@ -51,11 +56,7 @@ impl<'a> Findings<'a> {
         let smallest_first = faults
             .iter()
             .sorted_by_key(|it| (it.size, it.input.len(), &it.input));
-        let findings = smallest_first.filter_map(finding);
-        findings
-            .unique_by(|it| (it.file.clone(), it.line))
-            .sorted()
-            .collect()
+        smallest_first.filter_map(finding).collect()
     }
 
     /// A hang, and a panic inside another crate, are put on the item's signature.

@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::build::Tests;
-use crate::domain::Uncompared;
 use crate::domain::protocol::{
     Branch, Call, Cost, Data, Disagreement, Event, Excess, Fault, Finding, Form, Implementation,
     Input, InputKind, Ladder, Message, Task,
 };
+use crate::domain::{self, Uncompared};
 
 #[derive(Debug, Default)]
 pub struct Journal {
@@ -21,7 +21,7 @@ pub struct Journal {
 }
 
 /// What the searches of one candidate showed.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Comparison {
     pub inputs: u64,
     /// The branches that ran side by side.
@@ -35,7 +35,9 @@ pub struct Comparison {
     pub drivers: BTreeMap<u64, String>,
     /// Tests on whose own input it differs.
     pub differs_in: Option<Tests>,
+    /// They have places in the instrumented text, until they are turned into `findings`.
     pub faults: BTreeSet<Fault>,
+    pub findings: Vec<domain::Finding>,
     /// What the tests' own inputs cost the reference and the candidate.
     pub usual_costs: BTreeSet<[Cost; 2]>,
     pub ladders: BTreeSet<Ladder>,

@@ -15,6 +15,7 @@ mod journal;
 mod lanes;
 mod macro_arguments;
 mod marked;
+mod memo;
 mod only_panics;
 mod picks;
 mod prospect;
@@ -34,14 +35,13 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use self::build::InstrumentedBuild;
-use self::comparison::Range;
 pub use self::ensemble::{Ensemble, Lineup};
-use self::findings::Findings;
 pub use self::instrumented::related_to;
 use self::invariant::Predicate;
 pub use self::journal::Comparison;
 pub use self::lanes::{TestFailure, Tested};
 pub use self::marked::branches;
+pub use self::memo::Memo;
 pub use self::prospect::{Callers, Comparable, Prospect, prospects};
 use self::replay::Replays;
 pub use self::replay::{Replayed, StoredInputs, classes};
@@ -50,7 +50,7 @@ use self::survey::Survey;
 use self::switch::Level;
 pub use self::test_writer::write as write_test;
 use crate::domain::protocol::Implementation;
-use crate::domain::{Branches, Driven, Finding, ItemId, Uncompared};
+use crate::domain::{Branches, Digest, Driven, ItemId, Uncompared};
 use crate::items::{Candidate, Item};
 use crate::lab::Subject;
 
@@ -66,7 +66,6 @@ pub struct Observation {
     pub branches: Branches,
     pub reference_branches: Branches,
     pub drivers: Option<Driven>,
-    pub findings: Vec<Finding>,
 }
 
 /// Whether the tests call the reference.
@@ -105,7 +104,14 @@ pub fn observe(
     candidates: &[Candidate],
     invariants: &[Predicate],
     inputs: &StoredInputs,
+    memo: &Memo,
 ) -> Result<Vec<Observation>> {
+    let key = |&index: &usize| {
+        let Candidate { item, function } = candidates[index];
+        let assumed = invariants.iter().filter(|it| it.item == item.id);
+        let own = [item.id.to_string(), function.text().to_owned()];
+        Digest::of(own.into_iter().chain(assumed.map(|it| it.text())))
+    };
     let mut observed = Vec::new();
     let mut batches = vec![(0..candidates.len()).collect_vec()];
     while let Some(batch) = batches.pop().filter(|batch| !batch.is_empty()) {
@@ -133,7 +139,9 @@ pub fn observe(
             }
         }
         if !included.is_empty() {
-            observed.extend(indices.into_iter().zip(run(&mut build, &included, inputs)?));
+            let keys = included.iter().copied().zip(indices.iter().map(key));
+            let observations = run(&mut build, &included, inputs, keys.collect(), memo)?;
+            observed.extend(indices.into_iter().zip(observations));
         }
     }
     observed.sort_by_key(|(index, _): &(usize, _)| *index);
@@ -144,16 +152,11 @@ fn run(
     build: &mut InstrumentedBuild,
     candidates: &[Implementation],
     inputs: &StoredInputs,
+    keys: BTreeMap<Implementation, Digest>,
+    memo: &Memo,
 ) -> Result<Vec<Observation>> {
     let (tests, drivers) = (Survey::of_tests(build)?, Survey::of_drivers(build)?);
-    let mut comparisons = comparison::Comparisons::new();
-    // The tests go first and alone, so that no driver takes anything from what they show.
-    for survey in [&tests, &drivers] {
-        for (candidate, found) in comparison::first_round(build, survey, candidates, Range::Far)? {
-            comparisons.entry(candidate).or_default().add(found);
-        }
-        comparison::later_rounds(build, survey, &mut comparisons)?;
-    }
+    let mut comparisons = comparison::all_rounds(build, [&tests, &drivers], keys, memo)?;
     let survey = tests.join(drivers);
     let mut replays = Replays::begin(build, &survey, candidates, inputs)?;
     let reached = candidates
@@ -164,8 +167,7 @@ fn run(
     let mut lanes = lanes::run(build, &survey, &reached, &comparisons)?;
     comparison::last_round(build, &lanes.sightings, &mut comparisons)?;
     replays.share(build, &survey, &comparisons)?;
-    let faults = comparisons.values().flat_map(|it| &it.faults);
-    let findings = Findings::new(&build.code, build.subject.inventory, faults);
+    findings::locate(build, &mut comparisons);
     let observation = |candidate: &Implementation| {
         let switch = &build.code.switches[candidate.item];
         let comparison = comparisons.remove(candidate).unwrap_or_default();
@@ -190,7 +192,6 @@ fn run(
             tests: lanes.tested.remove(candidate),
             reference_branches: switch.branches(0, &ran),
             branches: switch.branches(candidate.number, &ran),
-            findings: findings.of(candidate.item, &comparison.faults),
             replayed: replays.take(candidate),
             comparison,
         }

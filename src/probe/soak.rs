@@ -8,7 +8,7 @@ use itertools::Itertools;
 
 use super::build::{InstrumentedBuild, Tests};
 use super::comparison::{self, Comparisons};
-use super::findings::Findings;
+use super::findings;
 use super::invariant::Predicate;
 use super::journal::Comparison;
 use super::replay;
@@ -92,8 +92,7 @@ impl<'a> Soak<'a> {
         let mut comparisons = Comparisons::new();
         self.build.stop_tests_at(deadline);
         comparison::search(&mut self.build, picks, &mut comparisons)?;
-        let faults = comparisons.values().flat_map(|it| &it.faults);
-        let findings = Findings::new(&self.build.code, self.build.subject.inventory, faults);
+        findings::locate(&self.build, &mut comparisons);
         let mut searched = Vec::new();
         for candidate in rounds.iter().map(|it| self.bodies[it.body]) {
             let mut comparison = comparisons.remove(&candidate).unwrap_or_default();
@@ -106,7 +105,7 @@ impl<'a> Soak<'a> {
             searched.push(Searched {
                 leads: leads.map(lead).collect(),
                 found: replay::found(&self.build, candidate, &comparison),
-                findings: findings.of(candidate.item, &comparison.faults),
+                findings: comparison.findings.clone(),
                 comparison,
             });
         }

@@ -80,8 +80,8 @@ pub struct ClusterOptions {
 #[command(next_help_heading = "Sources")]
 #[serde(default, rename_all = "kebab-case")]
 pub struct SourceOptions {
-    /// How many variants to make, 1 to 8 [default: as many as --replicas needs, else as the lock
-    /// holds, else 2]
+    /// How many variants to make, 1 to 8 [default: as many as the lock holds or --replicas needs,
+    /// whichever is more, else 2]
     #[arg(long, value_name = "N")]
     pub variants: Option<usize>,
     /// Take candidates from a folder that mirrors the package (repeatable)

@@ -33,6 +33,13 @@ pub struct Predicate {
     pub(super) shipped: BTreeSet<Utf8PathBuf>,
 }
 
+impl Predicate {
+    /// The declaration of its type, and its code.
+    pub fn text(&self) -> String {
+        format!("{}\n{}", self.declared, self.function.text())
+    }
+}
+
 impl<'a> Code<'a> {
     pub fn read(subject: Subject<'a>) -> Self {
         let packages = related(subject);
