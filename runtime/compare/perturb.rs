@@ -221,21 +221,8 @@ impl Finder<'_> {
             };
             named.extend((0..entries.len()).filter(has_key).take(ENDS));
         }
-        let children: Vec<(usize, bool)> = match &node.shape {
-            Shape::Composite(_, fields) => fields.iter().map(|it| it.open).enumerate().collect(),
-            Shape::List(_, elements) => {
-                let at_an_end = |index: &usize| *index < ENDS || index + ENDS >= elements.len();
-                (0..elements.len())
-                    .filter(|it| at_an_end(it) || named.contains(it))
-                    .map(|index| (index, true))
-                    .collect()
-            }
-            Shape::Shared(..) => vec![(0, true)],
-            _ => Vec::new(),
-        };
-        for (index, open) in children {
-            let child = node.child(index).expect("it was just listed");
-            let kind = if open { kind } else { InputKind::Forged };
+        for (index, child, is_open) in node.parts_near_ends(ENDS, &named) {
+            let kind = if is_open { kind } else { InputKind::Forged };
             let is_named = is_named || named.contains(&index);
             let field = node.field_name(index).unwrap_or(field);
             self.path.push(index);

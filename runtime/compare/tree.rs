@@ -118,6 +118,28 @@ impl Node {
         }
     }
 
+    /// Each part with its index, and whether a caller can set it. Of a list, only so many elements
+    /// at both `ends` are taken, and those that are `named`.
+    pub(super) fn parts_near_ends(
+        &self,
+        ends: usize,
+        named: &[usize],
+    ) -> Vec<(usize, &Node, bool)> {
+        match &self.shape {
+            Shape::Composite(_, fields) => {
+                let numbered = fields.iter().enumerate();
+                numbered.map(|(at, it)| (at, &it.node, it.open)).collect()
+            }
+            Shape::List(_, elements) => {
+                let is_taken = |at| at < ends || at + ends >= elements.len() || named.contains(&at);
+                let taken = elements.iter().enumerate().filter(|it| is_taken(it.0));
+                taken.map(|(at, it)| (at, it, true)).collect()
+            }
+            Shape::Shared(_, content) => vec![(0, &**content, true)],
+            _ => Vec::new(),
+        }
+    }
+
     /// A tuple's fields have only numbers.
     pub(super) fn field_name(&self, index: usize) -> Option<&'static str> {
         let Shape::Composite(_, fields) = &self.shape else {

@@ -4,6 +4,8 @@ use super::Message;
 
 /// A search begins no new ladder after this much work on others.
 pub const GROWTH_BUDGET: u64 = 400_000;
+/// A count grows at least linearly if a rung adds so many times what the one before it added.
+pub const LINEAR_PACE: f64 = 2.5;
 
 messages! {
     #[derive(Copy, Default)]

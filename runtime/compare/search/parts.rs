@@ -68,35 +68,23 @@ impl<'a> Part<'a> {
     }
 
     fn children(&self) -> Vec<Self> {
-        let child = |index: usize, node| Self {
+        let lists = self.lists + usize::from(matches!(self.node.shape, Shape::List(..)));
+        let child = |(index, node, is_open)| Self {
             node,
             path: [&self.path[..], &[index]].concat(),
-            ..*self
+            kind: if is_open {
+                self.kind
+            } else {
+                InputKind::Forged
+            },
+            field: self.node.field_name(index).unwrap_or(self.field),
+            lists,
         };
-        match &self.node.shape {
-            Shape::Composite(_, fields) => {
-                let numbered = fields.iter().enumerate();
-                Vec::from_iter(numbered.map(|(index, field)| Self {
-                    kind: if field.open {
-                        self.kind
-                    } else {
-                        InputKind::Forged
-                    },
-                    field: self.node.field_name(index).unwrap_or(self.field),
-                    ..child(index, &field.node)
-                }))
-            }
-            Shape::List(_, elements) => {
-                let numbered = elements.iter().enumerate();
-                let ends = numbered.filter(|(at, _)| *at < ENDS || at + ENDS >= elements.len());
-                Vec::from_iter(ends.map(|(index, element)| Self {
-                    lists: self.lists + 1,
-                    ..child(index, element)
-                }))
-            }
-            Shape::Shared(_, content) => vec![child(0, content)],
-            _ => Vec::new(),
-        }
+        self.node
+            .parts_near_ends(ENDS, &[])
+            .into_iter()
+            .map(child)
+            .collect()
     }
 }
 

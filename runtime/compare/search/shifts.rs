@@ -1,8 +1,9 @@
 //! Moving several values of an input at once. A single far value seldom gets past the checks that
 //! tie it to the others, such as a message's term to the node's.
 
+use super::far::Far;
 use super::parts::{self, Part};
-use super::{Far, Search};
+use super::Search;
 use crate::compare::landmarks;
 use crate::compare::perturb::Change;
 use crate::compare::tree::{mix, Random, Shape};

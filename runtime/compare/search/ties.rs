@@ -1,8 +1,9 @@
 //! Equal keys with other payloads. Nothing tells which part of an element is its key, so each
 //! part has its turn.
 
+use super::far::Far;
 use super::parts::{self, Part};
-use super::{Far, Search};
+use super::Search;
 use crate::compare::perturb::{Change, Donors};
 use crate::compare::tree::Node;
 use crate::protocol::InputKind;

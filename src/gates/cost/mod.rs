@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 
 use itertools::Itertools;
 
-use crate::domain::protocol::{Cost, Demand, Excess, Ladder, Rung};
+use crate::domain::protocol::{Cost, Demand, Excess, LINEAR_PACE, Ladder, Rung};
 use crate::domain::{Costs, Counts, Gate, Growth, Rejection, Verdict};
 use crate::probe::Comparison;
 
@@ -17,7 +17,7 @@ use crate::probe::Comparison;
 const PACES: [(f64, Growth); 3] = [
     (32.0, Growth::Steeper),
     (7.5, Growth::Quadratic),
-    (2.5, Growth::Linear),
+    (LINEAR_PACE, Growth::Linear),
 ];
 /// Nothing logarithmic adds so many times the least that counts.
 const SURELY_LINEAR: u64 = 8;

@@ -10,7 +10,7 @@ use super::parts::Part;
 use super::Search;
 use crate::compare::perturb::Change;
 use crate::compare::tree::{Node, Order, Shape};
-use crate::protocol::{Cost, Finding, InputKind, Ladder, Rung};
+use crate::protocol::{Cost, Finding, InputKind, Ladder, Rung, LINEAR_PACE};
 
 const MOST_COLLECTIONS: usize = 4;
 /// The first rung adds at most so many elements, so that the third is past 256.
@@ -267,6 +267,6 @@ fn is_suspicious(rungs: &[Rung]) -> bool {
             }
         };
         let (reference, candidate) = (pace(|it| it.reference), pace(|it| it.candidate));
-        candidate >= 2.5 && candidate >= 1.3 * reference
+        candidate >= LINEAR_PACE && candidate >= 1.3 * reference
     })
 }
