@@ -2,7 +2,9 @@
 
 use std::collections::BTreeSet;
 
+use itertools::Itertools;
 use ra_ap_syntax::AstNode;
+use ra_ap_syntax::ast::HasAttrs;
 use ra_ap_syntax::ast::{self, HasName};
 
 use super::constants;
@@ -212,8 +214,9 @@ impl<'a> Switch<'a> {
             .as_ref()
             .map(|it| it.hook(&self.parameter_names()));
         format!(
-            "{} {{ {} {body} }}",
+            "{} {{ {} {} {body} }}",
             self.signature(),
+            self.absent_parameters(),
             hook.unwrap_or_default()
         )
     }
@@ -322,6 +325,22 @@ impl<'a> Switch<'a> {
             edits.push((receiver.syntax().text_range().into(), text));
         }
         splice(self.item.function.signature(), edits)
+    }
+
+    /// Gives a value to each parameter that a `cfg` may take away, so that all can be passed on.
+    fn absent_parameters(&self) -> String {
+        let stand_in = |(pattern, name): (ast::Pat, String)| {
+            let parameter = pattern.syntax().parent().and_then(ast::Param::cast)?;
+            let conditions = parameter.attrs().filter_map(|it| match it.meta()? {
+                ast::Meta::CfgMeta(cfg) => cfg.cfg_predicate(),
+                _ => None,
+            });
+            let conditions =
+                Some(conditions.format(", ").to_string()).filter(|it| !it.is_empty())?;
+            Some(format!("#[cfg(not(all({conditions})))] let {name} = ();"))
+        };
+        let parameters = marked::parameters(&self.syntax).zip(self.parameter_names());
+        parameters.filter_map(stand_in).collect()
     }
 
     /// The reference's own names are kept, since an attribute may mention it.

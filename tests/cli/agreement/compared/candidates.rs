@@ -181,3 +181,8 @@ pub fn ordered(one: u64, other: u64) -> IndexSet {
 pub fn bagged(one: u64, other: u64) -> Bag {
     Bag(vec![other, one])
 }
+
+// later => agreement: a perturbed input
+pub fn later(term: u8, #[cfg(windows)] _handle: u8, #[cfg(unix)] step: u8) -> u8 {
+    term.wrapping_add(step)
+}

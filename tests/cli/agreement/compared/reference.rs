@@ -186,6 +186,10 @@ pub fn bagged(one: u64, other: u64) -> Bag {
     Bag(vec![one, other])
 }
 
+pub fn later(term: u8, #[cfg(windows)] _handle: u8, #[cfg(unix)] step: u8) -> u8 {
+    term.saturating_add(step)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -237,6 +241,7 @@ mod tests {
 
     #[test]
     fn functions() {
+        assert_eq!(later(1, 2), 3);
         assert_eq!(*first_of(&mut (4, 4)), 4);
         assert_eq!((clamp(3, LIMIT), clamp(8, LIMIT)), (3, 7));
         assert_eq!((quorum(&[1, 2, 3]), gap(2, 3), previous(1)), (2, 1, 0));
