@@ -3,6 +3,7 @@
 mod baseline;
 mod build_config;
 mod cargo;
+mod cryptography;
 mod diagnostic;
 mod drivers;
 mod fault;
@@ -74,6 +75,8 @@ pub struct Lab<'a> {
     sandbox: OnceLock<Sandbox>,
     /// This holds what `cargo fetch` printed, if it failed.
     fetched: OnceLock<Option<String>>,
+    /// Cargo's arguments for the dependencies, which are known once those are fetched.
+    dependency_args: OnceLock<Vec<String>>,
 }
 
 /// The package that is judged, and the lab that builds it. A gate that builds takes all the
@@ -146,6 +149,7 @@ impl<'a> Lab<'a> {
             turn: Mutex::default(),
             sandbox: OnceLock::new(),
             fetched: OnceLock::new(),
+            dependency_args: OnceLock::new(),
         })
     }
 

@@ -170,6 +170,9 @@ impl Lab<'_> {
             let has_library = self.cargo.package.roots.iter().any(|it| !it.is_binary);
             call.args(has_library.then_some("--lib")).args(["--bins"]);
         }
+        if build.config.objects().is_none() {
+            call.args(self.dependency_args.get().into_iter().flatten());
+        }
         call.args([format!("--target-dir={}", self.scratch.target)]);
         self.set_build_variables(&mut call, shims);
         if build.config.objects().is_some() || self.is_small() {
@@ -240,6 +243,8 @@ impl Lab<'_> {
         let finished = process::run(command, Stdout::WithStderr, self.options.build_limit())?;
         self.fetched
             .get_or_init(|| (!finished.succeeded()).then_some(finished.output));
+        let args = self.optimised_cryptography()?;
+        self.dependency_args.get_or_init(|| args);
         Ok(())
     }
 

@@ -180,3 +180,25 @@ fn rustc(args: &[&str]) -> String {
     let printed = Ran::of(Command::new("rustc").args(args)).exits(0).stdout;
     printed.trim_end().to_owned()
 }
+
+#[test]
+fn only_cryptographic_dependencies_are_optimised() {
+    let fixture = with_test("assert_eq!((signer::LEVEL, plain::LEVEL), (\"3\", \"0\"));");
+    let mut dependencies = "[dependencies]\n".to_owned();
+    for (name, category) in [("signer", "cryptography"), ("plain", "encoding")] {
+        let package = format!("[package]\nname = '{name}'\ncategories = ['{category}']\n");
+        let script = r#"fn main() {
+            println!("cargo:rustc-env=LEVEL={}", std::env::var("OPT_LEVEL").unwrap());
+        }"#;
+        fixture
+            .write(&format!("../{name}/Cargo.toml"), package)
+            .write(&format!("../{name}/build.rs"), script)
+            .write(
+                &format!("../{name}/src/lib.rs"),
+                r#"pub const LEVEL: &str = env!("LEVEL");"#,
+            );
+        dependencies += &format!("{name}.path = '../{name}'\n");
+    }
+    fixture.write("Cargo.toml", super::manifest("demo", &dependencies));
+    fixture.run(&format!("{RUN} --dry-run")).exits(0);
+}

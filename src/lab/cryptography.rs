@@ -1,0 +1,44 @@
+//! Has the tests' cryptographic dependencies optimised.
+//!
+//! A consensus protocol signs or checks something in most calls. Unoptimised, one signature takes as
+//! long as a thousand runs of the code around it, and a search would be over after a few inputs.
+
+use anyhow::Result;
+use cargo_metadata::Metadata;
+
+use super::Lab;
+use super::process::{self, Stdout};
+
+const CATEGORY: &str = "cryptography";
+
+impl Lab<'_> {
+    /// The arguments for cargo. Dependencies that cannot be listed are built as they are.
+    pub(super) fn optimised_cryptography(&self) -> Result<Vec<String>> {
+        let manifest = self.scratch.root.join("Cargo.toml");
+        let mut cargo = self.cargo.bare(&["metadata"], &manifest);
+        let target = &self.cargo.toolchain.target;
+        cargo.args(["--format-version=1", "--filter-platform", target]);
+        cargo.set("CARGO_TARGET_DIR", &self.scratch.target);
+        cargo.set("CARGO_NET_OFFLINE", "true");
+        let command = cargo.command(&self.environment.unconfined);
+        let finished = process::run(command, Stdout::Apart, self.options.build_limit())?;
+        let metadata = serde_json::from_str(&finished.stdout);
+        Ok(metadata.map_or(Vec::new(), |it| settings(&it)))
+    }
+}
+
+/// Debug assertions and overflow checks stay on, so nothing changes but the speed.
+fn settings(metadata: &Metadata) -> Vec<String> {
+    let packages = metadata.packages.iter();
+    let dependencies = packages.filter(|it| !metadata.workspace_members.contains(&it.id));
+    let is_cryptography = |name: &String| name.split("::").next() == Some(CATEGORY);
+    dependencies
+        .filter(|it| it.categories.iter().any(is_cryptography))
+        .map(|it| {
+            format!(
+                "--config=profile.dev.package.'{}@{}'.opt-level=3",
+                it.name, it.version
+            )
+        })
+        .collect()
+}
