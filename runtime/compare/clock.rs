@@ -47,14 +47,17 @@ pub(super) fn stop() {
     });
 }
 
-/// The real time, without the pauses.
+/// The real time, without the pauses. A thread may run on for a moment into one, and the time that
+/// it reads there must not be taken back.
 fn tests_time(clock: c_int) -> Duration {
+    static LATEST: [AtomicU64; 8] = [const { AtomicU64::new(0) }; 8];
     loop {
         let (lost, mut time) = (time_lost(), [0; 2]);
         // SAFETY: `time` is writable.
         unsafe { __real_clock_gettime(clock, &mut time) };
         if time_lost() == lost {
-            return duration(&time).saturating_sub(lost);
+            let now = duration(&time).saturating_sub(lost).as_nanos() as u64;
+            return Duration::from_nanos(LATEST[clock as usize].fetch_max(now, Relaxed).max(now));
         }
     }
 }

@@ -5,6 +5,7 @@
 
 use anyhow::Result;
 use cargo_metadata::Metadata;
+use toml_edit::DocumentMut;
 
 use super::Lab;
 use super::process::{self, Stdout};
@@ -23,17 +24,40 @@ impl Lab<'_> {
         let command = cargo.command(&self.environment.unconfined);
         let finished = process::run(command, Stdout::Apart, self.options.build_limit())?;
         let metadata = serde_json::from_str(&finished.stdout);
-        Ok(metadata.map_or(Vec::new(), |it| settings(&it)))
+        let own = fs_err::read_to_string(manifest)?.parse().ok();
+        let configs = self
+            .cargo
+            .toolchain
+            .config
+            .files
+            .iter()
+            .map(|it| &it.document);
+        let configured = Vec::from_iter(configs.chain(&own).flat_map(configured_packages));
+        Ok(metadata.map_or(Vec::new(), |it| settings(&it, &configured)))
     }
 }
 
+/// The package specs that have settings of their own in some profile.
+fn configured_packages(document: &DocumentMut) -> impl Iterator<Item = &str> {
+    let profiles = document.get("profile").and_then(|it| it.as_table_like());
+    let profiles = profiles.into_iter().flat_map(|it| it.iter());
+    let packages = profiles.filter_map(|(_, it)| it.get("package")?.as_table_like());
+    packages.flat_map(|it| it.iter()).map(|(spec, _)| spec)
+}
+
 /// Debug assertions and overflow checks stay on, so nothing changes but the speed.
-fn settings(metadata: &Metadata) -> Vec<String> {
+fn settings(metadata: &Metadata, configured: &[&str]) -> Vec<String> {
     let packages = metadata.packages.iter();
     let dependencies = packages.filter(|it| !metadata.workspace_members.contains(&it.id));
     let is_cryptography = |name: &String| name.split("::").next() == Some(CATEGORY);
     dependencies
         .filter(|it| it.categories.iter().any(is_cryptography))
+        // Cargo refuses two specs for one package.
+        .filter(|it| {
+            !configured
+                .iter()
+                .any(|spec| spec.contains(it.name.as_str()))
+        })
         .map(|it| {
             format!(
                 "--config=profile.dev.package.'{}@{}'.opt-level=3",

@@ -26,6 +26,16 @@ pub(super) struct Gap<'a> {
     history: Vec<Attempt>,
 }
 
+impl Gap<'_> {
+    /// An author that is asked for something more different may answer with the reference itself.
+    fn is_declined_by(&self, candidate: &Assessment) -> bool {
+        let last = self.history.last().and_then(|it| it.rejection.as_ref());
+        last.is_some_and(|it| matches!(it.gate, Gate::Source | Gate::Binary))
+            && candidate.author.origin == Origin::Model
+            && candidate.is_same_as(&self.item.function)
+    }
+}
+
 impl<'a> Filling<'a, '_> {
     /// `folders` is how many sources were given to the variants before the models.
     pub fn ask_authors(
@@ -185,6 +195,7 @@ impl<'a> Filling<'a, '_> {
                 if let Some(variant) = self.assignment.offer(&mut candidate, &[gap.variant]) {
                     self.keep_comments(&gap, variant);
                 } else if deserves_another_attempt(&candidate)
+                    && !gap.is_declined_by(&candidate)
                     && !gap.is_only_read
                     && !self.unreached.contains(&gap.item.id)
                 {

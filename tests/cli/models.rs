@@ -335,3 +335,18 @@ fn a_prompt_states_the_least_distance_that_will_be_asked_of_its_answer() {
         .exits(0)
         .stdout_line("3. Your own code", expect!["3. Your own code. At least 55% of the tokens must differ from the original's, and so must the optimised machine code. Other names, comments, layout, mirrored conditions and `if` for `match` count for nothing. Another decomposition, order of decisions, traversal or library routine does. A function that keeps most of the original's steps is a copy, whatever you add, reorder or move into a helper, closure or macro. Write nothing that a reviewer would have to puzzle out."]);
 }
+
+#[test]
+fn an_author_that_answers_a_request_for_more_difference_with_the_reference_is_not_asked_again() {
+    let reference = LIBRARY.split("\n\n").next().unwrap();
+    let server = Server::start(move |_, _| completion(&format!("```rust\n{reference}\n```")));
+    let fixture = Fixture::library(LIBRARY);
+    Ran::of(&mut asking(&server, &fixture, "--variants 1")).exits(100);
+    let prompts = prompts(&server);
+    assert_eq!(prompts.len(), 2);
+    assert!(
+        prompts[1].contains("reply with the original"),
+        "{}",
+        prompts[1]
+    );
+}

@@ -182,10 +182,17 @@ fn rustc(args: &[&str]) -> String {
 }
 
 #[test]
-fn only_cryptographic_dependencies_are_optimised() {
-    let fixture = with_test("assert_eq!((signer::LEVEL, plain::LEVEL), (\"3\", \"0\"));");
-    let mut dependencies = "[dependencies]\n".to_owned();
-    for (name, category) in [("signer", "cryptography"), ("plain", "encoding")] {
+fn cryptographic_dependencies_are_optimised_unless_a_profile_names_them() {
+    let fixture = with_test(
+        "assert_eq!([signer::LEVEL, hasher::LEVEL, plain::LEVEL], [\"3\", \"1\", \"0\"]);",
+    );
+    let mut dependencies =
+        "[profile.dev.package.hasher]\nopt-level = 1\n[dependencies]\n".to_owned();
+    for (name, category) in [
+        ("signer", "cryptography"),
+        ("hasher", "cryptography"),
+        ("plain", "encoding"),
+    ] {
         let package = format!("[package]\nname = '{name}'\ncategories = ['{category}']\n");
         let script = r#"fn main() {
             println!("cargo:rustc-env=LEVEL={}", std::env::var("OPT_LEVEL").unwrap());

@@ -60,19 +60,19 @@ impl<'o> Resolver<'o> {
                 namesakes.find(|entry| self.owns(owner, entry))
             })
         };
-        declared(owner).or_else(|| {
-            let lenders = self.members(owner).flat_map(|(_, it)| &it.lenders);
-            // Reading a dependency for each `impl Serialize` would cost much and tell little.
-            let near = self.outline.resolver(Reach::Package);
-            let near = if owner.module.package == 0 {
-                near
-            } else {
-                self
-            };
-            (lenders.take(MOST_NAMESAKES))
-                .filter_map(|(module, path)| near.definition(module, path))
-                .find_map(declared)
-        })
+        declared(owner).or_else(|| self.lenders(owner).find_map(declared))
+    }
+
+    /// The traits that the type implements, and its `Deref` target.
+    pub fn lenders(self, owner: &'o Definition) -> impl Iterator<Item = &'o Definition> {
+        // Reading a dependency for each `impl Serialize` would cost much and tell little.
+        let near = match owner.module.package {
+            0 => self.outline.resolver(Reach::Package),
+            _ => self,
+        };
+        let lenders = self.members(owner).flat_map(|(_, it)| &it.lenders);
+        (lenders.take(MOST_NAMESAKES))
+            .filter_map(move |(module, path)| near.definition(module, path))
     }
 
     /// The first of the functions in its blocks.

@@ -143,7 +143,11 @@ impl<'o> Reader<'o, '_> {
             Expr::PathExpr(_) | Expr::RecordExpr(_) => return None,
             Expr::FieldExpr(access) => {
                 let (value, name) = (parts.next()?, access.name_ref()?.to_string());
-                let field = value.own.iter().find_map(|it| self.field(it, &name));
+                let resolver = self.typing.resolver;
+                let behind = value.own.iter().flat_map(|it| resolver.lenders(it));
+                let mut owners = value.own.iter().copied().chain(behind);
+                let field = owners.find_map(|it| self.field(it, &name));
+                drop(owners);
                 field.unwrap_or_else(|| value.opened())
             }
             Expr::MethodCallExpr(call) => self.method(call)?,

@@ -11,9 +11,10 @@ use crate::workspace::{Package, Workspace};
 
 const MOST_WAYS_IN: usize = 8;
 /// A constructor needs values of other types, and so do their constructors.
-const DEPTH: usize = 3;
+const DEPTH: usize = 4;
 const MOST_TYPES: usize = 40;
 const MOST_METHODS: usize = 80;
+const MOST_SUMMARY_LINES: usize = 3;
 const MOST_DEFINITION_BYTES: usize = 2500;
 
 /// Each list has the most useful first.
@@ -83,18 +84,19 @@ impl<'o> Api<'o> {
             .chain(further.iter().copied())
             .collect_vec();
         let (mut types, mut constructors) = (Vec::<&Definition>::new(), Vec::new());
-        for _ in 0..DEPTH {
+        for depth in 0..DEPTH {
             for definition in std::mem::take(&mut level) {
                 let is_known = types.iter().any(|it| std::ptr::eq(*it, definition));
                 if is_known || definition.is_test || types.len() == MOST_TYPES {
                     continue;
                 }
                 types.push(definition);
-                let own = methods(definition)
-                    .into_iter()
-                    .filter(|it| !has_receiver(it));
-                let own = own.collect_vec();
-                level.extend(own.iter().flat_map(|it| in_signature(&it.place, &it.head)));
+                let (others, own): (Vec<_>, Vec<_>) =
+                    (methods(definition).into_iter()).partition(|it| has_receiver(it));
+                // A test brings the item's own type into a state through its public methods.
+                let steps = others.iter().filter(|it| depth == 0 && is_public(it));
+                let called = own.iter().chain(steps);
+                level.extend(called.flat_map(|it| in_signature(&it.place, &it.head)));
                 // A value with no constructor, such as a message, is written out field by field.
                 let fields = definition.paths.iter().filter(|_| own.is_empty());
                 level.extend(fields.filter_map(|it| resolver.definition(&definition.module, it)));
@@ -219,10 +221,18 @@ fn has_receiver(entry: &Entry) -> bool {
     tokens.iter().any(|token| token.text == "self")
 }
 
-/// Returns the first line of the docs, and the signature on one line.
+/// Returns the first paragraph of the docs, and the signature on one line.
 fn declaration(entry: &Entry) -> String {
-    let summary = entry.head.lines().next().filter(|it| it.starts_with("///"));
+    let is_prose = |line: &&str| {
+        line.trim()
+            .strip_prefix("///")
+            .is_some_and(|it| !it.is_empty())
+    };
+    let summary = entry.head.lines().take_while(is_prose).map(str::trim);
     let start = text::tokens(&entry.head).first().map_or(0, |it| it.start);
     let signature = text::one_line(entry.head[start..].trim_end()) + ";";
-    summary.into_iter().chain([signature.as_str()]).join("\n")
+    summary
+        .take(MOST_SUMMARY_LINES)
+        .chain([signature.as_str()])
+        .join("\n")
 }

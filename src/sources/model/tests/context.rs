@@ -182,3 +182,20 @@ pub fn least(votes: &Votes) -> usize { min(votes.all.len(), 3) }",
     );
     assert_holds(&demo.around("least"), &["pub struct Votes"]);
 }
+
+#[test]
+fn a_field_behind_deref_brings_its_type_and_the_methods_called_on_it() {
+    let demo = Demo::of(
+        "pub struct Node { core: Core }
+impl std::ops::Deref for Node { type Target = Core; fn deref(&self) -> &Core { &self.core } }
+pub struct Core { log: Log }
+pub struct Log(Vec<u64>);
+impl Log { fn last(&self) -> u64 { self.0.len() as u64 } }
+impl Node { pub fn next(&self) -> u64 { self.log.last() + 1 } }
+",
+    );
+    assert_holds(
+        &demo.around("next"),
+        &["pub struct Log", "self.0.len() as u64"],
+    );
+}
