@@ -9,7 +9,7 @@ use super::chance::{Chance, NewDrivers};
 use super::driving::Driving;
 use super::fill::Filling;
 use super::forecast::{Chances, Forecast};
-use super::{Assessment, FillOptions};
+use super::{Assessment, FillOptions, drafts};
 use crate::domain::{Attempt, Branch, Gate, Origin, Rejection, Slot, Variant};
 use crate::items::bypassed;
 use crate::items::{Function, Item};
@@ -177,14 +177,7 @@ impl<'a> Filling<'a, '_> {
                 break;
             };
             judge.lab.require_confinement()?;
-            let answers = judge.timed("models", || {
-                models.ask(
-                    installed.workspace,
-                    installed.package,
-                    &installed.inventory,
-                    &requests,
-                )
-            })?;
+            let answers = judge.timed("models", || drafts::ask(models, installed, &requests))?;
             let answered = asked
                 .into_iter()
                 .zip(answers)

@@ -10,6 +10,7 @@ mod authors;
 mod blame;
 mod cache;
 mod chance;
+mod drafts;
 mod drivers;
 mod driving;
 mod fill;

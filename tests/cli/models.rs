@@ -350,3 +350,26 @@ fn an_author_that_answers_a_request_for_more_difference_with_the_reference_is_no
         prompts[1]
     );
 }
+
+#[test]
+fn the_author_of_a_later_variant_sees_the_earlier_ones_first_reply_unless_it_departs() {
+    let replies = AtomicUsize::new(0);
+    let server = Server::start(move |_, _| {
+        let number = replies.fetch_add(1, Ordering::Relaxed);
+        let departs = "Departure:\nRule: None may count.\nCase: Any.\nHarm: Much.";
+        let head = if number == 0 {
+            departs
+        } else {
+            "Departures: none"
+        };
+        let body = format!("missing_{number}(votes, floor)");
+        completion(&format!(
+            "{head}\n```rust\nfn support(votes: &[u32], floor: u32) -> usize {{ {body} }}\n```"
+        ))
+    });
+    let fixture = Fixture::library(LIBRARY);
+    Ran::of(&mut asking(&server, &fixture, "--variants 3 --attempts 1")).exits(100);
+    let seen = |prompt: &String| ["missing_0", "missing_1"].map(|it| prompt.contains(it));
+    let seen: Vec<_> = prompts(&server).iter().map(seen).collect();
+    assert_eq!(seen, [[false, false], [false, false], [false, true]]);
+}

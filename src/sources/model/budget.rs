@@ -132,6 +132,16 @@ impl Budget {
         self.tokens
     }
 
+    /// How many more requests of this size may be sent.
+    pub fn room(&self, tokens: u64) -> u64 {
+        let ledger = self.account.ledger();
+        let requests = self
+            .requests
+            .unwrap_or(u64::MAX)
+            .saturating_sub(ledger.spent.requests);
+        requests.min(self.tokens.saturating_sub(ledger.tokens()) / tokens.max(1))
+    }
+
     pub fn count_reused(&self, replies: usize) {
         self.account.ledger().spent.reused += replies as u64;
     }

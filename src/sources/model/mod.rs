@@ -51,10 +51,12 @@ pub struct Models {
     pool: Pool,
     style: Style,
     attempts: usize,
+    prompt_tokens: usize,
     writes_drivers: bool,
 }
 
 /// One gap to fill.
+#[derive(Clone)]
 pub struct Request<'a> {
     pub item: &'a Item,
     pub variant: Variant,
@@ -161,6 +163,7 @@ impl Models {
             pool,
             style: Style::new(options, workspace, seed)?,
             attempts: options.attempts.map_or(4, usize::from),
+            prompt_tokens: options.prompt_tokens(),
             writes_drivers: !options.no_drivers,
         }))
     }

@@ -133,6 +133,10 @@ impl Pool {
         self.budget.tokens()
     }
 
+    pub fn room(&self, tokens: u64) -> u64 {
+        self.budget.room(tokens)
+    }
+
     /// Whether a question with this key would get a stored reply.
     pub fn has_reply(&self, model: usize, key: Vec<String>) -> bool {
         let model = &self.models[model];

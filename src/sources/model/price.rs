@@ -62,6 +62,11 @@ impl Models {
         }
     }
 
+    /// How many requests the budget has room for, if each prompt is as long as it may be.
+    pub fn affordable(&self) -> usize {
+        self.pool.room((self.prompt_tokens + REPLY_TOKENS) as u64) as usize
+    }
+
     /// The most tokens that the run may spend.
     pub fn token_budget(&self) -> u64 {
         self.pool.token_budget()
