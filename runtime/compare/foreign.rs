@@ -23,6 +23,7 @@ const MOST_ELEMENTS: usize = 1000;
 const ORDERED: [&str; 4] = ["IndexMap", "IndexSet", "LinkedHashMap", "LinkedHashSet"];
 /// What `Debug` prints for fields that it leaves out, or for a channel.
 const GAPS: [&str; 4] = [".. }", "..)", "Sender {", "Waker"];
+const BLANK: &str = "_";
 /// Moves an address out of the range that a process can map.
 const POISON: usize = 0x00d5 << 48;
 const WORD: usize = size_of::<usize>();
@@ -287,7 +288,16 @@ impl Facts<'_> {
 }
 
 fn blank() -> Node {
-    labelled("_", Vec::new())
+    labelled(BLANK, Vec::new())
+}
+
+/// Whether a glance has left out a part of the value.
+pub(super) fn has_gap(node: &Node) -> bool {
+    let mut has_gap = false;
+    node.visit(&mut |it| {
+        has_gap |= matches!(it.shape, Shape::Composite(variant, _) if variant.name == BLANK);
+    });
+    has_gap
 }
 
 fn read_leaked(value: Leaked, reader: &mut Reader) -> Node {

@@ -26,11 +26,19 @@ pub(super) struct Gap<'a> {
     history: Vec<Attempt>,
 }
 
+/// A longer function can always be written in another way.
+const MOST_DECLINED_LINES: usize = 5;
+
 impl Gap<'_> {
     /// An author that is asked for something more different may answer with the reference itself.
-    fn is_declined_by(&self, candidate: &Assessment) -> bool {
+    fn may_be_declined(&self) -> bool {
         let last = self.history.last().and_then(|it| it.rejection.as_ref());
         last.is_some_and(|it| matches!(it.gate, Gate::Source | Gate::Binary))
+            && self.item.code_lines <= MOST_DECLINED_LINES
+    }
+
+    fn is_declined_by(&self, candidate: &Assessment) -> bool {
+        self.may_be_declined()
             && candidate.author.origin == Origin::Model
             && candidate.is_same_as(&self.item.function)
     }
@@ -110,6 +118,7 @@ impl<'a> Filling<'a, '_> {
             history: gap.history.iter().filter(|_| turn == 0).cloned().collect(),
             rulings: self.history.store.reasons(gap.item),
             port: gap.port.clone(),
+            may_decline: gap.may_be_declined(),
         }
     }
 

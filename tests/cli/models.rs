@@ -338,9 +338,9 @@ fn a_prompt_states_the_least_distance_that_will_be_asked_of_its_answer() {
 
 #[test]
 fn an_author_that_answers_a_request_for_more_difference_with_the_reference_is_not_asked_again() {
-    let reference = LIBRARY.split("\n\n").next().unwrap();
+    let reference = "pub fn next(term: u32) -> u32 { term % 7 + 1 }";
     let server = Server::start(move |_, _| completion(&format!("```rust\n{reference}\n```")));
-    let fixture = Fixture::library(LIBRARY);
+    let fixture = Fixture::library(&format!("{reference}\n#[test]\nfn runs() {{ next(1); }}"));
     Ran::of(&mut asking(&server, &fixture, "--variants 1")).exits(100);
     let prompts = prompts(&server);
     assert_eq!(prompts.len(), 2);

@@ -9,7 +9,7 @@ use super::{kinds, step};
 use crate::compare::execution::Way;
 use crate::compare::reader::Glance;
 use crate::compare::tree::{mix, Node, Shape};
-use crate::compare::{need_fork, Value};
+use crate::compare::{foreign, need_fork, Value};
 use crate::protocol::*;
 
 /// A call that has begun, and that may turn out to be an effect.
@@ -26,6 +26,8 @@ pub(super) struct OpenCall {
     has_hidden_arguments: bool,
     /// The type whose implementation of a trait was entered, and the method's flags.
     boundary: Option<(&'static str, u64)>,
+    /// How many steps there were when it was entered, if its arguments could be read in full.
+    first_inner_step: Option<usize>,
 }
 
 pub(super) enum Receiver {
@@ -52,6 +54,7 @@ impl OpenCall {
             passed_handle: None,
             has_hidden_arguments: false,
             boundary: None,
+            first_inner_step: None,
         }
     }
 
@@ -213,6 +216,8 @@ impl Recorder {
             self.begin_async_method(name, flags, own.step());
             return None;
         }
+        let is_known = !own.arguments.iter().any(foreign::has_gap);
+        let first_inner_step = is_known.then(|| self.step_count());
         match self
             .open
             .last_mut()
@@ -225,6 +230,7 @@ impl Recorder {
             Some(call) => (call.arguments, call.boundary) = (own.arguments, own.boundary),
             None => self.open.push(own),
         }
+        self.open.last_mut()?.first_inner_step = first_inner_step;
         self.depth += 1;
         Some(self.open.len() - 1)
     }
@@ -232,6 +238,10 @@ impl Recorder {
     pub(super) fn leave_boundary(&mut self, index: usize) {
         self.depth -= 1;
         self.open.truncate(index + 1);
+        // Both versions run the same code here, so an order of its own is a hash table's.
+        if let Some(first) = self.open.last().and_then(|it| it.first_inner_step) {
+            self.forget_order_from(first);
+        }
         // A call without a site has no result that we could see.
         if let Some(mut call) = self.open.pop_if(|it| it.site == 0) {
             let flags = call.boundary.map_or(0, |it| it.1);

@@ -157,7 +157,9 @@ impl Recorder {
         self.steps.append(&mut self.made);
         let mut parts = vec![("steps", step::list(std::mem::take(&mut self.steps)))];
         for (imprint, handle) in self.imprints.iter().zip(self.eyes.inventory.foreign.given) {
-            let has_changed = imprint.has_changed();
+            // What a channel of our own making got is in the outcome, and its new memory is unsteady.
+            let is_ours = self.eyes.inventory.senders.contains(&handle.bytes);
+            let has_changed = !is_ours && imprint.has_changed();
             // Cloning a channel changes it too, and is no effect.
             let is_explained = self.used.contains(&handle.name)
                 || kinds::is_connected(handle.type_name)
@@ -221,6 +223,15 @@ impl Recorder {
         }
         self.look();
         self.steps.push(step);
+    }
+
+    pub(super) fn step_count(&self) -> usize {
+        self.steps.len()
+    }
+
+    pub(super) fn forget_order_from(&mut self, first: usize) {
+        let end = self.steps.len() - usize::from(self.ends_quietly);
+        self.steps[first.min(end)..end].sort_by_cached_key(Node::digest);
     }
 
     pub(super) fn push_construction(&mut self, step: Node) {

@@ -74,6 +74,7 @@ impl<T, E> Returned for Result<T, E> {
             // An error without values, such as `Infallible`, takes no room even in an `Option`.
             Ok(_) if size_of::<Option<E>>() == 0 => 0,
             Ok(_) if E::IS_REFLECTED && size_of::<E>() > 0 => 4,
+            Ok(_) if is_standard_receive_error(type_name::<E>()) => 2,
             Ok(_) => 1,
         }
     }
@@ -92,7 +93,7 @@ impl<T, E> Returned for Result<T, E> {
         };
         let own = if E::IS_REFLECTED { made_up() } else { None };
         let error = own.or_else(E::from_io).or_else(|| {
-            let bytes = foreign_error(name, size_of::<E>(), message)?;
+            let bytes = foreign_error(name, size_of::<E>(), way, message)?;
             // SAFETY: they are a valid value of the type, whose duplicate is never freed.
             Some(unsafe { bytes.as_ptr().cast::<E>().read_unaligned() })
         });
@@ -119,12 +120,23 @@ pub fn hands_back_message(result_type: &str) -> bool {
 }
 
 /// The bytes of an error that has no constructor which we can name.
-fn foreign_error<'a>(name: &str, size: usize, message: &'a [u8]) -> Option<&'a [u8]> {
+fn foreign_error<'a>(name: &str, size: usize, way: u64, message: &'a [u8]) -> Option<&'a [u8]> {
+    if is_standard_receive_error(name) {
+        return Some([&[0], &[1]][way as usize % 2]);
+    }
     if kinds::short(name) == "SendError" && name.contains('<') && size == message.len() {
         return Some(message);
     }
     // It is empty, or an enum without fields, and those count from zero.
     (size <= 1 && !kinds::is_standard(name) || size == 0).then_some(&[0])
+}
+
+/// Such an error says either that nothing has come, or that nothing ever will.
+fn is_standard_receive_error(name: &str) -> bool {
+    matches!(
+        name,
+        "std::sync::mpsc::RecvTimeoutError" | "std::sync::mpsc::TryRecvError"
+    )
 }
 
 /// A made-up value may need a part that cannot be made up.

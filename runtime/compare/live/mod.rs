@@ -76,6 +76,7 @@ fn execute(call: &Erased, original: &Node, mut order: Order, way: Way, mut build
         way,
         handles: tour.shared_addresses,
         foreign: Handles::of(tour.handles.leak()),
+        senders: std::mem::take(&mut builder.inventory.senders),
         ..Inventory::default()
     }));
     let setting = Setting {

@@ -161,6 +161,7 @@ fn show_prompts(installed: &InstalledPackage, settings: &Settings, items: &[&Ite
             history: Vec::new(),
             rulings: store.reasons(item),
             port: None,
+            may_decline: false,
         });
     }
     let prompts = model::prompts(

@@ -71,6 +71,8 @@ pub struct Request<'a> {
     /// The user's reasons why the reference is right where somebody doubted it.
     pub rulings: Vec<String>,
     pub port: Option<Port>,
+    /// The author is told that it may give up.
+    pub may_decline: bool,
 }
 
 /// A body that is to follow a change in the crate, in place of a new one being written.

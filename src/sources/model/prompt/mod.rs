@@ -126,6 +126,7 @@ impl Style {
                 min_distance_percent => percent(request.least_distance),
                 variant => request.variant.to_string(),
                 strategy => strategy,
+                may_decline => request.may_decline,
             },
             function: [6000, 400]
                 .map(|most| context.framed_with(item, &shorten(&docs, most), &code)),

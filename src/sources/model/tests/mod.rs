@@ -171,6 +171,7 @@ impl Demo {
             history: Vec::new(),
             rulings: Vec::new(),
             port: None,
+            may_decline: false,
         };
         Variant::all().take(variants).map(request).collect()
     }
