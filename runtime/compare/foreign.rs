@@ -228,6 +228,8 @@ impl Facts<'_> {
                 inventory.foreign.adopt(self.name);
                 self.by_type()
             }
+            // The padding of a message that an error hands back may look like a pointer on one side.
+            Some(Glance::Result) if kinds::short(self.name).ends_with("Error") => self.by_type(),
             Some(Glance::Result | Glance::TrustedArgument) => blank(),
             _ => self.opaque(reader),
         }

@@ -61,6 +61,18 @@ pub fn untagged<T: Wire>(input: &[u8]) -> Result<(u8, T), u8> {
     T::decode(rest).map(|value| (decode(&[tag]).unwrap_or(tag), value))
 }
 
+// gossip => compared
+pub fn gossip(peers: &mut impl Peers, events: &Sender<(u8, u64)>, term: u64) {
+    let event = (1, term);
+    peers.broadcast(format!("{term:o}").bytes().last().map_or(0, |digit| (digit - b'0').into()));
+    events.send(event).unwrap_or(());
+}
+
+// is_stopped => agreement: try_recv
+pub fn is_stopped(signal: &Receiver<()>) -> bool {
+    signal.try_recv().is_ok()
+}
+
 // raise => compared
 pub fn raise(commit: &AtomicU64, index: u64) {
     let mut seen = commit.load(SeqCst);

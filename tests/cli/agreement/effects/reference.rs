@@ -2,7 +2,7 @@ use std::cell::Cell;
 use std::io;
 use std::rc::Rc;
 use std::sync::atomic::{AtomicU64, Ordering::SeqCst};
-use std::sync::mpsc::Sender;
+use std::sync::mpsc::{Receiver, Sender, TryRecvError};
 
 pub trait Disk {
     fn save(&mut self, term: u64) -> io::Result<()>;
@@ -45,6 +45,19 @@ impl<D: Disk> Node<D> {
 pub fn announce(log: &Sender<u64>, clients: &Sender<u64>, index: u64) {
     _ = log.send(index);
     _ = clients.send(index);
+}
+
+pub trait Peers {
+    fn broadcast(&mut self, term: u64);
+}
+
+pub fn gossip(peers: &mut impl Peers, events: &Sender<(u8, u64)>, term: u64) {
+    peers.broadcast(term % 8);
+    _ = events.send((1, term));
+}
+
+pub fn is_stopped(signal: &Receiver<()>) -> bool {
+    signal.try_recv() != Err(TryRecvError::Empty)
 }
 
 pub fn apply(entries: &[u64], mut machine: impl FnMut(u64)) {
@@ -137,6 +150,18 @@ mod tests {
         }
     }
 
+    struct Hashed(std::collections::HashMap<u8, Sender<u64>>);
+
+    impl Peers for Hashed {
+        fn broadcast(&mut self, term: u64) {
+            // Each new table has another order.
+            let all: std::collections::HashMap<_, _> = self.0.iter().collect();
+            for peer in all.values() {
+                _ = peer.send(term);
+            }
+        }
+    }
+
     impl Store for Mutex<Vec<u64>> {
         async fn write(&self, slot: u64) -> io::Result<()> {
             self.lock().unwrap().push(slot);
@@ -161,6 +186,11 @@ mod tests {
         let ((log, logged), (clients, told)) = (std::sync::mpsc::channel(), std::sync::mpsc::channel());
         announce(&log, &clients, 5);
         assert_eq!((logged.recv(), told.recv()), (Ok(5), Ok(5)));
+        let (events, _seen) = std::sync::mpsc::channel();
+        gossip(&mut Hashed([(1, log), (2, clients)].into()), &events, 9);
+        let (stop, signal) = std::sync::mpsc::channel();
+        stop.send(()).unwrap();
+        assert!(is_stopped(&signal));
         let mut sum = 0;
         apply(&[1, 2], |it| sum += it);
         assert_eq!([either(|_| None), either(|it| Some(it + 1))], [None, Some(1)]);
