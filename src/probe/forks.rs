@@ -8,7 +8,7 @@ use ra_ap_syntax::ast::{self, HasLoopBody, LogicOp};
 use ra_ap_syntax::{AstNode, SyntaxKind, SyntaxNode, WalkEvent, match_ast};
 
 use super::macro_arguments::{self, Argument, Role};
-use super::only_panics::{self, plain_block};
+use super::only_panics::{self, OnlyPanics, plain_block};
 use crate::syntax;
 use crate::workspace::Edition;
 
@@ -44,9 +44,10 @@ pub enum BranchKind {
 }
 
 /// Whatever encloses a branch comes before it.
-pub fn of(body: &SyntaxNode, edition: Edition) -> Vec<Fork> {
+pub fn of(body: &SyntaxNode, edition: Edition, only_panics: &OnlyPanics) -> Vec<Fork> {
     let mut finder = Finder {
         edition,
+        only_panics: only_panics.within(body),
         forks: Vec::new(),
         shift: 0,
     };
@@ -56,6 +57,7 @@ pub fn of(body: &SyntaxNode, edition: Edition) -> Vec<Fork> {
 
 struct Finder {
     edition: Edition,
+    only_panics: OnlyPanics,
     forks: Vec<Fork>,
     /// It leads from an offset of the current tree, which may be a macro's, to one of the function.
     shift: isize,
@@ -70,7 +72,8 @@ impl Finder {
                 WalkEvent::Enter(node) => {
                     let first = self.forks.len();
                     self.visit(&node);
-                    if first < self.forks.len() && only_panics::is_on_the_way_to_a_panic(&node) {
+                    if first < self.forks.len() && self.only_panics.is_on_the_way_to_a_panic(&node)
+                    {
                         self.forks[first..]
                             .iter_mut()
                             .for_each(|it| it.is_exempt = true);
@@ -105,7 +108,7 @@ impl Finder {
                 ast::MatchArmList(it) => for arm in it.arms() {
                     self.body(arm.syntax(), arm.expr());
                     if let Some(condition) = arm.guard().and_then(|guard| guard.condition()) {
-                        self.guard(&condition, only_panics::after_arm(&arm));
+                        self.guard(&condition, self.only_panics.after_arm(&arm));
                     }
                 },
                 ast::BinExpr(it) => self.operands(&it),
@@ -129,13 +132,18 @@ impl Finder {
             None => bytes(code.syntax()),
         };
         let shown_at = syntax::start_after_attributes(owner);
-        self.add(BranchKind::Body, range, shown_at, only_panics::code(&code));
+        self.add(
+            BranchKind::Body,
+            range,
+            shown_at,
+            self.only_panics.code(&code),
+        );
     }
 
     /// The way from `node` to the code after it.
     fn sequel(&mut self, kind: BranchKind, node: &SyntaxNode, range: Range<usize>) {
         let shown_at = syntax::start_after_attributes(node);
-        self.add(kind, range, shown_at, only_panics::after(node));
+        self.add(kind, range, shown_at, self.only_panics.after(node));
     }
 
     fn finite_loop(&mut self, node: &SyntaxNode, body: Option<ast::BlockExpr>) {
@@ -162,7 +170,7 @@ impl Finder {
             return;
         };
         let decides = operator == LogicOp::Or;
-        let is_exempt = only_panics::when(chain, decides);
+        let is_exempt = self.only_panics.when(chain, decides);
         for operand in [chain.lhs(), chain.rhs()].into_iter().flatten() {
             let is_link =
                 matches!(&operand, ast::Expr::BinExpr(it) if it.op_kind() == chain.op_kind());

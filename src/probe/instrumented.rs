@@ -7,11 +7,13 @@ use camino::{Utf8Path, Utf8PathBuf};
 use itertools::Itertools;
 
 use super::invariant::{self, Predicate};
+use super::only_panics::OnlyPanics;
 use super::recording::{Other, Recording};
 use super::reflection::{self, Reflection};
 use super::runtime::{METERED, RUNTIME, Tier};
 use super::switch::{Level, Switch};
 use crate::domain::protocol::{Implementation, Position};
+use crate::items::index::Kind;
 use crate::items::{self, Function, Index, Item, Sources};
 use crate::lab::{Diagnostic, Span, Subject};
 use crate::syntax::{Lines, Patch, Patched};
@@ -83,6 +85,15 @@ impl<'a> Instrumented<'a> {
             .map(|(it, item)| (*it, &item.1[..]))
             .collect();
         let recording = Recording::new(subject, &sources, &index);
+        let macros = inventory
+            .index()
+            .all()
+            .iter()
+            .filter_map(|it| match &it.kind {
+                Kind::Macro(rules) => Some((it.name.as_str(), rules.as_str())),
+                _ => None,
+            });
+        let only_panics = OnlyPanics::with_macros(&macros.collect_vec(), inventory.edition);
         let switch = |number| {
             Switch::new(
                 number,
@@ -90,6 +101,7 @@ impl<'a> Instrumented<'a> {
                 inventory,
                 tier,
                 &recording,
+                &only_panics,
             )
         };
         let switches = (0..inventory.items.len()).map(switch).collect();

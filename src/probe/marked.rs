@@ -3,6 +3,7 @@
 use ra_ap_syntax::{AstNode, ast};
 
 use super::forks::{self, BranchKind, Fork};
+use super::only_panics::OnlyPanics;
 use super::runtime::RUNTIME;
 use crate::domain::Branches;
 use crate::domain::protocol::Implementation;
@@ -49,7 +50,7 @@ pub fn branches(function: &Function, edition: Edition) -> Vec<BranchSite> {
             kind: fork.kind,
         }
     };
-    forks_of(&function.syntax(edition), edition)
+    forks_of(&function.syntax(edition), edition, &OnlyPanics::default())
         .into_iter()
         .map(site)
         .collect()
@@ -62,15 +63,16 @@ impl Marked {
         function: &Function,
         recorded: Option<Function>,
         edition: Edition,
+        only_panics: &OnlyPanics,
     ) -> Self {
         let syntax = function.syntax(edition);
-        let forks = forks_of(&syntax, edition);
+        let forks = forks_of(&syntax, edition, only_panics);
         let marked_body = with_marks(of, function, &forks);
         let recorded_body = recorded.and_then(|recorded| {
             if recorded == *function {
                 return Some(marked_body.clone());
             }
-            let moved = forks_of(&recorded.syntax(edition), edition);
+            let moved = forks_of(&recorded.syntax(edition), edition, only_panics);
             let is_alike = moved
                 .iter()
                 .map(|it| it.kind)
@@ -114,9 +116,11 @@ fn with_marks(of: Implementation, function: &Function, forks: &[Fork]) -> String
     splice(function.text(), edits).split_off(function.text().len() - function.body().len())
 }
 
-fn forks_of(function: &ast::Fn, edition: Edition) -> Vec<Fork> {
+fn forks_of(function: &ast::Fn, edition: Edition, only_panics: &OnlyPanics) -> Vec<Fork> {
     let body = function.body();
-    body.map_or(Vec::new(), |body| forks::of(body.syntax(), edition))
+    body.map_or(Vec::new(), |body| {
+        forks::of(body.syntax(), edition, only_panics)
+    })
 }
 
 /// The text before and after the fork's range. A call of `mark` is true.
@@ -149,6 +153,18 @@ mod tests {
 
     const EDITION: Edition = Edition::Edition2024;
 
+    const MACROS: [(&str, &str); 3] = [
+        (
+            "fatal",
+            "{ ($m:expr) => {{ log($m); if a { panic!() } else { panic!($m) } }}; ($($t:tt)+) => (fatal!(f!($($t)+))); }",
+        ),
+        (
+            "maybe",
+            "{ () => { panic!() }; ($c:expr) => { if $c { panic!() } } }",
+        ),
+        ("relay", "{ () => { maybe!(a) } }"),
+    ];
+
     fn function(body: &str) -> Function {
         Function::parse(&format!("fn f() {{ {body} }}"), EDITION).unwrap()
     }
@@ -161,6 +177,7 @@ mod tests {
                 &function(body),
                 None,
                 EDITION,
+                &OnlyPanics::with_macros(&MACROS, EDITION),
             );
             let short = (marked.marked_body)
                 .replace(&format!("{RUNTIME}::mark(7, 1, "), "m(")
@@ -168,6 +185,22 @@ mod tests {
             format!("{short} {:?}\n", marked.branches(|_| false).unrun)
         };
         bodies.iter().map(show).collect()
+    }
+
+    #[test]
+    fn a_macro_of_the_package_is_a_panic_only_if_each_of_its_rules_is() {
+        let bodies = [
+            "if a { fatal!(b) }",
+            "if a { maybe!() }",
+            "if a { relay!() }",
+            "use other::info as fatal; if a { fatal!(b) }",
+        ];
+        let marked = marked(&bodies);
+        let due = marked
+            .lines()
+            .filter_map(|it| it.rsplit_once(" ["))
+            .map(|it| it.1);
+        assert_eq!(due.collect_vec(), ["1]", "0, 1]", "0, 1]", "0, 1]"]);
     }
 
     #[test]

@@ -9,6 +9,7 @@ use ra_ap_syntax::ast::{self, HasName};
 
 use super::constants;
 use super::marked::{self, Marked};
+use super::only_panics::OnlyPanics;
 use super::recording::{Boundary, Place, Recording, stateful_callbacks, unrecorded_hook};
 use super::retyping;
 use super::runtime::{RUNTIME, Tier};
@@ -62,6 +63,7 @@ impl<'a> Switch<'a> {
         inventory: &'a Inventory,
         tier: Tier,
         recording: &Recording,
+        only_panics: &OnlyPanics,
     ) -> Self {
         let (item, edition) = (&inventory.items[number], inventory.edition);
         let syntax = item.function.syntax(edition);
@@ -91,7 +93,7 @@ impl<'a> Switch<'a> {
                 item: number,
                 number: implementation,
             };
-            Marked::new(of, function, recorded.flatten(), edition)
+            Marked::new(of, function, recorded.flatten(), edition, only_panics)
         };
         let compared = || functions().filter(move |_| level == Level::Compared);
         Self {

@@ -351,7 +351,10 @@ impl Recorder {
                 if self.way == Way::Rerun && result_type.contains("std::io::error::Error") {
                     return Some(Nature::Effect);
                 }
-                let makes_handle = is_future || kinds::mentions_connected(result_type);
+                // `Mutex::lock(it)` makes nothing, and is the same as `it.lock()`.
+                let is_lock = result_type.contains("std::sync::") && result_type.contains("Guard<");
+                let makes_handle =
+                    is_future || (kinds::mentions_connected(result_type) && !is_lock);
                 match self.way {
                     Way::Copy if makes_handle => need_fork(),
                     _ if call.name.contains("spawn") => Some(Nature::Effect),
