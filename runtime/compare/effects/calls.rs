@@ -304,7 +304,7 @@ impl Recorder {
             None => return Receiver::Foreign,
         };
         let mut before = match self.way {
-            Way::Fork => Imprint::behind(value.bytes(), self.eyes.memory),
+            Way::Fork => Imprint::behind(type_name, value.bytes(), self.eyes.memory),
             Way::Copy | Way::Rerun => Imprint::default(),
         };
         // A receiver that is a value moves on, and its place is used again.

@@ -147,11 +147,17 @@ impl Sighted {
 
 impl Imprint {
     /// Takes in the memory that `bytes` lead to. Whatever looks like a pointer is followed.
-    pub fn behind(bytes: &[u8], memory: &Memory) -> Self {
+    pub fn behind(type_name: &str, bytes: &[u8], memory: &Memory) -> Self {
+        // Any use of a standard channel moves a counter in its first block. The others hold
+        // messages, whose padding may point to anything.
+        let most = match kinds::is_standard_channel(type_name) {
+            true => 1,
+            false => MOST_BLOCKS,
+        };
         let mut imprint = Self::default();
         let mut pointers: Vec<usize> = words(bytes).collect();
         let mut next = 0;
-        while next < pointers.len() && imprint.blocks.len() < MOST_BLOCKS {
+        while next < pointers.len() && imprint.blocks.len() < most {
             let pointer = pointers[next];
             next += 1;
             if let Some(block) = block_at(pointer, memory) {

@@ -52,6 +52,10 @@ pub fn is_standard_sender(type_name: &str) -> bool {
     type_name.starts_with("std::sync::mpsc::Sender<")
 }
 
+pub fn is_standard_channel(type_name: &str) -> bool {
+    is_standard_sender(type_name) || type_name.starts_with("std::sync::mpsc::Receiver<")
+}
+
 pub fn is_pointer(type_name: &str) -> bool {
     POINTERS.iter().any(|start| type_name.starts_with(start)) || is_guard(type_name)
 }

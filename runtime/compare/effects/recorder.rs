@@ -129,7 +129,7 @@ impl Recorder {
             past_calls: Vec::new(),
             injections,
             imprints: imprinted
-                .map(|it| Imprint::behind(&it.bytes, memory))
+                .map(|it| Imprint::behind(it.type_name, &it.bytes, memory))
                 .collect(),
         }
     }

@@ -73,6 +73,11 @@ pub fn is_stopped(signal: &Receiver<()>) -> bool {
     signal.try_recv().is_ok()
 }
 
+// every_other => agreement: an input from the tests
+pub fn every_other(queue: &Receiver<u8>) -> Option<u8> {
+    queue.try_recv().ok()
+}
+
 // raise => compared
 pub fn raise(commit: &AtomicU64, index: u64) {
     let mut seen = commit.load(SeqCst);

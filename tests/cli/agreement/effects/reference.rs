@@ -60,6 +60,12 @@ pub fn is_stopped(signal: &Receiver<()>) -> bool {
     signal.try_recv() != Err(TryRecvError::Empty)
 }
 
+pub fn every_other(queue: &Receiver<u8>) -> Option<u8> {
+    let first = queue.try_recv().ok();
+    _ = queue.try_recv();
+    first
+}
+
 pub fn apply(entries: &[u64], mut machine: impl FnMut(u64)) {
     for entry in entries {
         machine(*entry);
@@ -191,6 +197,9 @@ mod tests {
         let (stop, signal) = std::sync::mpsc::channel();
         stop.send(()).unwrap();
         assert!(is_stopped(&signal));
+        let (feed, queue) = std::sync::mpsc::channel();
+        (1..4).for_each(|it| feed.send(it).unwrap());
+        assert_eq!(every_other(&queue), Some(1));
         let mut sum = 0;
         apply(&[1, 2], |it| sum += it);
         assert_eq!([either(|_| None), either(|it| Some(it + 1))], [None, Some(1)]);
