@@ -26,6 +26,7 @@ impl Client {
     /// Raises the timestamp by one, forgets earlier outcomes, and returns the signed request.
     /// Send it to every replica, again and again until [`Client::receive`] gives an outcome.
     #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
     #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     pub fn request(&mut self, operation: Operation) -> Message {
         self.timestamp += 1;

@@ -229,8 +229,6 @@ impl Wire for Phase {
 
 /// Appends the byte `tag` and then `value`.
 #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
-#[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
-#[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
 fn tagged(tag: u8, value: &impl Wire, out: &mut Vec<u8>) {
     out.push(tag);
     value.encode(out);
@@ -238,16 +236,9 @@ fn tagged(tag: u8, value: &impl Wire, out: &mut Vec<u8>) {
 #[cfg(all(feature = "variant_a", not(any(doc, feature = "reference"))))]
 #[allow(unused_imports)]
 use self::variant_a::tagged;
-#[cfg(all(feature = "variant_b", not(any(doc, feature = "reference"))))]
-#[allow(unused_imports)]
-use self::variant_b::tagged;
-#[cfg(all(feature = "variant_c", not(any(doc, feature = "reference"))))]
-#[allow(unused_imports)]
-use self::variant_c::tagged;
 
 /// Decodes a `T` and passes it through `wrap`.
 #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
-#[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
 fn wrapped<T: Wire, U>(input: &[u8], wrap: impl FnOnce(T) -> U) -> Result<(U, &[u8]), Error> {
     let (value, rest) = T::decode(input)?;
     Ok((wrap(value), rest))
@@ -255,9 +246,6 @@ fn wrapped<T: Wire, U>(input: &[u8], wrap: impl FnOnce(T) -> U) -> Result<(U, &[
 #[cfg(all(feature = "variant_a", not(any(doc, feature = "reference"))))]
 #[allow(unused_imports)]
 use self::variant_a::wrapped;
-#[cfg(all(feature = "variant_c", not(any(doc, feature = "reference"))))]
-#[allow(unused_imports)]
-use self::variant_c::wrapped;
 
 #[cfg(all(feature = "variant_a", not(any(doc, feature = "reference"))))]
 #[doc(hidden)]

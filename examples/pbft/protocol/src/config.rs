@@ -48,13 +48,11 @@ impl Config {
     /// The least number of replicas such that any two sets of that size share `f + 1` members.
     #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
     #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
-    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     pub fn quorum(&self) -> usize {
         (self.replicas as usize + self.faults()) / 2 + 1
     }
 
     /// The replica that leads `view`.
-    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
     #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
     #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     pub fn primary(&self, view: View) -> NodeId {
@@ -75,7 +73,7 @@ impl Config {
 
     /// The key of replica `id`. Any other id is `WrongSigner`.
     #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
-    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
     pub(crate) fn replica_key(&self, id: NodeId) -> Result<&PublicKey, Error> {
         if id >= self.replicas {
             return Err(Error::WrongSigner);

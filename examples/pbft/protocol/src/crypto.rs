@@ -86,6 +86,7 @@ impl<T: Clone + PartialEq> Quorum<T> {
 /// The SHA-256 of the encoding of `value`.
 #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
 #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+#[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
 pub fn digest(value: &impl Wire) -> Digest {
     let mut bytes = Vec::new();
     value.encode(&mut bytes);
@@ -97,26 +98,21 @@ pub use self::variant_a::digest;
 #[cfg(all(feature = "variant_b", not(any(doc, feature = "reference"))))]
 #[allow(unused_imports)]
 pub use self::variant_b::digest;
+#[cfg(all(feature = "variant_c", not(any(doc, feature = "reference"))))]
+#[allow(unused_imports)]
+pub use self::variant_c::digest;
 
 /// Checks that the owner of `key` signed the `statement` of `body`. Any failure is `BadSignature`.
-#[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
 #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
-#[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
 pub(crate) fn verify<T: Record>(key: &PublicKey, body: &T, proof: &Signature) -> Result<(), Error> {
     let key = ed25519::PublicKey::new(*key);
     let signature = ed25519::Signature::new(*proof);
     key.verify(statement(body), &signature)
         .map_err(|_| Error::BadSignature)
 }
-#[cfg(all(feature = "variant_a", not(any(doc, feature = "reference"))))]
-#[allow(unused_imports)]
-pub(crate) use self::variant_a::verify;
 #[cfg(all(feature = "variant_b", not(any(doc, feature = "reference"))))]
 #[allow(unused_imports)]
 pub(crate) use self::variant_b::verify;
-#[cfg(all(feature = "variant_c", not(any(doc, feature = "reference"))))]
-#[allow(unused_imports)]
-pub(crate) use self::variant_c::verify;
 
 /// The bytes that a signature covers: the type's `NAME`, a zero byte, and the digest of `body`.
 #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]

@@ -27,7 +27,6 @@ impl std::fmt::Display for Error {
     /// Writes the name of the variant, exactly as `Debug` does.
     #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
     #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
-    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         std::fmt::Debug::fmt(self, formatter)
     }
@@ -35,8 +34,6 @@ impl std::fmt::Display for Error {
     self::variant_a::error_fmt!();
     #[cfg(all(feature = "variant_b", not(any(doc, feature = "reference"))))]
     self::variant_b::error_fmt!();
-    #[cfg(all(feature = "variant_c", not(any(doc, feature = "reference"))))]
-    self::variant_c::error_fmt!();
 }
 
 impl std::error::Error for Error {}
@@ -50,8 +47,3 @@ mod variant_a;
 #[doc(hidden)]
 #[path = "variant_b/error.rs"]
 mod variant_b;
-
-#[cfg(all(feature = "variant_c", not(any(doc, feature = "reference"))))]
-#[doc(hidden)]
-#[path = "variant_c/error.rs"]
-mod variant_c;

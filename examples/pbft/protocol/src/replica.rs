@@ -121,8 +121,6 @@ impl Replica {
 
     /// Removes and returns the messages to send, each with its recipient, oldest first.
     #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
-    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
-    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     pub fn take_messages(&mut self) -> Vec<(NodeId, Message)> {
         std::mem::take(&mut self.outbox)
     }
@@ -140,9 +138,6 @@ impl Replica {
     }
 
     /// Whether this replica is the primary of `view`, begun or not.
-    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
-    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
-    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     pub(crate) fn is_primary(&self) -> bool {
         self.config.primary(self.view) == self.identity.id
     }

@@ -18,6 +18,7 @@ pub(crate) struct Slot {
 impl Proposal {
     /// The vote for this proposal in `phase`.
     #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
     #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     pub fn vote(&self, phase: Phase) -> Vote {
         Vote {

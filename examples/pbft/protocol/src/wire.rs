@@ -97,11 +97,14 @@ impl<const N: usize> Wire for [u8; N] {
     self::variant_b::u8_encode!();
 
     /// `Truncated` if there are fewer than `N` bytes.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
     #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
     fn decode(input: &[u8]) -> Result<(Self, &[u8]), Error> {
         let (bytes, rest) = input.split_first_chunk().ok_or(Error::Truncated)?;
         Ok((*bytes, rest))
     }
+    #[cfg(all(feature = "variant_a", not(any(doc, feature = "reference"))))]
+    self::variant_a::u8_decode!();
     #[cfg(all(feature = "variant_b", not(any(doc, feature = "reference"))))]
     self::variant_b::u8_decode!();
 }
@@ -109,18 +112,12 @@ impl<const N: usize> Wire for [u8; N] {
 impl Wire for String {
     /// The length in bytes as a `u64`, then the UTF-8.
     #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
-    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
-    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     fn encode(&self, out: &mut Vec<u8>) {
         (self.len() as u64).encode(out);
         out.extend_from_slice(self.as_bytes());
     }
     #[cfg(all(feature = "variant_a", not(any(doc, feature = "reference"))))]
     self::variant_a::string_encode!();
-    #[cfg(all(feature = "variant_b", not(any(doc, feature = "reference"))))]
-    self::variant_b::string_encode!();
-    #[cfg(all(feature = "variant_c", not(any(doc, feature = "reference"))))]
-    self::variant_c::string_encode!();
 
     /// `Truncated` if fewer bytes follow than the length says, else `Malformed` if not UTF-8.
     #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
@@ -167,6 +164,7 @@ impl<T: Wire> Wire for Option<T> {
     /// `Truncated` if empty, and `Malformed` for any other first byte.
     #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
     #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     fn decode(input: &[u8]) -> Result<(Self, &[u8]), Error> {
         match input {
             [] => Err(Error::Truncated),
@@ -179,11 +177,12 @@ impl<T: Wire> Wire for Option<T> {
     self::variant_a::option_decode!();
     #[cfg(all(feature = "variant_b", not(any(doc, feature = "reference"))))]
     self::variant_b::option_decode!();
+    #[cfg(all(feature = "variant_c", not(any(doc, feature = "reference"))))]
+    self::variant_c::option_decode!();
 }
 
 impl<T: Wire> Wire for Vec<T> {
     /// The number of items as a `u64`, then the items.
-    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
     #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
     #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     fn encode(&self, out: &mut Vec<u8>) {
@@ -192,8 +191,6 @@ impl<T: Wire> Wire for Vec<T> {
             item.encode(out);
         }
     }
-    #[cfg(all(feature = "variant_a", not(any(doc, feature = "reference"))))]
-    self::variant_a::vec_encode!();
     #[cfg(all(feature = "variant_b", not(any(doc, feature = "reference"))))]
     self::variant_b::vec_encode!();
     #[cfg(all(feature = "variant_c", not(any(doc, feature = "reference"))))]
@@ -202,6 +199,7 @@ impl<T: Wire> Wire for Vec<T> {
     /// The count is untrusted, so no memory is reserved by it.
     #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
     #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     fn decode(input: &[u8]) -> Result<(Self, &[u8]), Error> {
         let (count, mut input) = u64::decode(input)?;
         let mut items = Vec::new();
@@ -216,6 +214,8 @@ impl<T: Wire> Wire for Vec<T> {
     self::variant_a::vec_decode!();
     #[cfg(all(feature = "variant_b", not(any(doc, feature = "reference"))))]
     self::variant_b::vec_decode!();
+    #[cfg(all(feature = "variant_c", not(any(doc, feature = "reference"))))]
+    self::variant_c::vec_decode!();
 }
 
 impl<K: Wire + Ord, V: Wire> Wire for BTreeMap<K, V> {

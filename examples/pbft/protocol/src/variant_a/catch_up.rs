@@ -3,129 +3,163 @@
 #[allow(unused_imports, clippy::wildcard_imports)]
 use super::*;
 
+#[cfg(not(clippy))]
+#[allow(dead_code)]
+mod diversify_guard {
+    const SOURCE: &[u8] = include_bytes!("../catch_up.rs");
+    include!("diversify-guard.rs");
+}
+
+//: `catch_up::Replica::status`
 impl Replica {
     pub fn status(&self) -> Status {
+        let Checkpoint { sequence, .. } = self.stable.body;
+        let State { executed, .. } = *self.state();
         let mut status = Status {
-            executed: self.state.executed,
-            stable: self.stable.body.sequence,
+            executed,
+            stable: sequence,
             next_view: self.view,
         };
-        // An inactive replica can still enter its present view.
+        // The present view can still be entered, unless it has already begun here.
         if self.active {
             status.next_view = self.next_view();
         }
         status
     }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(2348536561824569639, "catch_up::Replica::status");
 
+//: `catch_up::Replica::on_status`
+impl Replica {
     pub(crate) fn on_status(&mut self, peer: NodeId, status: Status) {
-        if self.identity.id != peer {
-            let missing = self
+        if peer != self.identity.id {
+            let lacking = self
                 .missing_view(status)
                 .into_iter()
                 .chain(self.missing_checkpoints(status))
                 .chain(self.missing_slots(status));
-            self.outbox.extend(std::iter::repeat(peer).zip(missing));
+            self.outbox.extend(std::iter::repeat(peer).zip(lacking));
         }
     }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(1975758575208143871, "catch_up::Replica::on_status");
 
+//: `catch_up::Replica::on_committed`
+impl Replica {
     pub(crate) fn on_committed(&mut self, certificate: Certificate) -> Result<(), Error> {
         let at = certificate.votes.body.sequence;
-        let vacant = self
-            .log
-            .get(&at)
-            .is_none_or(|slot| slot.committed.is_none());
+        let held = self.log.get(&at).and_then(|slot| slot.committed.as_ref());
         match (
-            vacant,
             self.config.check_window(self.stable.body.sequence, at),
+            held,
         ) {
-            (true, Ok(())) => {
+            (Ok(()), None) => {
                 self.log.entry(at).or_default().committed = Some(certificate);
                 Ok(())
             }
-            (false, Ok(())) => Err(Error::Stale),
-            (_, outside) => outside,
+            (Ok(()), Some(_)) => Err(Error::Stale),
+            (Err(outside), _) => Err(outside),
         }
     }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(3179842082590196605, "catch_up::Replica::on_committed");
 
+//: `catch_up::Replica::on_snapshot`
+impl Replica {
     pub(crate) fn on_snapshot(
         &mut self,
         stable: Quorum<Checkpoint>,
         state: State,
     ) -> Result<(), Error> {
         use std::cmp::Ordering;
+        use std::collections::btree_map::Entry;
 
-        let at = stable.body.sequence;
-        let wanted = match at.cmp(&self.stable.body.sequence) {
-            Ordering::Greater => true,
-            Ordering::Equal => !self.snapshots.contains_key(&at),
-            Ordering::Less => false,
-        };
-        let snapshot = match (wanted, state.executed.cmp(&self.state.executed)) {
-            (false, _) => return Err(Error::Stale),
-            (true, Ordering::Greater) => {
-                self.state = state;
-                self.state.clone()
+        let offered = stable.body.sequence;
+        let recency = offered.cmp(&self.stable.body.sequence);
+        let kept = match (recency, self.snapshots.entry(offered)) {
+            (Ordering::Less, _) | (Ordering::Equal, Entry::Occupied(_)) => {
+                return Err(Error::Stale);
             }
-            (true, _) => state,
+            (_, place) => place.or_default(),
         };
-        self.snapshots.entry(at).insert_entry(snapshot);
+        *kept = state;
+        if self.state.executed < kept.executed {
+            self.state.clone_from(kept);
+        }
         self.stabilise(stable);
         Ok(())
     }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(7781926206977965753, "catch_up::Replica::on_snapshot");
 
+//: `catch_up::Replica::missing_view`
+impl Replica {
     pub(super) fn missing_view(&self, peer: Status) -> Option<Message> {
-        let wanted = peer.next_view <= self.view;
-        if !self.active {
-            return self
-                .view_changes
-                .get(&self.identity.id)
-                .filter(|_| wanted)
-                .cloned()
-                .map(Message::ViewChange);
+        let usable = peer.next_view <= self.view;
+        let own_change = self.view_changes.get(&self.identity.id);
+        match (own_change, &self.new_view, self.active) {
+            (Some(change), _, false) => usable.then(|| Message::ViewChange(change.clone())),
+            (_, Some(opening), true) => usable.then(|| Message::NewView(opening.clone())),
+            _ => None,
         }
-        let opening = self.new_view.as_ref()?;
-        wanted.then(|| Message::NewView(opening.clone()))
     }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(13362070338733947653, "catch_up::Replica::missing_view");
 
+//: `catch_up::Replica::missing_checkpoints`
+impl Replica {
     pub(super) fn missing_checkpoints(&self, peer: Status) -> Vec<Message> {
         use std::ops::Bound::{Excluded, Unbounded};
 
-        let at = self.stable.body.sequence;
-        let snapshot = match (
-            self.snapshots.get(&at),
-            peer.stable < at,
-            peer.executed < at,
-        ) {
-            (None, _, _) | (_, false, false) => None,
-            (Some(held), _, _) => Some(Message::Snapshot(self.stable.clone(), held.clone())),
-        };
+        let stable = self.stable.body.sequence;
+        let snapshot = self
+            .snapshots
+            .get(&stable)
+            .filter(|_| peer.stable < stable || peer.executed < stable)
+            .map(|state| Message::Snapshot(self.stable.clone(), state.clone()));
         let own = self
             .checkpoints
-            .range((Excluded((peer.stable, u64::MAX)), Unbounded))
-            .filter(|(key, _)| key.1 == self.identity.id)
+            .range((Excluded((peer.stable, NodeId::MAX)), Unbounded))
+            .filter(|((_, signer), _)| *signer == self.identity.id)
             .map(|(_, signed)| Message::Checkpoint(signed.clone()));
         snapshot.into_iter().chain(own).collect()
     }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(
+    1131378759594112147,
+    "catch_up::Replica::missing_checkpoints",
+);
 
+//: `catch_up::Replica::missing_slots`
+impl Replica {
     pub(super) fn missing_slots(&self, peer: Status) -> Vec<Message> {
         use std::ops::Bound::{Excluded, Unbounded};
 
         let id = self.identity.id;
-        let mut missing = Vec::new();
-        for (_, slot) in self.log.range((Excluded(peer.executed), Unbounded)) {
-            match (&slot.committed, &slot.proposal) {
-                (None, None) => {}
+        self.log
+            .range((Excluded(peer.executed), Unbounded))
+            .flat_map(|(_, slot)| match (&slot.committed, &slot.proposal) {
+                (None, None) => Vec::new(),
+                (Some(certificate), _) => vec![Message::Committed(certificate.clone())],
                 (None, Some(proposal)) => {
-                    let signed = self
+                    let pre_prepare = self
                         .is_primary()
-                        .then(|| self.identity.sign(proposal.clone()));
-                    missing.extend(signed.map(Message::PrePrepare));
-                    let own = slot.votes.range((id, Phase::Prepare)..=(id, Phase::Commit));
-                    missing.extend(own.map(|(_, vote)| Message::Vote(vote.clone())));
+                        .then(|| Message::PrePrepare(self.identity.sign(proposal.clone())));
+                    let own_votes = slot
+                        .votes
+                        .range((id, Phase::Prepare)..=(id, Phase::Commit))
+                        .map(|(_, vote)| Message::Vote(vote.clone()));
+                    pre_prepare.into_iter().chain(own_votes).collect()
                 }
-                (Some(proof), _) => missing.push(Message::Committed(proof.clone())),
-            }
-        }
-        missing
+            })
+            .collect()
     }
 }
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(13113229455394566663, "catch_up::Replica::missing_slots");

@@ -3,32 +3,39 @@
 #[allow(unused_imports, clippy::wildcard_imports)]
 use super::*;
 
+#[cfg(not(clippy))]
+#[allow(dead_code)]
+mod diversify_guard {
+    const SOURCE: &[u8] = include_bytes!("../codec.rs");
+    include!("diversify-guard.rs");
+}
+
+//: `codec::<Message as Wire>::encode`
 macro_rules! message_encode {
     () => {
         fn encode(&self, out: &mut Vec<u8>) {
-            let tag = match self {
-                Self::Request(_) => 0,
-                Self::Reply(_) => 1,
-                Self::PrePrepare(_) => 2,
-                Self::Vote(_) => 3,
-                Self::Checkpoint(_) => 4,
-                Self::ViewChange(_) => 5,
-                Self::NewView(_) => 6,
-                Self::Status(_) => 7,
-                Self::Committed(_) => 8,
+            out.push(match self {
+                Self::Request(..) => 0,
+                Self::Reply(..) => 1,
+                Self::PrePrepare(..) => 2,
+                Self::Vote(..) => 3,
+                Self::Checkpoint(..) => 4,
+                Self::ViewChange(..) => 5,
+                Self::NewView(..) => 6,
+                Self::Status(..) => 7,
+                Self::Committed(..) => 8,
                 Self::Snapshot(..) => 9,
-            };
-            out.extend(std::iter::once(tag));
+            });
             match self {
-                Self::Request(body) => body.encode(out),
-                Self::Reply(body) => body.encode(out),
-                Self::PrePrepare(body) => body.encode(out),
-                Self::Vote(body) => body.encode(out),
-                Self::Checkpoint(body) => body.encode(out),
-                Self::ViewChange(body) => body.encode(out),
-                Self::NewView(body) => body.encode(out),
-                Self::Status(body) => body.encode(out),
-                Self::Committed(body) => body.encode(out),
+                Self::Request(signed) => signed.encode(out),
+                Self::Reply(signed) => signed.encode(out),
+                Self::PrePrepare(signed) => signed.encode(out),
+                Self::Vote(signed) => signed.encode(out),
+                Self::Checkpoint(signed) => signed.encode(out),
+                Self::ViewChange(signed) => signed.encode(out),
+                Self::NewView(signed) => signed.encode(out),
+                Self::Status(signed) => signed.encode(out),
+                Self::Committed(certificate) => certificate.encode(out),
                 Self::Snapshot(stable, state) => {
                     stable.encode(out);
                     state.encode(out);
@@ -38,43 +45,51 @@ macro_rules! message_encode {
     };
 }
 pub(super) use message_encode;
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(5663733534629249761, "codec::<Message as Wire>::encode");
 
+//: `codec::<Message as Wire>::decode`
 macro_rules! message_decode {
     () => {
         fn decode(input: &[u8]) -> Result<(Self, &[u8]), Error> {
-            type Decoder = fn(&[u8]) -> Result<(Message, &[u8]), Error>;
-            // Indexed by tag.
-            const DECODERS: [Decoder; 10] = [
-                |body| wrapped(body, Message::Request),
-                |body| wrapped(body, Message::Reply),
-                |body| wrapped(body, Message::PrePrepare),
-                |body| wrapped(body, Message::Vote),
-                |body| wrapped(body, Message::Checkpoint),
-                |body| wrapped(body, Message::ViewChange),
-                |body| wrapped(body, Message::NewView),
-                |body| wrapped(body, Message::Status),
-                |body| wrapped(body, Message::Committed),
-                |body| {
-                    Quorum::decode(body).and_then(|(stable, rest)| {
-                        wrapped(rest, |state| Message::Snapshot(stable, state))
-                    })
+            type Reader = fn(&[u8]) -> Result<(Message, &[u8]), Error>;
+
+            // One reader for each variant, indexed by tag.
+            let readers: [Reader; 10] = [
+                |bytes| wrapped(bytes, Message::Request),
+                |bytes| wrapped(bytes, Message::Reply),
+                |bytes| wrapped(bytes, Message::PrePrepare),
+                |bytes| wrapped(bytes, Message::Vote),
+                |bytes| wrapped(bytes, Message::Checkpoint),
+                |bytes| wrapped(bytes, Message::ViewChange),
+                |bytes| wrapped(bytes, Message::NewView),
+                |bytes| wrapped(bytes, Message::Status),
+                |bytes| wrapped(bytes, Message::Committed),
+                |bytes| {
+                    let (stable, after_stable) = Quorum::decode(bytes)?;
+                    let (state, rest) = State::decode(after_stable)?;
+                    Ok((Message::Snapshot(stable, state), rest))
                 },
             ];
-            let [tag, body @ ..] = input else {
+            let [tag, fields @ ..] = input else {
                 return Err(Error::Truncated);
             };
-            let decoder = DECODERS.get(usize::from(*tag)).ok_or(Error::Malformed)?;
-            decoder(body)
+            let read = readers.get(usize::from(*tag)).ok_or(Error::Malformed)?;
+            read(fields)
         }
     };
 }
 pub(super) use message_decode;
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(10956087956195583913, "codec::<Message as Wire>::decode");
 
+//: `codec::<Operation as Wire>::encode`
 macro_rules! operation_encode {
     () => {
         fn encode(&self, out: &mut Vec<u8>) {
-            let (Self::Get(key) | Self::Put(key, _) | Self::Delete(key) | Self::Add(key, _)) = self;
+            // The fields are written first, and the tag then goes in front of them.
             let start = out.len();
+            let (Self::Add(key, _) | Self::Delete(key) | Self::Put(key, _) | Self::Get(key)) = self;
             key.encode(out);
             let tag = match self {
                 Self::Add(_, amount) => {
@@ -93,91 +108,128 @@ macro_rules! operation_encode {
     };
 }
 pub(super) use operation_encode;
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(17185850890164849363, "codec::<Operation as Wire>::encode");
 
+//: `codec::<Operation as Wire>::decode`
 macro_rules! operation_decode {
     () => {
         fn decode(input: &[u8]) -> Result<(Self, &[u8]), Error> {
-            input
-                .split_first()
-                .ok_or(Error::Truncated)
-                .and_then(|(&tag, body)| (tag < 4).then_some((tag, body)).ok_or(Error::Malformed))
-                .and_then(|(tag, body)| String::decode(body).map(|(key, rest)| (tag, key, rest)))
-                .and_then(|(tag, key, rest)| match tag {
-                    0 => Ok((Self::Get(key), rest)),
-                    1 => wrapped(rest, |value| Self::Put(key, value)),
-                    2 => Ok((Self::Delete(key), rest)),
-                    _ => wrapped(rest, |amount| Self::Add(key, amount)),
-                })
+            let (tag, fields) = match input {
+                [] => return Err(Error::Truncated),
+                [tag @ 0..=3, fields @ ..] => (*tag, fields),
+                _ => return Err(Error::Malformed),
+            };
+            // Every variant begins with its key.
+            let (key, rest) = String::decode(fields)?;
+            match tag {
+                0 => Ok((Self::Get(key), rest)),
+                2 => Ok((Self::Delete(key), rest)),
+                1 => String::decode(rest).map(|(value, left)| (Self::Put(key, value), left)),
+                _ => u64::decode(rest).map(|(amount, left)| (Self::Add(key, amount), left)),
+            }
         }
     };
 }
 pub(super) use operation_decode;
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(7149948416301839583, "codec::<Operation as Wire>::decode");
 
+//: `codec::<Outcome as Wire>::encode`
 macro_rules! outcome_encode {
     () => {
         fn encode(&self, out: &mut Vec<u8>) {
-            let (tag, text) = match self {
-                Self::Refused => (2, None),
-                Self::Value(text) => (1, Some(text)),
-                Self::Absent => (0, None),
+            let tag: u8 = match self {
+                Self::Absent => 0,
+                Self::Value(_) => 1,
+                Self::Refused => 2,
             };
             out.extend_from_slice(&[tag]);
-            text.into_iter().for_each(|it| it.encode(out));
+            if let Self::Value(text) = self {
+                text.encode(out);
+            }
         }
     };
 }
 pub(super) use outcome_encode;
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(12253953045822674737, "codec::<Outcome as Wire>::encode");
 
+//: `codec::<Outcome as Wire>::decode`
 macro_rules! outcome_decode {
     () => {
         fn decode(input: &[u8]) -> Result<(Self, &[u8]), Error> {
-            if let Some(text) = input.strip_prefix(&[1]) {
-                return wrapped(text, Self::Value);
+            let (&tag, fields) = input.split_first().ok_or(Error::Truncated)?;
+            if tag > 2 {
+                return Err(Error::Malformed);
             }
-            let (&tag, rest) = input.split_first().ok_or(Error::Truncated)?;
-            [(0, Self::Absent), (2, Self::Refused)]
-                .into_iter()
-                .find_map(|(known, outcome)| (known == tag).then_some((outcome, rest)))
-                .ok_or(Error::Malformed)
+            // Only `Value` has a field.
+            if tag == 1 {
+                let (text, rest) = String::decode(fields)?;
+                return Ok((Self::Value(text), rest));
+            }
+            let bare = if tag == 0 {
+                Self::Absent
+            } else {
+                Self::Refused
+            };
+            Ok((bare, fields))
         }
     };
 }
 pub(super) use outcome_decode;
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(2949126919196970371, "codec::<Outcome as Wire>::decode");
 
+//: `codec::<Phase as Wire>::encode`
 macro_rules! phase_encode {
     () => {
         fn encode(&self, out: &mut Vec<u8>) {
-            out.extend_from_slice(match self {
-                Self::Commit => &[1],
+            let tag: &[u8] = match self {
                 Self::Prepare => &[0],
-            });
+                Self::Commit => &[1],
+            };
+            out.extend_from_slice(tag);
         }
     };
 }
 pub(super) use phase_encode;
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(12929145557920752707, "codec::<Phase as Wire>::encode");
 
+//: `codec::<Phase as Wire>::decode`
 macro_rules! phase_decode {
     () => {
         fn decode(input: &[u8]) -> Result<(Self, &[u8]), Error> {
-            let (&tag, rest) = input.split_first().ok_or(Error::Truncated)?;
-            [Self::Prepare, Self::Commit]
+            const BY_TAG: [Phase; 2] = [Phase::Prepare, Phase::Commit];
+
+            let (&tag, unread) = input.split_first().ok_or(Error::Truncated)?;
+            BY_TAG
                 .get(usize::from(tag))
-                .map(|&phase| (phase, rest))
+                .map(|&phase| (phase, unread))
                 .ok_or(Error::Malformed)
         }
     };
 }
 pub(super) use phase_decode;
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(6941836434676230047, "codec::<Phase as Wire>::decode");
 
+//: `codec::tagged`
 #[allow(dead_code)]
 pub(super) fn tagged(tag: u8, value: &impl Wire, out: &mut Vec<u8>) {
     out.extend_from_slice(&[tag]);
     Wire::encode(value, out);
 }
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(6023401471389391679, "codec::tagged");
 
+//: `codec::wrapped`
 pub(super) fn wrapped<T: Wire, U>(
     input: &[u8],
     wrap: impl FnOnce(T) -> U,
 ) -> Result<(U, &[u8]), Error> {
     T::decode(input).map(|(inner, unread)| (wrap(inner), unread))
 }
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(3527714574611201111, "codec::wrapped");

@@ -3,70 +3,85 @@
 #[allow(unused_imports, clippy::wildcard_imports)]
 use super::*;
 
+#[cfg(not(clippy))]
+#[allow(dead_code)]
+mod diversify_guard {
+    const SOURCE: &[u8] = include_bytes!("../config.rs");
+    include!("diversify-guard.rs");
+}
+
+//: `config::Config::new`
 impl Config {
     pub fn new(keys: Vec<PublicKey>, replicas: u64, interval: u64) -> Result<Self, Error> {
         use std::collections::BTreeSet;
 
-        let distinct = keys.iter().collect::<BTreeSet<_>>().len();
-        let duplicates = (keys.len() - distinct) as u64;
-        let missing_replicas = 4_u64.saturating_sub(replicas);
-        let missing_keys = replicas.saturating_sub(keys.len() as u64);
-        let interval_excess = interval.abs_diff(interval.clamp(1, 1024));
-        match duplicates | missing_replicas | missing_keys | interval_excess {
-            0 => Ok(Self {
-                keys,
-                replicas,
-                interval,
-            }),
-            _ => Err(Error::Malformed),
-        }
+        let nodes = keys.len();
+        let usable = matches!(interval, 1..=1024)
+            && (4..=nodes as u64).contains(&replicas)
+            && keys.iter().collect::<BTreeSet<_>>().len() == nodes;
+        let config = Self {
+            keys,
+            replicas,
+            interval,
+        };
+        usable.then_some(config).ok_or(Error::Malformed)
     }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(9757441284068111261, "config::Config::new");
 
+//: `config::Config::faults`
+impl Config {
     pub fn faults(&self) -> usize {
-        let mut tolerated = self.replicas / 3;
-        if tolerated > 0 && self.replicas.is_multiple_of(3) {
-            tolerated -= 1;
-        }
-        tolerated as usize
+        // The faulty must be strictly fewer than a third.
+        let third = self.replicas.div_ceil(3);
+        (third.max(1) - 1) as usize
     }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(1131095156302856087, "config::Config::faults");
 
+//: `config::Config::quorum`
+impl Config {
     pub fn quorum(&self) -> usize {
-        let total = self.faults() + self.replicas as usize;
-        let half = total.div_ceil(2);
-        if total.is_multiple_of(2) {
-            half + 1
-        } else {
-            half
-        }
+        // Two sets of size `q` share `2q - n` members, so `q` is `(n + f + 2) / 2`, rounded down.
+        let members = self.replicas as usize;
+        usize::midpoint(self.faults() + members, 2)
     }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(142612143640979311, "config::Config::quorum");
 
-    pub fn primary(&self, view: View) -> NodeId {
-        let count = self.replicas;
-        match (view < count, count.is_power_of_two()) {
-            (true, _) => view,
-            (false, true) => view & (count - 1),
-            (false, false) => view % count,
-        }
-    }
+//: `config::Config::primary`
 
+//: `config::Config::check_window`
+impl Config {
     pub(crate) fn check_window(&self, stable: Sequence, sequence: Sequence) -> Result<(), Error> {
-        let offset = sequence
-            .checked_sub(stable)
-            .and_then(|gap| gap.checked_sub(1));
-        offset
-            .is_some_and(|at| (0..self.interval * 2).contains(&at))
-            .then_some(())
-            .ok_or(Error::OutsideWindow)
+        let ahead = sequence.saturating_sub(stable);
+        // The place in the window, counted from 0.
+        match ahead.checked_sub(1) {
+            Some(place) if place < self.interval * 2 => Ok(()),
+            _ => Err(Error::OutsideWindow),
+        }
     }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(15166091661179487537, "config::Config::check_window");
 
+//: `config::Config::replica_key`
+impl Config {
     pub(crate) fn replica_key(&self, id: NodeId) -> Result<&PublicKey, Error> {
-        let listed = self.replicas.min(self.keys.len() as u64);
-        (0..listed)
-            .contains(&id)
+        let known = self.replicas.min(self.keys.len() as u64);
+        (id < known)
             .then(|| &self.keys[id as usize])
             .ok_or(Error::WrongSigner)
     }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(5014864491576191671, "config::Config::replica_key");
 
+//: `config::Config::verify_replica`
+impl Config {
     pub(crate) fn verify_replica<T: Record>(&self, signed: &Signed<T>) -> Result<(), Error> {
         let Signed {
             signer,
@@ -75,6 +90,8 @@ impl Config {
         } = signed;
         self.replica_key(*signer)
             .copied()
-            .and_then(|key| crypto::verify(&key, body, signature))
+            .and_then(|listed| crypto::verify(&listed, body, signature))
     }
 }
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(10154091539376872389, "config::Config::verify_replica");

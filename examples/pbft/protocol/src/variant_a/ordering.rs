@@ -3,93 +3,110 @@
 #[allow(unused_imports, clippy::wildcard_imports)]
 use super::*;
 
+#[cfg(not(clippy))]
+#[allow(dead_code)]
+mod diversify_guard {
+    const SOURCE: &[u8] = include_bytes!("../ordering.rs");
+    include!("diversify-guard.rs");
+}
+
+//: `ordering::Replica::on_pre_prepare`
 impl Replica {
     pub(crate) fn on_pre_prepare(&mut self, proposal: Proposal) -> Result<(), Error> {
         let Proposal { view, sequence, .. } = proposal;
-        let open_view = self.active.then_some(self.view);
-        if open_view != Some(view) {
-            return Err(Error::WrongView);
-        }
+        let running = self.active.then_some(self.view);
+        running.filter(|&it| it == view).ok_or(Error::WrongView)?;
         self.config
             .check_window(self.stable.body.sequence, sequence)?;
-        let refusal = self
-            .log
-            .range(sequence..=sequence)
-            .find_map(|(_, slot)| slot.proposal.as_ref())
-            .map(|held| {
-                if held == &proposal {
-                    Error::Stale
-                } else {
-                    Error::Equivocation
-                }
-            });
-        refusal.map_or(Ok(()), Err)?;
-        self.accept(proposal);
-        Ok(())
-    }
 
+        // A slot that is created here is empty, so the proposal goes into it.
+        let Some(earlier) = &self.log.entry(sequence).or_default().proposal else {
+            self.accept(proposal);
+            return Ok(());
+        };
+        Err(if *earlier == proposal {
+            Error::Stale
+        } else {
+            Error::Equivocation
+        })
+    }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(8571518496086023901, "ordering::Replica::on_pre_prepare");
+
+//: `ordering::Replica::on_vote`
+impl Replica {
     pub(crate) fn on_vote(&mut self, vote: Signed<Vote>) -> Result<(), Error> {
         let at = vote.body.sequence;
-        vote.body
-            .view
-            .checked_sub(self.view)
-            .ok_or(Error::WrongView)?;
-        self.config.check_window(self.stable.body.sequence, at)?;
-        let recorded = match self.log.get_mut(&at) {
-            None => {
-                let mut slot = crate::slot::Slot::default();
-                let first = slot.record(vote);
-                self.log.insert(at, slot);
-                first
-            }
-            Some(slot) => slot.record(vote),
-        };
-        recorded.map(|()| self.advance(at))
-    }
+        let timely = (vote.body.view >= self.view).then_some(());
+        timely
+            .ok_or(Error::WrongView)
+            .and_then(|()| self.config.check_window(self.stable.body.sequence, at))?;
 
-    pub(crate) fn accept(&mut self, proposal: Proposal) {
-        use crate::slot::Slot;
-
-        let (at, prepare) = (proposal.sequence, proposal.vote(Phase::Prepare));
-        let proposal = Some(proposal);
-        if let Some(existing) = self.log.get_mut(&at) {
-            existing.proposal = proposal;
-        } else {
-            self.log.insert(
-                at,
-                Slot {
-                    proposal,
-                    ..Slot::default()
-                },
-            );
+        let mut slot = self.log.remove(&at).unwrap_or_default();
+        let verdict = slot.record(vote);
+        self.log.insert(at, slot);
+        if verdict.is_ok() {
+            self.advance(at);
         }
+        verdict
+    }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(8665752945689775331, "ordering::Replica::on_vote");
+
+//: `ordering::Replica::accept`
+impl Replica {
+    pub(crate) fn accept(&mut self, proposal: Proposal) {
+        let at = proposal.sequence;
+        let place = &mut self.log.entry(at).or_default().proposal;
+        let prepare = place.insert(proposal).vote(Phase::Prepare);
         self.cast(prepare);
         self.advance(at);
     }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(14419326011542255413, "ordering::Replica::accept");
 
+//: `ordering::Replica::advance`
+impl Replica {
     pub(super) fn advance(&mut self, sequence: Sequence) {
         let needed = self.config.quorum();
-        let Some(mut slot) = self.log.get_mut(&sequence) else {
+        let Some(slot) = self.log.get_mut(&sequence) else {
             return;
         };
+        let undecided = slot.committed.is_none();
         if let Some(vote) = slot.prepare(needed) {
             self.cast(vote);
-            // Casting removes no slot, so this finds the same one again.
-            slot = self.log.entry(sequence).or_default();
         }
-        let held = slot.committed.take();
-        slot.committed = held.or_else(|| slot.certificate(Phase::Commit, needed));
-    }
-
-    pub(super) fn cast(&mut self, vote: Vote) {
-        let own = self.identity.sign(vote);
-        let announcement = Message::Vote(own.clone());
-        let recorded = match self.log.get_mut(&vote.sequence) {
-            Some(slot) => slot.record(own),
-            None => self.log.entry(vote.sequence).or_default().record(own),
-        };
-        if recorded == Ok(()) {
-            self.broadcast(announcement);
+        // The vote just cast may be the one that completes the commit certificate.
+        if undecided {
+            self.log
+                .entry(sequence)
+                .and_modify(|it| it.committed = it.certificate(Phase::Commit, needed));
         }
     }
 }
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(16405785520832999913, "ordering::Replica::advance");
+
+//: `ordering::Replica::cast`
+impl Replica {
+    pub(super) fn cast(&mut self, vote: Vote) {
+        let own = self.identity.sign(vote);
+        let verdict = match self.log.get_mut(&vote.sequence) {
+            Some(slot) => slot.record(own.clone()),
+            None => {
+                let mut fresh = crate::slot::Slot::default();
+                let verdict = fresh.record(own.clone());
+                self.log.insert(vote.sequence, fresh);
+                verdict
+            }
+        };
+        if verdict == Ok(()) {
+            self.broadcast(Message::Vote(own));
+        }
+    }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(5791967999458337515, "ordering::Replica::cast");

@@ -3,95 +3,138 @@
 #[allow(unused_imports, clippy::wildcard_imports)]
 use super::*;
 
+#[cfg(not(clippy))]
+#[allow(dead_code)]
+mod diversify_guard {
+    const SOURCE: &[u8] = include_bytes!("../proof.rs");
+    include!("diversify-guard.rs");
+}
+
+//: `proof::Config::authenticate`
 impl Config {
     pub fn authenticate(&self, message: &Message) -> Result<(), Error> {
-        let check: &dyn Fn() -> Result<(), Error> = match message {
-            Message::Snapshot(stable, state) => &|| self.verify_snapshot(stable, state),
-            Message::Committed(proof) => &|| self.verify_certificate(proof, Phase::Commit),
-            Message::NewView(signed) => &|| self.verify_new_view(signed),
-            Message::ViewChange(signed) => &|| self.verify_view_change(signed),
-            Message::PrePrepare(signed) => &|| self.verify_proposal(signed),
-            Message::Request(signed) => &|| self.verify_request(signed),
-            Message::Status(signed) => &|| self.verify_replica(signed),
-            Message::Checkpoint(signed) => &|| self.verify_replica(signed),
-            Message::Vote(signed) => &|| self.verify_replica(signed),
-            Message::Reply(signed) => &|| self.verify_replica(signed),
-        };
-        check()
-    }
+        use Message as Kind;
 
+        /// A value that needs only a replica's signature.
+        trait FromReplica {
+            fn check(&self, config: &Config) -> Result<(), Error>;
+        }
+        impl<T: Record> FromReplica for Signed<T> {
+            fn check(&self, config: &Config) -> Result<(), Error> {
+                config.verify_replica(self)
+            }
+        }
+
+        let plain: &dyn FromReplica = match message {
+            Kind::Snapshot(proof, state) => return self.verify_snapshot(proof, state),
+            Kind::Committed(proof) => return self.verify_certificate(proof, Phase::Commit),
+            Kind::NewView(signed) => return self.verify_new_view(signed),
+            Kind::ViewChange(signed) => return self.verify_view_change(signed),
+            Kind::PrePrepare(signed) => return self.verify_proposal(signed),
+            Kind::Request(signed) => return self.verify_request(signed),
+            Kind::Status(signed) => signed,
+            Kind::Checkpoint(signed) => signed,
+            Kind::Vote(signed) => signed,
+            Kind::Reply(signed) => signed,
+        };
+        plain.check(self)
+    }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(14055767956835877953, "proof::Config::authenticate");
+
+//: `proof::Config::verify_request`
+impl Config {
     pub(super) fn verify_request(&self, request: &Signed<Request>) -> Result<(), Error> {
         let Signed {
             signer,
             body,
             signature,
         } = request;
-        let mut encoded = Vec::new();
-        body.operation.encode(&mut encoded);
-        let fits = encoded.len() <= MAX_OPERATION_BYTES;
-        let listed = usize::try_from(*signer)
+        let client_key = usize::try_from(*signer)
             .ok()
-            .and_then(|at| self.keys.get(at));
-        match (listed, *signer >= self.replicas, fits) {
-            (Some(key), true, true) => crypto::verify(key, body, signature),
-            (Some(_), true, false) => Err(Error::Malformed),
-            _ => Err(Error::WrongSigner),
+            .and_then(|index| self.keys.get(index))
+            .filter(|_| *signer >= self.replicas)
+            .ok_or(Error::WrongSigner)?;
+        let size = {
+            let mut bytes = Vec::new();
+            body.operation.encode(&mut bytes);
+            bytes.len()
+        };
+        match size {
+            0..=MAX_OPERATION_BYTES => crypto::verify(client_key, body, signature),
+            _ => Err(Error::Malformed),
         }
     }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(15522192672934069825, "proof::Config::verify_request");
 
+//: `proof::Config::verify_proposal`
+impl Config {
     pub(super) fn verify_proposal(&self, proposal: &Signed<Proposal>) -> Result<(), Error> {
         let Proposal { view, request, .. } = &proposal.body;
         let from_primary = self.primary(*view) == proposal.signer;
         match (request, from_primary) {
+            (_, false) => Err(Error::WrongSigner),
             (None, true) => self.verify_replica(proposal),
             (Some(inner), true) => self
                 .verify_replica(proposal)
                 .and_then(|()| self.verify_request(inner)),
-            (_, false) => Err(Error::WrongSigner),
         }
     }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(8594520896264941429, "proof::Config::verify_proposal");
 
+//: `proof::Config::verify_quorum`
+impl Config {
     pub(super) fn verify_quorum<T: Record>(&self, quorum: &Quorum<T>) -> Result<(), Error> {
         let Quorum { body, signatures } = quorum;
-        let mut failure = (signatures.len() < self.quorum()).then_some(Error::BadProof);
-        if failure.is_none() {
-            failure = signatures
-                .keys()
-                .zip(signatures.values())
-                .find_map(|(id, proof)| {
-                    self.replica_key(*id)
-                        .and_then(|key| crypto::verify(key, body, proof))
-                        .err()
-                });
-        }
-        failure.map_or(Ok(()), Err)
+        let fault = if signatures.len() >= self.quorum() {
+            let keys = signatures.keys().map(|id| self.replica_key(*id));
+            keys.zip(signatures.values())
+                .map(|(key, proof)| crypto::verify(key?, body, proof))
+                .find_map(Result::err)
+        } else {
+            Some(Error::BadProof)
+        };
+        fault.map_or(Ok(()), Err)
     }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(8432850634719874683, "proof::Config::verify_quorum");
 
+//: `proof::Config::verify_certificate`
+impl Config {
     pub(super) fn verify_certificate(
         &self,
         certificate: &Certificate,
         phase: Phase,
     ) -> Result<(), Error> {
-        let claimed = &certificate.votes.body;
-        let differing = digest(&certificate.request)
-            .iter()
-            .zip(&claimed.digest)
-            .filter(|(actual, stated)| actual != stated)
+        let Certificate { votes, request } = certificate;
+        let differing_bytes = std::iter::zip(digest(request), votes.body.digest)
+            .filter(|(actual, claimed)| actual != claimed)
             .count();
-        match differing + usize::from(claimed.phase != phase) {
-            0 => self.verify_quorum(&certificate.votes),
+        match (differing_bytes, votes.body.phase == phase) {
+            (0, true) => self.verify_quorum(votes),
             _ => Err(Error::BadProof),
         }
     }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(11835413262020014891, "proof::Config::verify_certificate");
 
+//: `proof::Config::verify_snapshot`
+impl Config {
     pub(super) fn verify_snapshot(
         &self,
         stable: &Quorum<Checkpoint>,
         state: &State,
     ) -> Result<(), Error> {
         let actual = Checkpoint {
-            digest: digest(state),
             sequence: state.executed,
+            digest: digest(state),
         };
         if actual == stable.body {
             self.verify_quorum(stable)
@@ -99,50 +142,71 @@ impl Config {
             Err(Error::BadProof)
         }
     }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(7400780082645243597, "proof::Config::verify_snapshot");
 
+//: `proof::Config::verify_view_change`
+impl Config {
     pub(super) fn verify_view_change(&self, signed: &Signed<ViewChange>) -> Result<(), Error> {
-        self.verify_replica(signed)?;
         let ViewChange {
             view,
             stable,
             prepared,
         } = &signed.body;
-        let is_start = stable.signatures.is_empty() && stable.body == Checkpoint::default();
-        if !is_start {
+        self.verify_replica(signed)?;
+        let at_start = stable.signatures.is_empty() && stable.body == Checkpoint::default();
+        if !at_start {
             self.verify_quorum(stable)?;
         }
-        let low = stable.body.sequence;
-        let votes = prepared.iter().map(|it| &it.votes.body);
-        let floors = std::iter::once(low).chain(votes.clone().map(|vote| vote.sequence));
-        let misplaced = votes
-            .zip(floors)
-            .position(|(vote, floor)| vote.sequence <= floor || vote.view >= *view);
-        let ordered = misplaced.unwrap_or(prepared.len());
-        prepared.iter().take(ordered).try_for_each(|it| {
-            self.check_window(low, it.votes.body.sequence)
-                .and_then(|()| self.verify_certificate(it, Phase::Prepare))
-        })?;
-        misplaced.map_or(Ok(()), |_| Err(Error::BadProof))
-    }
 
-    pub(super) fn verify_new_view(&self, signed: &Signed<NewView>) -> Result<(), Error> {
-        let require = |holds: bool, error: Error| holds.then_some(()).ok_or(error);
-        let view = signed.body.view;
-        let changes = &signed.body.view_changes;
-        let ascending = changes
-            .windows(2)
-            .map(|pair| pair[0].signer < pair[1].signer);
-        require(self.primary(view) == signed.signer, Error::WrongSigner)
-            .and_then(|()| self.verify_replica(signed))
-            .and_then(|()| require(changes.len() >= self.quorum(), Error::BadProof))
-            .and_then(|()| {
-                std::iter::once(true)
-                    .chain(ascending)
-                    .zip(changes)
-                    .try_for_each(|(in_order, change)| {
-                        require(in_order && change.body.view == view, Error::BadProof)
-                            .and_then(|()| self.verify_view_change(change))
-                    })
+        // Each certificate is paired with the sequence number that it must exceed.
+        let low = stable.body.sequence;
+        let floors = std::iter::once(low).chain(prepared.iter().map(|it| it.votes.body.sequence));
+        prepared
+            .iter()
+            .zip(floors)
+            .try_for_each(|(certificate, floor)| {
+                let vote = &certificate.votes.body;
+                if floor < vote.sequence && vote.view < *view {
+                    self.check_window(low, vote.sequence)
+                        .and_then(|()| self.verify_certificate(certificate, Phase::Prepare))
+                } else {
+                    Err(Error::BadProof)
+                }
             })
     }
 }
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(10695888926942924163, "proof::Config::verify_view_change");
+
+//: `proof::Config::verify_new_view`
+impl Config {
+    pub(super) fn verify_new_view(&self, signed: &Signed<NewView>) -> Result<(), Error> {
+        fn require(holds: bool, error: Error) -> Result<(), Error> {
+            holds.then_some(()).ok_or(error)
+        }
+
+        let view = signed.body.view;
+        let changes = signed.body.view_changes.as_slice();
+        require(self.primary(view) == signed.signer, Error::WrongSigner)?;
+        self.verify_replica(signed)?;
+        require(changes.len() >= self.quorum(), Error::BadProof)?;
+
+        // An invalid view change ahead of the first misplaced one is reported before it.
+        let well_placed = changes
+            .iter()
+            .enumerate()
+            .take_while(|&(at, change)| {
+                change.body.view == view && (at == 0 || changes[at - 1].signer < change.signer)
+            })
+            .count();
+        let (leading, rest) = changes.split_at(well_placed);
+        leading
+            .iter()
+            .try_for_each(|change| self.verify_view_change(change))?;
+        require(rest.is_empty(), Error::BadProof)
+    }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(3254832226969450579, "proof::Config::verify_new_view");

@@ -3,71 +3,93 @@
 #[allow(unused_imports, clippy::wildcard_imports)]
 use super::*;
 
+#[cfg(not(clippy))]
+#[allow(dead_code)]
+mod diversify_guard {
+    const SOURCE: &[u8] = include_bytes!("../slot.rs");
+    include!("diversify-guard.rs");
+}
+
+//: `slot::Proposal::vote`
 impl Proposal {
     pub fn vote(&self, phase: Phase) -> Vote {
+        const GAP: Option<Signed<crate::Request>> = None;
+
         let Self {
             view,
             sequence,
-            request,
-        } = self.clone();
-        let digest = digest(&request);
+            ref request,
+        } = *self;
+        // The digest covers the whole `Option`, so all gaps share one.
+        let digest = match request {
+            None => digest(&GAP),
+            chosen => digest(chosen),
+        };
         Vote {
-            phase,
-            view,
-            sequence,
             digest,
+            sequence,
+            view,
+            phase,
         }
     }
 }
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(10095223103564882551, "slot::Proposal::vote");
 
+//: `slot::Slot::record`
 impl Slot {
     pub(crate) fn record(&mut self, vote: Signed<Vote>) -> Result<(), Error> {
         use std::cmp::Ordering;
         use std::collections::btree_map::Entry;
 
-        match self.votes.entry((vote.signer, vote.body.phase)) {
+        let held = match self.votes.entry((vote.signer, vote.body.phase)) {
+            Entry::Occupied(place) => place.into_mut(),
             Entry::Vacant(place) => {
                 place.insert(vote);
+                return Ok(());
+            }
+        };
+        match vote.body.view.cmp(&held.body.view) {
+            Ordering::Greater => {
+                *held = vote;
                 Ok(())
             }
-            Entry::Occupied(mut place) => {
-                let earlier = &place.get().body;
-                match vote.body.view.cmp(&earlier.view) {
-                    Ordering::Greater => {
-                        place.insert(vote);
-                        Ok(())
-                    }
-                    Ordering::Equal if earlier.digest != vote.body.digest => {
-                        Err(Error::Equivocation)
-                    }
-                    _ => Err(Error::Stale),
-                }
-            }
+            Ordering::Equal if vote.body.digest != held.body.digest => Err(Error::Equivocation),
+            Ordering::Equal | Ordering::Less => Err(Error::Stale),
         }
     }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(4155538977508078795, "slot::Slot::record");
 
+//: `slot::Slot::certificate`
+impl Slot {
     pub(crate) fn certificate(&self, phase: Phase, quorum: usize) -> Option<Certificate> {
-        self.proposal.as_ref().and_then(|proposal| {
-            let wanted = proposal.vote(phase);
-            let mut candidates = Vec::from_iter(self.votes.values());
-            candidates.retain(|it| it.body.phase == phase);
-            Quorum::gather(&wanted, &candidates, quorum).map(|votes| Certificate {
-                request: proposal.request.clone(),
+        self.proposal.as_ref().and_then(|accepted| {
+            let wanted = accepted.vote(phase);
+            let in_phase = Vec::from_iter(self.votes.values().filter(|it| it.body.phase == phase));
+            Quorum::gather(&wanted, &in_phase, quorum).map(|votes| Certificate {
+                request: accepted.request.clone(),
                 votes,
             })
         })
     }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(11359837135028055929, "slot::Slot::certificate");
 
+//: `slot::Slot::prepare`
+impl Slot {
     pub(crate) fn prepare(&mut self, quorum: usize) -> Option<Vote> {
-        let held_view = self.prepared.as_ref().map(|it| it.votes.body.view);
-        let mut fresh = self.certificate(Phase::Prepare, quorum);
-        if fresh.as_ref().map(|it| it.votes.body.view) == held_view {
-            fresh = None;
+        let commit = self.proposal.as_ref()?.vote(Phase::Commit);
+        let prepared_in = self.prepared.as_ref().map(|held| held.votes.body.view);
+        if prepared_in == Some(commit.view) {
+            return None;
         }
-        fresh.map(|certificate| {
-            let mut commit = self.prepared.insert(certificate).votes.body;
-            commit.phase = Phase::Commit;
-            commit
-        })
+        let evidence = self.certificate(Phase::Prepare, quorum)?;
+        self.prepared = Some(evidence);
+        Some(commit)
     }
 }
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(1392196006709959851, "slot::Slot::prepare");

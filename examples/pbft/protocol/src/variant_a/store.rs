@@ -3,44 +3,56 @@
 #[allow(unused_imports, clippy::wildcard_imports)]
 use super::*;
 
-impl Operation {
-    pub fn parse(words: &[&str]) -> Result<Self, Error> {
-        words
-            .split_first_chunk::<2>()
-            .and_then(|(&[verb, key], arguments)| {
-                let key = String::from(key);
-                match (arguments, verb) {
-                    ([], "delete") => Some(Self::Delete(key)),
-                    ([], "get") => Some(Self::Get(key)),
-                    (&[number], "add") => number.parse().ok().map(|amount| Self::Add(key, amount)),
-                    (&[text], "put") => Some(Self::Put(key, text.into())),
-                    _ => None,
-                }
-            })
-            .ok_or(Error::Malformed)
-    }
+#[cfg(not(clippy))]
+#[allow(dead_code)]
+mod diversify_guard {
+    const SOURCE: &[u8] = include_bytes!("../store.rs");
+    include!("diversify-guard.rs");
 }
 
+//: `store::Operation::parse`
+impl Operation {
+    pub fn parse(words: &[&str]) -> Result<Self, Error> {
+        let [verb, key, arguments @ ..] = words else {
+            return Err(Error::Malformed);
+        };
+        let key = String::from(*key);
+        let operation = match (*verb, arguments) {
+            ("get", []) => Some(Self::Get(key)),
+            ("delete", []) => Some(Self::Delete(key)),
+            ("put", [value]) => Some(Self::Put(key, String::from(*value))),
+            ("add", [digits]) => digits.parse().ok().map(|amount| Self::Add(key, amount)),
+            _ => None,
+        };
+        operation.ok_or(Error::Malformed)
+    }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(355345532599521251, "store::Operation::parse");
+
+//: `store::Store::apply`
 impl Store {
     pub fn apply(&mut self, operation: &Operation) -> Outcome {
-        let mut write = |key: &String, text: &String| match self.entries.get_mut(key) {
-            Some(held) => Outcome::Value(std::mem::replace(held, text.clone())),
-            None => {
-                self.entries.insert(key.clone(), text.clone());
-                Outcome::Absent
-            }
-        };
+        use std::collections::btree_map::Entry;
+
         match operation {
-            Operation::Put(key, text) => write(key, text),
-            Operation::Add(key, amount) => {
-                self.sum(key, *amount).map_or(Outcome::Refused, |total| {
+            Operation::Add(key, amount) => match self.sum(key, *amount) {
+                Some(total) => {
                     let stored = self.entries.entry(key.clone()).or_default();
                     *stored = total.to_string();
                     Outcome::Value(stored.clone())
-                })
-            }
+                }
+                None => Outcome::Refused,
+            },
+            Operation::Put(key, value) => match self.entries.entry(key.clone()) {
+                Entry::Occupied(mut place) => Outcome::Value(place.insert(value.clone())),
+                Entry::Vacant(place) => {
+                    place.insert(value.clone());
+                    Outcome::Absent
+                }
+            },
             Operation::Delete(key) => match self.entries.remove_entry(key) {
-                Some((_, held)) => Outcome::Value(held),
+                Some((_, old)) => Outcome::Value(old),
                 None => Outcome::Absent,
             },
             Operation::Get(key) => match self.entries.get(key) {
@@ -49,10 +61,17 @@ impl Store {
             },
         }
     }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(8308257629108095749, "store::Store::apply");
 
+//: `store::Store::sum`
+impl Store {
     pub(super) fn sum(&self, key: &str, amount: u64) -> Option<u64> {
-        let text = self.entries.get(key).map_or("0", String::as_str);
-        let total = u128::from(text.parse::<u64>().ok()?) + u128::from(amount);
+        let digits = self.entries.get(key).map_or("0", String::as_str);
+        let total = u128::from(digits.parse::<u64>().ok()?) + u128::from(amount);
         u64::try_from(total).ok()
     }
 }
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(697853067430854441, "store::Store::sum");

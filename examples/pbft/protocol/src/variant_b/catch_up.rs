@@ -3,106 +3,203 @@
 #[allow(unused_imports, clippy::wildcard_imports)]
 use super::*;
 
+#[cfg(not(clippy))]
+#[allow(dead_code)]
+mod diversify_guard {
+    const SOURCE: &[u8] = include_bytes!("../catch_up.rs");
+    include!("diversify-guard.rs");
+}
+
+//: `catch_up::Replica::status`
+impl Replica {
+    pub fn status(&self) -> Status {
+        let Self {
+            view,
+            stable: Quorum { body, .. },
+            state: State { executed, .. },
+            ..
+        } = *self;
+        // The last view has no successor, whether or not it has begun.
+        let next_view = Some(view)
+            .filter(|&present| present == u64::MAX)
+            .unwrap_or_else(|| self.next_view());
+        Status {
+            next_view,
+            stable: body.sequence,
+            executed,
+        }
+    }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(2348536561824569639, "catch_up::Replica::status");
+
+//: `catch_up::Replica::on_status`
 impl Replica {
     pub(crate) fn on_status(&mut self, peer: NodeId, status: Status) {
-        let batches = if peer == self.identity.id {
-            return;
-        } else {
+        let batches = (peer != self.identity.id).then(|| {
             [
-                self.missing_view(status).into_iter().collect(),
+                self.missing_view(status).into_iter().collect::<Vec<_>>(),
                 self.missing_checkpoints(status),
                 self.missing_slots(status),
             ]
-        };
-        self.outbox.reserve(batches.iter().map(Vec::len).sum());
-        for batch in batches {
-            self.outbox
-                .extend(batch.into_iter().map(|message| (peer, message)));
-        }
+        });
+        let mut addressed: Vec<_> = batches
+            .unwrap_or_default()
+            .into_iter()
+            .flatten()
+            .map(|message| (peer, message))
+            .collect();
+        self.outbox.append(&mut addressed);
     }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(1975758575208143871, "catch_up::Replica::on_status");
 
+//: `catch_up::Replica::on_committed`
+impl Replica {
     pub(crate) fn on_committed(&mut self, certificate: Certificate) -> Result<(), Error> {
-        let at = certificate.votes.body.sequence;
-        self.config.check_window(self.stable.body.sequence, at)?;
-        match self.log.get(&at).and_then(|slot| slot.committed.as_ref()) {
-            None => {
-                self.log.entry(at).or_default().committed = Some(certificate);
+        use crate::slot::Slot;
+
+        let Vote { sequence, .. } = certificate.votes.body;
+        let in_window = self
+            .config
+            .check_window(self.stable.body.sequence, sequence);
+        in_window.and_then(|()| match self.log.get_mut(&sequence) {
+            Some(Slot {
+                committed: Some(_), ..
+            }) => Err(Error::Stale),
+            Some(Slot {
+                committed: free, ..
+            }) => {
+                free.replace(certificate);
                 Ok(())
             }
-            Some(_) => Err(Error::Stale),
-        }
+            None => {
+                let fresh = Slot {
+                    committed: Some(certificate),
+                    ..Slot::default()
+                };
+                self.log.insert(sequence, fresh);
+                Ok(())
+            }
+        })
     }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(3179842082590196605, "catch_up::Replica::on_committed");
 
+//: `catch_up::Replica::on_snapshot`
+impl Replica {
     pub(crate) fn on_snapshot(
         &mut self,
         stable: Quorum<Checkpoint>,
         state: State,
     ) -> Result<(), Error> {
-        use std::cmp::Ordering::{Equal, Greater};
-        use std::collections::btree_map::Entry;
+        use std::cmp::Ordering;
 
-        let offered = stable.body.sequence;
-        let place = self.snapshots.entry(offered);
-        let kept = match (place, offered.cmp(&self.stable.body.sequence)) {
-            (place, Greater) | (place @ Entry::Vacant(_), Equal) => place.insert_entry(state),
-            _ => return Err(Error::Stale),
-        };
-        let snapshot = kept.get();
-        if self.state.executed < snapshot.executed {
-            self.state.clone_from(snapshot);
+        let at = stable.body.sequence;
+        match at.cmp(&self.stable.body.sequence) {
+            Ordering::Greater => self.stabilise(stable),
+            // The checkpoint is stable already, and only its state is missing.
+            Ordering::Equal if !self.snapshots.contains_key(&at) => {}
+            Ordering::Equal | Ordering::Less => return Err(Error::Stale),
         }
-        self.stabilise(stable);
+        if self.state.executed < state.executed {
+            self.snapshots.insert(at, state.clone());
+            self.state = state;
+        } else {
+            self.snapshots.insert(at, state);
+        }
         Ok(())
     }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(7781926206977965753, "catch_up::Replica::on_snapshot");
 
+//: `catch_up::Replica::missing_view`
+impl Replica {
     pub(super) fn missing_view(&self, peer: Status) -> Option<Message> {
-        let mut opening = self.new_view.as_ref();
-        let mut change = None;
-        if !self.active {
-            (opening, change) = (None, self.view_changes.get(&self.identity.id));
+        let useful = peer.next_view <= self.view;
+        match (self.active, &self.new_view) {
+            (true, Some(opening)) => useful.then(|| Message::NewView(opening.clone())),
+            (true, None) => None,
+            (false, _) => self
+                .view_changes
+                .get(&self.identity.id)
+                .filter(|_| useful)
+                .cloned()
+                .map(Message::ViewChange),
         }
-        if peer.next_view > self.view {
-            (opening, change) = (None, None);
-        }
-        let message = change.cloned().map(Message::ViewChange);
-        message.or_else(|| opening.cloned().map(Message::NewView))
-    }
-
-    pub(super) fn missing_checkpoints(&self, peer: Status) -> Vec<Message> {
-        use std::ops::Bound::{Excluded, Unbounded};
-
-        let stable = &self.stable;
-        let behind = peer.executed < stable.body.sequence || peer.stable < stable.body.sequence;
-        let snapshot = self.snapshots.get(&stable.body.sequence).filter(|_| behind);
-        let snapshot = snapshot.map(|state| Message::Snapshot(stable.clone(), state.clone()));
-        let later = (Excluded((peer.stable, u64::MAX)), Unbounded);
-        let own = self
-            .checkpoints
-            .range(later)
-            .filter(|(key, _)| key.1 == self.identity.id)
-            .map(|(_, signed)| Message::Checkpoint(signed.clone()));
-        snapshot.into_iter().chain(own).collect()
-    }
-
-    pub(super) fn missing_slots(&self, peer: Status) -> Vec<Message> {
-        let id = self.identity.id;
-        let newest_first = self.log.iter().rev();
-        // Built back to front, and turned round at the end.
-        let mut missing = Vec::new();
-        for (_, slot) in newest_first.take_while(|&(&sequence, _)| sequence > peer.executed) {
-            match (&slot.proposal, &slot.committed) {
-                (Some(proposal), None) => {
-                    let own = slot.votes.range((id, Phase::Prepare)..=(id, Phase::Commit));
-                    missing.extend(own.rev().map(|(_, vote)| Message::Vote(vote.clone())));
-                    if self.is_primary() {
-                        let signed = self.identity.sign(proposal.clone());
-                        missing.push(Message::PrePrepare(signed));
-                    }
-                }
-                (_, committed) => missing.extend(committed.clone().map(Message::Committed)),
-            }
-        }
-        missing.reverse();
-        missing
     }
 }
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(13362070338733947653, "catch_up::Replica::missing_view");
+
+//: `catch_up::Replica::missing_checkpoints`
+impl Replica {
+    pub(super) fn missing_checkpoints(&self, peer: Status) -> Vec<Message> {
+        use std::collections::VecDeque;
+
+        // Walk down from the newest checkpoint until one is reached that the peer has passed.
+        let mut lacking = VecDeque::new();
+        for (key, signed) in self.checkpoints.iter().rev() {
+            if key.0 <= peer.stable {
+                break;
+            }
+            if key.1 == self.identity.id {
+                lacking.push_front(Message::Checkpoint(signed.to_owned()));
+            }
+        }
+        match self.snapshots.get_key_value(&self.stable.body.sequence) {
+            Some((at, state))
+                if [peer.stable, peer.executed]
+                    .iter()
+                    .any(|reached| reached < at) =>
+            {
+                lacking.push_front(Message::Snapshot(self.stable.to_owned(), state.to_owned()));
+            }
+            _ => {}
+        }
+        lacking.into()
+    }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(
+    1131378759594112147,
+    "catch_up::Replica::missing_checkpoints",
+);
+
+//: `catch_up::Replica::missing_slots`
+impl Replica {
+    pub(super) fn missing_slots(&self, peer: Status) -> Vec<Message> {
+        use std::collections::VecDeque;
+
+        // The list is built from its end, starting at the highest slot.
+        let unexecuted = self
+            .log
+            .iter()
+            .rev()
+            .take_while(|entry| peer.executed < *entry.0);
+        let mut lacking = VecDeque::new();
+        for (_, slot) in unexecuted {
+            if let Some(proof) = slot.committed.to_owned() {
+                lacking.push_front(Message::Committed(proof));
+                continue;
+            }
+            let Some(open) = slot.proposal.as_ref() else {
+                continue;
+            };
+            [Phase::Commit, Phase::Prepare]
+                .into_iter()
+                .filter_map(|phase| slot.votes.get(&(self.identity.id, phase)))
+                .for_each(|own| lacking.push_front(Message::Vote(own.to_owned())));
+            if self.is_primary() {
+                let signed = self.identity.sign(open.to_owned());
+                lacking.push_front(Message::PrePrepare(signed));
+            }
+        }
+        lacking.into()
+    }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(13113229455394566663, "catch_up::Replica::missing_slots");

@@ -3,6 +3,38 @@
 #[allow(unused_imports, clippy::wildcard_imports)]
 use super::*;
 
+#[cfg(not(clippy))]
+#[allow(dead_code)]
+mod diversify_guard {
+    const SOURCE: &[u8] = include_bytes!("../client.rs");
+    include!("diversify-guard.rs");
+}
+
+//: `client::Client::new`
+
+//: `client::Client::request`
+impl Client {
+    pub fn request(&mut self, operation: Operation) -> Message {
+        let Self {
+            identity,
+            timestamp: latest,
+            outcomes,
+            ..
+        } = self;
+        drop(std::mem::take(outcomes));
+        let timestamp = *latest + 1;
+        *latest = timestamp;
+        let body = Request {
+            timestamp,
+            operation,
+        };
+        Message::Request(Identity::sign(identity, body))
+    }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(14252408697842224033, "client::Client::request");
+
+//: `client::Client::receive`
 impl Client {
     pub fn receive(&mut self, message: &Message) -> Result<Option<Outcome>, Error> {
         let (replica, reply) = match message {
@@ -10,7 +42,7 @@ impl Client {
             _ => return Err(Error::Malformed),
         };
         self.config.authenticate(message)?;
-        if (reply.timestamp, reply.client) != (self.timestamp, self.identity.id) {
+        if (reply.client, reply.timestamp) != (self.identity.id, self.timestamp) {
             return Err(Error::Stale);
         }
         let outcome = &reply.outcome;
@@ -21,14 +53,10 @@ impl Client {
                 self.outcomes.insert(replica, outcome.clone());
             }
         }
-        // Each agreeing replica uses up one tolerated fault. One more than that settles it.
-        let mut tolerated = self.config.faults();
-        for recorded in self.outcomes.values() {
-            match tolerated.checked_sub(usize::from(recorded == outcome)) {
-                Some(left) => tolerated = left,
-                None => return Ok(Some(outcome.clone())),
-            }
-        }
-        Ok(None)
+        // More than `f` replicas agree if one is left after skipping `f` of them.
+        let mut backing = self.outcomes.values().filter(|&held| held == outcome);
+        Ok(backing.nth(self.config.faults()).cloned())
     }
 }
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(13574331147242753053, "client::Client::receive");

@@ -1,185 +1,238 @@
 // Written by `cargo diversify`. After editing a body, run `cargo diversify sync`.
 
-#[allow(unused_imports, clippy::wildcard_imports)]
-use super::*;
+#[cfg(not(clippy))]
+#[allow(dead_code)]
+mod diversify_guard {
+    const SOURCE: &[u8] = include_bytes!("../codec.rs");
+    include!("diversify-guard.rs");
+}
 
+//: `codec::<Message as Wire>::encode`
 macro_rules! message_encode {
     () => {
         fn encode(&self, out: &mut Vec<u8>) {
-            // The tag's byte is reserved first, and filled in once the fields are written.
+            // Room is left for the tag, which is filled in once the fields are written.
             let start = out.len();
-            out.push(0);
-            match self {
-                Self::Request(body) => body.encode(out),
-                Self::Reply(body) => body.encode(out),
-                Self::PrePrepare(body) => body.encode(out),
-                Self::Vote(body) => body.encode(out),
-                Self::Checkpoint(body) => body.encode(out),
-                Self::ViewChange(body) => body.encode(out),
-                Self::NewView(body) => body.encode(out),
-                Self::Status(body) => body.encode(out),
-                Self::Committed(body) => body.encode(out),
-                Self::Snapshot(stable, state) => {
-                    stable.encode(out);
-                    state.encode(out);
+            out.resize(start + 1, 0);
+            let tag = match self {
+                Self::Request(fields) => {
+                    Wire::encode(fields, out);
+                    0
                 }
-            }
-            out[start] = match self {
-                Self::Request(..) => 0,
-                Self::Reply(..) => 1,
-                Self::PrePrepare(..) => 2,
-                Self::Vote(..) => 3,
-                Self::Checkpoint(..) => 4,
-                Self::ViewChange(..) => 5,
-                Self::NewView(..) => 6,
-                Self::Status(..) => 7,
-                Self::Committed(..) => 8,
-                Self::Snapshot(..) => 9,
+                Self::Reply(fields) => {
+                    Wire::encode(fields, out);
+                    1
+                }
+                Self::PrePrepare(fields) => {
+                    Wire::encode(fields, out);
+                    2
+                }
+                Self::Vote(fields) => {
+                    Wire::encode(fields, out);
+                    3
+                }
+                Self::Checkpoint(fields) => {
+                    Wire::encode(fields, out);
+                    4
+                }
+                Self::ViewChange(fields) => {
+                    Wire::encode(fields, out);
+                    5
+                }
+                Self::NewView(fields) => {
+                    Wire::encode(fields, out);
+                    6
+                }
+                Self::Status(fields) => {
+                    Wire::encode(fields, out);
+                    7
+                }
+                Self::Committed(fields) => {
+                    Wire::encode(fields, out);
+                    8
+                }
+                Self::Snapshot(checkpoint, state) => {
+                    Wire::encode(checkpoint, out);
+                    Wire::encode(state, out);
+                    9
+                }
             };
+            out[start] = tag;
         }
     };
 }
 pub(super) use message_encode;
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(5663733534629249761, "codec::<Message as Wire>::encode");
 
+//: `codec::<Message as Wire>::decode`
 macro_rules! message_decode {
     () => {
         fn decode(input: &[u8]) -> Result<(Self, &[u8]), Error> {
-            /// Decodes one field, and moves `cursor` past it.
+            /// Reads one field and moves `cursor` past it.
             fn field<T: Wire>(cursor: &mut &[u8]) -> Result<T, Error> {
-                let (value, unread) = T::decode(cursor)?;
-                *cursor = unread;
+                let bytes = *cursor;
+                let (value, after) = T::decode(bytes)?;
+                *cursor = after;
                 Ok(value)
             }
 
-            let mut cursor = input;
-            let message = match field::<[u8; 1]>(&mut cursor)? {
-                [0] => Self::Request(field(&mut cursor)?),
-                [1] => Self::Reply(field(&mut cursor)?),
-                [2] => Self::PrePrepare(field(&mut cursor)?),
-                [3] => Self::Vote(field(&mut cursor)?),
-                [4] => Self::Checkpoint(field(&mut cursor)?),
-                [5] => Self::ViewChange(field(&mut cursor)?),
-                [6] => Self::NewView(field(&mut cursor)?),
-                [7] => Self::Status(field(&mut cursor)?),
-                [8] => Self::Committed(field(&mut cursor)?),
-                [9] => Self::Snapshot(field(&mut cursor)?, field(&mut cursor)?),
-                _ => return Err(Error::Malformed),
+            let mut unread = input;
+            let message = match unread.split_off_first().copied() {
+                None => Err(Error::Truncated),
+                Some(0) => field(&mut unread).map(Self::Request),
+                Some(1) => field(&mut unread).map(Self::Reply),
+                Some(2) => field(&mut unread).map(Self::PrePrepare),
+                Some(3) => field(&mut unread).map(Self::Vote),
+                Some(4) => field(&mut unread).map(Self::Checkpoint),
+                Some(5) => field(&mut unread).map(Self::ViewChange),
+                Some(6) => field(&mut unread).map(Self::NewView),
+                Some(7) => field(&mut unread).map(Self::Status),
+                Some(8) => field(&mut unread).map(Self::Committed),
+                Some(9) => field(&mut unread).and_then(|stable| {
+                    field(&mut unread).map(|state| Self::Snapshot(stable, state))
+                }),
+                Some(_) => Err(Error::Malformed),
             };
-            Ok((message, cursor))
+            message.map(|message| (message, unread))
         }
     };
 }
 pub(super) use message_decode;
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(10956087956195583913, "codec::<Message as Wire>::decode");
 
+//: `codec::<Operation as Wire>::encode`
 macro_rules! operation_encode {
     () => {
         fn encode(&self, out: &mut Vec<u8>) {
             let (Self::Get(key) | Self::Put(key, _) | Self::Delete(key) | Self::Add(key, _)) = self;
-            // The tag starts as that of `Get`, and is corrected once the fields are written.
+            // Room is left for the tag, which is filled in once the fields are written.
             let start = out.len();
-            tagged(0, key, out);
-            match self {
-                Self::Get(_) => {}
-                Self::Delete(_) => out[start] = 2,
-                Self::Put(_, value) => {
-                    value.encode(out);
-                    out[start] = 1;
+            out.resize(start + 1, 0);
+            key.encode(out);
+            let tag = match self {
+                Self::Get(_) => 0,
+                Self::Put(_, text) => {
+                    text.encode(out);
+                    1
                 }
-                Self::Add(_, amount) => {
-                    amount.encode(out);
-                    out[start] = 3;
+                Self::Delete(_) => 2,
+                Self::Add(_, number) => {
+                    number.encode(out);
+                    3
                 }
-            }
+            };
+            out[start] = tag;
         }
     };
 }
 pub(super) use operation_encode;
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(17185850890164849363, "codec::<Operation as Wire>::encode");
 
+//: `codec::<Operation as Wire>::decode`
 macro_rules! operation_decode {
     () => {
         fn decode(input: &[u8]) -> Result<(Self, &[u8]), Error> {
-            /// Reads what follows the key, and builds the operation.
-            type Finish = fn(String, &[u8]) -> Result<(Operation, &[u8]), Error>;
-            const BY_TAG: [Finish; 4] = [
-                |key, rest| Ok((Operation::Get(key), rest)),
-                |key, rest| wrapped(rest, |value| Operation::Put(key, value)),
-                |key, rest| Ok((Operation::Delete(key), rest)),
-                |key, rest| wrapped(rest, |amount| Operation::Add(key, amount)),
-            ];
+            /// Reads one field and moves `cursor` past it.
+            fn field<T: Wire>(cursor: &mut &[u8]) -> Result<T, Error> {
+                let bytes = *cursor;
+                let (value, after) = T::decode(bytes)?;
+                *cursor = after;
+                Ok(value)
+            }
 
-            let [tag, fields @ ..] = input else {
-                return Err(Error::Truncated);
+            let mut unread = input;
+            let operation = match unread.split_off_first().copied() {
+                None => Err(Error::Truncated),
+                Some(0) => field(&mut unread).map(Self::Get),
+                Some(1) => field(&mut unread)
+                    .and_then(|key| field(&mut unread).map(|text| Self::Put(key, text))),
+                Some(2) => field(&mut unread).map(Self::Delete),
+                Some(3) => field(&mut unread)
+                    .and_then(|key| field(&mut unread).map(|number| Self::Add(key, number))),
+                Some(_) => Err(Error::Malformed),
             };
-            let finish = BY_TAG.get(usize::from(*tag)).ok_or(Error::Malformed)?;
-            String::decode(fields).and_then(|(key, rest)| finish(key, rest))
+            operation.map(|operation| (operation, unread))
         }
     };
 }
 pub(super) use operation_decode;
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(7149948416301839583, "codec::<Operation as Wire>::decode");
 
+//: `codec::<Outcome as Wire>::encode`
 macro_rules! outcome_encode {
     () => {
         fn encode(&self, out: &mut Vec<u8>) {
-            let start = out.len();
             if let Self::Value(text) = self {
-                text.encode(out);
+                return tagged(1, text, out);
             }
-            // The tag counts the variants that come before this one.
-            let tag = u8::from(*self != Self::Absent) + u8::from(*self == Self::Refused);
-            out.insert(start, tag);
+            let tag = if matches!(self, Self::Refused) { 2 } else { 0 };
+            out.extend_from_slice(&[tag]);
         }
     };
 }
 pub(super) use outcome_encode;
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(12253953045822674737, "codec::<Outcome as Wire>::encode");
 
+//: `codec::<Outcome as Wire>::decode`
 macro_rules! outcome_decode {
     () => {
         fn decode(input: &[u8]) -> Result<(Self, &[u8]), Error> {
-            use std::cmp::Ordering::{Equal, Greater, Less};
-
-            let (&tag, body) = input.split_first().ok_or(Error::Truncated)?;
-            // The two bare tags lie on either side of the one that carries a value.
-            let (outcome, rest) = match (tag <= 2, tag.cmp(&1)) {
-                (false, _) => return Err(Error::Malformed),
-                (true, Equal) => {
-                    let (text, rest) = String::decode(body)?;
-                    (Self::Value(text), rest)
-                }
-                (true, Greater) => (Self::Refused, body),
-                (true, Less) => (Self::Absent, body),
-            };
-            Ok((outcome, rest))
+            // Only `Value` has a field.
+            if let Some(field) = input.strip_prefix(&[1u8]) {
+                return wrapped(field, Self::Value);
+            }
+            let refusal = input.first().map_or(Error::Truncated, |_| Error::Malformed);
+            [(0u8, Self::Absent), (2u8, Self::Refused)]
+                .into_iter()
+                .find_map(|(tag, outcome)| {
+                    input.strip_prefix(&[tag]).map(|unread| (outcome, unread))
+                })
+                .ok_or(refusal)
         }
     };
 }
 pub(super) use outcome_decode;
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(2949126919196970371, "codec::<Outcome as Wire>::decode");
 
+//: `codec::<Phase as Wire>::encode`
 macro_rules! phase_encode {
     () => {
         fn encode(&self, out: &mut Vec<u8>) {
-            let tag = u8::from(*self == Self::Commit);
-            out.resize(out.len() + 1, tag);
+            let is_commit = *self == Self::Commit;
+            out.extend(std::iter::once(u8::from(is_commit)));
         }
     };
 }
 pub(super) use phase_encode;
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(12929145557920752707, "codec::<Phase as Wire>::encode");
 
+//: `codec::<Phase as Wire>::decode`
 macro_rules! phase_decode {
     () => {
         fn decode(input: &[u8]) -> Result<(Self, &[u8]), Error> {
-            for phase in [Self::Commit, Self::Prepare] {
-                if let Some(unread) = input.strip_prefix(&[phase as u8]) {
+            if input.is_empty() {
+                return Err(Error::Truncated);
+            }
+            for (tag, phase) in [(1u8, Self::Commit), (0u8, Self::Prepare)] {
+                if let Some(unread) = input.strip_prefix(&[tag]) {
                     return Ok((phase, unread));
                 }
             }
-            Err(input.first().map_or(Error::Truncated, |_| Error::Malformed))
+            Err(Error::Malformed)
         }
     };
 }
 pub(super) use phase_decode;
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(6941836434676230047, "codec::<Phase as Wire>::decode");
 
-pub(super) fn tagged(tag: u8, value: &impl Wire, out: &mut Vec<u8>) {
-    let start = out.len();
-    value.encode(out);
-    out.insert(start, tag);
-}
+//: `codec::tagged`
+
+//: `codec::wrapped`

@@ -3,71 +3,102 @@
 #[allow(unused_imports, clippy::wildcard_imports)]
 use super::*;
 
+#[cfg(not(clippy))]
+#[allow(dead_code)]
+mod diversify_guard {
+    const SOURCE: &[u8] = include_bytes!("../crypto.rs");
+    include!("diversify-guard.rs");
+}
+
+//: `crypto::Identity::new`
 impl Identity {
     pub fn new(id: NodeId, seed: [u8; 32]) -> Result<Self, Error> {
-        let usable = seed.iter().any(|&byte| byte != 0);
-        match usable.then(|| ed25519::Seed::new(seed)) {
-            Some(secret) => Ok(Self {
-                keys: ed25519::KeyPair::from_seed(secret),
-                id,
-            }),
-            None => Err(Error::Malformed),
-        }
+        seed.iter()
+            .any(|&byte| byte != 0)
+            .then(|| ed25519::KeyPair::from_seed(ed25519::Seed::new(seed)))
+            .map(|keys| Self { id, keys })
+            .ok_or(Error::Malformed)
     }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(12677742253541853245, "crypto::Identity::new");
 
+//: `crypto::Identity::public_key`
+
+//: `crypto::Identity::sign`
+impl Identity {
     pub fn sign<T: Record>(&self, body: T) -> Signed<T> {
         let Self { id, keys } = self;
+        let covered = statement(&body);
         let mut signed = Signed {
-            signature: [0; 64],
-            body,
             signer: *id,
+            body,
+            signature: [0; ed25519::Signature::BYTES],
         };
-        let covered = statement(&signed.body);
-        signed.signature = *keys.sk.sign(covered.as_slice(), None);
+        let proof = keys.sk.sign(covered.as_slice(), None);
+        signed.signature.copy_from_slice(&proof[..]);
         signed
     }
 }
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(4234758717129015127, "crypto::Identity::sign");
 
+//: `crypto::Quorum::gather`
 impl<T: Clone + PartialEq> Quorum<T> {
     pub(crate) fn gather(body: &T, votes: &[&Signed<T>], size: usize) -> Option<Self> {
-        use std::collections::BTreeSet;
-
-        let mut matching = votes.to_vec();
-        matching.retain(|signed| signed.body.eq(body));
-        let signers: BTreeSet<NodeId> = matching.iter().map(|signed| signed.signer).collect();
-        if size > signers.len() {
-            return None;
-        }
         let mut quorum = Self {
-            signatures: BTreeMap::default(),
-            body: T::clone(body),
+            body: body.clone(),
+            signatures: BTreeMap::new(),
         };
-        let pairs = matching
-            .into_iter()
-            .map(|signed| (signed.signer, signed.signature));
-        quorum.signatures.extend(pairs);
-        Some(quorum)
+        // Walking backwards, the first signature met from each signer is its latest.
+        for vote in votes.iter().rev().filter(|it| it.body == *body) {
+            quorum
+                .signatures
+                .entry(vote.signer)
+                .or_insert(vote.signature);
+        }
+        (quorum.signatures.len() >= size).then_some(quorum)
     }
 }
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(498917510726966773, "crypto::Quorum::gather");
 
+//: `crypto::digest`
 pub fn digest(value: &impl Wire) -> Digest {
-    use sha2::Digest as _;
+    use sha2::{Digest as _, Sha256};
 
-    let mut hasher = sha2::Sha256::new();
-    let mut encoding = Vec::new();
-    value.encode(&mut encoding);
-    hasher.update(encoding);
-    hasher.finalize().into()
+    let mut encoding = Vec::default();
+    Wire::encode(value, &mut encoding);
+    let mut hash = Digest::default();
+    Sha256::new_with_prefix(encoding.as_slice()).finalize_into((&mut hash).into());
+    hash
 }
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(14918705782712391541, "crypto::digest");
 
+//: `crypto::verify`
 pub(crate) fn verify<T: Record>(key: &PublicKey, body: &T, proof: &Signature) -> Result<(), Error> {
-    let covered = statement(body);
-    let checked = ed25519::Signature::from_slice(proof).and_then(|signature| {
-        ed25519::PublicKey::from_slice(key)?.verify(covered.as_slice(), &signature)
-    });
-    checked.or(Err(Error::BadSignature))
+    let owner = ed25519::PublicKey::new(key.to_owned());
+    let genuine = Some(proof)
+        .copied()
+        .map(ed25519::Signature::new)
+        .is_some_and(|claimed| {
+            let covered = statement(body).into_boxed_slice();
+            owner.verify(covered, &claimed).is_ok()
+        });
+    if genuine {
+        Ok(())
+    } else {
+        Err(Error::BadSignature)
+    }
 }
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(1573501308151732471, "crypto::verify");
 
+//: `crypto::statement`
 pub(super) fn statement<T: Record>(body: &T) -> Vec<u8> {
-    T::NAME.bytes().chain([0]).chain(digest(body)).collect()
+    let hash = digest(body);
+    [T::NAME.as_bytes(), hash.as_slice()].join(&0u8)
 }
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(9757435097300268779, "crypto::statement");

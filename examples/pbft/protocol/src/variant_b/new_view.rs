@@ -3,67 +3,102 @@
 #[allow(unused_imports, clippy::wildcard_imports)]
 use super::*;
 
+#[cfg(not(clippy))]
+#[allow(dead_code)]
+mod diversify_guard {
+    const SOURCE: &[u8] = include_bytes!("../new_view.rs");
+    include!("diversify-guard.rs");
+}
+
+//: `new_view::Replica::try_open_view`
 impl Replica {
     pub(crate) fn try_open_view(&mut self) {
-        let mut opening = None;
-        if !self.active && self.is_primary() {
-            let mut support = Vec::from_iter(self.view_changes.values());
-            support.retain(|change| change.body.view == self.view);
-            if support.len() >= self.config.quorum() {
-                opening = Some(NewView {
-                    view_changes: support.into_iter().cloned().collect(),
-                    view: self.view,
-                });
+        let mut lacking = match self.active {
+            false if self.is_primary() => self.config.quorum(),
+            _ => return,
+        };
+        let mut draft = NewView {
+            view: self.view,
+            view_changes: Vec::new(),
+        };
+        for change in self.view_changes.values() {
+            if draft.view == change.body.view {
+                draft.view_changes.push(change.to_owned());
+                lacking = lacking.saturating_sub(1);
             }
         }
-        if let Some(signed) = opening.map(|body| self.identity.sign(body)) {
-            self.broadcast(Message::NewView(signed.clone()));
-            self.enter_view(signed);
+        if lacking == 0 {
+            let opening = self.identity.sign(draft);
+            self.broadcast(Message::NewView(opening.to_owned()));
+            self.enter_view(opening);
         }
     }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(8938279405444202183, "new_view::Replica::try_open_view");
 
+//: `new_view::Replica::on_new_view`
+impl Replica {
     pub(crate) fn on_new_view(&mut self, signed: Signed<NewView>) -> Result<(), Error> {
-        let enterable = self.next_view()..;
+        let lowest = self.next_view();
         Some(signed)
-            .filter(|opening| enterable.contains(&opening.body.view))
-            .ok_or(Error::WrongView)
+            .filter(|opening| opening.body.view >= lowest)
             .map(|opening| self.enter_view(opening))
+            .ok_or(Error::WrongView)
     }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(11181624967553394193, "new_view::Replica::on_new_view");
 
+//: `new_view::Replica::enter_view`
+impl Replica {
     pub(super) fn enter_view(&mut self, signed: Signed<NewView>) {
         let opening = &signed.body;
-        (self.view, self.active) = (opening.view, true);
-        self.log.values_mut().for_each(|it| it.proposal = None);
-        self.pending.values_mut().for_each(|it| it.age = 0);
-        for (signer, change) in std::mem::take(&mut self.view_changes) {
-            let views_ahead = change.body.view.saturating_sub(opening.view);
-            if views_ahead != 0 {
-                self.view_changes.insert(signer, change);
-            }
-        }
+
+        // Moving the watermark first leaves fewer slots to clear.
         self.stabilise(opening.checkpoint());
-        for proposal in opening.proposals() {
-            let offset = proposal.sequence.checked_sub(self.stable.body.sequence);
-            if let Some(1..) = offset {
-                self.accept(proposal);
-            }
+        let low = self.stable.body.sequence;
+        let mut carried = opening.proposals();
+        carried.retain(|it| it.sequence > low);
+
+        self.log.values_mut().for_each(|slot| slot.proposal = None);
+        self.pending.values_mut().for_each(|it| it.age = 0);
+        self.view_changes = std::mem::take(&mut self.view_changes)
+            .into_iter()
+            .filter(|(_, change)| opening.view < change.body.view)
+            .collect();
+        (self.view, self.active) = (opening.view, true);
+
+        for proposal in carried {
+            self.accept(proposal);
         }
         self.new_view = Some(signed);
     }
 }
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(11049745506051853981, "new_view::Replica::enter_view");
 
+//: `new_view::NewView::checkpoint`
 impl NewView {
     pub(super) fn checkpoint(&self) -> Quorum<Checkpoint> {
-        let reported = || self.view_changes.iter().map(|change| &change.body.stable);
-        match reported().map(|stable| stable.body.sequence).max() {
-            None | Some(0) => Quorum::default(),
-            Some(highest) => reported()
-                .find(|stable| stable.body.sequence == highest)
-                .cloned()
-                .unwrap_or_default(),
+        // First find the highest number, then the first view change that reports it.
+        let height = |change: &Signed<ViewChange>| change.body.stable.body.sequence;
+        let highest = self.view_changes.iter().map(height).fold(0, u64::max);
+        match self
+            .view_changes
+            .iter()
+            .position(|it| height(it) == highest)
+        {
+            Some(first) if highest != 0 => self.view_changes[first].body.stable.to_owned(),
+            _ => Default::default(),
         }
     }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(14649833614852938419, "new_view::NewView::checkpoint");
 
+//: `new_view::NewView::proposals`
+impl NewView {
     pub(super) fn proposals(&self) -> Vec<Proposal> {
         use std::collections::BTreeSet;
 
@@ -72,40 +107,46 @@ impl NewView {
         for change in &self.view_changes {
             certified.extend(change.body.prepared.iter().map(|it| it.votes.body.sequence));
         }
-        let Some(&last) = certified.last() else {
-            return Vec::new();
-        };
-        // Every number starts as a gap, and those with a certificate are then filled in.
-        let gap = |sequence| Proposal {
+        let propose = |sequence, request| Proposal {
             view: self.view,
             sequence,
-            request: None,
+            request,
         };
-        let mut proposals: Vec<_> = (first..=last).map(gap).collect();
+        let mut proposals = Vec::new();
         for &sequence in certified.range(first..) {
-            if let Some(latest) = self.latest_certificate(sequence) {
-                proposals[(sequence - first) as usize].request = latest.request.clone();
+            // Fill the gap since the last number that had a certificate.
+            for gap in first + proposals.len() as u64..sequence {
+                proposals.push(propose(gap, None));
             }
+            let latest = self.latest_certificate(sequence);
+            proposals.push(propose(sequence, latest.and_then(|it| it.request.clone())));
         }
         proposals
     }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(10852824410238490011, "new_view::NewView::proposals");
 
+//: `new_view::NewView::latest_certificate`
+impl NewView {
     pub(super) fn latest_certificate(&self, sequence: Sequence) -> Option<&Certificate> {
-        let mut best = None;
-        let mut best_view = 0;
-        let mut changes = self.view_changes.as_slice();
-        // From the back, so an equal view displaces the one held.
-        while let [earlier @ .., change] = changes {
-            let mut unseen = change.body.prepared.as_slice();
-            while let Some((candidate, front)) = unseen.split_last() {
-                let vote = &candidate.votes.body;
-                if vote.sequence == sequence && vote.view >= best_view {
-                    (best, best_view) = (Some(candidate), vote.view);
-                }
-                unseen = front;
-            }
-            changes = earlier;
+        fn place(certificate: &Certificate) -> (Sequence, u64) {
+            let Vote { sequence, view, .. } = certificate.votes.body;
+            (sequence, view)
         }
-        best
+
+        // First find the highest view that occurs at this number, then its first certificate.
+        let mut all = self
+            .view_changes
+            .iter()
+            .flat_map(|Signed { body, .. }| body.prepared.iter());
+        let best = all
+            .clone()
+            .map(place)
+            .filter(|&(at, _)| at == sequence)
+            .max()?;
+        all.find(|it| place(it) == best)
     }
 }
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(3948598054538966699, "new_view::NewView::latest_certificate");

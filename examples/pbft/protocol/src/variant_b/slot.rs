@@ -3,55 +3,93 @@
 #[allow(unused_imports, clippy::wildcard_imports)]
 use super::*;
 
+#[cfg(not(clippy))]
+#[allow(dead_code)]
+mod diversify_guard {
+    const SOURCE: &[u8] = include_bytes!("../slot.rs");
+    include!("diversify-guard.rs");
+}
+
+//: `slot::Proposal::vote`
+impl Proposal {
+    pub fn vote(&self, phase: Phase) -> Vote {
+        let &Self { view, sequence, .. } = self;
+        let vote_for = |choice: &Option<Signed<crate::Request>>| Vote {
+            view,
+            sequence,
+            phase,
+            digest: digest(choice),
+        };
+        Some(&self.request)
+            .filter(|choice| choice.is_some())
+            .map_or_else(|| vote_for(&None), vote_for)
+    }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(10095223103564882551, "slot::Proposal::vote");
+
+//: `slot::Slot::record`
 impl Slot {
     pub(crate) fn record(&mut self, vote: Signed<Vote>) -> Result<(), Error> {
-        use std::cmp::Ordering::{Equal, Greater, Less};
-        use std::collections::btree_map::Entry;
+        let Vote {
+            phase,
+            view,
+            digest: voted_for,
+            ..
+        } = vote.body;
+        let place = (vote.signer, phase);
 
-        let new = vote.body;
-        let place = self.votes.entry((vote.signer, new.phase));
-        let (recency, same_digest) = match &place {
-            Entry::Vacant(_) => (Greater, false),
-            Entry::Occupied(entry) => {
-                let old = &entry.get().body;
-                (new.view.cmp(&old.view), new.digest == old.digest)
-            }
-        };
-        match (recency, same_digest) {
-            (Greater, _) => {
-                place.insert_entry(vote);
+        // By how many views the stored vote is ahead, and whether it agrees. `None` if it is behind.
+        let obstacle = self.votes.get(&place).and_then(|Signed { body, .. }| {
+            let lead = body.view.checked_sub(view);
+            lead.map(|lead| (lead, body.digest == voted_for))
+        });
+        match obstacle {
+            Some((0, false)) => Err(Error::Equivocation),
+            Some(_) => Err(Error::Stale),
+            None => {
+                self.votes.extend([(place, vote)]);
                 Ok(())
             }
-            (Less, _) | (Equal, true) => Err(Error::Stale),
-            (Equal, false) => Err(Error::Equivocation),
         }
     }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(4155538977508078795, "slot::Slot::record");
 
+//: `slot::Slot::certificate`
+impl Slot {
     pub(crate) fn certificate(&self, phase: Phase, quorum: usize) -> Option<Certificate> {
-        match (&self.proposal, self.votes.len() >= quorum) {
-            (Some(proposal @ Proposal { request, .. }), true) => {
+        // Too few votes of any kind settle the matter before the request is hashed.
+        match (self.votes.len() >= quorum, &self.proposal) {
+            (true, Some(proposal @ Proposal { request, .. })) => {
                 let mut ballots = Vec::with_capacity(self.votes.len());
                 ballots.extend(self.votes.values());
-                Some(Certificate {
-                    votes: Quorum::gather(&proposal.vote(phase), &ballots, quorum)?,
-                    request: request.clone(),
+                let backing = Quorum::gather(&proposal.vote(phase), ballots.as_slice(), quorum);
+                backing.map(|votes| Certificate {
+                    votes,
+                    request: request.to_owned(),
                 })
             }
-            // Without a proposal, or with too few votes of any kind, there is nothing to count.
             _ => None,
         }
     }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(11359837135028055929, "slot::Slot::certificate");
 
+//: `slot::Slot::prepare`
+impl Slot {
     pub(crate) fn prepare(&mut self, quorum: usize) -> Option<Vote> {
-        let proposed_in = self.proposal.as_ref()?.view;
-        let prepared_in = self.prepared.as_ref().map(|it| it.votes.body.view);
-        if prepared_in == Some(proposed_in) {
-            return None;
-        }
-        self.certificate(Phase::Prepare, quorum).map(|fresh| {
-            let mut commit = self.prepared.insert(fresh).votes.body;
-            commit.phase = Phase::Commit;
-            commit
-        })
+        let prepared_in = self.prepared.as_ref().map(|held| held.votes.body.view);
+        self.certificate(Phase::Prepare, quorum)
+            .filter(|fresh| prepared_in != Some(fresh.votes.body.view))
+            .map(|fresh| {
+                let mut commit = self.prepared.insert(fresh).votes.body;
+                commit.phase = Phase::Commit;
+                commit
+            })
     }
 }
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(1392196006709959851, "slot::Slot::prepare");

@@ -3,85 +3,127 @@
 #[allow(unused_imports, clippy::wildcard_imports)]
 use super::*;
 
+#[cfg(not(clippy))]
+#[allow(dead_code)]
+mod diversify_guard {
+    const SOURCE: &[u8] = include_bytes!("../view_change.rs");
+    include!("diversify-guard.rs");
+}
+
+//: `view_change::Replica::timeout`
 impl Replica {
     pub(crate) fn timeout(&self) -> u64 {
-        let factor = match self.attempts {
-            doublings @ 0..MAX_DOUBLINGS => 2u64.pow(doublings),
-            _ => 2u64.pow(MAX_DOUBLINGS),
-        };
-        factor * TIMEOUT_TICKS
-    }
+        const LONGEST: u64 = TIMEOUT_TICKS * (1 << MAX_DOUBLINGS);
 
+        // The longest wait, halved for each doubling that is still to come.
+        let still_to_come = MAX_DOUBLINGS.saturating_sub(self.attempts);
+        LONGEST >> still_to_come
+    }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(14184472090074736127, "view_change::Replica::timeout");
+
+//: `view_change::Replica::next_view`
+impl Replica {
     pub(crate) fn next_view(&self) -> View {
-        // After the last view the step wraps to 0, and `max` then keeps the present one.
-        let stepped = self.view.wrapping_add(self.active.into());
-        stepped.max(self.view)
+        match self.view.checked_add(1) {
+            Some(following) if self.active => following,
+            _ => self.view,
+        }
     }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(5322095965942366683, "view_change::Replica::next_view");
 
+//: `view_change::Replica::age_view_change`
+impl Replica {
     pub(crate) fn age_view_change(&mut self) -> bool {
-        let lacking = self
-            .view_changes
-            .values()
-            .fold(self.config.quorum(), |left, change| {
-                left.saturating_sub(usize::from(self.view <= change.body.view))
-            });
-        let supported = lacking == 0;
-        self.stalled += u64::from(supported);
-        supported && self.timeout() <= self.stalled
+        let mut lacking = self.config.quorum();
+        for change in self.view_changes.values() {
+            lacking -= usize::from(self.view <= change.body.view);
+            if lacking == 0 {
+                self.stalled += 1;
+                return self.timeout() <= self.stalled;
+            }
+        }
+        false
     }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(8076941704250206505, "view_change::Replica::age_view_change");
 
+//: `view_change::Replica::start_view_change`
+impl Replica {
     pub(crate) fn start_view_change(&mut self, view: View) {
-        let certificates = self.log.values().filter_map(|it| it.prepared.as_ref());
-        let change = ViewChange {
-            prepared: certificates.cloned().collect(),
+        let report = ViewChange {
+            prepared: self
+                .log
+                .values()
+                .filter_map(|slot| slot.prepared.as_ref())
+                .cloned()
+                .collect(),
             stable: self.stable.clone(),
             view,
         };
-        self.log.values_mut().for_each(|it| it.proposal = None);
-        self.attempts += u32::from(self.attempts < u32::MAX);
+        let own = self.identity.sign(report);
+
+        self.log.values_mut().for_each(|slot| slot.proposal = None);
+        self.attempts = self.attempts.saturating_add(1);
         (self.view, self.active, self.stalled) = (view, false, 0);
-        let own = self.view_changes.entry(self.identity.id);
-        let stored = own.insert_entry(self.identity.sign(change));
-        let message = Message::ViewChange(stored.get().clone());
-        self.broadcast(message);
+
+        self.broadcast(Message::ViewChange(own.clone()));
+        self.view_changes.insert(self.identity.id, own);
         self.try_open_view();
     }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(
+    2212113286716876761,
+    "view_change::Replica::start_view_change",
+);
 
+//: `view_change::Replica::on_view_change`
+impl Replica {
     pub(crate) fn on_view_change(&mut self, change: Signed<ViewChange>) -> Result<(), Error> {
-        let (lowest, asked) = (self.next_view(), change.body.view);
-        let place = self.view_changes.entry(change.signer);
-        let mut verdict = Ok(());
-        if let std::collections::btree_map::Entry::Occupied(stored) = &place
-            && asked <= stored.get().body.view
-        {
-            verdict = Err(Error::Stale);
-        }
-        if asked < lowest {
-            verdict = Err(Error::WrongView);
-        }
+        let Signed {
+            signer,
+            body: ViewChange { view, .. },
+            ..
+        } = change;
+
+        // A signer without a stored view change gives `None`, which is below every view.
+        let latest = self.view_changes.get(&signer).map(|it| it.body.view);
+        let verdict = (self.next_view()..)
+            .contains(&view)
+            .then_some(latest)
+            .ok_or(Error::WrongView)
+            .and_then(|latest| (latest < Some(view)).then_some(()).ok_or(Error::Stale));
+
         if verdict.is_ok() {
-            place.insert_entry(change);
-            if let Some(later) = self.view_to_join() {
-                self.start_view_change(later);
-            } else {
-                self.try_open_view();
+            self.view_changes.extend([(signer, change)]);
+            match self.view_to_join() {
+                None => self.try_open_view(),
+                Some(later) => self.start_view_change(later),
             }
         }
         verdict
     }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(11728452679073577619, "view_change::Replica::on_view_change");
 
+//: `view_change::Replica::view_to_join`
+impl Replica {
     pub(super) fn view_to_join(&self) -> Option<View> {
-        let mut tally = std::collections::BTreeMap::<View, usize>::new();
-        for asked in self.view_changes.values().map(|it| it.body.view) {
-            *tally.entry(asked).or_default() += 1;
-        }
-        let mut reached = 0;
-        while let Some((view, count)) = tally.pop_last() {
-            reached += count;
-            if reached > self.config.faults() {
-                return (view > self.view).then_some(view);
-            }
-        }
-        None
+        use std::collections::BinaryHeap;
+
+        let mut asked: BinaryHeap<View> =
+            self.view_changes.values().map(|it| it.body.view).collect();
+        // The `f` highest views may all come from faulty replicas.
+        std::iter::from_fn(|| asked.pop())
+            .nth(self.config.faults())
+            .filter(|&view| view > self.view)
     }
 }
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(11566405597110174179, "view_change::Replica::view_to_join");

@@ -1,190 +1,239 @@
 // Written by `cargo diversify`. After editing a body, run `cargo diversify sync`.
 
+#[cfg(not(clippy))]
+#[allow(dead_code)]
+mod diversify_guard {
+    const SOURCE: &[u8] = include_bytes!("../wire.rs");
+    include!("diversify-guard.rs");
+}
+
+//: `wire::from_bytes`
+
+//: `wire::<u64 as Wire>::encode`
 macro_rules! u64_encode {
     () => {
         fn encode(&self, out: &mut Vec<u8>) {
-            let last = self.checked_ilog2().unwrap_or(0) / 7;
+            // The index of the highest group of seven bits that is in use. Zero takes one group too.
+            let last = (*self | 1).ilog2() / 7;
             out.extend((0..=last).map(|group| {
-                let bits = (self >> (7 * group)) as u8 & 0x7f;
-                bits | (u8::from(group < last) << 7)
+                let bits = (*self >> (7 * group)) as u8 & 0x7f;
+                if group < last { bits | 0x80 } else { bits }
             }));
         }
     };
 }
 pub(super) use u64_encode;
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(13423807296713485243, "wire::<u64 as Wire>::encode");
 
+//: `wire::<u64 as Wire>::decode`
 macro_rules! u64_decode {
     () => {
         fn decode(input: &[u8]) -> Result<(Self, &[u8]), Error> {
-            // A tenth byte is the last whatever its top bit says.
-            let continued = input.iter().take(9).take_while(|&&it| it >= 0x80).count();
-            let (digits, rest) = input
-                .split_at_checked(continued + 1)
-                .ok_or(Error::Truncated)?;
-            let least = u8::from(continued > 0);
-            let most = if continued == 9 { 1 } else { 0x7f };
-            if !(least..=most).contains(&digits[continued]) {
+            const MAX_BYTES: usize = 10;
+
+            let Some(last) = input
+                .iter()
+                .take(MAX_BYTES)
+                .position(|byte| byte & 0x80 == 0)
+            else {
+                return Err(if input.len() < MAX_BYTES {
+                    Error::Truncated
+                } else {
+                    Error::Malformed
+                });
+            };
+            let (digits, rest) = input.split_at(last + 1);
+            let canonical = match digits.len() {
+                1 => true,
+                MAX_BYTES => digits[last] == 1,
+                _ => digits[last] != 0,
+            };
+            if !canonical {
                 return Err(Error::Malformed);
             }
-            let number = digits
+            let value = digits
                 .iter()
-                .rfold(0, |high: u64, digit| (high << 7) | u64::from(digit & 0x7f));
-            Ok((number, rest))
+                .rfold(0u64, |high, digit| (high << 7) | u64::from(digit & 0x7f));
+            Ok((value, rest))
         }
     };
 }
 pub(super) use u64_decode;
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(10780817857453022869, "wire::<u64 as Wire>::decode");
 
+//: `wire::<[u8;N] as Wire>::encode`
 macro_rules! u8_encode {
     () => {
         fn encode(&self, out: &mut Vec<u8>) {
             out.reserve(N);
-            self.iter().for_each(|&byte| out.push(byte));
+            for &byte in self {
+                out.push(byte);
+            }
         }
     };
 }
 pub(super) use u8_encode;
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(12899845880912274885, "wire::<[u8;N] as Wire>::encode");
 
+//: `wire::<[u8;N] as Wire>::decode`
 macro_rules! u8_decode {
     () => {
         fn decode(input: &[u8]) -> Result<(Self, &[u8]), Error> {
-            let mut array = [0; N];
-            let mut unread = input.iter();
-            for place in &mut array {
-                *place = *unread.next().ok_or(Error::Truncated)?;
+            if input.len() < N {
+                return Err(Error::Truncated);
             }
-            Ok((array, unread.as_slice()))
+            let array = std::array::from_fn(|at| input[at]);
+            Ok((array, &input[N..]))
         }
     };
 }
 pub(super) use u8_decode;
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(182734971585768885, "wire::<[u8;N] as Wire>::decode");
 
-macro_rules! string_encode {
-    () => {
-        fn encode(&self, out: &mut Vec<u8>) {
-            let start = out.len();
-            out.extend(self.as_bytes());
-            let size = out.len() - start;
-            (size as u64).encode(out);
-            // The length was written last, and belongs in front.
-            out[start..].rotate_left(size);
-        }
-    };
-}
-pub(super) use string_encode;
+//: `wire::<String as Wire>::encode`
 
+//: `wire::<String as Wire>::decode`
 macro_rules! string_decode {
     () => {
         fn decode(input: &[u8]) -> Result<(Self, &[u8]), Error> {
-            u64::decode(input)
-                .and_then(|(size, body)| {
-                    usize::try_from(size)
-                        .ok()
-                        .and_then(|size| body.split_at_checked(size))
-                        .ok_or(Error::Truncated)
-                })
-                .and_then(|(utf8, unread)| {
-                    Self::from_utf8(utf8.to_vec())
-                        .map(|string| (string, unread))
-                        .or(Err(Error::Malformed))
-                })
+            u64::decode(input).and_then(|(size, mut unread)| {
+                let end = usize::try_from(size).unwrap_or(usize::MAX);
+                let Some(content) = unread.split_off(..end) else {
+                    return Err(Error::Truncated);
+                };
+                let Ok(text) = std::str::from_utf8(content) else {
+                    return Err(Error::Malformed);
+                };
+                Ok((Self::from(text), unread))
+            })
         }
     };
 }
 pub(super) use string_decode;
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(4997851303486950223, "wire::<String as Wire>::decode");
 
+//: `wire::<Option as Wire>::encode`
 macro_rules! option_encode {
     () => {
         fn encode(&self, out: &mut Vec<u8>) {
-            out.extend([u8::from(self.is_some())]);
-            self.iter().for_each(|inner| inner.encode(out));
+            out.push(u8::from(self.is_some()));
+            if let Some(inner) = self {
+                inner.encode(out);
+            }
         }
     };
 }
 pub(super) use option_encode;
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(1360969515381459195, "wire::<Option as Wire>::encode");
 
+//: `wire::<Option as Wire>::decode`
 macro_rules! option_decode {
     () => {
         fn decode(input: &[u8]) -> Result<(Self, &[u8]), Error> {
-            let (&flag, mut unread) = input.split_first().ok_or(Error::Truncated)?;
-            let present = (flag <= 1).then_some(flag == 1).ok_or(Error::Malformed)?;
-            let mut option = None;
-            if present {
-                let (inner, after) = T::decode(unread)?;
-                (option, unread) = (Some(inner), after);
+            if let Some(payload) = input.strip_prefix(&[1u8]) {
+                let (inner, unread) = T::decode(payload)?;
+                return Ok((Some(inner), unread));
             }
-            Ok((option, unread))
+            let refusal = input.first().map_or(Error::Truncated, |_| Error::Malformed);
+            let after_none = input.strip_prefix(&[0u8]);
+            after_none.map(|unread| (None, unread)).ok_or(refusal)
         }
     };
 }
 pub(super) use option_decode;
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(14823156041529837735, "wire::<Option as Wire>::decode");
 
+//: `wire::<Vec as Wire>::encode`
 macro_rules! vec_encode {
     () => {
         fn encode(&self, out: &mut Vec<u8>) {
-            let mut body = Vec::new();
-            let count = self.iter().fold(0_u64, |written, element| {
-                element.encode(&mut body);
-                written + 1
-            });
-            count.encode(out);
-            out.append(&mut body);
-        }
-    };
-}
-pub(super) use vec_encode;
+            let count = self.iter().fold(0_u64, |seen, _| seen + 1);
+            u64::encode(&count, out);
 
-macro_rules! vec_decode {
-    () => {
-        fn decode(input: &[u8]) -> Result<(Self, &[u8]), Error> {
-            let (wanted, body) = u64::decode(input)?;
-            let mut progress = (Self::new(), body);
-            loop {
-                let (list, unread) = &mut progress;
-                match wanted.abs_diff(list.len() as u64) {
-                    0 => return Ok(progress),
-                    _ => {
-                        let decoded = T::decode(unread)?;
-                        *unread = decoded.1;
-                        list.extend([decoded.0]);
-                    }
-                }
+            let mut unwritten = self.as_slice();
+            while let Some((next, later)) = unwritten.split_first() {
+                T::encode(next, out);
+                unwritten = later;
             }
         }
     };
 }
-pub(super) use vec_decode;
+pub(super) use vec_encode;
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(10427832969374986025, "wire::<Vec as Wire>::encode");
 
+//: `wire::<Vec as Wire>::decode`
+macro_rules! vec_decode {
+    () => {
+        fn decode(input: &[u8]) -> Result<(Self, &[u8]), Error> {
+            u64::decode(input).and_then(|(count, mut unread)| {
+                let mut list = Self::default();
+                loop {
+                    let incomplete = count > list.len() as u64;
+                    match incomplete.then(|| T::decode(unread)) {
+                        None => break Ok((list, unread)),
+                        Some(Err(error)) => break Err(error),
+                        Some(Ok((element, after))) => {
+                            unread = after;
+                            list.push(element);
+                        }
+                    }
+                }
+            })
+        }
+    };
+}
+pub(super) use vec_decode;
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(13899957847284829695, "wire::<Vec as Wire>::decode");
+
+//: `wire::<BTreeMap as Wire>::encode`
 macro_rules! b_tree_map_encode {
     () => {
         fn encode(&self, out: &mut Vec<u8>) {
-            let entries = Vec::from_iter(self);
-            u64::encode(&(entries.len() as u64), out);
-            entries.into_iter().for_each(|entry| {
-                K::encode(entry.0, out);
-                V::encode(entry.1, out);
+            let total: u64 = self.values().map(|_| 1).sum();
+            total.encode(out);
+            self.iter().fold(out, |bytes, entry| {
+                Wire::encode(entry.0, bytes);
+                Wire::encode(entry.1, bytes);
+                bytes
             });
         }
     };
 }
 pub(super) use b_tree_map_encode;
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(12363456766899984155, "wire::<BTreeMap as Wire>::encode");
 
+//: `wire::<BTreeMap as Wire>::decode`
 macro_rules! b_tree_map_decode {
     () => {
         fn decode(input: &[u8]) -> Result<(Self, &[u8]), Error> {
             let (mut remaining, mut unread) = u64::decode(input)?;
-            let mut entries: Vec<(K, V)> = Vec::new();
-            while remaining > 0 {
-                let (key, after_key) = K::decode(unread)?;
-                let (value, after_value) = V::decode(after_key)?;
-                match entries.as_slice() {
-                    [.., (previous, _)] if *previous >= key => return Err(Error::Malformed),
-                    _ => entries.push((key, value)),
-                }
-                (remaining, unread) = (remaining - 1, after_value);
+            let mut sorted = Self::default();
+            // The newest entry is held back, so that the next key can be compared with it.
+            let mut newest: Option<(K, V)> = None;
+            while remaining != 0 {
+                let (entry, tail) = K::decode(unread).and_then(|(key, tail)| {
+                    V::decode(tail).map(|(value, tail)| ((key, value), tail))
+                })?;
+                let ascending = newest.as_ref().is_none_or(|previous| previous.0 < entry.0);
+                ascending.then_some(()).ok_or(Error::Malformed)?;
+                sorted.extend(newest.replace(entry));
+                (remaining, unread) = (remaining - 1, tail);
             }
-            Ok((Self::from_iter(entries), unread))
+            sorted.extend(newest);
+            Ok((sorted, unread))
         }
     };
 }
 pub(super) use b_tree_map_decode;
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(1387952242894390403, "wire::<BTreeMap as Wire>::decode");

@@ -3,75 +3,106 @@
 #[allow(unused_imports, clippy::wildcard_imports)]
 use super::*;
 
+#[cfg(not(clippy))]
+#[allow(dead_code)]
+mod diversify_guard {
+    const SOURCE: &[u8] = include_bytes!("../checkpoint.rs");
+    include!("diversify-guard.rs");
+}
+
+//: `checkpoint::Replica::take_checkpoint`
 impl Replica {
     pub(crate) fn take_checkpoint(&mut self) {
-        let snapshot = self.state.clone();
-        let sequence = snapshot.executed;
+        let at = self.state.executed;
         let own = self.identity.sign(Checkpoint {
-            sequence,
-            digest: digest(&snapshot),
+            digest: digest(&self.state),
+            sequence: at,
         });
+        let Signed { signer, .. } = own;
         self.broadcast(Message::Checkpoint(own.clone()));
-        self.checkpoints
-            .entry((sequence, own.signer))
-            .insert_entry(own);
-        self.snapshots.entry(sequence).insert_entry(snapshot);
-        self.try_stabilise(sequence);
-    }
 
-    pub(crate) fn on_checkpoint(&mut self, signed: Signed<Checkpoint>) -> Result<(), Error> {
-        use std::collections::btree_map::Entry;
-        let sequence = signed.body.sequence;
-        self.config
-            .check_window(self.stable.body.sequence, sequence)?;
-        if !sequence.is_multiple_of(self.config.interval) {
-            return Err(Error::Malformed);
-        }
-        match self.checkpoints.entry((sequence, signed.signer)) {
-            Entry::Occupied(first) if first.get().body == signed.body => Err(Error::Stale),
-            Entry::Occupied(_) => Err(Error::Equivocation),
-            Entry::Vacant(free) => {
-                free.insert(signed);
-                self.try_stabilise(sequence);
-                Ok(())
-            }
-        }
-    }
-
-    pub(crate) fn stabilise(&mut self, stable: Quorum<Checkpoint>) {
-        let low = stable.body.sequence;
-        if low > self.stable.body.sequence {
-            self.snapshots = self.snapshots.split_off(&low);
-            while let Some(slot) = self.log.first_entry().filter(|it| *it.key() <= low) {
-                slot.remove();
-            }
-            while let Some(message) = self
-                .checkpoints
-                .first_entry()
-                .filter(|it| it.key().0 <= low)
-            {
-                message.remove();
-            }
-            self.stable = stable;
-        }
-    }
-
-    pub(super) fn try_stabilise(&mut self, sequence: Sequence) {
-        let Some(&Signed { body, .. }) = self.checkpoints.get(&(sequence, self.identity.id)) else {
-            return;
-        };
-        let mut proof = Quorum {
-            body,
-            ..Quorum::default()
-        };
-        proof.signatures.extend(
-            self.checkpoints
-                .values()
-                .filter(|it| it.body == body)
-                .map(|it| (it.signer, it.signature)),
-        );
-        if proof.signatures.len() >= self.config.quorum() {
-            self.stabilise(proof);
-        }
+        self.checkpoints.extend([((at, signer), own)]);
+        self.state.clone_into(self.snapshots.entry(at).or_default());
+        self.try_stabilise(at);
     }
 }
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(12253126649563539943, "checkpoint::Replica::take_checkpoint");
+
+//: `checkpoint::Replica::on_checkpoint`
+impl Replica {
+    pub(crate) fn on_checkpoint(&mut self, signed: Signed<Checkpoint>) -> Result<(), Error> {
+        let at = signed.body.sequence;
+        let place = (at, signed.signer);
+        let window = self.config.check_window(self.stable.body.sequence, at);
+        let offset = at.checked_rem(self.config.interval);
+        let repeats = self
+            .checkpoints
+            .get(&place)
+            .map(|it| it.body.eq(&signed.body));
+
+        let verdict = window.and(match (offset, repeats) {
+            (Some(0), None) => Ok(()),
+            (Some(0), Some(true)) => Err(Error::Stale),
+            (Some(0), Some(false)) => Err(Error::Equivocation),
+            _ => Err(Error::Malformed),
+        });
+        verdict.inspect(|()| {
+            self.checkpoints.entry(place).or_insert(signed);
+            self.try_stabilise(at);
+        })
+    }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(12826967083600857211, "checkpoint::Replica::on_checkpoint");
+
+//: `checkpoint::Replica::stabilise`
+impl Replica {
+    pub(crate) fn stabilise(&mut self, stable: Quorum<Checkpoint>) {
+        use std::mem::take;
+
+        let Some(later) = Some(stable).filter(|it| self.stable.body.sequence < it.body.sequence)
+        else {
+            return;
+        };
+        // Each map is rebuilt from what follows its obsolete entries.
+        let mark = later.body.sequence;
+        self.snapshots = take(&mut self.snapshots)
+            .into_iter()
+            .skip_while(|entry| entry.0 < mark)
+            .collect();
+        self.checkpoints = take(&mut self.checkpoints)
+            .into_iter()
+            .skip_while(|(key, _)| key.0 <= mark)
+            .collect();
+        self.log = take(&mut self.log)
+            .into_iter()
+            .skip_while(|entry| entry.0 <= mark)
+            .collect();
+        self.stable = later;
+    }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(15303698992655721901, "checkpoint::Replica::stabilise");
+
+//: `checkpoint::Replica::try_stabilise`
+impl Replica {
+    pub(super) fn try_stabilise(&mut self, sequence: Sequence) {
+        let mine = (sequence, self.identity.id);
+        if !self.checkpoints.contains_key(&mine) {
+            return;
+        }
+        let claim = self.checkpoints[&mine].body;
+        let mut agreeing = Vec::new();
+        for signed in self.checkpoints.values() {
+            if signed.body == claim {
+                agreeing.push(signed);
+            }
+        }
+        Quorum::gather(&claim, agreeing.as_slice(), self.config.quorum())
+            .into_iter()
+            .for_each(|proof| self.stabilise(proof));
+    }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(148615528200497175, "checkpoint::Replica::try_stabilise");

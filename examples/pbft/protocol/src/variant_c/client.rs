@@ -3,39 +3,67 @@
 #[allow(unused_imports, clippy::wildcard_imports)]
 use super::*;
 
+#[cfg(not(clippy))]
+#[allow(dead_code)]
+mod diversify_guard {
+    const SOURCE: &[u8] = include_bytes!("../client.rs");
+    include!("diversify-guard.rs");
+}
+
+//: `client::Client::new`
+
+//: `client::Client::request`
 impl Client {
     pub fn request(&mut self, operation: Operation) -> Message {
-        let mut body = Request {
-            operation,
-            timestamp: self.timestamp,
-        };
-        body.timestamp += 1;
-        self.timestamp = body.timestamp;
+        // Every outcome held answers an earlier request.
         self.outcomes.retain(|_, _| false);
-        Message::Request(self.identity.sign(body))
-    }
 
-    pub fn receive(&mut self, message: &Message) -> Result<Option<Outcome>, Error> {
-        let signed = match message {
-            Message::Reply(signed) => self.config.authenticate(message).map(|()| signed),
-            _ => Err(Error::Malformed),
-        }?;
-        let current =
-            signed.body.timestamp == self.timestamp && signed.body.client == self.identity.id;
-        let claim = current
-            .then_some(&signed.body.outcome)
-            .ok_or(Error::Stale)?;
-        let mut earlier = self.outcomes.range(signed.signer..=signed.signer);
-        if earlier.any(|(_, said)| said != claim) {
-            return Err(Error::Equivocation);
-        }
-        self.outcomes.extend([(signed.signer, claim.clone())]);
-        let dissenting = self
-            .outcomes
-            .iter()
-            .filter(|&(_, said)| said != claim)
-            .count();
-        let settled = self.outcomes.len() - dissenting > self.config.faults();
-        Ok(settled.then(|| claim.clone()))
+        let timestamp = 1 + self.timestamp;
+        let signed = Identity::sign(
+            &self.identity,
+            Request {
+                operation,
+                timestamp,
+            },
+        );
+        self.timestamp = timestamp;
+        Message::Request(signed)
     }
 }
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(14252408697842224033, "client::Client::request");
+
+//: `client::Client::receive`
+impl Client {
+    pub fn receive(&mut self, message: &Message) -> Result<Option<Outcome>, Error> {
+        use crate::{Reply, Signed};
+
+        let Message::Reply(Signed { signer, body, .. }) = message else {
+            return Err(Error::Malformed);
+        };
+        let Reply {
+            client,
+            timestamp,
+            outcome,
+        } = body;
+        self.config.authenticate(message)?;
+
+        let awaited = *timestamp == self.timestamp && *client == self.identity.id;
+        let (agreeing, dissenting): (BTreeMap<_, _>, BTreeMap<_, _>) =
+            self.outcomes.iter().partition(|(_, held)| *held == outcome);
+        let backers = agreeing.len() + usize::from(!agreeing.contains_key(&signer));
+        let contradicts = dissenting.contains_key(&signer);
+
+        match (awaited, contradicts) {
+            (false, _) => Err(Error::Stale),
+            (true, true) => Err(Error::Equivocation),
+            (true, false) => {
+                self.outcomes.insert(*signer, outcome.clone());
+                let believed = backers > self.config.faults();
+                Ok(believed.then_some(outcome).cloned())
+            }
+        }
+    }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(13574331147242753053, "client::Client::receive");

@@ -1,176 +1,230 @@
 // Written by `cargo diversify`. After editing a body, run `cargo diversify sync`.
 
-#[allow(unused_imports, clippy::wildcard_imports)]
-use super::*;
+#[cfg(not(clippy))]
+#[allow(dead_code)]
+mod diversify_guard {
+    const SOURCE: &[u8] = include_bytes!("../codec.rs");
+    include!("diversify-guard.rs");
+}
 
+//: `codec::<Message as Wire>::encode`
 macro_rules! message_encode {
     () => {
         fn encode(&self, out: &mut Vec<u8>) {
-            /// The encoding half of `Wire`, in a form that can be a trait object.
-            trait Field {
-                fn write(&self, out: &mut Vec<u8>);
-            }
-
-            impl<T: Wire> Field for T {
-                fn write(&self, out: &mut Vec<u8>) {
-                    self.encode(out);
+            // A place is left for the tag, and filled in once the fields are written.
+            let start = out.len();
+            out.push(0);
+            let tag = match self {
+                Self::Snapshot(checkpoint, contents) => {
+                    checkpoint.encode(out);
+                    contents.encode(out);
+                    9
                 }
-            }
-
-            let (tag, first, second): (u8, &dyn Field, Option<&dyn Field>) = match self {
-                Self::Snapshot(stable, state) => (9, stable, Some(state)),
-                Self::Committed(certificate) => (8, certificate, None),
-                Self::Status(signed) => (7, signed, None),
-                Self::NewView(signed) => (6, signed, None),
-                Self::ViewChange(signed) => (5, signed, None),
-                Self::Checkpoint(signed) => (4, signed, None),
-                Self::Vote(signed) => (3, signed, None),
-                Self::PrePrepare(signed) => (2, signed, None),
-                Self::Reply(signed) => (1, signed, None),
-                Self::Request(signed) => (0, signed, None),
+                Self::Committed(evidence) => {
+                    evidence.encode(out);
+                    8
+                }
+                Self::Status(signed) => {
+                    signed.encode(out);
+                    7
+                }
+                Self::NewView(signed) => {
+                    signed.encode(out);
+                    6
+                }
+                Self::ViewChange(signed) => {
+                    signed.encode(out);
+                    5
+                }
+                Self::Checkpoint(signed) => {
+                    signed.encode(out);
+                    4
+                }
+                Self::Vote(signed) => {
+                    signed.encode(out);
+                    3
+                }
+                Self::PrePrepare(signed) => {
+                    signed.encode(out);
+                    2
+                }
+                Self::Reply(signed) => {
+                    signed.encode(out);
+                    1
+                }
+                Self::Request(signed) => {
+                    signed.encode(out);
+                    0
+                }
             };
-            out.push(tag);
-            for field in std::iter::once(first).chain(second) {
-                field.write(out);
-            }
+            out[start] = tag;
         }
     };
 }
 pub(super) use message_encode;
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(5663733534629249761, "codec::<Message as Wire>::encode");
 
+//: `codec::<Message as Wire>::decode`
 macro_rules! message_decode {
     () => {
         fn decode(input: &[u8]) -> Result<(Self, &[u8]), Error> {
-            if input.is_empty() {
-                return Err(Error::Truncated);
+            /// The bytes that have not been read yet.
+            struct Cursor<'a>(&'a [u8]);
+
+            impl Cursor<'_> {
+                fn field<T: Wire>(&mut self) -> Result<T, Error> {
+                    T::decode(self.0).map(|(value, after)| {
+                        self.0 = after;
+                        value
+                    })
+                }
             }
-            let after = |tag: u8| input.strip_prefix(&[tag]);
-            // Votes are by far the most common, so they are tried first.
-            after(3)
-                .map(|body| wrapped(body, Self::Vote))
-                .or_else(|| Some(wrapped(after(7)?, Self::Status)))
-                .or_else(|| Some(wrapped(after(2)?, Self::PrePrepare)))
-                .or_else(|| Some(wrapped(after(0)?, Self::Request)))
-                .or_else(|| Some(wrapped(after(1)?, Self::Reply)))
-                .or_else(|| Some(wrapped(after(4)?, Self::Checkpoint)))
-                .or_else(|| Some(wrapped(after(8)?, Self::Committed)))
-                .or_else(|| Some(wrapped(after(5)?, Self::ViewChange)))
-                .or_else(|| Some(wrapped(after(6)?, Self::NewView)))
-                .unwrap_or_else(|| {
-                    let (stable, body) = Quorum::decode(after(9).ok_or(Error::Malformed)?)?;
-                    wrapped(body, |state| Self::Snapshot(stable, state))
-                })
+
+            let mut cursor = input.get(1..).map(Cursor).ok_or(Error::Truncated)?;
+            let message = match input[0] {
+                0 => cursor.field().map(Self::Request),
+                1 => cursor.field().map(Self::Reply),
+                2 => cursor.field().map(Self::PrePrepare),
+                3 => cursor.field().map(Self::Vote),
+                4 => cursor.field().map(Self::Checkpoint),
+                5 => cursor.field().map(Self::ViewChange),
+                6 => cursor.field().map(Self::NewView),
+                7 => cursor.field().map(Self::Status),
+                8 => cursor.field().map(Self::Committed),
+                9 => cursor
+                    .field()
+                    .and_then(|stable| cursor.field().map(|state| Self::Snapshot(stable, state))),
+                10.. => Err(Error::Malformed),
+            };
+            message.map(|it| (it, cursor.0))
         }
     };
 }
 pub(super) use message_decode;
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(10956087956195583913, "codec::<Message as Wire>::decode");
 
+//: `codec::<Operation as Wire>::encode`
 macro_rules! operation_encode {
     () => {
         fn encode(&self, out: &mut Vec<u8>) {
-            let (tag, key, operand) = match self {
-                Self::Get(key) => (0, key, None),
-                Self::Put(key, value) => (1, key, Some(value)),
-                Self::Delete(key) => (2, key, None),
-                Self::Add(key, _) => (3, key, None),
+            let (tag, key, text, number) = match self {
+                Self::Get(key) => (0, key, None, None),
+                Self::Put(key, text) => (1, key, Some(text), None),
+                Self::Delete(key) => (2, key, None, None),
+                Self::Add(key, number) => (3, key, None, Some(number)),
             };
-            out.push(tag);
-            std::iter::once(key)
-                .chain(operand)
-                .for_each(|text| text.encode(out));
-            if let Self::Add(_, amount) = self {
-                amount.encode(out);
+            tagged(tag, key, out);
+            if let Some(text) = text {
+                text.encode(out);
+            }
+            if let Some(number) = number {
+                number.encode(out);
             }
         }
     };
 }
 pub(super) use operation_encode;
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(17185850890164849363, "codec::<Operation as Wire>::encode");
 
+//: `codec::<Operation as Wire>::decode`
 macro_rules! operation_decode {
     () => {
         fn decode(input: &[u8]) -> Result<(Self, &[u8]), Error> {
-            let (tag, (key, rest)) = match input {
-                [] => return Err(Error::Truncated),
-                [4..=u8::MAX, ..] => return Err(Error::Malformed),
-                [tag, fields @ ..] => (*tag, String::decode(fields)?),
-            };
-            match tag {
-                1 => String::decode(rest).map(|(value, rest)| (Self::Put(key, value), rest)),
-                3 => u64::decode(rest).map(|(amount, rest)| (Self::Add(key, amount), rest)),
-                0 => Ok((Self::Get(key), rest)),
-                _ => Ok((Self::Delete(key), rest)),
+            /// The bytes that have not been read yet.
+            struct Cursor<'a>(&'a [u8]);
+
+            impl Cursor<'_> {
+                fn field<T: Wire>(&mut self) -> Result<T, Error> {
+                    T::decode(self.0).map(|(value, after)| {
+                        self.0 = after;
+                        value
+                    })
+                }
             }
+
+            let mut cursor = input.get(1..).map(Cursor).ok_or(Error::Truncated)?;
+            let operation = match input[0] {
+                0 => Self::Get(cursor.field()?),
+                1 => Self::Put(cursor.field()?, cursor.field()?),
+                2 => Self::Delete(cursor.field()?),
+                3 => Self::Add(cursor.field()?, cursor.field()?),
+                4.. => return Err(Error::Malformed),
+            };
+            Ok((operation, cursor.0))
         }
     };
 }
 pub(super) use operation_decode;
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(7149948416301839583, "codec::<Operation as Wire>::decode");
 
+//: `codec::<Outcome as Wire>::encode`
 macro_rules! outcome_encode {
     () => {
         fn encode(&self, out: &mut Vec<u8>) {
-            let (tag, payload) = match self {
-                Self::Absent => (0, None),
-                Self::Value(text) => (1, Some(text)),
-                Self::Refused => (2, None),
+            // The tag is the number of variants that are declared before this one.
+            let after_absent = *self != Self::Absent;
+            let after_value = *self == Self::Refused;
+            out.extend([u8::from(after_absent) + u8::from(after_value)]);
+
+            let Self::Value(text) = self else {
+                return;
             };
-            out.extend([tag]);
-            if let Some(text) = payload {
-                text.encode(out);
-            }
+            Wire::encode(text, out);
         }
     };
 }
 pub(super) use outcome_encode;
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(12253953045822674737, "codec::<Outcome as Wire>::encode");
 
+//: `codec::<Outcome as Wire>::decode`
 macro_rules! outcome_decode {
     () => {
         fn decode(input: &[u8]) -> Result<(Self, &[u8]), Error> {
-            if let Some(rest) = input.strip_prefix(&[2]) {
-                return Ok((Self::Refused, rest));
-            }
-            // The other two variants are laid out like an optional string.
-            wrapped(input, |text: Option<String>| {
-                text.map_or(Self::Absent, Self::Value)
-            })
+            let after = |tag: u8| input.strip_prefix(&[tag]);
+            let unreadable = input.first().map_or(Error::Truncated, |_| Error::Malformed);
+            after(1)
+                .map(|field| wrapped(field, Self::Value))
+                .unwrap_or_else(|| {
+                    let absent = Some(Self::Absent).zip(after(0));
+                    let refused = Some(Self::Refused).zip(after(2));
+                    absent.or(refused).ok_or(unreadable)
+                })
         }
     };
 }
 pub(super) use outcome_decode;
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(2949126919196970371, "codec::<Outcome as Wire>::decode");
 
+//: `codec::<Phase as Wire>::encode`
+
+//: `codec::<Phase as Wire>::decode`
 macro_rules! phase_decode {
     () => {
         fn decode(input: &[u8]) -> Result<(Self, &[u8]), Error> {
-            let (head, unread) = input.split_at(input.len().min(1));
-            if head.iter().any(|&tag| tag > 1) {
-                return Err(Error::Malformed);
+            // The phase whose tag the input begins with.
+            for phase in [Self::Commit, Self::Prepare] {
+                if let Some(unread) = input.strip_prefix(&[phase as u8]) {
+                    return Ok((phase, unread));
+                }
             }
-            let phase = if head.contains(&1) {
-                Self::Commit
+            Err(if input.is_empty() {
+                Error::Truncated
             } else {
-                Self::Prepare
-            };
-            head.last().map(|_| (phase, unread)).ok_or(Error::Truncated)
+                Error::Malformed
+            })
         }
     };
 }
 pub(super) use phase_decode;
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(6941836434676230047, "codec::<Phase as Wire>::decode");
 
-#[allow(dead_code)]
-pub(super) fn tagged(tag: u8, value: &impl Wire, out: &mut Vec<u8>) {
-    let mut payload = Vec::new();
-    value.encode(&mut payload);
-    out.extend(std::iter::once(tag).chain(payload));
-}
+//: `codec::tagged`
 
-pub(super) fn wrapped<T: Wire, U>(
-    input: &[u8],
-    wrap: impl FnOnce(T) -> U,
-) -> Result<(U, &[u8]), Error> {
-    match T::decode(input) {
-        Err(refusal) => Err(refusal),
-        Ok((inner, unread)) => {
-            let consumed = input.len() - unread.len();
-            Ok((wrap(inner), &input[consumed..]))
-        }
-    }
-}
+//: `codec::wrapped`

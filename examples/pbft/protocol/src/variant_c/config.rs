@@ -3,55 +3,79 @@
 #[allow(unused_imports, clippy::wildcard_imports)]
 use super::*;
 
+#[cfg(not(clippy))]
+#[allow(dead_code)]
+mod diversify_guard {
+    const SOURCE: &[u8] = include_bytes!("../config.rs");
+    include!("diversify-guard.rs");
+}
+
+//: `config::Config::new`
 impl Config {
     pub fn new(keys: Vec<PublicKey>, replicas: u64, interval: u64) -> Result<Self, Error> {
-        if !matches!(interval, 1..=1024) || !(4..=keys.len() as u64).contains(&replicas) {
-            return Err(Error::Malformed);
-        }
-        let mut sorted: Vec<&PublicKey> = keys.iter().collect();
-        sorted.sort_unstable();
-        if sorted.is_sorted_by(|lower, upper| lower < upper) {
-            Ok(Self {
+        let mut distinct = keys.clone();
+        distinct.sort_unstable();
+        distinct.dedup();
+        let repeated = keys.len() - distinct.len();
+        let clients = (keys.len() as u64).checked_sub(replicas);
+
+        match (replicas, clients, repeated, interval) {
+            (4.., Some(_), 0, 1..=1024) => Ok(Self {
                 keys,
                 replicas,
                 interval,
-            })
-        } else {
-            Err(Error::Malformed)
+            }),
+            _ => Err(Error::Malformed),
         }
     }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(9757441284068111261, "config::Config::new");
 
+//: `config::Config::faults`
+impl Config {
     pub fn faults(&self) -> usize {
-        (self.replicas.div_ceil(3) - 1) as usize
-    }
-
-    pub fn quorum(&self) -> usize {
-        (self.replicas as usize).midpoint(self.faults()) + 1
-    }
-
-    pub fn primary(&self, view: View) -> NodeId {
-        match self.replicas {
-            // A lone replica leads every view.
-            1 => 0,
-            count => {
-                let rounds = view / count;
-                view - rounds * count
-            }
+        // Each full group of three tolerates a fault, as long as one replica is left over.
+        let members = self.replicas as usize;
+        match (members / 3, members % 3) {
+            (groups @ 1.., 0) => groups - 1,
+            (groups, _) => groups,
         }
     }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(1131095156302856087, "config::Config::faults");
 
+//: `config::Config::quorum`
+
+//: `config::Config::primary`
+impl Config {
+    pub fn primary(&self, view: View) -> NodeId {
+        // In the first round, each view is led by the replica of the same number.
+        view.checked_sub(self.replicas)
+            .map_or(view, |later| later % self.replicas)
+    }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(15332216140970289251, "config::Config::primary");
+
+//: `config::Config::check_window`
+impl Config {
     pub(crate) fn check_window(&self, stable: Sequence, sequence: Sequence) -> Result<(), Error> {
-        match sequence.checked_sub(stable).map(|gap| gap.div_ceil(2)) {
-            Some(half) if (1..=self.interval).contains(&half) => Ok(()),
+        use std::cmp::Ordering;
+
+        // Two intervals back from `sequence`, the watermark must have been reached.
+        match stable.cmp(&sequence) {
+            Ordering::Less if sequence.saturating_sub(self.interval + self.interval) <= stable => {
+                Ok(())
+            }
             _ => Err(Error::OutsideWindow),
         }
     }
-
-    pub(crate) fn replica_key(&self, id: NodeId) -> Result<&PublicKey, Error> {
-        let up_to_id = self.keys.get(..=id as usize);
-        up_to_id
-            .and_then(<[PublicKey]>::last)
-            .filter(|_| self.replicas > id)
-            .ok_or(Error::WrongSigner)
-    }
 }
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(15166091661179487537, "config::Config::check_window");
+
+//: `config::Config::replica_key`
+
+//: `config::Config::verify_replica`

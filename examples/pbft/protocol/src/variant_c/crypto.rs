@@ -3,66 +3,91 @@
 #[allow(unused_imports, clippy::wildcard_imports)]
 use super::*;
 
+#[cfg(not(clippy))]
+#[allow(dead_code)]
+mod diversify_guard {
+    const SOURCE: &[u8] = include_bytes!("../crypto.rs");
+    include!("diversify-guard.rs");
+}
+
+//: `crypto::Identity::new`
 impl Identity {
     pub fn new(id: NodeId, seed: [u8; 32]) -> Result<Self, Error> {
-        let set_bits: u32 = seed.into_iter().map(u8::count_ones).sum();
-        match set_bits {
-            0 => Err(Error::Malformed),
-            _ => {
-                let secret = ed25519::Seed::new(seed);
-                let keys = ed25519::KeyPair::from_seed(secret);
-                Ok(Self { keys, id })
-            }
+        // The library refuses exactly the seed of all zeros.
+        let secret = ed25519::Seed::new(seed);
+        match ed25519::KeyPair::try_from_seed(secret) {
+            Ok(keys) => Ok(Self { id, keys }),
+            Err(_) => Err(Error::Malformed),
         }
     }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(12677742253541853245, "crypto::Identity::new");
 
+//: `crypto::Identity::public_key`
+
+//: `crypto::Identity::sign`
+impl Identity {
     pub fn sign<T: Record>(&self, body: T) -> Signed<T> {
-        let covered = statement(&body).into_boxed_slice();
-        let proof = ed25519::SecretKey::sign(&self.keys.sk, covered, None);
+        let Self {
+            id: signer,
+            keys: ed25519::KeyPair { ref sk, .. },
+        } = *self;
+        let proof = ed25519::SecretKey::sign(sk, &statement(&body)[..], None);
         let signature = std::array::from_fn(|at| proof[at]);
-        let signer = self.id;
         Signed {
-            signer,
-            body,
             signature,
+            body,
+            signer,
         }
     }
 }
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(4234758717129015127, "crypto::Identity::sign");
 
+//: `crypto::Quorum::gather`
 impl<T: Clone + PartialEq> Quorum<T> {
-    #[allow(dead_code)]
     pub(crate) fn gather(body: &T, votes: &[&Signed<T>], size: usize) -> Option<Self> {
-        // Kept sorted by signer, with one entry for each.
-        let mut latest: Vec<(NodeId, Signature)> = Vec::new();
-        for signed in votes.iter().filter(|signed| signed.body == *body) {
-            match latest.binary_search_by_key(&signed.signer, |entry| entry.0) {
-                Ok(at) => latest[at].1 = signed.signature,
-                Err(at) => latest.insert(at, (signed.signer, signed.signature)),
-            }
-        }
-        latest.len().checked_sub(size).map(|_| Self {
-            body: body.clone(),
-            signatures: BTreeMap::from_iter(latest),
+        let endorsements = votes
+            .iter()
+            .filter_map(|it| body.eq(&it.body).then_some((it.signer, it.signature)));
+        // Extending replaces a signer's earlier signature with the later one.
+        let mut signatures = BTreeMap::default();
+        signatures.extend(endorsements);
+        let surplus = signatures.len().checked_sub(size);
+        surplus.map(|_| Self {
+            signatures,
+            body: T::clone(body),
         })
     }
 }
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(498917510726966773, "crypto::Quorum::gather");
 
-pub(crate) fn verify<T: Record>(key: &PublicKey, body: &T, proof: &Signature) -> Result<(), Error> {
-    let covered = statement(body);
-    ed25519::PublicKey::new(*key)
-        .verify_incremental(&ed25519::Signature::new(*proof))
-        .and_then(|mut verifier| {
-            verifier.absorb(covered);
-            verifier.verify()
-        })
-        .or(Err(Error::BadSignature))
+//: `crypto::digest`
+pub fn digest(value: &impl Wire) -> Digest {
+    use sha2::Digest as _;
+
+    let mut encoding = Vec::new();
+    value.encode(&mut encoding);
+    let mut hasher = sha2::Sha256::new();
+    hasher.update(encoding);
+    let mut hash = [0; 32];
+    hash.copy_from_slice(&hasher.finalize());
+    hash
 }
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(14918705782712391541, "crypto::digest");
 
+//: `crypto::verify`
+
+//: `crypto::statement`
 pub(super) fn statement<T: Record>(body: &T) -> Vec<u8> {
-    let (name, hash) = (T::NAME.as_bytes(), digest(body));
-    // The byte between the two parts stays zero.
-    let mut covered = vec![0; name.len() + 1 + hash.len()];
-    covered[..name.len()].copy_from_slice(name);
-    covered[name.len() + 1..].copy_from_slice(&hash);
-    covered
+    T::NAME
+        .bytes()
+        .chain(std::iter::once(0))
+        .chain(digest(body))
+        .collect()
 }
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(9757435097300268779, "crypto::statement");

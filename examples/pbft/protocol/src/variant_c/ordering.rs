@@ -3,70 +3,130 @@
 #[allow(unused_imports, clippy::wildcard_imports)]
 use super::*;
 
+#[cfg(not(clippy))]
+#[allow(dead_code)]
+mod diversify_guard {
+    const SOURCE: &[u8] = include_bytes!("../ordering.rs");
+    include!("diversify-guard.rs");
+}
+
+//: `ordering::Replica::on_pre_prepare`
 impl Replica {
     pub(crate) fn on_pre_prepare(&mut self, proposal: Proposal) -> Result<(), Error> {
-        if self.active.then_some(self.view) != Some(proposal.view) {
-            return Err(Error::WrongView);
-        }
-        self.config
-            .check_window(self.stable.body.sequence, proposal.sequence)?;
-        let repeats = self
-            .log
-            .get(&proposal.sequence)
-            .and_then(|slot| Some(*slot.proposal.as_ref()? == proposal));
-        match repeats {
-            Some(true) => Err(Error::Stale),
-            Some(false) => Err(Error::Equivocation),
-            None => {
-                self.accept(proposal);
-                Ok(())
-            }
-        }
-    }
-
-    pub(crate) fn on_vote(&mut self, vote: Signed<Vote>) -> Result<(), Error> {
-        let Vote { view, sequence, .. } = vote.body;
-        if self.view > view {
+        let Proposal { view, sequence, .. } = proposal;
+        let open_view = self.active.then_some(self.view);
+        if open_view != Some(view) {
             return Err(Error::WrongView);
         }
         self.config
             .check_window(self.stable.body.sequence, sequence)?;
-        let recorded = match self.log.get_mut(&sequence) {
-            Some(slot) => slot.record(vote),
-            None => self.log.entry(sequence).or_default().record(vote),
-        };
-        recorded.map(|()| self.advance(sequence))
-    }
 
-    pub(crate) fn accept(&mut self, proposal: Proposal) {
-        let slot = self.log.entry(proposal.sequence).or_default();
-        let vote = slot.proposal.insert(proposal).vote(Phase::Prepare);
-        self.cast(vote);
-        self.advance(vote.sequence);
-    }
-
-    pub(super) fn advance(&mut self, sequence: Sequence) {
-        let threshold = self.config.quorum();
-        let only = sequence..=sequence;
-        let due = self
+        // The slot's earlier proposal, if any, is either this one again or a rival.
+        let repeated = self
             .log
-            .range_mut(only.clone())
-            .find_map(|(_, slot)| slot.prepare(threshold));
-        if let Some(vote) = due {
-            self.cast(vote);
+            .get(&sequence)
+            .and_then(|it| it.proposal.as_ref().map(|earlier| *earlier == proposal));
+        if let Some(same) = repeated {
+            return Err(if same {
+                Error::Stale
+            } else {
+                Error::Equivocation
+            });
         }
-        self.log
-            .range_mut(only)
-            .filter(|(_, slot)| slot.committed.is_none())
-            .for_each(|(_, open)| open.committed = open.certificate(Phase::Commit, threshold));
+        self.accept(proposal);
+        Ok(())
     }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(8571518496086023901, "ordering::Replica::on_pre_prepare");
 
-    pub(super) fn cast(&mut self, vote: Vote) {
-        let slot = self.log.entry(vote.sequence).or_default();
-        let signed = self.identity.sign(vote);
-        let announcement = Message::Vote(signed.clone());
-        if let Ok(()) = slot.record(signed) {
-            self.broadcast(announcement);
+//: `ordering::Replica::on_vote`
+impl Replica {
+    pub(crate) fn on_vote(&mut self, vote: Signed<Vote>) -> Result<(), Error> {
+        use crate::slot::Slot;
+
+        let body = vote.body;
+        body.view.checked_sub(self.view).ok_or(Error::WrongView)?;
+        self.config
+            .check_window(self.stable.body.sequence, body.sequence)?;
+
+        let Some(known) = self.log.get_mut(&body.sequence) else {
+            // The first message for this number starts its slot.
+            let mut fresh = Slot::default();
+            let verdict = fresh.record(vote);
+            self.log.insert(body.sequence, fresh);
+            self.advance(body.sequence);
+            return verdict;
+        };
+        known.record(vote).inspect(|()| self.advance(body.sequence))
+    }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(8665752945689775331, "ordering::Replica::on_vote");
+
+//: `ordering::Replica::accept`
+impl Replica {
+    pub(crate) fn accept(&mut self, proposal: Proposal) {
+        use crate::slot::Slot;
+
+        let prepare @ Vote { sequence: at, .. } = proposal.vote(Phase::Prepare);
+        // Whatever else is known about this number is carried over.
+        let updated = Slot {
+            proposal: Some(proposal),
+            ..self.log.remove(&at).unwrap_or_default()
+        };
+        self.log.insert(at, updated);
+        self.cast(prepare);
+        self.advance(at);
+    }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(14419326011542255413, "ordering::Replica::accept");
+
+//: `ordering::Replica::advance`
+impl Replica {
+    pub(super) fn advance(&mut self, sequence: Sequence) {
+        let needed = self.config.quorum();
+        self.log
+            .range_mut(sequence..=sequence)
+            .find_map(|(_, it)| it.prepare(needed))
+            .into_iter()
+            .for_each(|vote| self.cast(vote));
+
+        // The vote just cast may be the one that completes the commit certificate.
+        let decision = self
+            .log
+            .get(&sequence)
+            .filter(|it| it.committed.is_none())
+            .and_then(|it| it.certificate(Phase::Commit, needed));
+        if decision.is_some() {
+            self.log.entry(sequence).or_default().committed = decision;
         }
     }
 }
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(16405785520832999913, "ordering::Replica::advance");
+
+//: `ordering::Replica::cast`
+impl Replica {
+    pub(super) fn cast(&mut self, vote: Vote) {
+        use crate::slot::Slot;
+        use std::collections::btree_map::Entry;
+
+        let Self { identity, log, .. } = self;
+        let Vote { sequence, .. } = vote;
+        let slot = match log.entry(sequence) {
+            Entry::Occupied(held) => held.into_mut(),
+            Entry::Vacant(gap) => gap.insert(Slot::default()),
+        };
+
+        let own = identity.sign(vote);
+        let announcement = Message::Vote(own.to_owned());
+        let Ok(()) = slot.record(own) else {
+            return;
+        };
+        self.broadcast(announcement);
+    }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(5791967999458337515, "ordering::Replica::cast");

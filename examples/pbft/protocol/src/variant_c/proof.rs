@@ -3,158 +3,230 @@
 #[allow(unused_imports, clippy::wildcard_imports)]
 use super::*;
 
+#[cfg(not(clippy))]
+#[allow(dead_code)]
+mod diversify_guard {
+    const SOURCE: &[u8] = include_bytes!("../proof.rs");
+    include!("diversify-guard.rs");
+}
+
+//: `proof::Config::authenticate`
 impl Config {
     pub fn authenticate(&self, message: &Message) -> Result<(), Error> {
-        /// A value that needs only a replica's signature.
-        trait Attested {
-            fn check(&self, config: &Config) -> Result<(), Error>;
+        type Check<'a> = Box<dyn FnOnce(&Config) -> Result<(), Error> + 'a>;
+
+        fn by_replica<T: Record>(signed: &Signed<T>) -> Check<'_> {
+            Box::new(move |config| Config::verify_replica(config, signed))
         }
 
-        impl<T: Record> Attested for Signed<T> {
-            fn check(&self, config: &Config) -> Result<(), Error> {
-                config.verify_replica(self)
+        // Choose the check that this kind of message needs, and then run it.
+        let check: Check<'_> = match message {
+            Message::Status(signed) => by_replica(signed),
+            Message::Checkpoint(signed) => by_replica(signed),
+            Message::Vote(signed) => by_replica(signed),
+            Message::Reply(signed) => by_replica(signed),
+            Message::NewView(signed) => {
+                Box::new(move |config| Self::verify_new_view(config, signed))
             }
-        }
-
-        let attested: &dyn Attested = match message {
-            Message::Committed(votes) => return self.verify_certificate(votes, Phase::Commit),
-            Message::Request(request) => return self.verify_request(request),
-            Message::PrePrepare(proposal) => return self.verify_proposal(proposal),
-            Message::Snapshot(stable, state) => return self.verify_snapshot(stable, state),
-            Message::ViewChange(change) => return self.verify_view_change(change),
-            Message::NewView(opening) => return self.verify_new_view(opening),
-            Message::Checkpoint(checkpoint) => checkpoint,
-            Message::Reply(reply) => reply,
-            Message::Status(status) => status,
-            Message::Vote(vote) => vote,
+            Message::ViewChange(signed) => {
+                Box::new(move |config| Self::verify_view_change(config, signed))
+            }
+            Message::Snapshot(proof, state) => {
+                Box::new(move |config| Self::verify_snapshot(config, proof, state))
+            }
+            Message::Request(signed) => {
+                Box::new(move |config| Self::verify_request(config, signed))
+            }
+            Message::PrePrepare(signed) => {
+                Box::new(move |config| Self::verify_proposal(config, signed))
+            }
+            Message::Committed(proof) => {
+                Box::new(move |config| Self::verify_certificate(config, proof, Phase::Commit))
+            }
         };
-        attested.check(self)
+        check(self)
     }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(14055767956835877953, "proof::Config::authenticate");
 
+//: `proof::Config::verify_request`
+impl Config {
     pub(super) fn verify_request(&self, request: &Signed<Request>) -> Result<(), Error> {
-        let Signed {
-            signer,
-            body,
-            signature,
-        } = request;
-        if !(self.replicas..self.keys.len() as u64).contains(signer) {
-            return Err(Error::WrongSigner);
+        /// The bytes by which the operation stays within the limit, if it does.
+        fn room(body: &Request) -> Option<usize> {
+            let mut encoding = Vec::new();
+            Wire::encode(&body.operation, &mut encoding);
+            MAX_OPERATION_BYTES.checked_sub(encoding.len())
         }
-        let mut encoding = Vec::with_capacity(64);
-        body.operation.encode(&mut encoding);
-        match encoding.len() {
-            0..=MAX_OPERATION_BYTES => {
-                crypto::verify(&self.keys[*signer as usize], body, signature)
-            }
-            _ => Err(Error::Malformed),
-        }
-    }
 
+        let clients = self.replicas..self.keys.len() as u64;
+        clients
+            .contains(&request.signer)
+            .then(|| self.keys[request.signer as usize])
+            .ok_or(Error::WrongSigner)
+            .and_then(|key| room(&request.body).and(Some(key)).ok_or(Error::Malformed))
+            .and_then(|key| crypto::verify(&key, &request.body, &request.signature))
+    }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(15522192672934069825, "proof::Config::verify_request");
+
+//: `proof::Config::verify_proposal`
+impl Config {
     pub(super) fn verify_proposal(&self, proposal: &Signed<Proposal>) -> Result<(), Error> {
-        let Signed {
-            signer,
-            body,
-            signature,
-        } = proposal;
-        let leader = Some(self.primary(body.view))
-            .filter(|id| id == signer)
-            .ok_or(Error::WrongSigner)?;
-        crypto::verify(self.replica_key(leader)?, body, signature)?;
-        body.request
-            .iter()
-            .try_for_each(|request| self.verify_request(request))
+        let Signed { signer, body, .. } = proposal;
+        if self.primary(body.view).eq(signer) {
+            let inner = body
+                .request
+                .iter()
+                .try_for_each(|it| self.verify_request(it));
+            // A fault in the primary's own signature is reported before one in the request.
+            self.verify_replica(proposal).and(inner)
+        } else {
+            Err(Error::WrongSigner)
+        }
     }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(8594520896264941429, "proof::Config::verify_proposal");
 
+//: `proof::Config::verify_quorum`
+impl Config {
     pub(super) fn verify_quorum<T: Record>(&self, quorum: &Quorum<T>) -> Result<(), Error> {
-        Some(Vec::from_iter(&quorum.signatures))
-            .filter(|entries| entries.len() >= self.quorum())
-            .ok_or(Error::BadProof)?
-            .into_iter()
-            .try_for_each(|(id, proof)| crypto::verify(self.replica_key(*id)?, &quorum.body, proof))
+        let Quorum { body, signatures } = quorum;
+        let genuine = |id: &NodeId| {
+            self.replica_key(*id)
+                .is_ok_and(|key| crypto::verify(key, body, &signatures[id]).is_ok())
+        };
+        if (..self.quorum()).contains(&signatures.len()) {
+            return Err(Error::BadProof);
+        }
+        // First find the lowest signer that fails, and then work out why it does.
+        match signatures.keys().copied().find(|id| !genuine(id)) {
+            Some(culprit) => self.replica_key(culprit).and(Err(Error::BadSignature)),
+            None => Ok(()),
+        }
     }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(8432850634719874683, "proof::Config::verify_quorum");
 
+//: `proof::Config::verify_certificate`
+impl Config {
     pub(super) fn verify_certificate(
         &self,
         certificate: &Certificate,
         phase: Phase,
     ) -> Result<(), Error> {
-        let quorum = &certificate.votes;
-        let widest_gap = (quorum.body.phase == phase).then(|| {
-            std::iter::zip(quorum.body.digest, digest(&certificate.request))
-                .fold(0, |gap: u8, (stated, actual)| {
-                    gap.max(stated.abs_diff(actual))
-                })
-        });
-        let Some(0) = widest_gap else {
-            return Err(Error::BadProof);
+        let Certificate { votes, request } = certificate;
+        let Quorum { body: claimed, .. } = *votes;
+        // The vote that a certificate of this phase and request must hold.
+        let expected = Vote {
+            phase,
+            digest: digest(request),
+            ..claimed
         };
-        self.verify_quorum(quorum)
-    }
-
-    pub(super) fn verify_snapshot(
-        &self,
-        stable: &Quorum<Checkpoint>,
-        state: &State,
-    ) -> Result<(), Error> {
-        let unsupported = stable.body.sequence.abs_diff(state.executed) > 0
-            || std::iter::zip(&digest(state), &stable.body.digest)
-                .rev()
-                .any(|(computed, signed)| computed != signed);
-        (!unsupported)
-            .then_some(stable)
-            .ok_or(Error::BadProof)
-            .and_then(|proof| self.verify_quorum(proof))
-    }
-
-    pub(super) fn verify_view_change(&self, signed: &Signed<ViewChange>) -> Result<(), Error> {
-        self.verify_replica(signed)?;
-        let ViewChange {
-            view,
-            stable,
-            prepared,
-        } = &signed.body;
-        if !stable.signatures.is_empty() || stable.body != Checkpoint::default() {
-            self.verify_quorum(stable)?;
-        }
-        let low = stable.body.sequence;
-        let floors = std::iter::once(low).chain(prepared.iter().map(|it| it.votes.body.sequence));
-        prepared
-            .iter()
-            .zip(floors)
-            .try_for_each(|(certificate, floor)| {
-                let vote = &certificate.votes.body;
-                if vote.sequence > floor && vote.view < *view {
-                    self.check_window(low, vote.sequence)
-                        .and_then(|()| self.verify_certificate(certificate, Phase::Prepare))
-                } else {
-                    Err(Error::BadProof)
-                }
-            })
-    }
-
-    pub(super) fn verify_new_view(&self, signed: &Signed<NewView>) -> Result<(), Error> {
-        let NewView { view, view_changes } = &signed.body;
-        if self.primary(*view) != signed.signer {
-            return Err(Error::WrongSigner);
-        }
-        self.verify_replica(signed)?;
-        if self.quorum() > view_changes.len() {
-            return Err(Error::BadProof);
-        }
-        // Those before the first misplaced one are checked first, so that their errors come first.
-        let ascending = view_changes
-            .chunk_by(|left, right| left.signer < right.signer)
-            .next()
-            .unwrap_or_default();
-        let mut unchecked = view_changes.len();
-        for change in ascending.iter().take_while(|it| it.body.view == *view) {
-            self.verify_view_change(change)?;
-            unchecked -= 1;
-        }
-        if unchecked == 0 {
-            Ok(())
+        if claimed == expected {
+            self.verify_quorum(votes)
         } else {
             Err(Error::BadProof)
         }
     }
 }
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(11835413262020014891, "proof::Config::verify_certificate");
+
+//: `proof::Config::verify_snapshot`
+impl Config {
+    pub(super) fn verify_snapshot(
+        &self,
+        stable: &Quorum<Checkpoint>,
+        state: &State,
+    ) -> Result<(), Error> {
+        let Checkpoint {
+            sequence,
+            digest: claimed,
+        } = stable.body;
+        let State { executed, .. } = *state;
+        let digest_agrees = || std::iter::zip(claimed, digest(state)).all(|(a, b)| a == b);
+        match sequence.abs_diff(executed) {
+            0 if digest_agrees() => self.verify_quorum(stable),
+            _ => Err(Error::BadProof),
+        }
+    }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(7400780082645243597, "proof::Config::verify_snapshot");
+
+//: `proof::Config::verify_view_change`
+impl Config {
+    pub(super) fn verify_view_change(&self, signed: &Signed<ViewChange>) -> Result<(), Error> {
+        fn number(certificate: &Certificate) -> Sequence {
+            certificate.votes.body.sequence
+        }
+
+        let stable = &signed.body.stable;
+        self.verify_replica(signed).and_then(|()| {
+            Some(stable)
+                .filter(|it| Quorum::default().ne(*it))
+                .map_or(Ok(()), |it| self.verify_quorum(it))
+        })?;
+
+        let earlier_views = ..signed.body.view;
+        let mut unchecked = signed.body.prepared.as_slice();
+        if matches!(unchecked, [first, ..] if number(first) <= stable.body.sequence) {
+            return Err(Error::BadProof);
+        }
+        while let Some((current, later)) = unchecked.split_first() {
+            if !earlier_views.contains(&current.votes.body.view) {
+                return Err(Error::BadProof);
+            }
+            self.check_window(stable.body.sequence, number(current))
+                .and_then(|()| self.verify_certificate(current, Phase::Prepare))?;
+            // The next certificate's order is the first thing to check about it.
+            if later
+                .first()
+                .is_some_and(|next| number(next) <= number(current))
+            {
+                return Err(Error::BadProof);
+            }
+            unchecked = later;
+        }
+        Ok(())
+    }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(10695888926942924163, "proof::Config::verify_view_change");
+
+//: `proof::Config::verify_new_view`
+impl Config {
+    pub(super) fn verify_new_view(&self, signed: &Signed<NewView>) -> Result<(), Error> {
+        let opening = &signed.body;
+        Some(signed)
+            .filter(|it| it.signer == self.primary(opening.view))
+            .map_or(Err(Error::WrongSigner), |it| self.verify_replica(it))?;
+
+        let changes = &opening.view_changes;
+        changes.get(self.quorum() - 1).ok_or(Error::BadProof)?;
+
+        // For each view change, whether its signer is above that of the one before.
+        let rises = changes
+            .windows(2)
+            .map(|pair| pair[0].signer < pair[1].signer);
+        std::iter::once(true)
+            .chain(rises)
+            .zip(changes)
+            .map(|(rising, change)| {
+                if rising && change.body.view == opening.view {
+                    self.verify_view_change(change)
+                } else {
+                    Err(Error::BadProof)
+                }
+            })
+            .find(Result::is_err)
+            .unwrap_or(Ok(()))
+    }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(3254832226969450579, "proof::Config::verify_new_view");

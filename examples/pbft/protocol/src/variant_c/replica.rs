@@ -3,97 +3,113 @@
 #[allow(unused_imports, clippy::wildcard_imports)]
 use super::*;
 
+#[cfg(not(clippy))]
+#[allow(dead_code)]
+mod diversify_guard {
+    const SOURCE: &[u8] = include_bytes!("../replica.rs");
+    include!("diversify-guard.rs");
+}
+
+//: `replica::Replica::new`
 impl Replica {
     pub fn new(config: Config, identity: Identity) -> Result<Self, Error> {
-        let own_key = identity.public_key();
-        let listed = config
-            .keys
-            .iter()
-            .zip(0..config.replicas)
-            .any(|(key, id)| id == identity.id && *key == own_key);
-        listed
-            .then(|| Self {
+        let (state, pending, log, outbox) = Default::default();
+        let (stable, checkpoints, snapshots) = Default::default();
+        let (view, view_changes, new_view, stalled, attempts) = Default::default();
+        match config.replica_key(identity.id).copied() {
+            Ok(listed) if listed == identity.public_key() => Ok(Self {
+                active: true,
                 config,
                 identity,
-                active: true,
-                view: 0,
-                stalled: 0,
-                attempts: 0,
-                new_view: None,
-                state: State::default(),
-                stable: Quorum::default(),
-                pending: BTreeMap::new(),
-                log: BTreeMap::new(),
-                checkpoints: BTreeMap::new(),
-                snapshots: BTreeMap::new(),
-                view_changes: BTreeMap::new(),
-                outbox: Vec::new(),
-            })
-            .ok_or(Error::WrongSigner)
-    }
-
-    pub fn receive(&mut self, message: Message) -> Result<(), Error> {
-        let mut refusal = self.config.authenticate(&message).err();
-        if refusal.is_none() {
-            refusal = match message {
-                Message::Vote(vote) => self.on_vote(vote).err(),
-                Message::PrePrepare(proposal) => self.on_pre_prepare(proposal.body).err(),
-                Message::Committed(certificate) => self.on_committed(certificate).err(),
-                Message::Request(request) => self.on_request(request).err(),
-                Message::Checkpoint(checkpoint) => self.on_checkpoint(checkpoint).err(),
-                Message::Snapshot(stable, state) => self.on_snapshot(stable, state).err(),
-                Message::ViewChange(change) => self.on_view_change(change).err(),
-                Message::NewView(opening) => self.on_new_view(opening).err(),
-                Message::Reply(_) => Some(Error::Malformed),
-                Message::Status(report) => {
-                    self.on_status(report.signer, report.body);
-                    None
-                }
-            };
+                state,
+                pending,
+                log,
+                outbox,
+                stable,
+                checkpoints,
+                snapshots,
+                view,
+                view_changes,
+                new_view,
+                stalled,
+                attempts,
+            }),
+            _ => Err(Error::WrongSigner),
         }
-        refusal.map_or_else(
-            || {
-                self.execute_committed();
-                self.propose_pending();
-                Ok(())
-            },
-            Err,
-        )
-    }
-
-    pub fn tick(&mut self) {
-        self.broadcast(Message::Status(self.identity.sign(self.status())));
-        let age: fn(&mut Self) -> bool = if self.active {
-            self.relay_pending();
-            Self::age_pending
-        } else {
-            Self::age_view_change
-        };
-        if let Some(next) = age(self).then(|| self.view + 1) {
-            self.start_view_change(next);
-        }
-    }
-
-    pub fn take_messages(&mut self) -> Vec<(NodeId, Message)> {
-        let mut outgoing = Vec::new();
-        outgoing.append(&mut self.outbox);
-        outgoing
-    }
-
-    pub(crate) fn broadcast(&mut self, message: Message) {
-        let (own, replicas) = (self.identity.id, self.config.replicas);
-        let peers: Vec<NodeId> = (0..own.min(replicas))
-            .chain((own..replicas).skip(1))
-            .collect();
-        let copies = std::iter::repeat_n(message, peers.len());
-        self.outbox.extend(peers.into_iter().zip(copies));
-    }
-
-    pub(crate) fn is_primary(&self) -> bool {
-        // A replica leads the view of its own number, and every view with the same leader as that.
-        let own = self.identity.id;
-        [own, self.view]
-            .into_iter()
-            .all(|view| self.config.primary(view) == own)
     }
 }
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(7431457719543466293, "replica::Replica::new");
+
+//: `replica::Replica::state`
+
+//: `replica::Replica::view`
+
+//: `replica::Replica::receive`
+impl Replica {
+    pub fn receive(&mut self, message: Message) -> Result<(), Error> {
+        let authentic = self.config.authenticate(&message);
+        let verdict = authentic.and_then(|()| match message {
+            Message::Status(Signed { signer, body, .. }) => {
+                self.on_status(signer, body);
+                Ok(())
+            }
+            Message::Snapshot(checkpoint, contents) => self.on_snapshot(checkpoint, contents),
+            Message::Committed(evidence) => self.on_committed(evidence),
+            Message::NewView(signed) => self.on_new_view(signed),
+            Message::ViewChange(signed) => self.on_view_change(signed),
+            Message::Checkpoint(signed) => self.on_checkpoint(signed),
+            Message::Vote(signed) => self.on_vote(signed),
+            Message::PrePrepare(Signed { body, .. }) => self.on_pre_prepare(body),
+            Message::Request(signed) => self.on_request(signed),
+            Message::Reply(_) => Err(Error::Malformed),
+        });
+        if verdict.is_ok() {
+            self.execute_committed();
+            self.propose_pending();
+        }
+        verdict
+    }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(8110460349515375391, "replica::Replica::receive");
+
+//: `replica::Replica::tick`
+impl Replica {
+    pub fn tick(&mut self) {
+        let progress = Replica::status(self);
+        let Status { next_view, .. } = progress;
+        let signed = Identity::sign(&self.identity, progress);
+        Replica::broadcast(self, Message::Status(signed));
+
+        let target = if self.active {
+            Replica::relay_pending(self);
+            Replica::age_pending(self).then_some(next_view)
+        } else {
+            // Here `next_view` is the view that has failed to begin. The last one has no successor.
+            Replica::age_view_change(self).then(|| next_view.min(u64::MAX - 1) + 1)
+        };
+        if let Some(view) = target {
+            Replica::start_view_change(self, view);
+        }
+    }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(11539776121722293395, "replica::Replica::tick");
+
+//: `replica::Replica::take_messages`
+
+//: `replica::Replica::broadcast`
+impl Replica {
+    pub(crate) fn broadcast(&mut self, message: Message) {
+        let (me, count) = (self.identity.id, self.config.replicas);
+        let below = 0..me.min(count);
+        let above = (me..count).skip(1);
+        let copies = below.chain(above).map(|to| (to, message.clone()));
+        self.outbox.extend(copies);
+    }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(4810070878484515897, "replica::Replica::broadcast");
+
+//: `replica::Replica::is_primary`

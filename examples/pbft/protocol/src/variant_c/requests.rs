@@ -3,125 +3,178 @@
 #[allow(unused_imports, clippy::wildcard_imports)]
 use super::*;
 
+#[cfg(not(clippy))]
+#[allow(dead_code)]
+mod diversify_guard {
+    const SOURCE: &[u8] = include_bytes!("../requests.rs");
+    include!("diversify-guard.rs");
+}
+
+//: `requests::Replica::on_request`
 impl Replica {
     pub(crate) fn on_request(&mut self, request: Signed<Request>) -> Result<(), Error> {
-        use std::cmp::Ordering;
-        let (client, timestamp) = (request.signer, request.body.timestamp);
-        let cached = self
-            .state
-            .replies
-            .get(&client)
-            .map(|reply| (reply.timestamp.cmp(&timestamp), reply));
-        let waiting = self
-            .pending
-            .get(&client)
-            .map(|it| it.request.body.timestamp);
-        match cached {
-            Some((Ordering::Equal, reply)) => {
-                let again = self.identity.sign(reply.clone());
-                self.outbox.push((client, Message::Reply(again)));
-            }
-            Some((Ordering::Less, _)) | None if waiting < Some(timestamp) => {
-                self.pending.insert(client, Pending { request, age: 0 });
-            }
-            _ => return Err(Error::Stale),
-        }
-        Ok(())
-    }
+        let Signed { signer, body, .. } = &request;
+        let sender = *signer;
+        let cached = self.state.replies.get(signer);
+        let waiting = self.pending.get(signer).map(|it| &it.request.body);
+        // `None`, for a client with nothing pending, orders below every timestamp.
+        let newest = waiting.map(|it| it.timestamp) < Some(body.timestamp);
 
+        match (cached, self.state.has_answered(&request), newest) {
+            (_, false, true) => {
+                self.pending.extend([(sender, Pending { age: 0, request })]);
+                Ok(())
+            }
+            (Some(last), true, _) if last.timestamp <= body.timestamp => {
+                let again = self.identity.sign(last.to_owned());
+                self.outbox.extend([(sender, Message::Reply(again))]);
+                Ok(())
+            }
+            _ => Err(Error::Stale),
+        }
+    }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(484317113822970767, "requests::Replica::on_request");
+
+//: `requests::Replica::propose_pending`
+impl Replica {
     pub(crate) fn propose_pending(&mut self) {
+        /// The signed proposal of `request` at the next free number, if that is in the window.
+        fn draft(primary: &Replica, request: Signed<Request>) -> Option<Signed<Proposal>> {
+            let sequence = primary.next_sequence();
+            let low = primary.stable.body.sequence;
+            primary.config.check_window(low, sequence).ok()?;
+            Some(primary.identity.sign(Proposal {
+                request: Some(request),
+                view: primary.view,
+                sequence,
+            }))
+        }
+
         if self.active && self.is_primary() {
-            let mut queue = std::collections::VecDeque::from(self.unproposed());
-            while let request @ Some(_) = queue.pop_front() {
-                let proposal = Proposal {
-                    view: self.view,
-                    sequence: self.next_sequence(),
-                    request,
-                };
-                let Ok(()) = self
-                    .config
-                    .check_window(self.stable.body.sequence, proposal.sequence)
-                else {
-                    break;
-                };
-                let signed = self.identity.sign(proposal);
-                self.broadcast(Message::PrePrepare(signed.clone()));
-                self.accept(signed.body);
+            let mut queue = self.unproposed().into_iter();
+            while let Some(signed) = queue.next().and_then(|request| draft(self, request)) {
+                let own = signed.body.clone();
+                self.broadcast(Message::PrePrepare(signed));
+                self.accept(own);
             }
         }
     }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(15805162894827828923, "requests::Replica::propose_pending");
 
+//: `requests::Replica::relay_pending`
+impl Replica {
     pub(crate) fn relay_pending(&mut self) {
-        let leader = self.config.primary(self.view);
-        if leader == self.identity.id {
-            return;
-        }
-        let relayed = self.unproposed().into_iter().map(Message::Request);
-        self.outbox.extend(std::iter::repeat(leader).zip(relayed));
+        let backup = !self.is_primary();
+        let waiting = backup.then(|| self.unproposed());
+        let (config, view) = (&self.config, self.view);
+        self.outbox.extend(
+            waiting
+                .into_iter()
+                .flatten()
+                .map(Message::Request)
+                .map(|message| (config.primary(view), message)),
+        );
     }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(17580823988575180087, "requests::Replica::relay_pending");
 
+//: `requests::Replica::age_pending`
+impl Replica {
     pub(crate) fn age_pending(&mut self) -> bool {
-        let oldest = self
-            .pending
-            .values_mut()
-            .map(|waiting| {
-                waiting.age += 1;
-                waiting.age
-            })
-            .max();
-        oldest >= Some(self.timeout())
+        let allowed = ..self.timeout();
+        let mut in_time = 0;
+        for Pending { age, .. } in self.pending.values_mut() {
+            *age += 1;
+            in_time += usize::from(allowed.contains(&*age));
+        }
+        in_time != self.pending.len()
     }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(6195073035482937351, "requests::Replica::age_pending");
 
+//: `requests::Replica::execute_committed`
+impl Replica {
     pub(crate) fn execute_committed(&mut self) {
-        loop {
-            let next = self.state.executed + 1;
-            let request = match self.log.get(&next).map(|slot| &slot.committed) {
-                Some(Some(certificate)) => certificate.request.as_ref(),
-                _ => break,
-            };
-            if let Some(signed) = self
-                .state
-                .execute(request)
-                .map(|reply| self.identity.sign(reply))
-            {
+        use crate::slot::Slot;
+
+        // The unbroken run of committed requests. A checkpoint drops only slots that have run.
+        let mut ready = Vec::new();
+        while let Some(Slot {
+            committed: Some(decided),
+            ..
+        }) = self
+            .log
+            .get(&(self.state.executed + ready.len() as u64 + 1))
+        {
+            ready.push(decided.request.clone());
+        }
+
+        for request in &ready {
+            let queued = self.outbox.len();
+            let answer = self.state.execute(request.as_ref());
+            self.outbox
+                .extend(answer.map(|it| (it.client, Message::Reply(self.identity.sign(it)))));
+            if self.outbox.len() != queued {
                 self.attempts = 0;
-                self.outbox
-                    .push((signed.body.client, Message::Reply(signed)));
             }
-            if next.is_multiple_of(self.config.interval) {
+            if self.state.executed.checked_rem(self.config.interval) == Some(0) {
                 self.take_checkpoint();
             }
         }
-        self.pending = std::mem::take(&mut self.pending)
-            .into_iter()
-            .filter(|(_, waiting)| !self.state.has_answered(&waiting.request))
-            .collect();
-    }
 
-    pub(super) fn unproposed(&self) -> Vec<Signed<Request>> {
-        use std::{cmp::Reverse, collections::BTreeMap};
-        let mut queue: BTreeMap<_, _> = self
-            .pending
-            .iter()
-            .map(|(&client, waiting)| ((Reverse(waiting.age), client), &waiting.request))
-            .collect();
-        for proposed in self
-            .log
-            .values()
-            .filter_map(|slot| slot.proposal.as_ref()?.request.as_ref())
-        {
-            queue.retain(|_, request| *request != proposed);
+        for (client, waiting) in std::mem::take(&mut self.pending) {
+            if !self.state.has_answered(&waiting.request) {
+                self.pending.insert(client, waiting);
+            }
         }
-        queue.into_values().cloned().collect()
     }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(5317019841595363865, "requests::Replica::execute_committed");
 
+//: `requests::Replica::unproposed`
+impl Replica {
+    pub(super) fn unproposed(&self) -> Vec<Signed<Request>> {
+        // One group for each age, filled in order of client id.
+        let mut groups = std::collections::BTreeMap::<u64, Vec<Signed<Request>>>::new();
+        'clients: for Pending { request, age } in self.pending.values() {
+            for slot in self.log.values() {
+                if let Some(proposal) = &slot.proposal
+                    && let Some(taken) = &proposal.request
+                    && taken == request
+                {
+                    continue 'clients;
+                }
+            }
+            groups.entry(*age).or_default().push(request.clone());
+        }
+
+        let mut ordered = Vec::new();
+        while let Some((_, mut oldest)) = groups.pop_last() {
+            ordered.append(&mut oldest);
+        }
+        ordered
+    }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(14724830365501599921, "requests::Replica::unproposed");
+
+//: `requests::Replica::next_sequence`
+impl Replica {
     pub(super) fn next_sequence(&self) -> Sequence {
         let highest = self
             .log
-            .iter()
-            .fold(self.stable.body.sequence, |highest, (&sequence, slot)| {
-                slot.proposal.as_ref().map_or(highest, |_| sequence)
-            });
-        highest + 1
+            .keys()
+            .zip(self.log.values())
+            .rfind(|(_, held)| held.proposal.is_some());
+        1 + highest.map_or(self.stable.body.sequence, |found| *found.0)
     }
 }
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(4995075125247264399, "requests::Replica::next_sequence");

@@ -3,78 +3,102 @@
 #[allow(unused_imports, clippy::wildcard_imports)]
 use super::*;
 
+#[cfg(not(clippy))]
+#[allow(dead_code)]
+mod diversify_guard {
+    const SOURCE: &[u8] = include_bytes!("../slot.rs");
+    include!("diversify-guard.rs");
+}
+
+//: `slot::Proposal::vote`
 impl Proposal {
     pub fn vote(&self, phase: Phase) -> Vote {
-        let Self { view, sequence, .. } = *self;
-        let ballot = |request: &Option<Signed<crate::Request>>| Vote {
-            digest: digest(request),
+        let Self {
+            request,
             sequence,
             view,
+        } = self.clone();
+        let digest = digest(&request);
+        Vote {
+            sequence,
             phase,
-        };
-        if self.request.is_none() {
-            return ballot(&None);
+            digest,
+            view,
         }
-        ballot(&self.request)
     }
 }
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(10095223103564882551, "slot::Proposal::vote");
 
+//: `slot::Slot::record`
 impl Slot {
     pub(crate) fn record(&mut self, vote: Signed<Vote>) -> Result<(), Error> {
-        let Vote {
-            phase,
-            view,
-            digest,
-            ..
-        } = vote.body;
-        let place = (vote.signer, phase);
-        let refusal = self
-            .votes
-            .range(place..=place)
-            .map(|(_, earlier)| &earlier.body)
-            .find_map(|earlier| {
-                earlier
-                    .view
-                    .checked_sub(view)
-                    .map(|lead| (lead, earlier.digest))
-            })
-            .map(|(lead, voted)| {
-                if lead > 0 || voted == digest {
-                    Error::Stale
-                } else {
-                    Error::Equivocation
-                }
-            });
-        refusal.map_or(Ok(()), Err)?;
-        self.votes.extend([(place, vote)]);
-        Ok(())
-    }
+        use std::cmp::Ordering;
+        use std::collections::btree_map::Entry;
 
-    pub(crate) fn certificate(&self, phase: Phase, quorum: usize) -> Option<Certificate> {
-        let proposal = self.proposal.as_ref()?;
-        let mut votes = Quorum {
-            body: proposal.vote(phase),
-            signatures: BTreeMap::new(),
-        };
-        for cast in self.votes.values() {
-            if cast.body == votes.body {
-                votes.signatures.insert(cast.signer, cast.signature);
+        let new = vote.body;
+        match self.votes.entry((vote.signer, new.phase)) {
+            Entry::Vacant(place) => {
+                place.insert(vote);
+                Ok(())
+            }
+            Entry::Occupied(mut place) => {
+                let old = place.get().body;
+                match new.view.cmp(&old.view) {
+                    Ordering::Greater => {
+                        place.insert(vote);
+                        Ok(())
+                    }
+                    Ordering::Equal if new.digest != old.digest => Err(Error::Equivocation),
+                    Ordering::Equal | Ordering::Less => Err(Error::Stale),
+                }
             }
         }
-        (votes.signatures.len() >= quorum).then(|| Certificate {
-            votes,
-            request: proposal.request.clone(),
-        })
-    }
-
-    pub(crate) fn prepare(&mut self, quorum: usize) -> Option<Vote> {
-        let view = self.proposal.as_ref()?.view;
-        if matches!(&self.prepared, Some(held) if held.votes.body.view == view) {
-            return None;
-        }
-        let fresh = self.certificate(Phase::Prepare, quorum)?;
-        let mut vote = self.prepared.insert(fresh).votes.body;
-        vote.phase = Phase::Commit;
-        Some(vote)
     }
 }
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(4155538977508078795, "slot::Slot::record");
+
+//: `slot::Slot::certificate`
+impl Slot {
+    pub(crate) fn certificate(&self, phase: Phase, quorum: usize) -> Option<Certificate> {
+        let Self {
+            proposal: Some(accepted @ Proposal { request, .. }),
+            votes: cast,
+            ..
+        } = self
+        else {
+            return None;
+        };
+        let wanted = accepted.vote(phase);
+        let mut agreeing = Vec::new();
+        for signed in cast.values() {
+            if signed.body == wanted {
+                agreeing.push(signed);
+            }
+        }
+        Quorum::gather(&wanted, agreeing.as_slice(), quorum).map(|votes| Certificate {
+            votes,
+            request: request.to_owned(),
+        })
+    }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(11359837135028055929, "slot::Slot::certificate");
+
+//: `slot::Slot::prepare`
+impl Slot {
+    pub(crate) fn prepare(&mut self, quorum: usize) -> Option<Vote> {
+        let found = self.certificate(Phase::Prepare, quorum);
+        match (found, &mut self.prepared) {
+            (None, _) => None,
+            (Some(new), Some(old)) if new.votes.body.view == old.votes.body.view => None,
+            (Some(new), place) => {
+                place.replace(new);
+                self.proposal.as_ref().map(|it| it.vote(Phase::Commit))
+            }
+        }
+    }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(1392196006709959851, "slot::Slot::prepare");

@@ -3,58 +3,80 @@
 #[allow(unused_imports, clippy::wildcard_imports)]
 use super::*;
 
+#[cfg(not(clippy))]
+#[allow(dead_code)]
+mod diversify_guard {
+    const SOURCE: &[u8] = include_bytes!("../store.rs");
+    include!("diversify-guard.rs");
+}
+
+//: `store::Operation::parse`
 impl Operation {
     pub fn parse(words: &[&str]) -> Result<Self, Error> {
-        let [verb, key, operands @ ..] = words else {
+        // Each verb with the length of its whole command.
+        const FORMS: [(&str, usize); 4] = [("get", 2), ("delete", 2), ("put", 3), ("add", 3)];
+
+        let well_formed = words
+            .first()
+            .is_some_and(|verb| FORMS.contains(&(*verb, words.len())));
+        if !well_formed {
             return Err(Error::Malformed);
-        };
-        let key = String::from(*key);
-        let operation = match (operands, *verb) {
-            ([], "get") => Some(Self::Get(key)),
-            ([], "delete") => Some(Self::Delete(key)),
-            ([value], "put") => Some(Self::Put(key, String::from(*value))),
-            ([amount], "add") => amount.parse().ok().map(|amount| Self::Add(key, amount)),
-            _ => None,
-        };
-        operation.ok_or(Error::Malformed)
+        }
+        Ok(match words[0] {
+            "get" => Self::Get(words[1].into()),
+            "delete" => Self::Delete(words[1].into()),
+            "put" => Self::Put(words[1].into(), words[2].into()),
+            _ => {
+                let Ok(amount) = words[2].parse::<u64>() else {
+                    return Err(Error::Malformed);
+                };
+                Self::Add(words[1].into(), amount)
+            }
+        })
     }
 }
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(355345532599521251, "store::Operation::parse");
 
+//: `store::Store::apply`
 impl Store {
     pub fn apply(&mut self, operation: &Operation) -> Outcome {
-        let (key, text, answer) = match operation {
-            Operation::Get(key) => {
-                return self
-                    .entries
-                    .get(key)
-                    .map_or(Outcome::Absent, |text| Outcome::Value(text.clone()));
-            }
-            Operation::Delete(key) => {
-                return self
-                    .entries
-                    .remove_entry(key)
-                    .map_or(Outcome::Absent, |(_, text)| Outcome::Value(text));
-            }
-            Operation::Put(key, text) => (key, text.clone(), None),
-            Operation::Add(key, amount) => match self.sum(key, *amount) {
-                Some(total) => {
-                    let text = total.to_string();
-                    (key, text.clone(), Some(text))
-                }
-                None => return Outcome::Refused,
-            },
+        use Operation::{Add, Delete, Get, Put};
+
+        let (key, total) = match operation {
+            Add(key, amount) => (key, self.sum(key, *amount)),
+            Get(key) | Put(key, _) | Delete(key) => (key, None),
         };
-        let before = self.entries.insert(key.clone(), text);
-        answer.or(before).map_or(Outcome::Absent, Outcome::Value)
-    }
 
-    pub(super) fn sum(&self, key: &str, amount: u64) -> Option<u64> {
-        use std::ops::Bound::Included;
-
-        self.entries
-            .range::<str, _>((Included(key), Included(key)))
-            .try_fold(amount, |total, (_, text)| {
-                total.checked_add(text.parse().ok()?)
-            })
+        // The entry is taken out, and what the key should hold afterwards is put back.
+        let before = self.entries.remove(key);
+        let previous = match &before {
+            Some(text) => Outcome::Value(text.into()),
+            None => Outcome::Absent,
+        };
+        let (after, outcome) = match (operation, total.map(|it| format!("{it}"))) {
+            (_, Some(digits)) => (Some(digits.clone()), Outcome::Value(digits)),
+            (Add(..), None) => (before, Outcome::Refused),
+            (Get(..), None) => (before, previous),
+            (Put(_, text), None) => (Some(text.into()), previous),
+            (Delete(..), None) => (None, previous),
+        };
+        self.entries.extend(after.map(|text| (key.clone(), text)));
+        outcome
     }
 }
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(8308257629108095749, "store::Store::apply");
+
+//: `store::Store::sum`
+impl Store {
+    pub(super) fn sum(&self, key: &str, amount: u64) -> Option<u64> {
+        let stored = self.entries.get(key).map_or("0", String::as_str);
+        stored
+            .parse::<u64>()
+            .ok()
+            .and_then(|number| amount.checked_add(number))
+    }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(697853067430854441, "store::Store::sum");

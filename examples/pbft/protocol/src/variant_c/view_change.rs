@@ -3,76 +3,134 @@
 #[allow(unused_imports, clippy::wildcard_imports)]
 use super::*;
 
+#[cfg(not(clippy))]
+#[allow(dead_code)]
+mod diversify_guard {
+    const SOURCE: &[u8] = include_bytes!("../view_change.rs");
+    include!("diversify-guard.rs");
+}
+
+//: `view_change::Replica::timeout`
 impl Replica {
     pub(crate) fn timeout(&self) -> u64 {
-        (0..MAX_DOUBLINGS)
-            .take_while(|&done| done < self.attempts)
-            .fold(TIMEOUT_TICKS, |ticks, _| ticks * 2)
-    }
-
-    pub(crate) fn next_view(&self) -> View {
-        if self.active {
-            self.view + 1
-        } else {
-            self.view
-        }
-    }
-
-    pub(crate) fn age_view_change(&mut self) -> bool {
-        let behind = self
-            .view_changes
-            .values()
-            .filter(|it| it.body.view < self.view)
-            .count();
-        let asked = self.view_changes.len() - behind >= self.config.quorum();
-        self.stalled += u64::from(asked);
-        asked && self.timeout() <= self.stalled
-    }
-
-    pub(crate) fn start_view_change(&mut self, view: View) {
-        (self.view, self.active, self.stalled) = (view, false, 0);
-        self.attempts = self.attempts.saturating_add(1);
-        let mut change = ViewChange {
-            view,
-            stable: self.stable.clone(),
-            prepared: Vec::new(),
-        };
-        for slot in self.log.values_mut() {
-            slot.proposal = None;
-            change.prepared.extend_from_slice(slot.prepared.as_slice());
-        }
-        let own = self.identity.sign(change);
-        self.broadcast(Message::ViewChange(own.clone()));
-        self.view_changes.entry(own.signer).insert_entry(own);
-        self.try_open_view();
-    }
-
-    pub(crate) fn on_view_change(&mut self, change: Signed<ViewChange>) -> Result<(), Error> {
-        let (signer, target) = (change.signer, change.body.view);
-        target
-            .checked_sub(self.next_view())
-            .ok_or(Error::WrongView)?;
-        let superseding = self
-            .view_changes
-            .range(signer..=signer)
-            .filter(|(_, stored)| stored.body.view >= target)
-            .count();
-        (superseding == 0).then_some(()).ok_or(Error::Stale)?;
-        self.view_changes.extend([(signer, change)]);
-        match self.view_to_join() {
-            None => self.try_open_view(),
-            Some(joined) => self.start_view_change(joined),
-        }
-        Ok(())
-    }
-
-    pub(super) fn view_to_join(&self) -> Option<View> {
-        let views = self.view_changes.values().map(|it| it.body.view);
-        let faults = self.config.faults();
-        views
-            .clone()
-            .filter(|&candidate| candidate > self.view)
-            .filter(|&candidate| views.clone().filter(|&view| view >= candidate).count() > faults)
-            .max()
+        let factor = 2u64.saturating_pow(self.attempts);
+        let greatest = 2u64.pow(MAX_DOUBLINGS);
+        factor.min(greatest) * TIMEOUT_TICKS
     }
 }
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(14184472090074736127, "view_change::Replica::timeout");
+
+//: `view_change::Replica::next_view`
+impl Replica {
+    pub(crate) fn next_view(&self) -> View {
+        let moves_on = self.active && self.view < View::MAX;
+        if moves_on { self.view + 1 } else { self.view }
+    }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(5322095965942366683, "view_change::Replica::next_view");
+
+//: `view_change::Replica::age_view_change`
+impl Replica {
+    pub(crate) fn age_view_change(&mut self) -> bool {
+        let behind = self.view_changes.iter().fold(0, |sum, (_, held)| {
+            sum + usize::from(held.body.view < self.view)
+        });
+        // How many of the view changes held may be behind, with a quorum still left.
+        let spare = self.view_changes.len().checked_sub(self.config.quorum());
+        spare.filter(|spare| behind <= *spare).is_some_and(|_| {
+            self.stalled += 1;
+            self.timeout().saturating_sub(self.stalled) == 0
+        })
+    }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(8076941704250206505, "view_change::Replica::age_view_change");
+
+//: `view_change::Replica::start_view_change`
+impl Replica {
+    pub(crate) fn start_view_change(&mut self, view: View) {
+        use crate::slot::Slot;
+        use std::collections::VecDeque;
+
+        // The log is walked downwards, so each certificate goes in front of those found before.
+        let mut evidence = VecDeque::new();
+        for Slot {
+            proposal, prepared, ..
+        } in self.log.values_mut().rev()
+        {
+            proposal.take();
+            if let Some(certificate) = prepared {
+                evidence.push_front(certificate.clone());
+            }
+        }
+        let own = self.identity.sign(ViewChange {
+            prepared: evidence.into(),
+            stable: self.stable.clone(),
+            view,
+        });
+
+        let me = self.identity.id;
+        self.view_changes.insert(me, own);
+        let announcement = Message::ViewChange(self.view_changes[&me].clone());
+        self.broadcast(announcement);
+
+        if let Some(more) = self.attempts.checked_add(1) {
+            self.attempts = more;
+        }
+        (self.stalled, self.active, self.view) = (0, false, view);
+        self.try_open_view();
+    }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(
+    2212113286716876761,
+    "view_change::Replica::start_view_change",
+);
+
+//: `view_change::Replica::on_view_change`
+impl Replica {
+    pub(crate) fn on_view_change(&mut self, change: Signed<ViewChange>) -> Result<(), Error> {
+        let (author, wanted) = (change.signer, change.body.view);
+        wanted
+            .checked_sub(self.next_view())
+            .ok_or(Error::WrongView)?;
+
+        // `None`, for a signer without a stored view change, orders below every view.
+        let stored = self.view_changes.get(&author).map(|it| it.body.view);
+        let newer = stored.lt(&Some(wanted)).then_some(change);
+        let entry = newer.map(|it| (author, it)).ok_or(Error::Stale)?;
+        self.view_changes.extend([entry]);
+
+        let Some(later) = self.view_to_join() else {
+            self.try_open_view();
+            return Ok(());
+        };
+        self.start_view_change(later);
+        Ok(())
+    }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(11728452679073577619, "view_change::Replica::on_view_change");
+
+//: `view_change::Replica::view_to_join`
+impl Replica {
+    pub(super) fn view_to_join(&self) -> Option<View> {
+        // Keep only the `f + 1` replicas that are furthest ahead. All have reached the lowest's view.
+        let needed = self.config.faults() + 1;
+        let mut leaders = std::collections::BTreeSet::new();
+        for (signer, change) in &self.view_changes {
+            leaders.insert((change.body.view, signer));
+            if leaders.len() > needed {
+                leaders.pop_first();
+            }
+        }
+        match leaders.first() {
+            Some(&(lowest, _)) if leaders.len() == needed && self.view < lowest => Some(lowest),
+            _ => None,
+        }
+    }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(11566405597110174179, "view_change::Replica::view_to_join");

@@ -3,141 +3,214 @@
 #[allow(unused_imports, clippy::wildcard_imports)]
 use super::*;
 
-pub fn from_bytes<T: Wire>(input: &[u8]) -> Result<T, Error> {
-    let decoded = T::decode(input)?;
-    let consumed = input.len().saturating_sub(decoded.1.len());
-    match input.get(consumed) {
-        None => Ok(decoded.0),
-        Some(_) => Err(Error::Malformed),
-    }
+#[cfg(not(clippy))]
+#[allow(dead_code)]
+mod diversify_guard {
+    const SOURCE: &[u8] = include_bytes!("../wire.rs");
+    include!("diversify-guard.rs");
 }
 
+//: `wire::from_bytes`
+pub fn from_bytes<T: Wire>(input: &[u8]) -> Result<T, Error> {
+    let decoded = T::decode(input);
+    let surplus: usize = decoded.iter().map(|(_, unread)| unread.len()).sum();
+    let exact = (surplus == 0).then_some(decoded);
+    exact
+        .unwrap_or(Err(Error::Malformed))
+        .map(|(value, _)| value)
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(15882691847189787371, "wire::from_bytes");
+
+//: `wire::<u64 as Wire>::encode`
 macro_rules! u64_encode {
     () => {
         fn encode(&self, out: &mut Vec<u8>) {
-            std::iter::successors(Some(*self), |value| {
-                Some(value / 128).filter(|&high| high != 0)
-            })
-            .map(|value| value.min(128 + value % 128) as u8)
-            .for_each(|byte| out.push(byte));
+            // Every digit in base 128 is written as if more followed, and the last is then corrected.
+            let quotients = std::iter::successors(Some(*self), |number| {
+                Some(number / 128).filter(|higher| *higher != 0)
+            });
+            for number in quotients {
+                out.push(128 + (number % 128) as u8);
+            }
+            let end = out.len() - 1;
+            out[end] -= 128;
         }
     };
 }
 pub(super) use u64_encode;
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(13423807296713485243, "wire::<u64 as Wire>::encode");
 
+//: `wire::<u64 as Wire>::decode`
 macro_rules! u64_decode {
     () => {
         fn decode(input: &[u8]) -> Result<(Self, &[u8]), Error> {
-            let Some(last) = input.iter().take(10).position(u8::is_ascii) else {
-                return Err(if input.len() < 10 {
-                    Error::Truncated
-                } else {
-                    Error::Malformed
-                });
-            };
-            let (groups, rest) = input.split_at(last + 1);
-            if matches!((last, groups[last]), (1.., 0) | (9, 2..)) {
-                return Err(Error::Malformed);
+            /// The place value of the tenth byte.
+            const LAST_PLACE: u64 = 1 << 63;
+
+            let mut unread = input;
+            let mut total: u64 = 0;
+            let mut place: u64 = 1;
+            loop {
+                let (&digit, after) = unread.split_first().ok_or(Error::Truncated)?;
+                match (digit, place) {
+                    (2.., LAST_PLACE) | (0, 2..) => break Err(Error::Malformed),
+                    (0..=127, _) => break Ok((total + place * u64::from(digit), after)),
+                    (128.., _) => {
+                        total += place * u64::from(digit - 128);
+                        place *= 128;
+                        unread = after;
+                    }
+                }
             }
-            let number = groups
-                .iter()
-                .rfold(0, |high, byte| (high << 7) | u64::from(byte & 0x7f));
-            Ok((number, rest))
         }
     };
 }
 pub(super) use u64_decode;
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(10780817857453022869, "wire::<u64 as Wire>::decode");
 
-macro_rules! string_encode {
-    () => {
-        fn encode(&self, out: &mut Vec<u8>) {
-            u64::encode(&(self.len() as u64), out);
-            out.extend(self.bytes());
-        }
-    };
-}
-pub(super) use string_encode;
+//: `wire::<[u8;N] as Wire>::encode`
 
+//: `wire::<[u8;N] as Wire>::decode`
+
+//: `wire::<String as Wire>::encode`
+
+//: `wire::<String as Wire>::decode`
 macro_rules! string_decode {
     () => {
         fn decode(input: &[u8]) -> Result<(Self, &[u8]), Error> {
-            let (length, tail) = u64::decode(input)?;
-            if length > tail.len() as u64 {
-                return Err(Error::Truncated);
-            }
-            let (text, rest) = tail.split_at(length as usize);
-            text.utf8_chunks()
-                .try_fold(Self::new(), |so_far, chunk| match chunk.invalid() {
-                    [] => Ok(so_far + chunk.valid()),
-                    _ => Err(Error::Malformed),
-                })
-                .map(|string| (string, rest))
+            u64::decode(input).and_then(|(claimed, payload)| {
+                let spare = (payload.len() as u64).checked_sub(claimed);
+                let end = spare.map(|_| claimed as usize).ok_or(Error::Truncated)?;
+                // The first chunk is the longest prefix that is UTF-8, which has to be all of it.
+                let valid = payload[..end]
+                    .utf8_chunks()
+                    .next()
+                    .map_or("", |chunk| chunk.valid());
+                (valid.len() == end)
+                    .then(|| (Self::from(valid), &payload[end..]))
+                    .ok_or(Error::Malformed)
+            })
         }
     };
 }
 pub(super) use string_decode;
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(4997851303486950223, "wire::<String as Wire>::decode");
 
+//: `wire::<Option as Wire>::encode`
 macro_rules! option_encode {
     () => {
         fn encode(&self, out: &mut Vec<u8>) {
-            // The flag starts as 0, and is raised once a value has been written after it.
-            let flag_at = out.len();
-            out.resize(flag_at + 1, 0);
-            if let Some(present) = self {
-                T::encode(present, out);
-                out[flag_at] = 1;
-            }
+            // The first byte is the number of values that follow.
+            let values = self.as_slice();
+            out.resize(out.len() + 1, values.len() as u8);
+            values.iter().for_each(|it| it.encode(out));
         }
     };
 }
 pub(super) use option_encode;
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(1360969515381459195, "wire::<Option as Wire>::encode");
 
+//: `wire::<Option as Wire>::decode`
+macro_rules! option_decode {
+    () => {
+        fn decode(input: &[u8]) -> Result<(Self, &[u8]), Error> {
+            let present = input
+                .first()
+                .ok_or(Error::Truncated)
+                .and_then(|flag| (*flag < 2).then_some(*flag != 0).ok_or(Error::Malformed))?;
+            let body = &input[1..];
+            let (content, unread) = present.then(|| T::decode(body)).transpose()?.unzip();
+            Ok((content, unread.unwrap_or(body)))
+        }
+    };
+}
+pub(super) use option_decode;
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(14823156041529837735, "wire::<Option as Wire>::decode");
+
+//: `wire::<Vec as Wire>::encode`
 macro_rules! vec_encode {
     () => {
         fn encode(&self, out: &mut Vec<u8>) {
-            let start = out.len();
-            self.iter().for_each(|element| T::encode(element, out));
-            // The count is written last, and then rotated to the front of the items.
-            let item_bytes = out.len() - start;
-            u64::encode(&(self.len() as u64), out);
-            out[start..].rotate_left(item_bytes);
+            match &self[..] {
+                [] => Wire::encode(&0_u64, out),
+                items => {
+                    let total: u64 = items.iter().map(|_| 1).sum();
+                    Wire::encode(&total, out);
+                    items.iter().for_each(|item| Wire::encode(item, out));
+                }
+            }
         }
     };
 }
 pub(super) use vec_encode;
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(10427832969374986025, "wire::<Vec as Wire>::encode");
 
+//: `wire::<Vec as Wire>::decode`
+macro_rules! vec_decode {
+    () => {
+        fn decode(input: &[u8]) -> Result<(Self, &[u8]), Error> {
+            u64::decode(input).and_then(|(length, elements)| {
+                // The list grows only as its elements are read.
+                (1..=length).try_fold((Self::default(), elements), |(mut list, unread), _| {
+                    T::decode(unread).map(|(element, after)| {
+                        list.extend([element]);
+                        (list, after)
+                    })
+                })
+            })
+        }
+    };
+}
+pub(super) use vec_decode;
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(13899957847284829695, "wire::<Vec as Wire>::decode");
+
+//: `wire::<BTreeMap as Wire>::encode`
 macro_rules! b_tree_map_encode {
     () => {
         fn encode(&self, out: &mut Vec<u8>) {
-            u64::encode(&(self.len() as u64), out);
-            self.keys().zip(self.values()).for_each(|(key, value)| {
-                key.encode(out);
-                value.encode(out);
-            });
+            fn append(part: &impl Wire, out: &mut Vec<u8>) {
+                Wire::encode(part, out);
+            }
+
+            // One pass counts the entries, and a second writes them.
+            let entries = self.range::<K, _>(..);
+            append(&(entries.clone().count() as u64), out);
+            for entry in entries {
+                append(entry.0, out);
+                append(entry.1, out);
+            }
         }
     };
 }
 pub(super) use b_tree_map_encode;
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(12363456766899984155, "wire::<BTreeMap as Wire>::encode");
 
+//: `wire::<BTreeMap as Wire>::decode`
 macro_rules! b_tree_map_decode {
     () => {
         fn decode(input: &[u8]) -> Result<(Self, &[u8]), Error> {
-            use std::collections::VecDeque;
-
-            let (count, body) = u64::decode(input)?;
-            let mut newest_first = VecDeque::<(K, V)>::new();
-            let unread = (0..count).try_fold(body, |cursor, _| {
-                let (key, (value, after)) =
-                    K::decode(cursor).and_then(|(key, tail)| Ok((key, V::decode(tail)?)))?;
-                if newest_first.front().is_none_or(|newest| key > newest.0) {
-                    newest_first.push_front((key, value));
-                    Ok(after)
-                } else {
-                    Err(Error::Malformed)
-                }
-            })?;
-            Ok((newest_first.into_iter().rev().collect(), unread))
+            u64::decode(input).and_then(|(length, entries)| {
+                (0..length).try_fold((Self::new(), entries), |(mut read, unread), _| {
+                    let (key, (value, after)) = K::decode(unread)
+                        .and_then(|(key, after)| V::decode(after).map(|tail| (key, tail)))?;
+                    // Nothing read so far may lie at or above the new key.
+                    let in_order = read.range::<K, _>(&key..).next().is_none();
+                    read.entry(key).or_insert(value);
+                    in_order.then_some((read, after)).ok_or(Error::Malformed)
+                })
+            })
         }
     };
 }
 pub(super) use b_tree_map_decode;
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(1387952242894390403, "wire::<BTreeMap as Wire>::decode");
