@@ -87,14 +87,11 @@ impl Wire for u64 {
 impl<const N: usize> Wire for [u8; N] {
     /// The bytes as they are.
     #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
-    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
     fn encode(&self, out: &mut Vec<u8>) {
         out.extend_from_slice(self);
     }
     #[cfg(all(feature = "variant_a", not(any(doc, feature = "reference"))))]
     self::variant_a::u8_encode!();
-    #[cfg(all(feature = "variant_b", not(any(doc, feature = "reference"))))]
-    self::variant_b::u8_encode!();
 
     /// `Truncated` if there are fewer than `N` bytes.
     #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]

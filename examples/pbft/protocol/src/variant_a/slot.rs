@@ -79,17 +79,3 @@ impl Slot {
 const _: () = diversify_guard::expect(11359837135028055929, "slot::Slot::certificate");
 
 //: `slot::Slot::prepare`
-impl Slot {
-    pub(crate) fn prepare(&mut self, quorum: usize) -> Option<Vote> {
-        let commit = self.proposal.as_ref()?.vote(Phase::Commit);
-        let prepared_in = self.prepared.as_ref().map(|held| held.votes.body.view);
-        if prepared_in == Some(commit.view) {
-            return None;
-        }
-        let evidence = self.certificate(Phase::Prepare, quorum)?;
-        self.prepared = Some(evidence);
-        Some(commit)
-    }
-}
-#[cfg(not(clippy))]
-const _: () = diversify_guard::expect(1392196006709959851, "slot::Slot::prepare");

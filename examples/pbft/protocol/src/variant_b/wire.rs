@@ -64,19 +64,6 @@ pub(super) use u64_decode;
 const _: () = diversify_guard::expect(10780817857453022869, "wire::<u64 as Wire>::decode");
 
 //: `wire::<[u8;N] as Wire>::encode`
-macro_rules! u8_encode {
-    () => {
-        fn encode(&self, out: &mut Vec<u8>) {
-            out.reserve(N);
-            for &byte in self {
-                out.push(byte);
-            }
-        }
-    };
-}
-pub(super) use u8_encode;
-#[cfg(not(clippy))]
-const _: () = diversify_guard::expect(12899845880912274885, "wire::<[u8;N] as Wire>::encode");
 
 //: `wire::<[u8;N] as Wire>::decode`
 macro_rules! u8_decode {

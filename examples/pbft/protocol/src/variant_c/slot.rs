@@ -11,24 +11,6 @@ mod diversify_guard {
 }
 
 //: `slot::Proposal::vote`
-impl Proposal {
-    pub fn vote(&self, phase: Phase) -> Vote {
-        let Self {
-            request,
-            sequence,
-            view,
-        } = self.clone();
-        let digest = digest(&request);
-        Vote {
-            sequence,
-            phase,
-            digest,
-            view,
-        }
-    }
-}
-#[cfg(not(clippy))]
-const _: () = diversify_guard::expect(10095223103564882551, "slot::Proposal::vote");
 
 //: `slot::Slot::record`
 impl Slot {
@@ -87,18 +69,3 @@ impl Slot {
 const _: () = diversify_guard::expect(11359837135028055929, "slot::Slot::certificate");
 
 //: `slot::Slot::prepare`
-impl Slot {
-    pub(crate) fn prepare(&mut self, quorum: usize) -> Option<Vote> {
-        let found = self.certificate(Phase::Prepare, quorum);
-        match (found, &mut self.prepared) {
-            (None, _) => None,
-            (Some(new), Some(old)) if new.votes.body.view == old.votes.body.view => None,
-            (Some(new), place) => {
-                place.replace(new);
-                self.proposal.as_ref().map(|it| it.vote(Phase::Commit))
-            }
-        }
-    }
-}
-#[cfg(not(clippy))]
-const _: () = diversify_guard::expect(1392196006709959851, "slot::Slot::prepare");
