@@ -7,7 +7,7 @@ use anyhow::Result;
 use itertools::Itertools;
 
 use crate::domain::ItemId;
-use crate::gates::shape;
+use crate::gates::{shape, source};
 use crate::items::Function;
 use crate::layout::InstalledPackage;
 use crate::sources::Proposal;
@@ -53,6 +53,7 @@ pub fn ask<'a>(
                 }) = &answer
                     && departures.is_empty()
                     && let Ok(function) = shape::judge(inventory, item, code)
+                    && source::distance(&function, &item.function, inventory.edition) > 0.0
                 {
                     drafts.entry(&item.id).or_default().push(function);
                 }

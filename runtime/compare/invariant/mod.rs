@@ -136,7 +136,11 @@ impl<T: Reflect> Inspected for T {
 fn is_left_out(type_name: &str) -> bool {
     // SAFETY: `during` keeps it alive, and takes it away while it is changed.
     let holders = unsafe { INSPECTION.get().as_ref() }.and_then(|it| it.holders);
-    holders.is_some_and(|names| !names.iter().any(|name| type_name.contains(name.as_str())))
+    // `Node` must not bring in `NodeId` and all the other names that begin like it.
+    let words = || type_name.split(|it: char| !it.is_alphanumeric() && it != '_');
+    let is_named =
+        |name: &String| type_name.contains(name.as_str()) && words().any(|it| it == name);
+    holders.is_some_and(|names| !names.iter().any(is_named))
 }
 
 impl<T: Reflect + Constrained> Inspected for T {
