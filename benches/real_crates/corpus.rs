@@ -19,10 +19,8 @@ impl Checkout {
     /// Keeps the builds of an earlier benchmark, and none of its verdicts.
     pub fn fresh(name: &str) -> Result<Self> {
         let (source, test_args): (_, &[&str]) = match name {
-            "raft-example" => (
-                Path::new(env!("CARGO_MANIFEST_DIR")).join("examples/raft"),
-                &[],
-            ),
+            "raft-example" => (example("raft"), &[]),
+            "pbft-example" => (example("pbft"), &[]),
             "noraft" => (download(name, "0.7.1")?, &[]),
             "vrf-pbft" => (download(name, "0.1.0")?, &[]),
             "foca" => (download(name, "2.0.0")?, &[]),
@@ -75,6 +73,12 @@ impl Checkout {
 /// Outside this repository, whose workspace would claim the crates.
 pub fn home() -> PathBuf {
     std::env::temp_dir().join("cargo-diversify-bench")
+}
+
+fn example(name: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("examples")
+        .join(name)
 }
 
 /// Lets cargo fetch the crate, and returns where it unpacked it.

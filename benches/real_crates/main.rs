@@ -1,7 +1,8 @@
 //! Diversifies published crates, and times that against judging one candidate at a time.
 //!
 //! `cargo bench -- noraft=DIR,DIR foca`: see `docs/results.md`. `cargo bench -- --growth` times each
-//! command at two sizes instead, and `--own-bodies` measures how much of a crate can be compared.
+//! command at two sizes instead, `--own-bodies` measures how much of a crate can be compared, and
+//! `--planted` counts the planted bugs that replicas still share.
 
 mod corpus;
 mod growth;
@@ -9,6 +10,7 @@ mod listing;
 mod measure;
 mod one_at_a_time;
 mod own_bodies;
+mod planted;
 mod table;
 
 use std::path::PathBuf;
@@ -45,6 +47,9 @@ struct Args {
     own_bodies: bool,
     #[command(flatten)]
     own_bodies_options: own_bodies::Options,
+    /// Count what becomes of the bugs that are planted in the PBFT example
+    #[arg(long, conflicts_with_all = ["growth", "own_bodies", "check", "variants", "sample"])]
+    planted: bool,
     /// The binary to measure, such as another release's
     #[arg(long, env = "CARGO_DIVERSIFY_BENCH_TOOL", default_value = env!("CARGO_BIN_EXE_cargo-diversify"))]
     tool: PathBuf,
@@ -57,6 +62,9 @@ fn main() -> Result<()> {
     let args = Args::parse();
     if args.growth {
         return growth::measure(&args.tool, &args.growth_options);
+    }
+    if args.planted {
+        return planted::measure(&args.tool);
     }
     if args.own_bodies {
         return own_bodies::measure(&args.tool, &args.crates, &args.own_bodies_options);

@@ -55,16 +55,11 @@ impl Cluster {
         Ok(cluster)
     }
 
-    /// Submits one operation, and returns the outcome on which enough replicas agree.
-    pub fn request(&self, operation: &[&str]) -> Result<String> {
-        self.run("client", operation)
-    }
-
     /// Increments a counter, which must take each of `values` in turn: a request that is lost or
     /// runs twice would show.
     pub fn count(&self, values: RangeInclusive<u64>) -> Result<()> {
         for expected in values.clone() {
-            let value = self.request(&["add", "count", "1"])?;
+            let value = self.run("client", &["add", "count", "1"])?;
             if value != expected.to_string() {
                 return Err(format!("the counter is {value}, not {expected}").into());
             }
@@ -77,69 +72,25 @@ impl Cluster {
         Ok(())
     }
 
-    /// The median view of the running replicas. A single one may be ahead or behind.
-    pub fn view(&mut self) -> Result<u64> {
-        let mut views: Vec<_> = self.reports()?.iter().map(|it| it.view).collect();
-        views.sort_unstable();
-        Ok(*views.get(views.len() / 2).ok_or("no replica is running")?)
+    /// Sends every replica an empty proposal in the primary's name, without any key.
+    pub fn forge(&self, sequence: u64) -> Result<()> {
+        println!("   sending an unsigned proposal for slot {sequence}");
+        self.run("forge", &[&sequence.to_string()]).map(drop)
     }
 
-    pub fn kill(&mut self, primary: usize) -> Result<()> {
-        let replica = &mut self.replicas[primary];
-        replica.child.kill()?;
-        replica.child.wait()?;
-        println!(
-            "   killed the primary, replica {primary} ({})",
-            replica.build
-        );
-        Ok(())
-    }
-
-    /// Waits for replica `id` to die, and checks that it died of `message`.
-    pub fn expect_crash(&mut self, id: usize, message: &str) -> Result<()> {
-        let replica = &mut self.replicas[id];
-        let status = eventually(|| {
-            let status = replica.child.try_wait()?;
-            Ok(status.ok_or_else(|| format!("replica {id} did not crash"))?)
+    /// Waits until all replicas have executed so many slots, and have the same state.
+    pub fn expect_executed(&self, slots: u64) -> Result<()> {
+        let digest = eventually(|| {
+            let reports = (0..self.replicas.len()).map(|id| self.report(id));
+            let reports: Vec<_> = reports.collect::<Result<_>>()?;
+            let is_due = |it: &Report| it.executed == slots && it.digest == reports[0].digest;
+            match reports.iter().all(is_due) {
+                true => Ok(reports[0].digest.clone()),
+                false => Err(format!("all should be at slot {slots}: {reports:#?}").into()),
+            }
         })?;
-        let log = replica.log();
-        if status.success() || !log.contains(message) {
-            return Err(format!("replica {id} ended for another reason ({status})\n{log}").into());
-        }
-        println!("   replica {id} ({}) died: {message}", replica.build);
+        println!("   every replica has executed {slots} slots, to the state {digest:.16}");
         Ok(())
-    }
-
-    /// Waits until exactly `survivors` replicas are running, all with the same state.
-    pub fn expect_equal_state(&mut self, survivors: usize) -> Result<()> {
-        let reports = eventually(|| {
-            let reports = self.reports()?;
-            if reports.len() != survivors {
-                return Err(format!("{} replicas run, not {survivors}", reports.len()).into());
-            }
-            if reports.iter().any(|it| it.digest != reports[0].digest) {
-                return Err(format!("the survivors' states differ: {reports:#?}").into());
-            }
-            Ok(reports)
-        })?;
-        println!("   the survivors have equal state:");
-        for report in reports {
-            println!(
-                "     {}  view {}  executed {}  digest {:.16}",
-                report.variant, report.view, report.executed, report.digest
-            );
-        }
-        Ok(())
-    }
-
-    fn reports(&mut self) -> Result<Vec<Report>> {
-        let mut reports = Vec::new();
-        for id in 0..self.replicas.len() {
-            if self.replicas[id].child.try_wait()?.is_none() {
-                reports.push(self.report(id)?);
-            }
-        }
-        Ok(reports)
     }
 
     fn report(&self, id: usize) -> Result<Report> {
@@ -150,7 +101,6 @@ impl Cluster {
         };
         Ok(Report {
             variant: field("variant=")?.to_owned(),
-            view: field("view=")?.parse()?,
             executed: field("executed=")?.parse()?,
             digest: field("digest=")?.to_owned(),
         })
@@ -170,7 +120,6 @@ impl Cluster {
 #[derive(Debug)]
 struct Report {
     variant: String,
-    view: u64,
     executed: u64,
     digest: String,
 }

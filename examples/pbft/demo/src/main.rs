@@ -1,14 +1,17 @@
-//! Builds the reference and three variants of the replica, and shows what mixing them buys.
+//! Shows a bug that was planted before any variant was written: on a live cluster, in a dispute,
+//! and gone from a mixed cluster.
 
 mod builds;
 mod cluster;
-mod plant;
+mod cost;
+mod planted;
 
 use std::path::Path;
 use std::process::{Command, ExitCode};
 
-use builds::{BUILDS, Binary};
+use builds::BUILDS;
 use cluster::Cluster;
+use planted::Planted;
 
 type Result<T> = std::result::Result<T, Box<dyn std::error::Error>>;
 
@@ -17,7 +20,7 @@ fn main() -> ExitCode {
     let arguments: Vec<_> = std::env::args_os().skip(1).collect();
     let result = match &arguments[..] {
         [] => show(&workspace),
-        [command] if command == "cost" => cost(&workspace),
+        [command] if command == "cost" => cost::print(&workspace),
         _ => Err("usage: demo [cost]".into()),
     };
     match result {
@@ -30,83 +33,50 @@ fn main() -> ExitCode {
 }
 
 fn show(workspace: &Path) -> Result<()> {
-    // This comes first because it fails at once, and helpfully, when there are no variants.
-    let planted = plant::copy_with_crash(workspace)?;
-    let scratch = tempfile::tempdir()?;
+    println!("1. A copy of the example gets a bug that its tests miss");
+    let planted = Planted::new(workspace)?;
+    println!("   {}", planted.description);
+    let (scratch, target) = (tempfile::tempdir()?, workspace.join("target/demo"));
+    let build = |name| builds::build(planted.path(), &target, scratch.path(), name);
 
-    println!("1. Four different replicas outlive their primary");
-    let target = workspace.join("target/demo");
-    let mut binaries = builds::build_all(workspace, &target, &scratch.path().join("sound"))?;
-    mixed_cluster_outlives_its_primary(&binaries)?;
-
-    println!("\n2. A crash is planted in the reference's `Store::apply`, in a scratch copy");
-    let target = planted.path().join("target");
-    // In the copy the variants are stale. None of them compiles the reference's `Store::apply`, so
-    // those of the first part stand for them.
-    let folder = scratch.path().join("planted");
-    binaries[0] = builds::build_one(planted.path(), &target, &folder, BUILDS[0])?;
-    uniform_cluster_dies(&binaries[0])?;
-
-    println!("\n3. The same crash and the same request, in a mixed cluster");
-    mixed_cluster_loses_one(&binaries)?;
-
-    println!("\nOne bug stopped four identical replicas, and one of four different ones.");
-    Ok(())
-}
-
-fn mixed_cluster_outlives_its_primary(binaries: &[Binary]) -> Result<()> {
-    let mut cluster = Cluster::start(binaries)?;
-    cluster.count(1..=10)?;
-    let view = cluster.view()?;
-    cluster.kill(view as usize % BUILDS.len())?;
-    cluster.count(11..=20)?;
-    if cluster.view()? <= view {
-        return Err("the view did not change after the primary was killed".into());
-    }
-    cluster.expect_equal_state(3)
-}
-
-fn uniform_cluster_dies(reference: &Binary) -> Result<()> {
-    let mut cluster = Cluster::start(&vec![reference.clone(); BUILDS.len()])?;
+    println!("\n2. Four replicas share it, so one forged message gets past them all");
+    let cluster = Cluster::start(&vec![build(BUILDS[0])?; BUILDS.len()])?;
     cluster.count(1..=3)?;
-    println!("   sending `{}`", plant::TRIGGER.join(" "));
-    if cluster.request(&plant::TRIGGER).is_ok() {
-        return Err("the reference replicas answered the request that should crash them".into());
-    }
-    (0..BUILDS.len()).try_for_each(|id| cluster.expect_crash(id, plant::MESSAGE))
-}
+    cluster.expect_executed(3)?;
+    cluster.forge(4)?;
+    cluster.expect_executed(4)?;
+    drop(cluster);
 
-fn mixed_cluster_loses_one(binaries: &[Binary]) -> Result<()> {
-    let mut cluster = Cluster::start(binaries)?;
+    println!("\n3. Three models wrote that function again, and were told of no bug");
+    let disputes = planted.judge_candidates()?;
+    println!(
+        "   {} disputes are open, and nothing is filed",
+        disputes.len()
+    );
+
+    println!("\n4. The maintainer fixes it");
+    let variants = planted.settle(&disputes)?;
+
+    println!("\n5. The fixed reference and its variants refuse the same message");
+    let builds = [BUILDS[0]].into_iter().chain(variants);
+    let binaries: Vec<_> = builds.map(build).collect::<Result<_>>()?;
+    let replicas: Vec<_> = binaries.into_iter().cycle().take(BUILDS.len()).collect();
+    let cluster = Cluster::start(&replicas)?;
     cluster.count(1..=3)?;
-    println!("   sending `{}`", plant::TRIGGER.join(" "));
-    cluster.request(&plant::TRIGGER)?;
-    cluster.expect_crash(0, plant::MESSAGE)?;
-    let [_, key, value] = plant::TRIGGER;
-    if cluster.request(&["get", key])? != value {
-        return Err("the request that crashed the reference was not executed".into());
-    }
-    println!("   the others executed that request");
-    cluster.count(4..=13)?;
-    cluster.expect_equal_state(3)
+    cluster.expect_executed(3)?;
+    cluster.forge(4)?;
+    // Had the forgery taken its slot, these requests would end at 7.
+    cluster.count(4..=6)?;
+    cluster.expect_executed(6)
 }
 
-/// Prints the throughput of each build. They take turns, so that a busy spell hits them alike.
-fn cost(workspace: &Path) -> Result<()> {
-    let scratch = tempfile::tempdir()?;
-    let binaries = builds::build_all(workspace, &workspace.join("target/demo"), scratch.path())?;
-    let mut rates = [0.0_f64; BUILDS.len()];
-    for _ in 0..3 {
-        for (binary, best) in binaries.iter().zip(&mut rates) {
-            let rate = output_of(Command::new(&binary.path).arg("bench"))?;
-            *best = best.max(rate.parse()?);
-        }
-    }
-    println!("\nbuild      requests/s  of reference");
-    for (name, rate) in BUILDS.iter().zip(rates) {
-        println!("{name}  {rate:>10.0}  {:>11.0}%", 100.0 * rate / rates[0]);
-    }
-    Ok(())
+/// The start of a quiet `cargo build`.
+fn cargo(workspace: &Path, target: &Path) -> Command {
+    let mut cargo = Command::new(std::env::var_os("CARGO").unwrap_or("cargo".into()));
+    cargo.args(["build", "--quiet", "--manifest-path"]);
+    cargo.arg(workspace.join("Cargo.toml"));
+    cargo.arg("--target-dir").arg(target);
+    cargo
 }
 
 /// Runs `command` and returns its trimmed stdout, or an error that holds its stderr.

@@ -1,19 +1,16 @@
-//! The throughput of the protocol library alone: four replicas and a client on one thread, with
+//! A fixed load for the protocol library alone: four replicas and a client on one thread, with
 //! every message encoded and decoded, and no sockets.
 
 use std::collections::VecDeque;
-use std::time::Instant;
 
 use pbft::{Client, Config, Identity, Operation, Outcome, Replica, Wire};
 
 use crate::Result;
 use crate::cluster::{CHECKPOINT_INTERVAL, CLIENT, REPLICAS};
 
-const ROUNDS: u64 = 10;
-const REQUESTS_PER_ROUND: u64 = 4 * CHECKPOINT_INTERVAL;
+const REQUESTS: u64 = 8 * CHECKPOINT_INTERVAL;
 
-/// The rate of the fastest round, which is the one that other programs disturbed least.
-pub fn requests_per_second() -> Result<f64> {
+pub fn run() -> Result<()> {
     let identity = |id| Identity::new(id, [id as u8 + 1; 32]);
     let mut keys = Vec::new();
     for id in 0..=CLIENT {
@@ -26,18 +23,12 @@ pub fn requests_per_second() -> Result<f64> {
     }
     let mut client = Client::new(config, identity(CLIENT)?, 0);
 
-    let mut best: f64 = 0.0;
-    for round in 0..ROUNDS {
-        let start = Instant::now();
-        for request in 1..=REQUESTS_PER_ROUND {
-            let count = round * REQUESTS_PER_ROUND + request;
-            if increment(&mut client, &mut replicas)? != Some(Outcome::Value(count.to_string())) {
-                return Err(format!("request {count} had the wrong outcome").into());
-            }
+    for count in 1..=REQUESTS {
+        if increment(&mut client, &mut replicas)? != Some(Outcome::Value(count.to_string())) {
+            return Err(format!("request {count} had the wrong outcome").into());
         }
-        best = best.max(REQUESTS_PER_ROUND as f64 / start.elapsed().as_secs_f64());
     }
-    Ok(best)
+    Ok(())
 }
 
 /// Sends one request to every replica, and delivers messages until none is left.

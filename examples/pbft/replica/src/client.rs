@@ -6,7 +6,7 @@ use std::sync::mpsc::{Sender, channel};
 use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
-use pbft::{Client, Message, NodeId, Operation, Outcome};
+use pbft::{Client, Message, NodeId, Operation, Outcome, Proposal, Sequence, Signed};
 
 use crate::Result;
 use crate::cluster::{CLIENT, Cluster};
@@ -70,6 +70,28 @@ pub fn status(cluster: &Cluster, id: NodeId) -> Result<String> {
         Ok(_) => Err(format!("replica {id} did not send a report").into()),
         Err(error) => Err(format!("replica {id} does not answer: {error}").into()),
     }
+}
+
+/// Proposes a gap in the name of the first primary, as anybody on the network could.
+pub fn forge(cluster: &Cluster, sequence: Sequence) -> Result<()> {
+    let forgery = Frame::Message(Box::new(Message::PrePrepare(Signed {
+        signer: 0,
+        body: Proposal {
+            view: 0,
+            sequence,
+            request: None,
+        },
+        signature: [0; 64],
+    })));
+    for &address in &cluster.addresses {
+        // A replica takes the frames of one connection in order, so its answer follows the forgery.
+        let stream = frame::connect(address)?;
+        stream.set_read_timeout(Some(frame::PATIENCE))?;
+        forgery.write(&stream)?;
+        Frame::Query.write(&stream)?;
+        Frame::read(&stream)?;
+    }
+    Ok(())
 }
 
 /// Sends `request` to one replica, and passes on its replies for as long as they are wanted.

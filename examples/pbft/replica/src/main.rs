@@ -19,7 +19,8 @@ usage: pbft-replica init DIR            write keys and free ports for four repli
        pbft-replica serve DIR ID [--until-stdin-closes]
        pbft-replica client DIR get KEY | put KEY VALUE | delete KEY | add KEY AMOUNT
        pbft-replica status DIR ID       print a replica's variant, view, progress and state digest
-       pbft-replica bench               print the requests per second of a cluster in memory
+       pbft-replica forge DIR SEQUENCE  send an unsigned, empty proposal, which must be refused
+       pbft-replica bench               take a cluster in memory through some requests
        pbft-replica variant             print what this binary was built as";
 
 /// What this binary was built as. The `reference` feature overrides every variant.
@@ -61,7 +62,8 @@ fn run() -> Result<()> {
             client::submit(&load(folder)?, operation)?
         }
         ["status", folder, id] => client::status(&load(folder)?, parse_id(id)?)?,
-        ["bench"] => format!("{:.0}", bench::requests_per_second()?),
+        ["forge", folder, sequence] => return client::forge(&load(folder)?, sequence.parse()?),
+        ["bench"] => return bench::run(),
         ["variant"] => VARIANT.to_owned(),
         ["--help" | "-h"] => USAGE.to_owned(),
         _ => return Err(format!("unknown command\n{USAGE}").into()),
