@@ -4,9 +4,6 @@ use crate::*;
 
 impl Replica {
     /// This replica's `next_view`, and the sequence numbers that are stable and executed here.
-    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
-    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
-    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     pub fn status(&self) -> Status {
         Status {
             next_view: self.next_view(),

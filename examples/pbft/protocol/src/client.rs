@@ -27,7 +27,6 @@ impl Client {
     /// Send it to every replica, again and again until [`Client::receive`] gives an outcome.
     #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
     #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
-    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     pub fn request(&mut self, operation: Operation) -> Message {
         self.timestamp += 1;
         self.outcomes.clear();

@@ -239,6 +239,14 @@ use self::variant_a::tagged;
 
 /// Decodes a `T` and passes it through `wrap`.
 #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+#[cfg_attr(
+    all(feature = "variant_b", not(any(doc, feature = "reference"))),
+    allow(dead_code)
+)]
+#[cfg_attr(
+    all(feature = "variant_c", not(any(doc, feature = "reference"))),
+    allow(dead_code)
+)]
 fn wrapped<T: Wire, U>(input: &[u8], wrap: impl FnOnce(T) -> U) -> Result<(U, &[u8]), Error> {
     let (value, rest) = T::decode(input)?;
     Ok((wrap(value), rest))

@@ -53,8 +53,6 @@ impl Config {
     }
 
     /// The replica that leads `view`.
-    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
-    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     pub fn primary(&self, view: View) -> NodeId {
         view % self.replicas
     }
@@ -73,7 +71,6 @@ impl Config {
 
     /// The key of replica `id`. Any other id is `WrongSigner`.
     #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
-    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
     pub(crate) fn replica_key(&self, id: NodeId) -> Result<&PublicKey, Error> {
         if id >= self.replicas {
             return Err(Error::WrongSigner);

@@ -103,16 +103,12 @@ pub use self::variant_b::digest;
 pub use self::variant_c::digest;
 
 /// Checks that the owner of `key` signed the `statement` of `body`. Any failure is `BadSignature`.
-#[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
 pub(crate) fn verify<T: Record>(key: &PublicKey, body: &T, proof: &Signature) -> Result<(), Error> {
     let key = ed25519::PublicKey::new(*key);
     let signature = ed25519::Signature::new(*proof);
     key.verify(statement(body), &signature)
         .map_err(|_| Error::BadSignature)
 }
-#[cfg(all(feature = "variant_b", not(any(doc, feature = "reference"))))]
-#[allow(unused_imports)]
-pub(crate) use self::variant_b::verify;
 
 /// The bytes that a signature covers: the type's `NAME`, a zero byte, and the digest of `body`.
 #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]

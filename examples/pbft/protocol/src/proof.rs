@@ -12,8 +12,6 @@ impl Config {
     ///
     /// A reply, vote, checkpoint or status needs only a replica's signature. A `Committed` is a
     /// certificate of the commit phase. Each other kind has a `verify_` function of its own.
-    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
-    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     pub fn authenticate(&self, message: &Message) -> Result<(), Error> {
         match message {
             Message::Request(request) => self.verify_request(request),

@@ -120,7 +120,6 @@ impl Replica {
     }
 
     /// Removes and returns the messages to send, each with its recipient, oldest first.
-    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
     pub fn take_messages(&mut self) -> Vec<(NodeId, Message)> {
         std::mem::take(&mut self.outbox)
     }

@@ -17,8 +17,6 @@ pub(crate) struct Slot {
 
 impl Proposal {
     /// The vote for this proposal in `phase`.
-    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
-    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
     pub fn vote(&self, phase: Phase) -> Vote {
         Vote {
             phase,
@@ -65,6 +63,7 @@ impl Slot {
     /// If the proposal has a prepare certificate and `prepared` is not already of the same view,
     /// stores it there and returns the commit vote to cast. Otherwise changes nothing.
     #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     pub(crate) fn prepare(&mut self, quorum: usize) -> Option<Vote> {
         let certificate = self.certificate(Phase::Prepare, quorum)?;
         let vote = certificate.votes.body;

@@ -23,7 +23,6 @@ pub trait Record: Wire {
 
 /// Decodes a value that takes up all of `input`. Bytes left over are `Malformed`.
 #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
-#[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
 pub fn from_bytes<T: Wire>(input: &[u8]) -> Result<T, Error> {
     let (value, rest) = T::decode(input)?;
     if !rest.is_empty() {
@@ -34,9 +33,6 @@ pub fn from_bytes<T: Wire>(input: &[u8]) -> Result<T, Error> {
 #[cfg(all(feature = "variant_a", not(any(doc, feature = "reference"))))]
 #[allow(unused_imports)]
 pub use self::variant_a::from_bytes;
-#[cfg(all(feature = "variant_c", not(any(doc, feature = "reference"))))]
-#[allow(unused_imports)]
-pub use self::variant_c::from_bytes;
 
 impl Wire for u64 {
     /// LEB128: seven bits a byte, lowest first, with the top bit set on all bytes but the last.
@@ -218,7 +214,6 @@ impl<T: Wire> Wire for Vec<T> {
 impl<K: Wire + Ord, V: Wire> Wire for BTreeMap<K, V> {
     /// The number of entries as a `u64`, then each key and its value in ascending order of key.
     #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
-    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
     #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     fn encode(&self, out: &mut Vec<u8>) {
         (self.len() as u64).encode(out);
@@ -229,8 +224,6 @@ impl<K: Wire + Ord, V: Wire> Wire for BTreeMap<K, V> {
     }
     #[cfg(all(feature = "variant_a", not(any(doc, feature = "reference"))))]
     self::variant_a::b_tree_map_encode!();
-    #[cfg(all(feature = "variant_b", not(any(doc, feature = "reference"))))]
-    self::variant_b::b_tree_map_encode!();
     #[cfg(all(feature = "variant_c", not(any(doc, feature = "reference"))))]
     self::variant_c::b_tree_map_encode!();
 

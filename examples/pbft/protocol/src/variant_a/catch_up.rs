@@ -11,24 +11,6 @@ mod diversify_guard {
 }
 
 //: `catch_up::Replica::status`
-impl Replica {
-    pub fn status(&self) -> Status {
-        let Checkpoint { sequence, .. } = self.stable.body;
-        let State { executed, .. } = *self.state();
-        let mut status = Status {
-            executed,
-            stable: sequence,
-            next_view: self.view,
-        };
-        // The present view can still be entered, unless it has already begun here.
-        if self.active {
-            status.next_view = self.next_view();
-        }
-        status
-    }
-}
-#[cfg(not(clippy))]
-const _: () = diversify_guard::expect(2348536561824569639, "catch_up::Replica::status");
 
 //: `catch_up::Replica::on_status`
 impl Replica {

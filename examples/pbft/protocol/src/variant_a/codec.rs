@@ -87,23 +87,20 @@ const _: () = diversify_guard::expect(10956087956195583913, "codec::<Message as 
 macro_rules! operation_encode {
     () => {
         fn encode(&self, out: &mut Vec<u8>) {
-            // The fields are written first, and the tag then goes in front of them.
-            let start = out.len();
-            let (Self::Add(key, _) | Self::Delete(key) | Self::Put(key, _) | Self::Get(key)) = self;
-            key.encode(out);
-            let tag = match self {
-                Self::Add(_, amount) => {
-                    amount.encode(out);
-                    3
-                }
-                Self::Delete(_) => 2,
-                Self::Put(_, value) => {
-                    value.encode(out);
-                    1
-                }
-                Self::Get(_) => 0,
+            // Every operation is a tag and one or two strings. Only `Add` has a number after them.
+            let (tag, strings): (u8, &[&String]) = match self {
+                Self::Get(key) => (0, &[key]),
+                Self::Put(key, text) => (1, &[key, text]),
+                Self::Delete(key) => (2, &[key]),
+                Self::Add(key, _) => (3, &[key]),
             };
-            out.insert(start, tag);
+            out.push(tag);
+            for string in strings {
+                String::encode(string, out);
+            }
+            if let Self::Add(_, amount) = self {
+                u64::encode(amount, out);
+            }
         }
     };
 }

@@ -11,37 +11,6 @@ mod diversify_guard {
 }
 
 //: `proof::Config::authenticate`
-impl Config {
-    pub fn authenticate(&self, message: &Message) -> Result<(), Error> {
-        use Message as Kind;
-
-        /// A value that needs only a replica's signature.
-        trait FromReplica {
-            fn check(&self, config: &Config) -> Result<(), Error>;
-        }
-        impl<T: Record> FromReplica for Signed<T> {
-            fn check(&self, config: &Config) -> Result<(), Error> {
-                config.verify_replica(self)
-            }
-        }
-
-        let plain: &dyn FromReplica = match message {
-            Kind::Snapshot(proof, state) => return self.verify_snapshot(proof, state),
-            Kind::Committed(proof) => return self.verify_certificate(proof, Phase::Commit),
-            Kind::NewView(signed) => return self.verify_new_view(signed),
-            Kind::ViewChange(signed) => return self.verify_view_change(signed),
-            Kind::PrePrepare(signed) => return self.verify_proposal(signed),
-            Kind::Request(signed) => return self.verify_request(signed),
-            Kind::Status(signed) => signed,
-            Kind::Checkpoint(signed) => signed,
-            Kind::Vote(signed) => signed,
-            Kind::Reply(signed) => signed,
-        };
-        plain.check(self)
-    }
-}
-#[cfg(not(clippy))]
-const _: () = diversify_guard::expect(14055767956835877953, "proof::Config::authenticate");
 
 //: `proof::Config::verify_request`
 impl Config {
@@ -113,11 +82,12 @@ impl Config {
         phase: Phase,
     ) -> Result<(), Error> {
         let Certificate { votes, request } = certificate;
-        let differing_bytes = std::iter::zip(digest(request), votes.body.digest)
-            .filter(|(actual, claimed)| actual != claimed)
-            .count();
-        match (differing_bytes, votes.body.phase == phase) {
-            (0, true) => self.verify_quorum(votes),
+        match (phase, votes.body.phase, digest(request)) {
+            (Phase::Prepare, Phase::Prepare, actual) | (Phase::Commit, Phase::Commit, actual)
+                if actual == votes.body.digest =>
+            {
+                self.verify_quorum(votes)
+            }
             _ => Err(Error::BadProof),
         }
     }

@@ -100,18 +100,6 @@ impl Replica {
 const _: () = diversify_guard::expect(11539776121722293395, "replica::Replica::tick");
 
 //: `replica::Replica::take_messages`
-impl Replica {
-    pub fn take_messages(&mut self) -> Vec<(NodeId, Message)> {
-        let mut due = Vec::new();
-        // An empty outbox keeps its buffer for the next messages.
-        if !self.outbox.is_empty() {
-            std::mem::swap(&mut due, &mut self.outbox);
-        }
-        due
-    }
-}
-#[cfg(not(clippy))]
-const _: () = diversify_guard::expect(12428041910401718805, "replica::Replica::take_messages");
 
 //: `replica::Replica::broadcast`
 impl Replica {

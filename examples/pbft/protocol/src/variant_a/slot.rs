@@ -11,30 +11,6 @@ mod diversify_guard {
 }
 
 //: `slot::Proposal::vote`
-impl Proposal {
-    pub fn vote(&self, phase: Phase) -> Vote {
-        const GAP: Option<Signed<crate::Request>> = None;
-
-        let Self {
-            view,
-            sequence,
-            ref request,
-        } = *self;
-        // The digest covers the whole `Option`, so all gaps share one.
-        let digest = match request {
-            None => digest(&GAP),
-            chosen => digest(chosen),
-        };
-        Vote {
-            digest,
-            sequence,
-            view,
-            phase,
-        }
-    }
-}
-#[cfg(not(clippy))]
-const _: () = diversify_guard::expect(10095223103564882551, "slot::Proposal::vote");
 
 //: `slot::Slot::record`
 impl Slot {

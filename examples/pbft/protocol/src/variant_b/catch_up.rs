@@ -11,27 +11,6 @@ mod diversify_guard {
 }
 
 //: `catch_up::Replica::status`
-impl Replica {
-    pub fn status(&self) -> Status {
-        let Self {
-            view,
-            stable: Quorum { body, .. },
-            state: State { executed, .. },
-            ..
-        } = *self;
-        // The last view has no successor, whether or not it has begun.
-        let next_view = Some(view)
-            .filter(|&present| present == u64::MAX)
-            .unwrap_or_else(|| self.next_view());
-        Status {
-            next_view,
-            stable: body.sequence,
-            executed,
-        }
-    }
-}
-#[cfg(not(clippy))]
-const _: () = diversify_guard::expect(2348536561824569639, "catch_up::Replica::status");
 
 //: `catch_up::Replica::on_status`
 impl Replica {

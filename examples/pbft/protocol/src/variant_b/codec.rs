@@ -182,17 +182,19 @@ const _: () = diversify_guard::expect(12253953045822674737, "codec::<Outcome as 
 macro_rules! outcome_decode {
     () => {
         fn decode(input: &[u8]) -> Result<(Self, &[u8]), Error> {
-            // Only `Value` has a field.
-            if let Some(field) = input.strip_prefix(&[1u8]) {
-                return wrapped(field, Self::Value);
-            }
-            let refusal = input.first().map_or(Error::Truncated, |_| Error::Malformed);
-            [(0u8, Self::Absent), (2u8, Self::Refused)]
-                .into_iter()
-                .find_map(|(tag, outcome)| {
-                    input.strip_prefix(&[tag]).map(|unread| (outcome, unread))
-                })
-                .ok_or(refusal)
+            let mut unread = input;
+            let outcome = match unread.split_off_first().copied() {
+                Some(3..) => return Err(Error::Malformed),
+                Some(2) => Self::Refused,
+                Some(1) => {
+                    let text;
+                    (text, unread) = String::decode(unread)?;
+                    Self::Value(text)
+                }
+                Some(0) => Self::Absent,
+                None => return Err(Error::Truncated),
+            };
+            Ok((outcome, unread))
         }
     };
 }

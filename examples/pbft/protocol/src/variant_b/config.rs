@@ -55,18 +55,6 @@ impl Config {
 const _: () = diversify_guard::expect(142612143640979311, "config::Config::quorum");
 
 //: `config::Config::primary`
-impl Config {
-    pub fn primary(&self, view: View) -> NodeId {
-        // In the first round of views, each replica leads the view with its own number.
-        if view < self.replicas {
-            view
-        } else {
-            view.rem_euclid(self.replicas)
-        }
-    }
-}
-#[cfg(not(clippy))]
-const _: () = diversify_guard::expect(15332216140970289251, "config::Config::primary");
 
 //: `config::Config::check_window`
 impl Config {
@@ -80,17 +68,5 @@ impl Config {
 const _: () = diversify_guard::expect(15166091661179487537, "config::Config::check_window");
 
 //: `config::Config::replica_key`
-impl Config {
-    pub(crate) fn replica_key(&self, id: NodeId) -> Result<&PublicKey, Error> {
-        let Self { keys, replicas, .. } = self;
-        let from_id = keys.split_at_checked(id as usize);
-        match (from_id, replicas.saturating_sub(id)) {
-            (Some((_, [key, ..])), 1..) => Ok(key),
-            _ => Err(Error::WrongSigner),
-        }
-    }
-}
-#[cfg(not(clippy))]
-const _: () = diversify_guard::expect(5014864491576191671, "config::Config::replica_key");
 
 //: `config::Config::verify_replica`

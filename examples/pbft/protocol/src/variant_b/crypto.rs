@@ -77,23 +77,6 @@ pub fn digest(value: &impl Wire) -> Digest {
 const _: () = diversify_guard::expect(14918705782712391541, "crypto::digest");
 
 //: `crypto::verify`
-pub(crate) fn verify<T: Record>(key: &PublicKey, body: &T, proof: &Signature) -> Result<(), Error> {
-    let owner = ed25519::PublicKey::new(key.to_owned());
-    let genuine = Some(proof)
-        .copied()
-        .map(ed25519::Signature::new)
-        .is_some_and(|claimed| {
-            let covered = statement(body).into_boxed_slice();
-            owner.verify(covered, &claimed).is_ok()
-        });
-    if genuine {
-        Ok(())
-    } else {
-        Err(Error::BadSignature)
-    }
-}
-#[cfg(not(clippy))]
-const _: () = diversify_guard::expect(1573501308151732471, "crypto::verify");
 
 //: `crypto::statement`
 pub(super) fn statement<T: Record>(body: &T) -> Vec<u8> {

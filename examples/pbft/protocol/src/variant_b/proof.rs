@@ -55,24 +55,14 @@ const _: () = diversify_guard::expect(8594520896264941429, "proof::Config::verif
 //: `proof::Config::verify_quorum`
 impl Config {
     pub(super) fn verify_quorum<T: Record>(&self, quorum: &Quorum<T>) -> Result<(), Error> {
-        let mut unconfirmed = quorum.signatures.len();
-        unconfirmed
-            .checked_sub(self.quorum())
-            .ok_or(Error::BadProof)?;
-
-        // The walk ends at the first signer that is no replica, so only an earlier forgery is seen.
-        let forged = quorum
-            .signatures
-            .iter()
-            .map_while(|(&id, proof)| self.replica_key(id).ok().map(|key| (key, proof)))
-            .any(|(key, proof)| {
-                unconfirmed -= 1;
-                crypto::verify(key, &quorum.body, proof).is_err()
-            });
-        match (forged, unconfirmed) {
-            (true, _) => Err(Error::BadSignature),
-            (false, 0) => Ok(()),
-            (false, _) => Err(Error::WrongSigner),
+        let mut entries = quorum.signatures.iter();
+        let lacking = self.quorum().saturating_sub(entries.len());
+        match lacking {
+            0 => entries.try_for_each(|(id, proof)| {
+                self.replica_key(*id)
+                    .and_then(|key| crypto::verify(key, &quorum.body, proof))
+            }),
+            _ => Err(Error::BadProof),
         }
     }
 }
@@ -117,32 +107,31 @@ const _: () = diversify_guard::expect(7400780082645243597, "proof::Config::verif
 //: `proof::Config::verify_view_change`
 impl Config {
     pub(super) fn verify_view_change(&self, signed: &Signed<ViewChange>) -> Result<(), Error> {
-        let report = &signed.body;
-        let claimed = Some(&report.stable).filter(|it| **it != Quorum::default());
-        self.verify_replica(signed)
-            .and_then(|()| claimed.map_or(Ok(()), |it| self.verify_quorum(it)))?;
+        use std::cmp::Ordering::{Greater, Less};
 
-        // First pass: the first certificate whose numbers are wrong, and why.
-        let base = report.stable.body.sequence;
-        let mut floor = base;
-        let flaw = report.prepared.iter().enumerate().find_map(|(at, it)| {
-            let Vote { view, sequence, .. } = it.votes.body;
-            let ascending = std::mem::replace(&mut floor, sequence) < sequence;
-            let error = if ascending && view < report.view {
-                self.check_window(base, sequence).err()
-            } else {
-                Some(Error::BadProof)
+        self.verify_replica(signed)?;
+        let body = &signed.body;
+        let checkpoint = body.stable.body;
+        match body.stable.signatures.len() {
+            // The start is stable without signatures.
+            0 if checkpoint == Checkpoint::default() => {}
+            _ => self.verify_quorum(&body.stable)?,
+        }
+
+        // Checks one certificate, and gives the sequence number that the next must exceed.
+        let step = |floor: Sequence, certificate: &Certificate| {
+            let Vote { view, sequence, .. } = certificate.votes.body;
+            let (Less, Greater) = (view.cmp(&body.view), sequence.cmp(&floor)) else {
+                return Err(Error::BadProof);
             };
-            error.map(|error| (at, error))
-        });
-
-        // Second pass: bad evidence ahead of that certificate is the earlier error.
-        let (end, late_error) = flaw.unzip();
-        report.prepared[..end.unwrap_or(report.prepared.len())]
+            self.check_window(checkpoint.sequence, sequence)?;
+            self.verify_certificate(certificate, Phase::Prepare)
+                .map(|()| sequence)
+        };
+        body.prepared
             .iter()
-            .find_map(|it| self.verify_certificate(it, Phase::Prepare).err())
-            .or(late_error)
-            .map_or(Ok(()), Err)
+            .try_fold(checkpoint.sequence, step)
+            .map(|_| ())
     }
 }
 #[cfg(not(clippy))]

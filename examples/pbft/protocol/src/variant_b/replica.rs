@@ -62,34 +62,37 @@ const _: () = diversify_guard::expect(7431457719543466293, "replica::Replica::ne
 //: `replica::Replica::receive`
 impl Replica {
     pub fn receive(&mut self, message: Message) -> Result<(), Error> {
-        fn deliver(replica: &mut Replica, message: Message) -> Result<&mut Replica, Error> {
-            let handled = match message {
-                Message::Vote(vote) => replica.on_vote(vote),
-                Message::Committed(certificate) => replica.on_committed(certificate),
-                Message::Request(request) => replica.on_request(request),
-                Message::PrePrepare(Signed { body, .. }) => replica.on_pre_prepare(body),
-                Message::ViewChange(change) => replica.on_view_change(change),
-                Message::NewView(opening) => replica.on_new_view(opening),
-                Message::Checkpoint(checkpoint) => replica.on_checkpoint(checkpoint),
-                Message::Snapshot(proof, state) => replica.on_snapshot(proof, state),
-                Message::Reply(_) => Err(Error::Malformed),
-                Message::Status(Signed { signer, body, .. }) => {
-                    replica.on_status(signer, body);
+        fn handle(replica: &mut Replica, message: Message) -> Result<(), Error> {
+            match message {
+                Message::Vote(it) => replica.on_vote(it),
+                Message::PrePrepare(it) => replica.on_pre_prepare(it.body),
+                Message::Committed(it) => replica.on_committed(it),
+                Message::Request(it) => replica.on_request(it),
+                Message::ViewChange(it) => replica.on_view_change(it),
+                Message::NewView(it) => replica.on_new_view(it),
+                Message::Checkpoint(it) => replica.on_checkpoint(it),
+                Message::Snapshot(proof, contents) => replica.on_snapshot(proof, contents),
+                Message::Status(it) => {
+                    replica.on_status(it.signer, it.body);
                     Ok(())
                 }
-            };
-            handled.and(Ok(replica))
+                Message::Reply(_) => Err(Error::Malformed),
+            }
         }
 
-        fn make_progress(replica: &mut Replica) {
-            replica.execute_committed();
-            replica.propose_pending();
-        }
-
-        Config::authenticate(&self.config, &message)
-            .and(Ok(self))
-            .and_then(|replica| deliver(replica, message))
-            .map(make_progress)
+        let refusal = self
+            .config
+            .authenticate(&message)
+            .err()
+            .or_else(|| handle(self, message).err());
+        refusal.map_or_else(
+            || {
+                self.execute_committed();
+                self.propose_pending();
+                Ok(())
+            },
+            Err,
+        )
     }
 }
 #[cfg(not(clippy))]

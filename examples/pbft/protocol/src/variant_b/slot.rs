@@ -11,22 +11,6 @@ mod diversify_guard {
 }
 
 //: `slot::Proposal::vote`
-impl Proposal {
-    pub fn vote(&self, phase: Phase) -> Vote {
-        let &Self { view, sequence, .. } = self;
-        let vote_for = |choice: &Option<Signed<crate::Request>>| Vote {
-            view,
-            sequence,
-            phase,
-            digest: digest(choice),
-        };
-        Some(&self.request)
-            .filter(|choice| choice.is_some())
-            .map_or_else(|| vote_for(&None), vote_for)
-    }
-}
-#[cfg(not(clippy))]
-const _: () = diversify_guard::expect(10095223103564882551, "slot::Proposal::vote");
 
 //: `slot::Slot::record`
 impl Slot {

@@ -85,28 +85,20 @@ const _: () = diversify_guard::expect(
 //: `view_change::Replica::on_view_change`
 impl Replica {
     pub(crate) fn on_view_change(&mut self, change: Signed<ViewChange>) -> Result<(), Error> {
-        let Signed {
-            signer,
-            body: ViewChange { view, .. },
-            ..
-        } = change;
-
-        // A signer without a stored view change gives `None`, which is below every view.
-        let latest = self.view_changes.get(&signer).map(|it| it.body.view);
-        let verdict = (self.next_view()..)
-            .contains(&view)
-            .then_some(latest)
-            .ok_or(Error::WrongView)
-            .and_then(|latest| (latest < Some(view)).then_some(()).ok_or(Error::Stale));
-
-        if verdict.is_ok() {
-            self.view_changes.extend([(signer, change)]);
-            match self.view_to_join() {
-                None => self.try_open_view(),
-                Some(later) => self.start_view_change(later),
-            }
+        let (sender, wanted) = (change.signer, change.body.view);
+        let over = ..self.next_view();
+        match self.view_changes.get_mut(&sender) {
+            _ if over.contains(&wanted) => return Err(Error::WrongView),
+            Some(latest) if wanted > latest.body.view => *latest = change,
+            Some(_) => return Err(Error::Stale),
+            None => self.view_changes.extend([(sender, change)]),
         }
-        verdict
+        let Some(target) = self.view_to_join() else {
+            self.try_open_view();
+            return Ok(());
+        };
+        self.start_view_change(target);
+        Ok(())
     }
 }
 #[cfg(not(clippy))]

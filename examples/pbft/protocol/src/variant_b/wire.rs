@@ -141,14 +141,16 @@ const _: () = diversify_guard::expect(14823156041529837735, "wire::<Option as Wi
 macro_rules! vec_encode {
     () => {
         fn encode(&self, out: &mut Vec<u8>) {
-            let count = self.iter().fold(0_u64, |seen, _| seen + 1);
-            u64::encode(&count, out);
-
-            let mut unwritten = self.as_slice();
-            while let Some((next, later)) = unwritten.split_first() {
-                T::encode(next, out);
-                unwritten = later;
+            /// The encoding of `part` on its own.
+            fn bytes_of<W: Wire>(part: &W) -> Vec<u8> {
+                let mut buffer = Vec::new();
+                W::encode(part, &mut buffer);
+                buffer
             }
+
+            let header = bytes_of(&(self.len() as u64));
+            let body = self.iter().flat_map(bytes_of);
+            out.extend(header.into_iter().chain(body));
         }
     };
 }
@@ -160,20 +162,24 @@ const _: () = diversify_guard::expect(10427832969374986025, "wire::<Vec as Wire>
 macro_rules! vec_decode {
     () => {
         fn decode(input: &[u8]) -> Result<(Self, &[u8]), Error> {
-            u64::decode(input).and_then(|(count, mut unread)| {
-                let mut list = Self::default();
-                loop {
-                    let incomplete = count > list.len() as u64;
-                    match incomplete.then(|| T::decode(unread)) {
-                        None => break Ok((list, unread)),
-                        Some(Err(error)) => break Err(error),
-                        Some(Ok((element, after))) => {
-                            unread = after;
-                            list.push(element);
-                        }
+            let (mut missing, mut cursor) = u64::decode(input)?;
+            let mut failure = None;
+            // Reading ends when no item is missing, or at the first one that fails.
+            let reader = std::iter::from_fn(|| {
+                missing = missing.checked_sub(1)?;
+                match T::decode(cursor) {
+                    Ok((value, tail)) => {
+                        cursor = tail;
+                        Some(value)
+                    }
+                    Err(error) => {
+                        failure = Some(error);
+                        None
                     }
                 }
-            })
+            });
+            let values = Self::from_iter(reader);
+            failure.map_or(Ok((values, cursor)), Err)
         }
     };
 }
@@ -182,22 +188,6 @@ pub(super) use vec_decode;
 const _: () = diversify_guard::expect(13899957847284829695, "wire::<Vec as Wire>::decode");
 
 //: `wire::<BTreeMap as Wire>::encode`
-macro_rules! b_tree_map_encode {
-    () => {
-        fn encode(&self, out: &mut Vec<u8>) {
-            let total: u64 = self.values().map(|_| 1).sum();
-            total.encode(out);
-            self.iter().fold(out, |bytes, entry| {
-                Wire::encode(entry.0, bytes);
-                Wire::encode(entry.1, bytes);
-                bytes
-            });
-        }
-    };
-}
-pub(super) use b_tree_map_encode;
-#[cfg(not(clippy))]
-const _: () = diversify_guard::expect(12363456766899984155, "wire::<BTreeMap as Wire>::encode");
 
 //: `wire::<BTreeMap as Wire>::decode`
 macro_rules! b_tree_map_decode {

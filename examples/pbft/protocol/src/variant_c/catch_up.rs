@@ -11,40 +11,18 @@ mod diversify_guard {
 }
 
 //: `catch_up::Replica::status`
-impl Replica {
-    pub fn status(&self) -> Status {
-        let Self { view, .. } = *self;
-        let Checkpoint {
-            sequence: stable, ..
-        } = self.stable.body;
-        let &State { executed, .. } = Self::state(self);
-
-        // The lowest view that can still begin is at most one step from the present one.
-        let step = u64::from(Self::next_view(self) != view);
-        Status {
-            stable,
-            executed,
-            next_view: view + step,
-        }
-    }
-}
-#[cfg(not(clippy))]
-const _: () = diversify_guard::expect(2348536561824569639, "catch_up::Replica::status");
 
 //: `catch_up::Replica::on_status`
 impl Replica {
     pub(crate) fn on_status(&mut self, peer: NodeId, status: Status) {
-        use std::collections::VecDeque;
-
         if self.identity.id != peer {
-            // The slots go behind the checkpoints, and the view in front of them.
-            let mut queue = VecDeque::from(self.missing_checkpoints(status));
-            queue.append(&mut self.missing_slots(status).into());
-            if let Some(view) = self.missing_view(status) {
-                queue.push_front(view);
+            let address = |message: Message| (peer, message);
+            let view = self.missing_view(status);
+            self.outbox.extend(view.map(address));
+            for missing in [Self::missing_checkpoints, Self::missing_slots] {
+                let batch = missing(self, status);
+                self.outbox.extend(batch.into_iter().map(address));
             }
-            let letters = std::iter::from_fn(|| Some(peer).zip(queue.pop_front()));
-            self.outbox.extend(letters);
         }
     }
 }
@@ -108,21 +86,17 @@ const _: () = diversify_guard::expect(7781926206977965753, "catch_up::Replica::o
 //: `catch_up::Replica::missing_view`
 impl Replica {
     pub(super) fn missing_view(&self, peer: Status) -> Option<Message> {
-        let me = self.identity.id;
-        // At most one of these two gives a message, and nothing is copied until it is asked for.
-        let opening = self
-            .new_view
-            .iter()
-            .take(usize::from(self.active))
-            .map(|it| Message::NewView(it.clone()));
-        let leaving = self
-            .view_changes
-            .range(me..=me)
-            .take(usize::from(!self.active))
-            .map(|(_, it)| Message::ViewChange(it.clone()));
+        use std::cmp::Ordering;
 
-        let lead = self.view.checked_sub(peer.next_view);
-        lead.and_then(|_| opening.chain(leaving).next())
+        let message = match (peer.next_view.cmp(&self.view), self.active) {
+            (Ordering::Greater, _) => return None,
+            (_, false) => {
+                let (_, change) = self.view_changes.get_key_value(&self.identity.id)?;
+                Message::ViewChange(change.to_owned())
+            }
+            (_, true) => Message::NewView(self.new_view.as_ref()?.to_owned()),
+        };
+        Some(message)
     }
 }
 #[cfg(not(clippy))]

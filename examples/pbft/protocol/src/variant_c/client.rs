@@ -13,25 +13,6 @@ mod diversify_guard {
 //: `client::Client::new`
 
 //: `client::Client::request`
-impl Client {
-    pub fn request(&mut self, operation: Operation) -> Message {
-        // Every outcome held answers an earlier request.
-        self.outcomes.retain(|_, _| false);
-
-        let timestamp = 1 + self.timestamp;
-        let signed = Identity::sign(
-            &self.identity,
-            Request {
-                operation,
-                timestamp,
-            },
-        );
-        self.timestamp = timestamp;
-        Message::Request(signed)
-    }
-}
-#[cfg(not(clippy))]
-const _: () = diversify_guard::expect(14252408697842224033, "client::Client::request");
 
 //: `client::Client::receive`
 impl Client {

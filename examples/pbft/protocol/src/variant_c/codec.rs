@@ -165,15 +165,17 @@ const _: () = diversify_guard::expect(7149948416301839583, "codec::<Operation as
 macro_rules! outcome_encode {
     () => {
         fn encode(&self, out: &mut Vec<u8>) {
-            // The tag is the number of variants that are declared before this one.
-            let after_absent = *self != Self::Absent;
-            let after_value = *self == Self::Refused;
-            out.extend([u8::from(after_absent) + u8::from(after_value)]);
-
-            let Self::Value(text) = self else {
-                return;
-            };
-            Wire::encode(text, out);
+            // The tag starts as that of `Absent`, and the other variants overwrite it.
+            let tag_at = out.len();
+            out.push(0);
+            match self {
+                Self::Refused => out[tag_at] = 2,
+                Self::Value(text) => {
+                    out[tag_at] = 1;
+                    String::encode(text, out);
+                }
+                Self::Absent => {}
+            }
         }
     };
 }
@@ -185,15 +187,21 @@ const _: () = diversify_guard::expect(12253953045822674737, "codec::<Outcome as 
 macro_rules! outcome_decode {
     () => {
         fn decode(input: &[u8]) -> Result<(Self, &[u8]), Error> {
-            let after = |tag: u8| input.strip_prefix(&[tag]);
-            let unreadable = input.first().map_or(Error::Truncated, |_| Error::Malformed);
-            after(1)
-                .map(|field| wrapped(field, Self::Value))
-                .unwrap_or_else(|| {
-                    let absent = Some(Self::Absent).zip(after(0));
-                    let refused = Some(Self::Refused).zip(after(2));
-                    absent.or(refused).ok_or(unreadable)
+            if let Some(field) = input.strip_prefix(&[1]) {
+                return String::decode(field).map(|(text, unread)| (Self::Value(text), unread));
+            }
+            // The other variants are a tag and nothing more.
+            let unknown = if input.is_empty() {
+                Error::Truncated
+            } else {
+                Error::Malformed
+            };
+            [(0u8, Self::Absent), (2, Self::Refused)]
+                .into_iter()
+                .find_map(|(tag, outcome)| {
+                    input.strip_prefix(&[tag]).map(|unread| (outcome, unread))
                 })
+                .ok_or(unknown)
         }
     };
 }

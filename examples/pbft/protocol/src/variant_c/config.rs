@@ -49,15 +49,6 @@ const _: () = diversify_guard::expect(1131095156302856087, "config::Config::faul
 //: `config::Config::quorum`
 
 //: `config::Config::primary`
-impl Config {
-    pub fn primary(&self, view: View) -> NodeId {
-        // In the first round, each view is led by the replica of the same number.
-        view.checked_sub(self.replicas)
-            .map_or(view, |later| later % self.replicas)
-    }
-}
-#[cfg(not(clippy))]
-const _: () = diversify_guard::expect(15332216140970289251, "config::Config::primary");
 
 //: `config::Config::check_window`
 impl Config {

@@ -36,13 +36,11 @@ const _: () = diversify_guard::expect(8938279405444202183, "new_view::Replica::t
 //: `new_view::Replica::on_new_view`
 impl Replica {
     pub(crate) fn on_new_view(&mut self, signed: Signed<NewView>) -> Result<(), Error> {
-        let NewView { view, .. } = signed.body;
-        let views_behind = self.next_view().saturating_sub(view);
-        let verdict = match views_behind {
-            0 => Ok(()),
-            _ => Err(Error::WrongView),
-        };
-        verdict.inspect(|()| self.enter_view(signed))
+        // There is no such number for a view that can no longer begin.
+        let views_skipped = signed.body.view.checked_sub(self.next_view());
+        views_skipped
+            .ok_or(Error::WrongView)
+            .map(move |_| self.enter_view(signed))
     }
 }
 #[cfg(not(clippy))]
@@ -76,20 +74,15 @@ const _: () = diversify_guard::expect(11049745506051853981, "new_view::Replica::
 //: `new_view::NewView::checkpoint`
 impl NewView {
     pub(super) fn checkpoint(&self) -> Quorum<Checkpoint> {
-        // Drop the lower of the two ends until one is left. A tie goes to the earlier.
-        let mut candidates = self.view_changes.as_slice();
-        while let [front, .., back] = candidates {
-            let back_wins = front.body.stable.body.sequence < back.body.stable.body.sequence;
-            candidates = if back_wins {
-                &candidates[1..]
-            } else {
-                &candidates[..candidates.len() - 1]
-            };
-        }
-        match candidates {
-            [winner] if winner.body.stable.body.sequence != 0 => winner.body.stable.clone(),
-            _ => Default::default(),
-        }
+        use std::cmp::Reverse;
+
+        // `min_by_key` keeps the first of equals.
+        let best = self
+            .view_changes
+            .iter()
+            .filter(|it| it.body.stable.body.sequence != 0)
+            .min_by_key(|it| Reverse(it.body.stable.body.sequence));
+        best.map_or_else(Quorum::default, |it| it.body.stable.clone())
     }
 }
 #[cfg(not(clippy))]

@@ -86,21 +86,16 @@ const _: () = diversify_guard::expect(14419326011542255413, "ordering::Replica::
 //: `ordering::Replica::advance`
 impl Replica {
     pub(super) fn advance(&mut self, sequence: Sequence) {
-        let needed = self.config.quorum();
-        self.log
-            .range_mut(sequence..=sequence)
-            .find_map(|(_, it)| it.prepare(needed))
-            .into_iter()
-            .for_each(|vote| self.cast(vote));
-
-        // The vote just cast may be the one that completes the commit certificate.
-        let decision = self
-            .log
-            .get(&sequence)
-            .filter(|it| it.committed.is_none())
-            .and_then(|it| it.certificate(Phase::Commit, needed));
-        if decision.is_some() {
-            self.log.entry(sequence).or_default().committed = decision;
+        let threshold = self.config.quorum();
+        match self.log.get_mut(&sequence).map(|it| it.prepare(threshold)) {
+            None => return,
+            Some(None) => {}
+            Some(Some(vote)) => self.cast(vote),
+        }
+        // The slot exists from here on, and holds any vote just cast.
+        let slot = self.log.entry(sequence).or_default();
+        if let (None, Some(_)) = (&slot.committed, &slot.proposal) {
+            slot.committed = slot.certificate(Phase::Commit, threshold);
         }
     }
 }

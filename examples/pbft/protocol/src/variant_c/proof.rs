@@ -11,62 +11,25 @@ mod diversify_guard {
 }
 
 //: `proof::Config::authenticate`
-impl Config {
-    pub fn authenticate(&self, message: &Message) -> Result<(), Error> {
-        type Check<'a> = Box<dyn FnOnce(&Config) -> Result<(), Error> + 'a>;
-
-        fn by_replica<T: Record>(signed: &Signed<T>) -> Check<'_> {
-            Box::new(move |config| Config::verify_replica(config, signed))
-        }
-
-        // Choose the check that this kind of message needs, and then run it.
-        let check: Check<'_> = match message {
-            Message::Status(signed) => by_replica(signed),
-            Message::Checkpoint(signed) => by_replica(signed),
-            Message::Vote(signed) => by_replica(signed),
-            Message::Reply(signed) => by_replica(signed),
-            Message::NewView(signed) => {
-                Box::new(move |config| Self::verify_new_view(config, signed))
-            }
-            Message::ViewChange(signed) => {
-                Box::new(move |config| Self::verify_view_change(config, signed))
-            }
-            Message::Snapshot(proof, state) => {
-                Box::new(move |config| Self::verify_snapshot(config, proof, state))
-            }
-            Message::Request(signed) => {
-                Box::new(move |config| Self::verify_request(config, signed))
-            }
-            Message::PrePrepare(signed) => {
-                Box::new(move |config| Self::verify_proposal(config, signed))
-            }
-            Message::Committed(proof) => {
-                Box::new(move |config| Self::verify_certificate(config, proof, Phase::Commit))
-            }
-        };
-        check(self)
-    }
-}
-#[cfg(not(clippy))]
-const _: () = diversify_guard::expect(14055767956835877953, "proof::Config::authenticate");
 
 //: `proof::Config::verify_request`
 impl Config {
     pub(super) fn verify_request(&self, request: &Signed<Request>) -> Result<(), Error> {
-        /// The bytes by which the operation stays within the limit, if it does.
-        fn room(body: &Request) -> Option<usize> {
-            let mut encoding = Vec::new();
-            Wire::encode(&body.operation, &mut encoding);
-            MAX_OPERATION_BYTES.checked_sub(encoding.len())
-        }
+        // The clients' keys follow those of the replicas.
+        let client_keys = self.keys.get(self.replicas as usize..).unwrap_or_default();
+        let rank = request.signer.checked_sub(self.replicas);
+        let Some(key) =
+            rank.and_then(|it| client_keys.get(usize::try_from(it).unwrap_or(usize::MAX)))
+        else {
+            return Err(Error::WrongSigner);
+        };
 
-        let clients = self.replicas..self.keys.len() as u64;
-        clients
-            .contains(&request.signer)
-            .then(|| self.keys[request.signer as usize])
-            .ok_or(Error::WrongSigner)
-            .and_then(|key| room(&request.body).and(Some(key)).ok_or(Error::Malformed))
-            .and_then(|key| crypto::verify(&key, &request.body, &request.signature))
+        let mut bytes = vec![];
+        Operation::encode(&request.body.operation, &mut bytes);
+        let room_left = MAX_OPERATION_BYTES.checked_sub(bytes.len());
+        room_left.map_or(Err(Error::Malformed), |_| {
+            crypto::verify(key, &request.body, &request.signature)
+        })
     }
 }
 #[cfg(not(clippy))]
@@ -146,12 +109,10 @@ impl Config {
     ) -> Result<(), Error> {
         let Checkpoint {
             sequence,
-            digest: claimed,
-        } = stable.body;
-        let State { executed, .. } = *state;
-        let digest_agrees = || std::iter::zip(claimed, digest(state)).all(|(a, b)| a == b);
-        match sequence.abs_diff(executed) {
-            0 if digest_agrees() => self.verify_quorum(stable),
+            digest: certified,
+        } = &stable.body;
+        match state.executed.abs_diff(*sequence) {
+            0 if digest(state).cmp(certified).is_eq() => self.verify_quorum(stable),
             _ => Err(Error::BadProof),
         }
     }

@@ -69,3 +69,24 @@ impl Slot {
 const _: () = diversify_guard::expect(11359837135028055929, "slot::Slot::certificate");
 
 //: `slot::Slot::prepare`
+impl Slot {
+    pub(crate) fn prepare(&mut self, quorum: usize) -> Option<Vote> {
+        let found = self.certificate(Phase::Prepare, quorum);
+        let (view, sequence, digest) = match (&found, &self.prepared) {
+            (None, _) => return None,
+            (Some(new), Some(old)) if new.votes.body.view == old.votes.body.view => return None,
+            (Some(Certificate { votes, .. }), _) => {
+                (votes.body.view, votes.body.sequence, votes.body.digest)
+            }
+        };
+        self.prepared = found;
+        Some(Vote {
+            phase: Phase::Commit,
+            view,
+            sequence,
+            digest,
+        })
+    }
+}
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(1392196006709959851, "slot::Slot::prepare");

@@ -41,28 +41,30 @@ const _: () = diversify_guard::expect(355345532599521251, "store::Operation::par
 //: `store::Store::apply`
 impl Store {
     pub fn apply(&mut self, operation: &Operation) -> Outcome {
-        use Operation::{Add, Delete, Get, Put};
+        /// Sets `key` to `text`, and gives what it held before.
+        fn write(entries: &mut BTreeMap<String, String>, key: &str, text: &str) -> Outcome {
+            if let Some(held) = entries.get_mut(key) {
+                return Outcome::Value(std::mem::replace(held, text.to_owned()));
+            }
+            entries.insert(key.to_owned(), text.to_owned());
+            Outcome::Absent
+        }
 
-        let (key, total) = match operation {
-            Add(key, amount) => (key, self.sum(key, *amount)),
-            Get(key) | Put(key, _) | Delete(key) => (key, None),
-        };
-
-        // The entry is taken out, and what the key should hold afterwards is put back.
-        let before = self.entries.remove(key);
-        let previous = match &before {
-            Some(text) => Outcome::Value(text.into()),
-            None => Outcome::Absent,
-        };
-        let (after, outcome) = match (operation, total.map(|it| format!("{it}"))) {
-            (_, Some(digits)) => (Some(digits.clone()), Outcome::Value(digits)),
-            (Add(..), None) => (before, Outcome::Refused),
-            (Get(..), None) => (before, previous),
-            (Put(_, text), None) => (Some(text.into()), previous),
-            (Delete(..), None) => (None, previous),
-        };
-        self.entries.extend(after.map(|text| (key.clone(), text)));
-        outcome
+        match operation {
+            Operation::Get(key) | Operation::Delete(key) if !self.entries.contains_key(key) => {
+                Outcome::Absent
+            }
+            Operation::Get(key) => Outcome::Value(self.entries[key].to_owned()),
+            Operation::Delete(key) => Outcome::Value(self.entries.remove(key).unwrap_or_default()),
+            Operation::Put(key, text) => write(&mut self.entries, key, text),
+            Operation::Add(key, amount) => {
+                self.sum(key, *amount).map_or(Outcome::Refused, |total| {
+                    let decimal = total.to_string();
+                    write(&mut self.entries, key, &decimal);
+                    Outcome::Value(decimal)
+                })
+            }
+        }
     }
 }
 #[cfg(not(clippy))]

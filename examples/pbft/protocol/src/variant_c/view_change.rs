@@ -34,15 +34,21 @@ const _: () = diversify_guard::expect(5322095965942366683, "view_change::Replica
 //: `view_change::Replica::age_view_change`
 impl Replica {
     pub(crate) fn age_view_change(&mut self) -> bool {
-        let behind = self.view_changes.iter().fold(0, |sum, (_, held)| {
-            sum + usize::from(held.body.view < self.view)
-        });
-        // How many of the view changes held may be behind, with a quorum still left.
-        let spare = self.view_changes.len().checked_sub(self.config.quorum());
-        spare.filter(|spare| behind <= *spare).is_some_and(|_| {
+        // A quorum remains as long as the outdated view changes do not outnumber the spare ones.
+        let Some(spare) = self.view_changes.len().checked_sub(self.config.quorum()) else {
+            return false;
+        };
+        let outdated: usize = self
+            .view_changes
+            .values()
+            .map(|change| usize::from(change.body.view < self.view))
+            .sum();
+        if outdated <= spare {
             self.stalled += 1;
             self.timeout().saturating_sub(self.stalled) == 0
-        })
+        } else {
+            false
+        }
     }
 }
 #[cfg(not(clippy))]
@@ -92,23 +98,25 @@ const _: () = diversify_guard::expect(
 //: `view_change::Replica::on_view_change`
 impl Replica {
     pub(crate) fn on_view_change(&mut self, change: Signed<ViewChange>) -> Result<(), Error> {
-        let (author, wanted) = (change.signer, change.body.view);
-        wanted
-            .checked_sub(self.next_view())
-            .ok_or(Error::WrongView)?;
-
-        // `None`, for a signer without a stored view change, orders below every view.
-        let stored = self.view_changes.get(&author).map(|it| it.body.view);
-        let newer = stored.lt(&Some(wanted)).then_some(change);
-        let entry = newer.map(|it| (author, it)).ok_or(Error::Stale)?;
-        self.view_changes.extend([entry]);
-
-        let Some(later) = self.view_to_join() else {
-            self.try_open_view();
-            return Ok(());
-        };
-        self.start_view_change(later);
-        Ok(())
+        let offered = change.body.view;
+        let known = self.view_changes.get(&change.signer).map(|it| it.body.view);
+        // The grounds for refusal, in order of precedence. `None` is below every view.
+        let grounds = [
+            (self.next_view() > offered, Error::WrongView),
+            (known >= Some(offered), Error::Stale),
+        ];
+        let refusal = grounds
+            .into_iter()
+            .find_map(|(applies, error)| applies.then_some(error));
+        if refusal.is_none() {
+            self.view_changes.insert(change.signer, change);
+            if let Some(ahead) = self.view_to_join() {
+                self.start_view_change(ahead);
+            } else {
+                self.try_open_view();
+            }
+        }
+        refusal.map_or(Ok(()), Err)
     }
 }
 #[cfg(not(clippy))]

@@ -1,8 +1,5 @@
 // Written by `cargo diversify`. After editing a body, run `cargo diversify sync`.
 
-#[allow(unused_imports, clippy::wildcard_imports)]
-use super::*;
-
 #[cfg(not(clippy))]
 #[allow(dead_code)]
 mod diversify_guard {
@@ -11,16 +8,6 @@ mod diversify_guard {
 }
 
 //: `wire::from_bytes`
-pub fn from_bytes<T: Wire>(input: &[u8]) -> Result<T, Error> {
-    let decoded = T::decode(input);
-    let surplus: usize = decoded.iter().map(|(_, unread)| unread.len()).sum();
-    let exact = (surplus == 0).then_some(decoded);
-    exact
-        .unwrap_or(Err(Error::Malformed))
-        .map(|(value, _)| value)
-}
-#[cfg(not(clippy))]
-const _: () = diversify_guard::expect(15882691847189787371, "wire::from_bytes");
 
 //: `wire::<u64 as Wire>::encode`
 macro_rules! u64_encode {
@@ -81,18 +68,17 @@ const _: () = diversify_guard::expect(10780817857453022869, "wire::<u64 as Wire>
 macro_rules! string_decode {
     () => {
         fn decode(input: &[u8]) -> Result<(Self, &[u8]), Error> {
-            u64::decode(input).and_then(|(claimed, payload)| {
-                let spare = (payload.len() as u64).checked_sub(claimed);
-                let end = spare.map(|_| claimed as usize).ok_or(Error::Truncated)?;
-                // The first chunk is the longest prefix that is UTF-8, which has to be all of it.
-                let valid = payload[..end]
-                    .utf8_chunks()
-                    .next()
-                    .map_or("", |chunk| chunk.valid());
-                (valid.len() == end)
-                    .then(|| (Self::from(valid), &payload[end..]))
-                    .ok_or(Error::Malformed)
-            })
+            let (size, body) = u64::decode(input)?;
+            let Ok(Some(content)) = usize::try_from(size).map(|end| body.get(..end)) else {
+                return Err(Error::Truncated);
+            };
+            // The content is UTF-8 exactly if its longest valid prefix is all of it.
+            let valid = content.utf8_chunks().next().map_or("", |it| it.valid());
+            if valid.len() == content.len() {
+                Ok((valid.into(), &body[content.len()..]))
+            } else {
+                Err(Error::Malformed)
+            }
         }
     };
 }
@@ -104,10 +90,14 @@ const _: () = diversify_guard::expect(4997851303486950223, "wire::<String as Wir
 macro_rules! option_encode {
     () => {
         fn encode(&self, out: &mut Vec<u8>) {
-            // The first byte is the number of values that follow.
-            let values = self.as_slice();
-            out.resize(out.len() + 1, values.len() as u8);
-            values.iter().for_each(|it| it.encode(out));
+            // The flag starts cleared, and is set if a value follows.
+            let flag_at = out.len();
+            out.resize(flag_at + 1, 0);
+            let Some(content) = self else {
+                return;
+            };
+            out[flag_at] = 1;
+            Wire::encode(content, out);
         }
     };
 }
@@ -137,14 +127,14 @@ const _: () = diversify_guard::expect(14823156041529837735, "wire::<Option as Wi
 macro_rules! vec_encode {
     () => {
         fn encode(&self, out: &mut Vec<u8>) {
-            match &self[..] {
-                [] => Wire::encode(&0_u64, out),
-                items => {
-                    let total: u64 = items.iter().map(|_| 1).sum();
-                    Wire::encode(&total, out);
-                    items.iter().for_each(|item| Wire::encode(item, out));
-                }
-            }
+            // The items are encoded as one block, which then goes behind their number.
+            let mut block = self.iter().fold(Vec::new(), |mut bytes, value| {
+                value.encode(&mut bytes);
+                bytes
+            });
+            let number = self.len() as u64;
+            number.encode(out);
+            out.append(&mut block);
         }
     };
 }
@@ -176,17 +166,14 @@ const _: () = diversify_guard::expect(13899957847284829695, "wire::<Vec as Wire>
 macro_rules! b_tree_map_encode {
     () => {
         fn encode(&self, out: &mut Vec<u8>) {
-            fn append(part: &impl Wire, out: &mut Vec<u8>) {
-                Wire::encode(part, out);
-            }
-
-            // One pass counts the entries, and a second writes them.
-            let entries = self.range::<K, _>(..);
-            append(&(entries.clone().count() as u64), out);
-            for entry in entries {
-                append(entry.0, out);
-                append(entry.1, out);
-            }
+            // The entries are encoded as one block, which then goes behind their number.
+            let mut block = self.iter().fold(Vec::new(), |mut bytes, (name, content)| {
+                name.encode(&mut bytes);
+                content.encode(&mut bytes);
+                bytes
+            });
+            u64::encode(&(self.len() as u64), out);
+            out.append(&mut block);
         }
     };
 }
