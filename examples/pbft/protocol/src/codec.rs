@@ -198,14 +198,11 @@ impl Wire for Outcome {
 impl Wire for Phase {
     /// `Prepare` is 0 and `Commit` 1.
     #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
-    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
     fn encode(&self, out: &mut Vec<u8>) {
         out.push(*self as u8);
     }
     #[cfg(all(feature = "variant_a", not(any(doc, feature = "reference"))))]
     self::variant_a::phase_encode!();
-    #[cfg(all(feature = "variant_b", not(any(doc, feature = "reference"))))]
-    self::variant_b::phase_encode!();
 
     /// The inverse of `encode`.
     #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]

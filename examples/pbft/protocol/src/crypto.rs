@@ -86,7 +86,6 @@ impl<T: Clone + PartialEq> Quorum<T> {
 /// The SHA-256 of the encoding of `value`.
 #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
 #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
-#[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
 pub fn digest(value: &impl Wire) -> Digest {
     let mut bytes = Vec::new();
     value.encode(&mut bytes);
@@ -98,9 +97,6 @@ pub use self::variant_a::digest;
 #[cfg(all(feature = "variant_b", not(any(doc, feature = "reference"))))]
 #[allow(unused_imports)]
 pub use self::variant_b::digest;
-#[cfg(all(feature = "variant_c", not(any(doc, feature = "reference"))))]
-#[allow(unused_imports)]
-pub use self::variant_c::digest;
 
 /// Checks that the owner of `key` signed the `statement` of `body`. Any failure is `BadSignature`.
 pub(crate) fn verify<T: Record>(key: &PublicKey, body: &T, proof: &Signature) -> Result<(), Error> {

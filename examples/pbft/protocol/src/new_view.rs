@@ -25,7 +25,6 @@ impl Replica {
 
     /// Enters the view that `signed` opens, unless it is below `next_view` (`WrongView`).
     #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
-    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
     #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     pub(crate) fn on_new_view(&mut self, signed: Signed<NewView>) -> Result<(), Error> {
         if signed.body.view < self.next_view() {

@@ -176,6 +176,7 @@ impl<T: Wire> Wire for Option<T> {
 
 impl<T: Wire> Wire for Vec<T> {
     /// The number of items as a `u64`, then the items.
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
     #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
     #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     fn encode(&self, out: &mut Vec<u8>) {
@@ -184,6 +185,8 @@ impl<T: Wire> Wire for Vec<T> {
             item.encode(out);
         }
     }
+    #[cfg(all(feature = "variant_a", not(any(doc, feature = "reference"))))]
+    self::variant_a::vec_encode!();
     #[cfg(all(feature = "variant_b", not(any(doc, feature = "reference"))))]
     self::variant_b::vec_encode!();
     #[cfg(all(feature = "variant_c", not(any(doc, feature = "reference"))))]
@@ -214,6 +217,7 @@ impl<T: Wire> Wire for Vec<T> {
 impl<K: Wire + Ord, V: Wire> Wire for BTreeMap<K, V> {
     /// The number of entries as a `u64`, then each key and its value in ascending order of key.
     #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_a")))]
+    #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_b")))]
     #[cfg_attr(not(any(doc, feature = "reference")), cfg(not(feature = "variant_c")))]
     fn encode(&self, out: &mut Vec<u8>) {
         (self.len() as u64).encode(out);
@@ -224,6 +228,8 @@ impl<K: Wire + Ord, V: Wire> Wire for BTreeMap<K, V> {
     }
     #[cfg(all(feature = "variant_a", not(any(doc, feature = "reference"))))]
     self::variant_a::b_tree_map_encode!();
+    #[cfg(all(feature = "variant_b", not(any(doc, feature = "reference"))))]
+    self::variant_b::b_tree_map_encode!();
     #[cfg(all(feature = "variant_c", not(any(doc, feature = "reference"))))]
     self::variant_c::b_tree_map_encode!();
 

@@ -168,6 +168,21 @@ pub(super) use option_decode;
 const _: () = diversify_guard::expect(14823156041529837735, "wire::<Option as Wire>::decode");
 
 //: `wire::<Vec as Wire>::encode`
+macro_rules! vec_encode {
+    () => {
+        fn encode(&self, out: &mut Vec<u8>) {
+            // The items are written first, and their count is then rotated in front of them.
+            let start = out.len();
+            self.iter().for_each(|element| T::encode(element, out));
+            let items_size = out.len() - start;
+            u64::encode(&(self.len() as u64), out);
+            out[start..].rotate_left(items_size);
+        }
+    };
+}
+pub(super) use vec_encode;
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(10427832969374986025, "wire::<Vec as Wire>::encode");
 
 //: `wire::<Vec as Wire>::decode`
 macro_rules! vec_decode {

@@ -203,17 +203,6 @@ pub(super) use outcome_decode;
 const _: () = diversify_guard::expect(2949126919196970371, "codec::<Outcome as Wire>::decode");
 
 //: `codec::<Phase as Wire>::encode`
-macro_rules! phase_encode {
-    () => {
-        fn encode(&self, out: &mut Vec<u8>) {
-            let is_commit = *self == Self::Commit;
-            out.extend(std::iter::once(u8::from(is_commit)));
-        }
-    };
-}
-pub(super) use phase_encode;
-#[cfg(not(clippy))]
-const _: () = diversify_guard::expect(12929145557920752707, "codec::<Phase as Wire>::encode");
 
 //: `codec::<Phase as Wire>::decode`
 macro_rules! phase_decode {

@@ -38,17 +38,6 @@ impl Replica {
 const _: () = diversify_guard::expect(8938279405444202183, "new_view::Replica::try_open_view");
 
 //: `new_view::Replica::on_new_view`
-impl Replica {
-    pub(crate) fn on_new_view(&mut self, signed: Signed<NewView>) -> Result<(), Error> {
-        let lowest = self.next_view();
-        Some(signed)
-            .filter(|opening| opening.body.view >= lowest)
-            .map(|opening| self.enter_view(opening))
-            .ok_or(Error::WrongView)
-    }
-}
-#[cfg(not(clippy))]
-const _: () = diversify_guard::expect(11181624967553394193, "new_view::Replica::on_new_view");
 
 //: `new_view::Replica::enter_view`
 impl Replica {

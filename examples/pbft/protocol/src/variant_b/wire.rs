@@ -188,6 +188,24 @@ pub(super) use vec_decode;
 const _: () = diversify_guard::expect(13899957847284829695, "wire::<Vec as Wire>::decode");
 
 //: `wire::<BTreeMap as Wire>::encode`
+macro_rules! b_tree_map_encode {
+    () => {
+        fn encode(&self, out: &mut Vec<u8>) {
+            // The entries are written first, and their count is then rotated in front of them.
+            let start = out.len();
+            for entry in self {
+                Wire::encode(entry.0, out);
+                Wire::encode(entry.1, out);
+            }
+            let entries_size = out.len() - start;
+            Wire::encode(&(self.len() as u64), out);
+            out[start..].rotate_left(entries_size);
+        }
+    };
+}
+pub(super) use b_tree_map_encode;
+#[cfg(not(clippy))]
+const _: () = diversify_guard::expect(12363456766899984155, "wire::<BTreeMap as Wire>::encode");
 
 //: `wire::<BTreeMap as Wire>::decode`
 macro_rules! b_tree_map_decode {

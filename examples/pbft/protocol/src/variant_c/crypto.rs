@@ -65,19 +65,6 @@ impl<T: Clone + PartialEq> Quorum<T> {
 const _: () = diversify_guard::expect(498917510726966773, "crypto::Quorum::gather");
 
 //: `crypto::digest`
-pub fn digest(value: &impl Wire) -> Digest {
-    use sha2::Digest as _;
-
-    let mut encoding = Vec::new();
-    value.encode(&mut encoding);
-    let mut hasher = sha2::Sha256::new();
-    hasher.update(encoding);
-    let mut hash = [0; 32];
-    hash.copy_from_slice(&hasher.finalize());
-    hash
-}
-#[cfg(not(clippy))]
-const _: () = diversify_guard::expect(14918705782712391541, "crypto::digest");
 
 //: `crypto::verify`
 
