@@ -297,7 +297,7 @@ fn assert_replies_outlive(signal: i32) {
 
     Ran::of(&mut run())
         .exits(100)
-        .status("Reusing", expect!["Reusing 2 answers from an earlier run"]);
+        .status("Reusing", expect!["Reusing 1 answer from an earlier run"]);
     let asked = prompts(&server);
     assert_eq!(asked.len(), 5);
     assert_eq!(
@@ -329,11 +329,11 @@ fn a_prompt_states_the_least_distance_that_will_be_asked_of_its_answer() {
     fixture
         .run("--show-prompt")
         .exits(0)
-        .stdout_line("3. Your own code", expect!["3. Your own code. At least 20% of the tokens must differ from the original's, and so must the optimised machine code. Other names, comments, layout, mirrored conditions and `if` for `match` count for nothing. Another decomposition, order of decisions, traversal or library routine does. A function that keeps most of the original's steps is a copy, whatever you add, reorder or move into a helper, closure or macro. Write nothing that a reviewer would have to puzzle out."]);
+        .stdout_line("3. Your own code", expect!["3. Your own code. At least 20% of the tokens must differ from the original's, and so must the optimised machine code. Other names, comments, layout, mirrored conditions and `if` for `match` count for nothing. Another decomposition, order of decisions, traversal or library routine does. A function that keeps more than four fifths of the original's operations is a copy, whatever you add, reorder or move into a helper, closure or macro. Write what a reviewer would gladly merge: no needless special case, wrapper, box or clone, no chain of adaptors in place of one `if` or `==`, and no counting of what has a length. A function that differs only by such tricks shares every bug of the original."]);
     fixture
         .run("--show-prompt --min-distance 0.55")
         .exits(0)
-        .stdout_line("3. Your own code", expect!["3. Your own code. At least 55% of the tokens must differ from the original's, and so must the optimised machine code. Other names, comments, layout, mirrored conditions and `if` for `match` count for nothing. Another decomposition, order of decisions, traversal or library routine does. A function that keeps most of the original's steps is a copy, whatever you add, reorder or move into a helper, closure or macro. Write nothing that a reviewer would have to puzzle out."]);
+        .stdout_line("3. Your own code", expect!["3. Your own code. At least 55% of the tokens must differ from the original's, and so must the optimised machine code. Other names, comments, layout, mirrored conditions and `if` for `match` count for nothing. Another decomposition, order of decisions, traversal or library routine does. A function that keeps more than four fifths of the original's operations is a copy, whatever you add, reorder or move into a helper, closure or macro. Write what a reviewer would gladly merge: no needless special case, wrapper, box or clone, no chain of adaptors in place of one `if` or `==`, and no counting of what has a length. A function that differs only by such tricks shares every bug of the original."]);
 }
 
 #[test]

@@ -106,10 +106,10 @@ fn the_plan_sends_nothing_and_the_run_asks_only_for_what_could_be_filed() {
     expect![[r#"
         ## Target: `untested`
         ## The function: `quorum`
-        ## The function: `quorum`
+        ## The function: `backoff`
         ## The function: `quorum`
         ## The function: `backoff`
-        ## The function: `backoff`
+        ## The function: `quorum`
         ## The function: `backoff`
     "#]]
     .assert_eq(&fixture.read("../asked"));
