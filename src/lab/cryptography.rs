@@ -1,7 +1,7 @@
 //! Has the tests' cryptographic dependencies optimised.
 //!
-//! A consensus protocol signs or checks something in most calls. Unoptimised, one signature takes as
-//! long as a thousand runs of the code around it, and a search would be over after a few inputs.
+//! A consensus protocol signs or checks something in most calls. Unoptimised, one signature takes far
+//! longer than the code around it, and a search would be over after a few inputs.
 
 use anyhow::Result;
 use cargo_metadata::Metadata;
@@ -9,6 +9,7 @@ use toml_edit::DocumentMut;
 
 use super::Lab;
 use super::process::{self, Stdout};
+use crate::workspace::manifest::Manifest;
 
 const CATEGORY: &str = "cryptography";
 
@@ -24,15 +25,10 @@ impl Lab<'_> {
         let command = cargo.command(&self.environment.unconfined);
         let finished = process::run(command, Stdout::Apart, self.options.build_limit())?;
         let metadata = serde_json::from_str(&finished.stdout);
-        let own = fs_err::read_to_string(manifest)?.parse().ok();
-        let configs = self
-            .cargo
-            .toolchain
-            .config
-            .files
-            .iter()
-            .map(|it| &it.document);
-        let configured = Vec::from_iter(configs.chain(&own).flat_map(configured_packages));
+        let own = Manifest::read(&self.scratch.root);
+        let configs = self.cargo.toolchain.config.files.iter();
+        let documents = (configs.map(|it| &it.document)).chain(own.iter().map(Manifest::document));
+        let configured = Vec::from_iter(documents.flat_map(configured_packages));
         Ok(metadata.map_or(Vec::new(), |it| settings(&it, &configured)))
     }
 }

@@ -35,6 +35,10 @@ impl Manifest {
         Self::parse(&std::fs::read_to_string(dir.join("Cargo.toml")).ok()?)
     }
 
+    pub fn document(&self) -> &DocumentMut {
+        &self.0
+    }
+
     /// Lists `[patch]` and `[replace]`, for a manifest in `dir`.
     pub fn patches(&self, dir: &Utf8Path) -> Vec<Patch> {
         let replaced = entries(self.0.get("replace")).filter_map(|(spec, entry)| {
