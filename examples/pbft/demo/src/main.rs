@@ -47,7 +47,7 @@ fn show(workspace: &Path) -> Result<()> {
     cluster.expect_executed(4)?;
     drop(cluster);
 
-    println!("\n3. Three models wrote that function again, and were told of no bug");
+    println!("\n3. Three authors wrote that function again, and were told of no bug");
     let disputes = planted.judge_candidates()?;
     println!(
         "   {} disputes are open, and nothing is filed",
