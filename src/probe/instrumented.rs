@@ -209,6 +209,9 @@ impl<'a> Instrumented<'a> {
 
     /// Traces the places that panics report, in a build that holds only references.
     pub fn origins(&self, positions: &BTreeSet<&Position>) -> BTreeMap<Position, Origin> {
+        if positions.is_empty() {
+            return BTreeMap::new();
+        }
         let rendered = self.render(&[]);
         let origin = |at: &Position| {
             let files = self
